@@ -1,0 +1,74 @@
+const fs = require('node:fs');
+const path = require('node:path');
+const esbuild = require('esbuild');
+
+const DIST = path.join(__dirname, 'dist');
+
+/** Each process and thread has a bundle of its own, so none loads what another needs. */
+const NODE_BUNDLES = {
+  extension: 'src/extension.ts',
+  runner: 'src/runner/main.ts',
+  bridge: 'src/discord/main.ts',
+  hook: 'src/cli/hook/main.ts',
+  'sessions-worker': 'src/sessions/worker.ts',
+  'history-worker': 'src/history/worker.ts',
+};
+for (const [name, file] of Object.entries(NODE_BUNDLES)) if (!fs.existsSync(path.join(__dirname, file))) delete NODE_BUNDLES[name];
+
+const common = { absWorkingDir: __dirname, bundle: true, minify: true, outdir: DIST, metafile: true, logLevel: 'warning' };
+const forNode = {
+  ...common,
+  platform: 'node',
+  target: 'node20.19',
+  mainFields: ['module', 'main'],
+  external: ['vscode', '@photostructure/sqlite', 'zlib-sync', 'bufferutil', 'utf-8-validate'],
+  supported: { 'dynamic-import': false },
+};
+
+/**
+ * Builds the command. Every `import()` in src/cli becomes a bundle of its own, because parsing code that a command
+ * never runs would cost more than `hailtree list` itself. esbuild only splits ES modules, which start more slowly.
+ */
+async function buildCommand() {
+  const entries = new Map([['cli', 'src/cli/main.ts']]);
+  const source = path.join(__dirname, 'src', 'cli');
+  const split = {
+    name: 'split-dynamic-imports',
+    setup(build) {
+      build.onResolve({ filter: /^\./ }, ({ kind, path: target, resolveDir }) => {
+        const file = path.resolve(resolveDir, target);
+        if (kind !== 'dynamic-import' || !file.startsWith(source)) return undefined;
+        const name = `cli-${path.relative(source, file).replaceAll(path.sep, '-')}`;
+        entries.set(name, `${file}.ts`);
+        return { path: `./${name}.js`, external: true };
+      });
+    },
+  };
+  const results = [];
+  for (const [name, file] of entries) {
+    results.push(await esbuild.build({ ...forNode, entryPoints: { [name]: file }, plugins: [split] }));
+  }
+  return results;
+}
+
+function buildWebview() {
+  if (!fs.existsSync(path.join(__dirname, 'src/webview/main.tsx'))) return [];
+  return esbuild.build({
+    ...common,
+    entryPoints: { webview: 'src/webview/main.tsx' },
+    target: 'es2022',
+    loader: { '.ttf': 'file' },
+    assetNames: '[name]',
+  });
+}
+
+async function build() {
+  fs.rmSync(DIST, { recursive: true, force: true });
+  await Promise.all([esbuild.build({ ...forNode, entryPoints: NODE_BUNDLES }), buildCommand(), buildWebview()]);
+}
+
+build().catch((error) => {
+  // esbuild has already printed its own errors.
+  if (!error.errors) console.error(error);
+  process.exitCode = 1;
+});

@@ -1,0 +1,68 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+const FOUNDATION = ['conversation', 'base', 'claude'];
+const FOR_SURFACES = [...FOUNDATION, 'sessions', 'history', 'api', 'setup'];
+
+/** What each folder of src/ may import; docs/architecture.md gives the reasons. */
+const LAYERS = {
+  conversation: { node: false },
+  base: {},
+  claude: { may: ['conversation', 'base'] },
+  sessions: { may: FOUNDATION },
+  history: { may: FOUNDATION },
+  api: { may: ['conversation', 'base'] },
+  setup: { may: [...FOUNDATION, 'sessions', 'history', 'api'] },
+  agents: { may: [...FOUNDATION, 'sessions'], typesOf: ['api'] },
+  runner: { may: [...FOR_SURFACES, 'agents'] },
+  editor: { may: [...FOR_SURFACES, 'webview'], packages: ['vscode'] },
+  cli: { may: FOR_SURFACES },
+  discord: { may: FOR_SURFACES, packages: ['discord.js'] },
+  webview: { may: ['conversation'], typesOf: ['api'], node: false },
+};
+
+/** Files sit at most one folder deep in their layer, so a path into another layer has a known number of `../`. */
+function importRules(files, up, name, { may = [], typesOf = [], packages = [], node = true }) {
+  const patterns = Object.keys(LAYERS)
+    .filter((other) => other !== name && !may.includes(other))
+    .map((other) => ({
+      regex: `^${up.replaceAll('.', '\\.')}${other}(/|$)`,
+      allowTypeImports: typesOf.includes(other),
+      message: `${name} may not import ${other}/.`,
+    }));
+  if (!node) patterns.push({ regex: '^node:', message: `${name}/ also runs in a browser.` });
+  const paths = ['vscode', 'discord.js'].filter((library) => !packages.includes(library));
+  return { files: [files], rules: { '@typescript-eslint/no-restricted-imports': ['error', { paths, patterns }] } };
+}
+
+export default defineConfig(
+  { ignores: ['dist', '.cache', '.vscode-test'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node }, rules: { eqeqeq: ['error', 'always', { null: 'ignore' }] } },
+  {
+    files: ['src/**/*.{ts,tsx}'],
+    extends: [tseslint.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+      '@typescript-eslint/no-non-null-assertion': 'error',
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }],
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+    },
+  },
+  Object.entries(LAYERS).flatMap(([name, layer]) => [
+    importRules(`src/${name}/*.{ts,tsx}`, '../', name, layer),
+    importRules(`src/${name}/*/*.{ts,tsx}`, '../../', name, layer),
+  ]),
+  importRules('src/extension.ts', './', 'extension.ts', { may: [...FOR_SURFACES, 'editor'], packages: ['vscode'] }),
+  { files: ['src/conversation/**', 'src/webview/**'], rules: { 'no-restricted-globals': ['error', 'process', 'Buffer'] } },
+  {
+    files: ['test/**/*.ts'],
+    extends: [tseslint.configs.recommended],
+    languageOptions: { globals: { ...globals.mocha, ...globals.browser } },
+    // tsc does not see the tests, so ESLint has to catch their misspelt names.
+    rules: { 'no-undef': 'error' },
+  },
+);

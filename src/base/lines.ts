@@ -1,0 +1,124 @@
+import type { FileHandle } from 'node:fs/promises';
+
+/** A longer line is skipped, so that one damaged file cannot exhaust memory. */
+export const MAX_LINE_BYTES = 64 * 1024 * 1024;
+
+const CHUNK_BYTES = 128 * 1024;
+const NEWLINE = 0x0a;
+
+export interface Line {
+  /** The line without its newline. It is left undecoded, so that a reader can pass over it cheaply. */
+  bytes: Buffer;
+  start: number;
+  /** Where the next line starts. */
+  end: number;
+  /** False for a last line with no newline, which its writer may not have finished. */
+  terminated: boolean;
+}
+
+/** Cuts chunks into lines. It works on bytes, so a character that is split between two chunks stays whole. */
+export class LineSplitter {
+  private pieces: Buffer[] = [];
+  private length = 0;
+
+  constructor(
+    private start = 0,
+    private readonly maxLineBytes = MAX_LINE_BYTES,
+  ) {}
+
+  /** The lines that `chunk` completes. They share its memory, so the chunk must not be reused. */
+  push(chunk: Buffer): Line[] {
+    const lines: Line[] = [];
+    let from = 0;
+    for (let at = chunk.indexOf(NEWLINE); at !== -1; at = chunk.indexOf(NEWLINE, from)) {
+      this.keep(chunk.subarray(from, at));
+      const line = this.take(true);
+      if (line) lines.push(line);
+      from = at + 1;
+    }
+    this.keep(chunk.subarray(from));
+    return lines;
+  }
+
+  /** What is left after the last newline. */
+  finish(): Line | undefined {
+    return this.take(false);
+  }
+
+  private keep(piece: Buffer): void {
+    this.length += piece.length;
+    if (this.length > this.maxLineBytes) this.pieces = [];
+    else if (piece.length > 0) this.pieces.push(piece);
+  }
+
+  private take(terminated: boolean): Line | undefined {
+    const { pieces, start } = this;
+    this.start += this.length + (terminated ? 1 : 0);
+    this.pieces = [];
+    this.length = 0;
+    return pieces.length > 0 ? { bytes: join(pieces), start, end: this.start, terminated } : undefined;
+  }
+}
+
+export interface Range {
+  /** The start of a line. */
+  start?: number;
+  end: number;
+  chunkBytes?: number;
+  maxLineBytes?: number;
+}
+
+/** The lines of a range, first to last. Empty and over-long lines are left out. */
+export async function* readLines(file: FileHandle, range: Range): AsyncGenerator<Line> {
+  const { start = 0, end, chunkBytes = CHUNK_BYTES, maxLineBytes } = range;
+  const splitter = new LineSplitter(start, maxLineBytes);
+  for (let position = start; position < end; ) {
+    const chunk = await readChunk(file, position, Math.min(chunkBytes, end - position));
+    if (chunk.length === 0) break;
+    position += chunk.length;
+    yield* splitter.push(chunk);
+  }
+  const last = splitter.finish();
+  if (last) yield last;
+}
+
+/** The same lines, last to first. It reads no further back than the caller iterates. */
+export async function* readLinesBackward(file: FileHandle, range: Range): AsyncGenerator<Line> {
+  const { start = 0, end, chunkBytes = CHUNK_BYTES, maxLineBytes = MAX_LINE_BYTES } = range;
+  let pieces: Buffer[] = [];
+  let textEnd = end;
+
+  function* take(lineStart: number): Generator<Line> {
+    const terminated = textEnd < end;
+    const length = textEnd - lineStart;
+    if (length > 0 && length <= maxLineBytes) {
+      yield { bytes: join(pieces.reverse()), start: lineStart, end: textEnd + (terminated ? 1 : 0), terminated };
+    }
+    pieces = [];
+    textEnd = lineStart - 1;
+  }
+
+  for (let position = end; position > start; ) {
+    const size = Math.min(chunkBytes, position - start);
+    position -= size;
+    let chunk = await readChunk(file, position, size);
+    if (chunk.length < size) return; // The file was truncated meanwhile.
+    for (let at = chunk.lastIndexOf(NEWLINE); at !== -1; at = chunk.lastIndexOf(NEWLINE)) {
+      pieces.push(chunk.subarray(at + 1));
+      yield* take(position + at + 1);
+      chunk = chunk.subarray(0, at);
+    }
+    if (textEnd - position > maxLineBytes) pieces = [];
+    else pieces.push(chunk);
+  }
+  yield* take(start);
+}
+
+async function readChunk(file: FileHandle, position: number, size: number): Promise<Buffer> {
+  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(size), 0, size, position);
+  return buffer.subarray(0, bytesRead);
+}
+
+function join(pieces: Buffer[]): Buffer {
+  return pieces.length === 1 && pieces[0] ? pieces[0] : Buffer.concat(pieces);
+}

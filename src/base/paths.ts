@@ -1,0 +1,63 @@
+import os from 'node:os';
+import path from 'node:path';
+
+export type Environment = Record<string, string | undefined>;
+
+/** The places inside Hailtree's home. Nothing here touches the disk. */
+export interface Paths {
+  home: string;
+  /** Agents and their runs. */
+  database: string;
+  /** The disposable index of past sessions. */
+  historyIndex: string;
+  /** What the runner publishes for readers that do not connect: sessions' agents and unread marks. */
+  marks: string;
+  workspaces: string;
+  logs: string;
+  /** The runner's lock, secret and socket. */
+  run: string;
+  /** Installed copies of Hailtree, one folder for each build. */
+  versions: string;
+}
+
+export function hailtreePaths(env: Environment): Paths {
+  const home = pathVariable(env, 'HAILTREE_HOME') ?? path.join(userHome(env), '.hailtree');
+  return {
+    home,
+    database: path.join(home, 'hailtree.db'),
+    historyIndex: path.join(home, 'cache', 'history.db'),
+    marks: path.join(home, 'marks.json'),
+    workspaces: pathVariable(env, 'HAILTREE_WORKSPACE_ROOT') ?? path.join(home, 'workspaces'),
+    logs: path.join(home, 'logs'),
+    run: path.join(home, 'run'),
+    versions: path.join(home, 'versions'),
+  };
+}
+
+export function userHome(env: Environment): string {
+  return (process.platform === 'win32' ? env.USERPROFILE : env.HOME) || os.homedir();
+}
+
+/** The absolute path that a variable holds. Empty counts as unset. */
+export function pathVariable(env: Environment, name: string): string | undefined {
+  const value = env[name]?.trim();
+  return value ? resolvePath(value, env) : undefined;
+}
+
+/** Makes a path absolute as people type it: with `~`, or inside the quotes that "Copy as path" adds. */
+export function resolvePath(typed: string, env: Environment): string {
+  const bare = /^(["'])(.+)\1$/.exec(typed)?.[2] ?? typed;
+  return /^~($|[\\/])/.test(bare) ? path.join(userHome(env), bare.slice(1)) : path.resolve(bare);
+}
+
+/** Writes the user's home as `~`, for display. */
+export function abbreviateHome(file: string, env: Environment): string {
+  const home = userHome(env);
+  return file === home || file.startsWith(home + path.sep) ? `~${file.slice(home.length)}` : file;
+}
+
+/** Whether `file` is `folder` or lies below it. Links are not resolved. */
+export function isInside(file: string, folder: string): boolean {
+  const relative = path.relative(folder, file);
+  return relative !== '..' && !relative.startsWith(`..${path.sep}`) && !path.isAbsolute(relative);
+}

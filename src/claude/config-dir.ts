@@ -1,0 +1,31 @@
+import path from 'node:path';
+import { type Environment, pathVariable, userHome } from '../base/paths';
+
+const MAX_SLUG_LENGTH = 200;
+
+/** The folder where Claude Code keeps its data, for a process with this environment. */
+export function claudeConfigDir(env: Environment): string {
+  return pathVariable(env, 'CLAUDE_CONFIG_DIR') ?? path.join(userHome(env), '.claude');
+}
+
+/** The name of a working folder's transcript folder. It cannot be reversed, and two folders can share one. */
+export function projectSlug(realCwd: string): string {
+  const slug = realCwd.replace(/[^A-Za-z0-9]/g, '-');
+  if (slug.length <= MAX_SLUG_LENGTH) return slug;
+  let hash = 0;
+  for (let i = 0; i < realCwd.length; i++) hash = (Math.imul(hash, 31) + realCwd.charCodeAt(i)) | 0;
+  return `${slug.slice(0, MAX_SLUG_LENGTH)}-${Math.abs(hash).toString(36)}`;
+}
+
+export function projectsDir(configDir: string): string {
+  return path.join(configDir, 'projects');
+}
+
+export function projectDir(configDir: string, realCwd: string): string {
+  return path.join(projectsDir(configDir), projectSlug(realCwd));
+}
+
+/** Session ids become file names and arguments, so nothing else may pass for one. */
+export function isSessionId(text: string): boolean {
+  return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(text);
+}

@@ -1,0 +1,86 @@
+import type { Settlement } from './asks';
+import type { RunSummary, Tokens } from './events';
+import { oneLine } from './safe-text';
+
+/** The input field that says most about a call, in order of preference. */
+const TELLING_FIELDS = ['command', 'pattern', 'file_path', 'notebook_path', 'url', 'query', 'description', 'plan', 'skill'];
+
+/** What a tool call acts on, in one line: its command, file or question. */
+export function toolSubject(input: Record<string, unknown>, max = 200): string {
+  const [first] = Array.isArray(input.questions) ? (input.questions as ({ question?: unknown } | null)[]) : [];
+  const candidates = [first?.question, ...TELLING_FIELDS.map((field) => input[field]), ...Object.values(input)];
+  return oneLine(candidates.find((value): value is string => typeof value === 'string' && value !== '') ?? '', max);
+}
+
+/** `Bash: npm test` */
+export function toolLabel(name: string, input: Record<string, unknown>, max = 200): string {
+  const subject = toolSubject(input, max);
+  return oneLine(subject ? `${name}: ${subject}` : name, max);
+}
+
+/** How long ago, in its largest unit: `45s`, `12m`, `3h`, `2d`. */
+export function formatAge(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m`;
+  return seconds < 86_400 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
+}
+
+/** How long something took: `0.4s`, `42s`, `3m 5s`, `1h 20m`. */
+export function formatDuration(ms: number): string {
+  if (ms < 9950) return `${(ms / 1000).toFixed(1)}s`;
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 60) return `${seconds}s`;
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+/** `950`, `12.3k`, `4.5M` */
+export function formatCount(count: number): string {
+  if (count < 1000) return String(count);
+  const [size, unit] = count < 999_950 ? [1e3, 'k'] : count < 999_950_000 ? [1e6, 'M'] : [1e9, 'B'];
+  return `${Number((count / size).toFixed(1))}${unit}`;
+}
+
+export function formatUsd(usd: number): string {
+  return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+}
+
+export function totalTokens({ input, output, cacheCreation, cacheRead }: Tokens): number {
+  return input + output + cacheCreation + cacheRead;
+}
+
+/** The share of input tokens that came from the cache, from 0 to 1. Null without input. */
+export function cacheHitRate({ input, cacheCreation, cacheRead }: Tokens): number | null {
+  const all = input + cacheCreation + cacheRead;
+  return all > 0 ? cacheRead / all : null;
+}
+
+/** The line that ends a run on every surface: `4.2s · 12.3k tokens · 87% cached · $0.0312` */
+export function runFigures({ durationMs, tokens, costUsd }: Pick<RunSummary, 'durationMs' | 'tokens' | 'costUsd'>): string {
+  const hitRate = cacheHitRate(tokens);
+  return [
+    durationMs !== null && formatDuration(durationMs),
+    totalTokens(tokens) > 0 && `${formatCount(totalTokens(tokens))} tokens`,
+    hitRate !== null && `${Math.round(hitRate * 100)}% cached`,
+    costUsd !== null && formatUsd(costUsd),
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+const OUTCOMES = { allow: 'Allowed', always: 'Always allowed', deny: 'Denied', withdrawn: 'Withdrawn' };
+const PLACES: Record<string, string> = {
+  editor: 'in the editor',
+  cli: 'in the shell',
+  timeout: 'because nobody answered in time',
+};
+
+/** `Allowed in the editor`, `Denied on Discord by ada` */
+export function settlementLabel({ outcome, by, choices }: Settlement): string {
+  if (by === 'terminal') return 'Answered in the terminal';
+  const verb = choices && outcome === 'allow' ? 'Answered' : OUTCOMES[outcome];
+  if (by === null) return verb;
+  if (by.startsWith('discord:')) return `${verb} on Discord by ${oneLine(by.slice('discord:'.length), 40)}`;
+  return `${verb} ${PLACES[by] ?? `by ${oneLine(by, 40)}`}`;
+}
