@@ -1,0 +1,97 @@
+import { waitFor } from './wait';
+
+const THEMES = { dark: 'vs-dark', light: 'vs', 'high contrast': 'hc-black' };
+
+/** Opens a VS Code window in the browser, and gives the ways in which a person uses it. */
+export async function openWindow(context, url: string) {
+  const page = await context.newPage();
+  const loaded = () => page.locator('.monaco-workbench .statusbar').waitFor({ timeout: 80_000 });
+  await page.goto(url);
+  await loaded();
+
+  const widget = page.locator('.quick-input-widget');
+  const input = widget.locator('.quick-input-box input');
+  const exactly = (label) => page.getByText(label, { exact: true });
+  const entry = (label) =>
+    widget
+      .locator('.monaco-list-row')
+      .filter({ has: exactly(label) })
+      .first();
+  const rowsOf = (view) =>
+    page
+      .locator('.part.sidebar .pane')
+      .filter({ has: page.locator('.pane-header .title', { hasText: view }) })
+      .locator('.customview-tree .monaco-list-row');
+
+  /** Runs a palette command by its full title. It tries again, since extensions register after the first paint. */
+  async function runCommand(title: string) {
+    await waitFor(`a palette command titled "${title}"`, async () => {
+      // Keys do not always find their way out of a webview or a terminal.
+      await page.evaluate(() => document.activeElement?.blur());
+      await page.keyboard.press('F1');
+      await input.fill(`>${title}`, { timeout: 3000 });
+      await entry(title).waitFor({ timeout: 3000 });
+      return true;
+    });
+    await entry(title).click();
+  }
+
+  return {
+    page,
+    runCommand,
+    /** Opens Hailtree's side bar. */
+    showViews: () => runCommand('View: Show Hailtree'),
+    /** Answers the input box whose prompt contains `prompt`. */
+    async answer(prompt: string, text: string) {
+      await widget.locator('.quick-input-message', { hasText: prompt }).waitFor();
+      await input.fill(text);
+      await input.press('Enter');
+    },
+    /** Chooses a quick pick's item by its label. */
+    pick: (label: string) => entry(label).click(),
+    /** The first row that contains `text` in the view with this title. */
+    row: (view: string, text: string | RegExp) => rowsOf(view).filter({ hasText: text }).first(),
+    /** The rows that a view has on screen now; the list is virtual. */
+    rows: (view: string) =>
+      rowsOf(view).evaluateAll((elements) =>
+        elements
+          .sort((a, b) => a.dataset.index - b.dataset.index)
+          .map((row) => {
+            const icon = row.querySelector('.custom-view-tree-node-item-icon');
+            return {
+              label: row.querySelector('.label-name')?.textContent,
+              description: row.querySelector('.label-description')?.textContent ?? '',
+              level: Number(row.ariaLevel),
+              icon: /codicon-(?!modifier)([\w-]+)/.exec(icon?.className)?.[1],
+              color: icon?.style.color,
+            };
+          }),
+      ),
+    /** Chooses from a row's context menu. A new menu ignores clicks for a moment, but not keys. */
+    async contextMenu(row, label: string) {
+      await row.click({ button: 'right' });
+      await page
+        .getByRole('menuitem')
+        .filter({ has: exactly(label) })
+        .hover();
+      await page.keyboard.press('Enter');
+    },
+    /** The notification on screen that contains `text`. */
+    notification: (text: string | RegExp) => page.locator('.notification-toast').filter({ hasText: text }),
+    /** The modal dialog. */
+    dialog: () => page.locator('.monaco-dialog-box'),
+    /** The document of the nth visible webview. */
+    webview: (nth = 0) =>
+      page.locator('iframe.webview.ready:visible').nth(nth).contentFrame().locator('#active-frame').contentFrame(),
+    async setTheme(theme: keyof typeof THEMES) {
+      const forcedColors = theme === 'high contrast' ? 'active' : 'none';
+      await page.emulateMedia({ colorScheme: theme === 'light' ? 'light' : 'dark', forcedColors });
+      await page.locator(`.monaco-workbench.${THEMES[theme]}`).waitFor();
+    },
+    async reload() {
+      await Promise.all([page.waitForEvent('load'), runCommand('Developer: Reload Window')]);
+      await loaded();
+    },
+    screenshot: (file: string) => page.screenshot({ path: file }),
+  };
+}

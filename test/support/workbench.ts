@@ -1,0 +1,93 @@
+// Drives real VS Code (code-server) in headless Chromium, inside a sandbox.
+import fs from 'node:fs';
+import path from 'node:path';
+import { chromium } from 'playwright-core';
+import { findChromium, findCodeServer } from '../../scripts/lib/programs.js';
+import { PROJECT } from './project';
+import type { Sandbox } from './sandbox';
+import { waitFor } from './wait';
+import { openWindow } from './window';
+
+const QUIET_SETTINGS = {
+  'workbench.startupEditor': 'none',
+  'workbench.tips.enabled': false,
+  'workbench.reduceMotion': 'on',
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.welcomePage.walkthroughs.openOnInstall': false,
+  'window.autoDetectColorScheme': true,
+  'chat.disableAIFeatures': true,
+  'telemetry.telemetryLevel': 'off',
+  'extensions.autoCheckUpdates': false,
+  'extensions.autoUpdate': false,
+  'extensions.ignoreRecommendations': true,
+  'remote.autoForwardPorts': false,
+  'security.workspace.trust.startupPrompt': 'never',
+  'terminal.integrated.enablePersistentSessions': false,
+  'terminal.integrated.gpuAcceleration': 'off',
+  'git.enabled': false,
+};
+const CHROMIUM_ARGS = [
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-gpu',
+  '--disable-sync',
+  '--no-first-run',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+];
+
+/**
+ * Opens a window on `folder` with the built extension, or with `vsix`, installed. It closes with the sandbox.
+ * The result is a window (see window.ts) with `newWindow(folder)` and `configure(settings)`.
+ */
+export async function openWorkbench(
+  box: Sandbox,
+  { folder = box.folder('project'), settings = {}, vsix = undefined, restricted = false, scale = 1 } = {},
+) {
+  const codeServer = findCodeServer();
+  const executablePath = findChromium();
+  if (!codeServer || !executablePath) throw new Error('These tests need code-server and Chromium: run .ci/run.');
+
+  // Machine-scoped settings count only in the second file, and application-scoped ones only in the first.
+  box.write('vscode/data/User/settings.json', JSON.stringify(QUIET_SETTINGS));
+  const configure = (changes) =>
+    box.write('vscode/data/Machine/settings.json', JSON.stringify((settings = { ...settings, ...changes })));
+  configure({});
+
+  const env = {
+    // Without it the extension host takes its PATH from a login shell.
+    VSCODE_CLI: '1',
+    EXTENSIONS_GALLERY: '{}',
+    // conda-forge's launcher runs the first `node` on PATH, which has to be the one beside it.
+    PATH: path.dirname(codeServer) + path.delimiter + box.env.PATH,
+  };
+  const extensions = box.folder('vscode/extensions');
+  const args = ['--user-data-dir', box.folder('vscode/data'), '--extensions-dir', extensions];
+  args.push('--disable-telemetry', '--disable-update-check');
+  if (vsix) {
+    const { code, stderr } = await box.spawn(codeServer, [...args, '--install-extension', vsix], { env }).done;
+    if (code !== 0) throw new Error(`The VSIX did not install: ${stderr}`);
+  } else {
+    for (const name of ['package.json', 'dist', 'media']) {
+      fs.cpSync(path.join(PROJECT, name), path.join(extensions, 'hailtree', name), { recursive: true });
+    }
+  }
+
+  args.push('--bind-addr', '127.0.0.1:0', '--auth', 'none', '--disable-proxy');
+  const server = box.spawn(codeServer, restricted ? args : [...args, '--disable-workspace-trust'], { env });
+  const browser = await chromium.launch({ executablePath, args: CHROMIUM_ARGS, env: box.env });
+  box.defer(() => browser.close());
+  const origin = await waitFor(
+    'code-server to listen',
+    () => /listening on (http:\S+)/.exec(server.output.stdout)?.[1],
+  );
+  const context = await browser.newContext({
+    viewport: { width: 1280, height: 800 },
+    deviceScaleFactor: scale,
+    colorScheme: 'dark',
+    permissions: ['clipboard-read', 'clipboard-write'],
+  });
+  context.setDefaultTimeout(45_000);
+
+  const newWindow = (on = folder) => openWindow(context, `${origin}?folder=${encodeURIComponent(on)}`);
+  return { ...(await newWindow()), newWindow, configure };
+}
