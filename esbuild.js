@@ -1,6 +1,8 @@
+const { createHash } = require('node:crypto');
 const fs = require('node:fs');
 const path = require('node:path');
 const esbuild = require('esbuild');
+const { version } = require('./package.json');
 
 const DIST = path.join(__dirname, 'dist');
 
@@ -13,9 +15,17 @@ const NODE_BUNDLES = {
   'sessions-worker': 'src/sessions/worker.ts',
   'history-worker': 'src/history/worker.ts',
 };
-for (const [name, file] of Object.entries(NODE_BUNDLES)) if (!fs.existsSync(path.join(__dirname, file))) delete NODE_BUNDLES[name];
+for (const [name, file] of Object.entries(NODE_BUNDLES))
+  if (!fs.existsSync(path.join(__dirname, file))) delete NODE_BUNDLES[name];
 
-const common = { absWorkingDir: __dirname, bundle: true, minify: true, outdir: DIST, metafile: true, logLevel: 'warning' };
+const common = {
+  absWorkingDir: __dirname,
+  bundle: true,
+  minify: true,
+  outdir: DIST,
+  metafile: true,
+  logLevel: 'warning',
+};
 const forNode = {
   ...common,
   platform: 'node',
@@ -62,9 +72,20 @@ function buildWebview() {
   });
 }
 
+/** Names the bundles that go into the installed copy. Their hash tells two builds of one version apart. */
+function writeBuildFile() {
+  const files = fs.readdirSync(DIST).filter((name) => name.endsWith('.js') && !/^(extension|webview)/.test(name));
+  const hash = createHash('sha256');
+  for (const name of files.sort()) hash.update(fs.readFileSync(path.join(DIST, name)));
+  const id = `${version}-${hash.digest('hex').slice(0, 10)}`;
+  fs.writeFileSync(path.join(DIST, 'build.json'), JSON.stringify({ id, files }));
+}
+
 async function build() {
   fs.rmSync(DIST, { recursive: true, force: true });
   await Promise.all([esbuild.build({ ...forNode, entryPoints: NODE_BUNDLES }), buildCommand(), buildWebview()]);
+  writeBuildFile();
+  fs.chmodSync(path.join(DIST, 'cli.js'), 0o755);
 }
 
 build().catch((error) => {

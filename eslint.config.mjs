@@ -57,7 +57,10 @@ export default defineConfig(
     importRules(`src/${name}/*/*.{ts,tsx}`, '../../', name, layer),
   ]),
   importRules('src/extension.ts', './', 'extension.ts', { may: [...FOR_SURFACES, 'editor'], packages: ['vscode'] }),
-  { files: ['src/conversation/**', 'src/webview/**'], rules: { 'no-restricted-globals': ['error', 'process', 'Buffer'] } },
+  {
+    files: ['src/conversation/**', 'src/webview/**'],
+    rules: { 'no-restricted-globals': ['error', 'process', 'Buffer'] },
+  },
   {
     files: ['test/**/*.ts'],
     extends: [tseslint.configs.recommended],

@@ -1,4 +1,4 @@
-import type { Answer, Ask, Settlement } from '../conversation/asks';
+import type { Settlement } from '../conversation/asks';
 import type { ConversationEvent, RunSummary } from '../conversation/events';
 
 export type Preset = 'ask' | 'edit' | 'read-only' | 'personal';
@@ -124,9 +124,6 @@ export interface AgentMethods {
   'run/list': (params: { agent: string; limit?: number }) => Run[];
   /** Withdraws a queued run, or ends a running one and leaves the queue alone. */
   'run/stop': (params: { runId: string }) => Run;
-  'ask/list': () => Ask[];
-  /** Fails with `ask-settled` if another answer came first. `user` names the person, where a surface has several. */
-  'ask/answer': (params: { id: string; user?: string } & Answer) => void;
   /** The folders that the user has agreed to run agents in. */
   'folder/trusted': () => string[];
 }
@@ -140,6 +137,4 @@ export interface AgentEvents {
   'agent/reset': { name: string };
   /** A run was queued, started or ended. */
   'run/changed': Run;
-  'ask/opened': Ask;
-  'ask/settled': { ask: Ask; settlement: Settlement };
 }

@@ -10,6 +10,15 @@ export interface ClientContext {
   configDirs: string[];
 }
 
+export interface Hello extends ClientContext {
+  surface: Surface;
+  version: string;
+  /** Whether the client follows to the next runner, so that a hand-over need not wait for it to leave. */
+  reconnects: boolean;
+  /** Whether the client would start a runner of its own version if this one made way. */
+  starts: boolean;
+}
+
 export interface RunnerStatus {
   pid: number;
   version: string;
@@ -20,10 +29,12 @@ export interface RunnerStatus {
 }
 
 export interface RunnerMethods {
+  /** The first call on a connection. It fails with `runner-closing` when the runner makes way for this client's. */
+  'client/hello': (hello: Hello) => RunnerStatus;
+  'client/update': (context: ClientContext) => void;
   'runner/status': () => RunnerStatus;
   /** Ends running turns, then exits. */
   'runner/stop': () => void;
-  'client/update': (context: ClientContext) => void;
 }
 
 export interface RunnerEvents {

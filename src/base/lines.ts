@@ -72,7 +72,7 @@ export interface Range {
 export async function* readLines(file: FileHandle, range: Range): AsyncGenerator<Line> {
   const { start = 0, end, chunkBytes = CHUNK_BYTES, maxLineBytes } = range;
   const splitter = new LineSplitter(start, maxLineBytes);
-  for (let position = start; position < end; ) {
+  for (let position = start; position < end;) {
     const chunk = await readChunk(file, position, Math.min(chunkBytes, end - position));
     if (chunk.length === 0) break;
     position += chunk.length;
@@ -98,7 +98,7 @@ export async function* readLinesBackward(file: FileHandle, range: Range): AsyncG
     textEnd = lineStart - 1;
   }
 
-  for (let position = end; position > start; ) {
+  for (let position = end; position > start;) {
     const size = Math.min(chunkBytes, position - start);
     position -= size;
     let chunk = await readChunk(file, position, size);

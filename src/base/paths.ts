@@ -14,10 +14,12 @@ export interface Paths {
   marks: string;
   workspaces: string;
   logs: string;
-  /** The runner's lock, secret and socket. */
+  /** The runner's lock, address and socket. */
   run: string;
   /** Installed copies of Hailtree, one folder for each build. */
   versions: string;
+  /** Launchers that always lead to the newest installed copy. */
+  bin: string;
 }
 
 export function hailtreePaths(env: Environment): Paths {
@@ -31,6 +33,7 @@ export function hailtreePaths(env: Environment): Paths {
     logs: path.join(home, 'logs'),
     run: path.join(home, 'run'),
     versions: path.join(home, 'versions'),
+    bin: path.join(home, 'bin'),
   };
 }
 
@@ -60,4 +63,9 @@ export function abbreviateHome(file: string, env: Environment): string {
 export function isInside(file: string, folder: string): boolean {
   const relative = path.relative(folder, file);
   return relative !== '..' && !relative.startsWith(`..${path.sep}`) && !path.isAbsolute(relative);
+}
+
+/** An environment that is fit to hand to another process. */
+export function withoutSecrets(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => name.toUpperCase() !== 'DISCORD_TOKEN'));
 }

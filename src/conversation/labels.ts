@@ -3,7 +3,17 @@ import type { RunSummary, Tokens } from './events';
 import { oneLine } from './safe-text';
 
 /** The input field that says most about a call, in order of preference. */
-const TELLING_FIELDS = ['command', 'pattern', 'file_path', 'notebook_path', 'url', 'query', 'description', 'plan', 'skill'];
+const TELLING_FIELDS = [
+  'command',
+  'pattern',
+  'file_path',
+  'notebook_path',
+  'url',
+  'query',
+  'description',
+  'plan',
+  'skill',
+];
 
 /** What a tool call acts on, in one line: its command, file or question. */
 export function toolSubject(input: Record<string, unknown>, max = 200): string {
@@ -57,7 +67,11 @@ export function cacheHitRate({ input, cacheCreation, cacheRead }: Tokens): numbe
 }
 
 /** The line that ends a run on every surface: `4.2s · 12.3k tokens · 87% cached · $0.0312` */
-export function runFigures({ durationMs, tokens, costUsd }: Pick<RunSummary, 'durationMs' | 'tokens' | 'costUsd'>): string {
+export function runFigures({
+  durationMs,
+  tokens,
+  costUsd,
+}: Pick<RunSummary, 'durationMs' | 'tokens' | 'costUsd'>): string {
   const hitRate = cacheHitRate(tokens);
   return [
     durationMs !== null && formatDuration(durationMs),

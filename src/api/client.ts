@@ -1,0 +1,77 @@
+import net from 'node:net';
+import type { MessageConnection } from 'vscode-jsonrpc/node';
+import type { Disposable } from '../base/disposable';
+import { errorCode } from '../base/errors';
+import { hailtreePaths } from '../base/paths';
+import { VERSION } from '../base/version';
+import { readAddress } from './address';
+import { EventHub } from './events';
+import { shakeHands } from './handshake';
+import type { Events, Methods, Params, Result, RunnerApi } from './methods';
+import type { ClientContext, Surface } from './runner';
+import { fromWireError, openWire } from './wire';
+
+export interface ClientOptions extends ClientContext {
+  surface: Surface;
+  reconnects?: boolean;
+  starts?: boolean;
+  /** Receives the events, for listeners that outlast a connection. */
+  events?: EventHub;
+}
+
+/** Connects to the runner if one is running. It never starts one. */
+export async function connect(options: ClientOptions): Promise<RunnerClient | undefined> {
+  const { surface, env, configDirs, reconnects = false, starts = false, events = new EventHub() } = options;
+  const address = readAddress(hailtreePaths(env));
+  if (!address) return undefined;
+  // Every error is followed by 'close', which is where it is handled.
+  const socket = net.connect(address.socket).on('error', () => undefined);
+  try {
+    await shakeHands(socket, address.secret, 'client');
+  } catch {
+    return undefined;
+  }
+  const client = new RunnerClient(socket, events);
+  try {
+    await client.call('client/hello', { surface, env, configDirs, reconnects, starts, version: VERSION });
+    return client;
+  } catch (error) {
+    client.dispose();
+    if (errorCode(error) === 'runner-closing' || errorCode(error) === 'runner-lost') return undefined;
+    throw error;
+  }
+}
+
+/** One connection to the runner. */
+export class RunnerClient implements RunnerApi, Disposable {
+  /** Settles when the connection has ended, for whatever reason. */
+  readonly closed: Promise<void>;
+  private readonly connection: MessageConnection;
+
+  constructor(
+    private readonly socket: net.Socket,
+    private readonly events: EventHub,
+  ) {
+    let onEnd: () => void;
+    this.closed = new Promise((resolve) => (onEnd = resolve));
+    this.connection = openWire(socket, () => onEnd());
+    this.connection.onNotification((name, payload) => events.fire(name, payload));
+    this.connection.listen();
+  }
+
+  async call<M extends keyof Methods>(method: M, ...params: Params<M>): Promise<Result<M>> {
+    try {
+      return await this.connection.sendRequest<Result<M>>(method, params[0] ?? {});
+    } catch (error) {
+      throw fromWireError(error);
+    }
+  }
+
+  on<E extends keyof Events>(event: E, listener: (payload: Events[E]) => void): Disposable {
+    return this.events.on(event, listener);
+  }
+
+  dispose(): void {
+    this.socket.destroySoon();
+  }
+}

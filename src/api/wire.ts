@@ -1,0 +1,83 @@
+import type { Socket } from 'node:net';
+import {
+  AbstractMessageReader,
+  AbstractMessageWriter,
+  createMessageConnection,
+  type DataCallback,
+  type Disposable,
+  type Message,
+  type MessageConnection,
+  ResponseError,
+} from 'vscode-jsonrpc/node';
+import { errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
+import { asObject, asString, parseObject } from '../base/json';
+import { LineSplitter } from '../base/lines';
+
+/** Room for a message with the most and the largest attachments, in base64. */
+const MAX_MESSAGE_BYTES = 400 * 1024 * 1024;
+const ENDED = 'connection/ended';
+const APPLICATION_ERROR = -32000;
+
+/**
+ * JSON-RPC on a socket, one message a line. `onEnd` is called once the socket has closed and all that arrived before
+ * was handled, so a last answer is never lost.
+ */
+export function openWire(socket: Socket, onEnd: () => void): MessageConnection {
+  const connection = createMessageConnection(new LineReader(socket), new LineWriter(socket));
+  connection.onNotification(ENDED, () => {
+    onEnd();
+    connection.dispose();
+  });
+  return connection;
+}
+
+export function toWireError(error: unknown): ResponseError<{ code: string }> {
+  return new ResponseError(APPLICATION_ERROR, errorMessage(error), {
+    code: isHailtreeError(error) ? error.code : 'internal',
+  });
+}
+
+/** An error that the runner did not send means that the connection ended before its answer came. */
+export function fromWireError(error: unknown): HailtreeError {
+  const code = error instanceof ResponseError ? asString(asObject(error.data)?.code) : undefined;
+  if (code) return new HailtreeError(code, errorMessage(error));
+  return new HailtreeError('runner-lost', 'The runner ended before it answered. Try again; that starts a new one.', {
+    cause: error,
+  });
+}
+
+class LineReader extends AbstractMessageReader {
+  constructor(private readonly socket: Socket) {
+    super();
+  }
+
+  listen(deliver: DataCallback): Disposable {
+    const lines = new LineSplitter(0, MAX_MESSAGE_BYTES);
+    const end = (): void => deliver({ jsonrpc: '2.0', method: ENDED } as Message);
+    this.socket.on('data', (chunk: Buffer) => {
+      for (const { bytes } of lines.push(chunk)) {
+        const message = parseObject(bytes.toString());
+        if (message) deliver(message as unknown as Message);
+      }
+    });
+    if (this.socket.closed) end();
+    else this.socket.once('close', end).resume();
+    return { dispose: () => this.socket.destroy() };
+  }
+}
+
+/** Writes at once, so that messages keep their order and a slow reader shows in the socket's `writableLength`. */
+class LineWriter extends AbstractMessageWriter {
+  constructor(private readonly socket: Socket) {
+    super();
+  }
+
+  write(message: Message): Promise<void> {
+    if (this.socket.writable) this.socket.write(`${JSON.stringify(message)}\n`);
+    return Promise.resolve();
+  }
+
+  end(): void {
+    this.socket.end();
+  }
+}

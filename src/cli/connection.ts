@@ -1,0 +1,17 @@
+import type { ClientOptions, RunnerClient } from '../api/client';
+import { claudeConfigDir } from '../claude/config-dir';
+import { connectRunner } from '../setup/runner';
+
+export function clientOptions(): ClientOptions {
+  return { surface: 'cli', env: process.env, configDirs: [claudeConfigDir(process.env)] };
+}
+
+/** Does `work` on a connection to the runner, which it starts if need be. */
+export async function withRunner<T>(work: (runner: RunnerClient) => Promise<T>): Promise<T> {
+  const runner = await connectRunner(clientOptions());
+  try {
+    return await work(runner);
+  } finally {
+    runner.dispose();
+  }
+}

@@ -1,0 +1,21 @@
+import { plainText } from '../conversation/safe-text';
+
+export interface OutputOptions {
+  json?: boolean;
+}
+
+/** Prints a line. Much of what is printed comes from a model or a file name, so no escape sequence gets through. */
+export function print(text: string): void {
+  process.stdout.write(`${plainText(text)}\n`);
+}
+
+/** The same on stderr, for what is not the command's result. */
+export function warn(text: string): void {
+  process.stderr.write(`${plainText(text)}\n`);
+}
+
+/** JSON.stringify leaves alone some characters that a terminal acts on. Escaped, they still parse to the same value. */
+export function printJson(value: unknown): void {
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  process.stdout.write(`${JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escape)}\n`);
+}

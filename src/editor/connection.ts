@@ -1,0 +1,52 @@
+import * as vscode from 'vscode';
+import type { RunnerClient } from '../api/client';
+import { errorMessage } from '../base/errors';
+import { installCopy } from '../setup/installed-copy';
+import type { Host } from './host';
+import { inert } from './inert';
+import { clientContext, CONTEXT_SETTINGS, onDidChangeSettings } from './settings';
+
+const REPORTED_PROBLEMS = 'reportedProblems';
+
+/** Connects the window to the runner once activation is over, and keeps `host.asks` current. */
+export function registerConnection(host: Host): void {
+  const { runner, asks, log } = host;
+  runner.on('ask/opened', (ask) => asks.set([...asks.value, ask]));
+  runner.on('ask/settled', ({ ask }) => asks.set(asks.value.filter(({ id }) => id !== ask.id)));
+  runner.onDidConnect((client) => host.background('Greeting the runner', catchUp(host, client)));
+  runner.onDidDisconnect(() => {
+    log.info('The runner has gone');
+    asks.set([]);
+  });
+
+  let lastFailure: string | undefined;
+  runner.onDidFail((error) => {
+    if (errorMessage(error) !== lastFailure) host.showError(error);
+    lastFailure = errorMessage(error);
+  });
+
+  host.own(
+    onDidChangeSettings(CONTEXT_SETTINGS, () =>
+      host.background('Passing on the settings', runner.current?.call('client/update', clientContext())),
+    ),
+  );
+  host.command('hailtree.showLog', () => log.show());
+
+  const timer = setTimeout(() => runner.open());
+  host.own({ dispose: () => clearTimeout(timer) });
+}
+
+async function catchUp(host: Host, client: RunnerClient): Promise<void> {
+  host.asks.set(await client.call('ask/list'));
+  const { version, pid, problems } = await client.call('runner/status');
+  host.log.info(`Connected to runner ${version}, process ${pid}`);
+
+  const { globalState } = host.context;
+  const reported = globalState.get<string[]>(REPORTED_PROBLEMS, []);
+  const fresh = problems.filter((problem) => !reported.includes(problem));
+  for (const problem of fresh) void vscode.window.showWarningMessage(inert(problem));
+  if (fresh.length > 0) await globalState.update(REPORTED_PROBLEMS, problems);
+
+  // An update of VS Code may have moved the runtime that the launchers name, while the runner kept running.
+  await installCopy(process.env);
+}

@@ -1,0 +1,3 @@
+import type { Host } from '../host';
+
+export function registerDiscord(_host: Host): void {}

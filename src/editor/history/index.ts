@@ -1,0 +1,3 @@
+import type { Host } from '../host';
+
+export function registerHistory(_host: Host): void {}

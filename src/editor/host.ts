@@ -1,0 +1,76 @@
+import * as vscode from 'vscode';
+import type { RunnerLink } from '../api/link';
+import { Cell } from '../base/cell';
+import type { Disposable } from '../base/disposable';
+import { errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
+import type { Ask } from '../conversation/asks';
+import type { LiveSession } from '../sessions/session';
+import { linkRunner } from '../setup/runner';
+import { inert } from './inert';
+import { clientContext } from './settings';
+
+/** What the editor's features share. Beyond this, they reach each other by command id. */
+export class Host {
+  readonly log: vscode.LogOutputChannel;
+  readonly runner: RunnerLink;
+  /** Every live session, as the Sessions view shows them. */
+  readonly sessions = new Cell<LiveSession[]>([]);
+  /** The open asks of agents and terminal sessions. */
+  readonly asks = new Cell<Ask[]>([]);
+  /** The ids of the sessions that a visible panel of this window shows. */
+  readonly sessionsInView = new Cell<string[]>([]);
+
+  constructor(readonly context: vscode.ExtensionContext) {
+    this.log = this.own(vscode.window.createOutputChannel('Hailtree', { log: true }));
+    this.runner = this.own(linkRunner(() => ({ surface: 'editor', ...clientContext() })));
+  }
+
+  /** Disposes `item` with the extension. */
+  own<T extends Disposable>(item: T): T {
+    this.context.subscriptions.push(item);
+    return item;
+  }
+
+  /** Registers a command. What it throws is shown to the user. */
+  command<A extends unknown[]>(id: string, run: (...args: A) => unknown): void {
+    this.own(
+      vscode.commands.registerCommand(id, async (...args: A) => {
+        try {
+          return await run(...args);
+        } catch (error) {
+          return this.showError(error);
+        }
+      }),
+    );
+  }
+
+  /** For work that nobody waits on: a failure goes to the log. */
+  background(what: string, work: PromiseLike<unknown> | undefined): void {
+    work?.then(undefined, (error: unknown) => this.log.warn(`${what} failed: ${errorMessage(error)}`));
+  }
+
+  showError(error: unknown): void {
+    if (error instanceof vscode.CancellationError) return;
+    this.log.error(isHailtreeError(error) ? `Refused: ${error.code}` : (error as Error));
+    const [label, command] = remedy(error);
+    void vscode.window
+      .showErrorMessage(inert(errorMessage(error)), ...(label ? [label] : []))
+      .then((choice) => choice && command && vscode.commands.executeCommand(command));
+  }
+
+  /** Hiding a command does not keep it from being called, so whatever starts Claude Code checks here. */
+  requireTrust(): void {
+    if (vscode.workspace.isTrusted) return;
+    throw new HailtreeError(
+      'workspace-not-trusted',
+      'Hailtree starts no Claude Code in Restricted Mode. Trust this workspace first.',
+    );
+  }
+}
+
+/** The button that goes with an error, as its label and command. */
+function remedy(error: unknown): [string, string] | [] {
+  if (!isHailtreeError(error) || error.code === 'internal') return ['Show Log', 'hailtree.showLog'];
+  if (error.code === 'workspace-not-trusted') return ['Manage Workspace Trust', 'workbench.trust.manage'];
+  return /^(claude|runner|database)-/.test(error.code) ? ['Run Doctor', 'hailtree.runDoctor'] : [];
+}

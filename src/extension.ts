@@ -1,0 +1,35 @@
+import type * as vscode from 'vscode';
+import { registerAgents } from './editor/agents';
+import { registerAttention } from './editor/attention';
+import { registerConnection } from './editor/connection';
+import { registerDiscord } from './editor/discord';
+import { registerHistory } from './editor/history';
+import { Host } from './editor/host';
+import { registerPanel } from './editor/panel';
+import { registerSessions } from './editor/sessions';
+import { registerSetup } from './editor/setup';
+import { registerTerminal } from './editor/terminal';
+
+const FEATURES = [
+  registerConnection,
+  registerSessions,
+  registerAgents,
+  registerHistory,
+  registerPanel,
+  registerAttention,
+  registerTerminal,
+  registerDiscord,
+  registerSetup,
+];
+
+export function activate(context: vscode.ExtensionContext): void {
+  const host = new Host(context);
+  for (const register of FEATURES) {
+    try {
+      register(host);
+    } catch (error) {
+      // VS Code would only log this, and the other features can still work.
+      host.showError(error);
+    }
+  }
+}

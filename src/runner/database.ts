@@ -1,0 +1,54 @@
+import fs from 'node:fs';
+import { AGENT_TABLES } from '../agents/schema';
+import { errorMessage, HailtreeError } from '../base/errors';
+import { type Database, openDatabase, transaction } from '../base/sqlite';
+import { BRIDGE_TABLES } from './bridge/schema';
+
+/** The steps from one format to the next; the format's number is their count. A released step never changes. */
+export const MIGRATIONS: readonly string[] = [AGENT_TABLES + BRIDGE_TABLES];
+
+/** Opens the runner's database in the current format. A damaged one is set aside, and `problem` says where. */
+export function openStore(file: string, migrations = MIGRATIONS): { database: Database; problem?: string } {
+  try {
+    return { database: openChecked(file, migrations) };
+  } catch (error) {
+    if (!isDamaged(error)) throw error;
+    const aside = `${file}.damaged-${new Date().toISOString().replace(/[:.]/g, '-')}`;
+    for (const suffix of ['-wal', '-shm', '']) {
+      if (fs.existsSync(file + suffix)) fs.renameSync(file + suffix, aside + suffix);
+    }
+    return {
+      database: openChecked(file, migrations),
+      problem: `Hailtree's database was damaged, so it is set aside as ${aside} and the list of agents starts empty. Their workspaces and conversations are untouched. \`sqlite3 FILE .recover\` may save its rows.`,
+    };
+  }
+}
+
+export function isDamaged(error: unknown): boolean {
+  return /file is not a database|malformed|unsupported file format/.test(errorMessage(error));
+}
+
+function openChecked(file: string, migrations: readonly string[]): Database {
+  // SQLite gives its journal the mode of the database, so making that private covers both.
+  fs.closeSync(fs.openSync(file, 'a', 0o600));
+  const database = openDatabase(file);
+  try {
+    const format = Number(database.prepare('PRAGMA user_version').get()?.user_version);
+    if (format > migrations.length) {
+      throw new HailtreeError(
+        'database-too-new',
+        `${file} was written by a newer Hailtree (format ${format}; this one reads up to ${migrations.length}). Update Hailtree. The file is unchanged.`,
+      );
+    }
+    if (database.prepare('PRAGMA quick_check(1)').get()?.quick_check !== 'ok') throw new Error('It is malformed.');
+    for (const [index, step] of migrations.entries()) {
+      if (index >= format) transaction(database, () => database.exec(`${step}; PRAGMA user_version = ${index + 1}`));
+    }
+    // An acknowledged message has to outlast a power cut too.
+    database.exec('PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL');
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}

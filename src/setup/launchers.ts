@@ -1,0 +1,68 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { makePrivateFolder, writeFileAtomic } from '../base/files';
+import type { Paths } from '../base/paths';
+
+export type Launcher = 'hailtree' | 'hailtree-hook';
+
+const MISSING = 'Hailtree has moved. Open VS Code with the extension once, and this command works again.';
+
+/** A launcher's path stays the same across updates, so it can go in the user's settings or on their PATH. */
+export function launcherPath(paths: Paths, name: Launcher, platform = process.platform): string {
+  return path.join(paths.bin, platform === 'win32' ? `${name}.cmd` : name);
+}
+
+/** Points the launchers at an installed copy, and at the runtime of this process, so that they need no Node on PATH. */
+export function writeLaunchers(paths: Paths, copy: string, platform = process.platform): void {
+  makePrivateFolder(paths.bin);
+  const script = platform === 'win32' ? batchScript : shellScript;
+  const write = (name: Launcher, bundle: string, complaint?: string): void => {
+    const file = launcherPath(paths, name, platform);
+    const content = script({ home: paths.home, runtime: process.execPath, bundle: path.join(copy, bundle), complaint });
+    if (!fs.existsSync(file) || fs.readFileSync(file, 'utf8') !== content) writeFileAtomic(file, content, 0o700);
+  };
+  write('hailtree', 'cli.js', MISSING);
+  write('hailtree-hook', 'hook.js');
+}
+
+interface Launch {
+  home: string;
+  runtime: string;
+  bundle: string;
+  /** What to say when the runtime or the copy is gone. Without it the launcher succeeds in silence, as a hook must. */
+  complaint?: string;
+}
+
+function shellScript({ home, runtime, bundle, complaint }: Launch): string {
+  const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+  return `#!/bin/sh
+# Written by Hailtree, which keeps it up to date.
+runtime=${quote(runtime)}
+bundle=${quote(bundle)}
+[ -x "$runtime" ] || runtime=$(command -v node)
+[ -n "$runtime" ] && [ -f "$bundle" ] || ${complaint ? `{ echo ${quote(complaint)} >&2; exit 1; }` : 'exit 0'}
+[ -n "$HAILTREE_HOME" ] || export HAILTREE_HOME=${quote(home)}
+ELECTRON_RUN_AS_NODE=1 exec "$runtime" "$bundle" "$@"
+`;
+}
+
+function batchScript({ home, runtime, bundle, complaint }: Launch): string {
+  // cmd.exe reads a batch file in the console's code page, so the user's name is best left to the variables.
+  const literal = (file: string): string => {
+    const profile = process.env.USERPROFILE;
+    const inProfile = profile && file.startsWith(profile + path.sep);
+    return (inProfile ? '%USERPROFILE%' : '') + file.slice(inProfile ? profile.length : 0).replaceAll('%', '%%');
+  };
+  const leave = complaint ? `(echo ${complaint} 1>&2& exit /b 1)` : 'exit /b 0';
+  return [
+    '@echo off',
+    'rem Written by Hailtree, which keeps it up to date.',
+    'setlocal',
+    `if not exist "${literal(runtime)}" ${leave}`,
+    `if not exist "${literal(bundle)}" ${leave}`,
+    `if not defined HAILTREE_HOME set "HAILTREE_HOME=${literal(home)}"`,
+    'set ELECTRON_RUN_AS_NODE=1',
+    `"${literal(runtime)}" "${literal(bundle)}" %*`,
+    '',
+  ].join('\r\n');
+}
