@@ -1,0 +1,47 @@
+import * as vscode from 'vscode';
+import type { Agent } from '../api/agents';
+import { abbreviateHome } from '../base/paths';
+import { agentIcon } from './agents/labels';
+import type { Host } from './host';
+import { inert } from './inert';
+
+/** What a command is called with from an agent's row. Other callers need to give only the name. */
+export interface AgentTarget {
+  agent?: { name: string };
+}
+
+/**
+ * The agent that a command is for: that of the row, or else the one that the user picks. With no agent yet, it offers
+ * to make one. It throws a CancellationError when the user backs out.
+ */
+export async function pickAgent(
+  host: Host,
+  target: AgentTarget | undefined,
+  placeHolder = 'Which agent?',
+): Promise<Agent> {
+  if (target?.agent) return host.runner.call('agent/get', { name: target.agent.name });
+  const agents = await host.runner.call('agent/list');
+  const agent = await (agents.length > 0 ? choose(agents, placeHolder) : offerNewAgent());
+  if (!agent) throw new vscode.CancellationError();
+  return agent;
+}
+
+async function choose(agents: Agent[], placeHolder: string): Promise<Agent | undefined> {
+  const usedAt = (agent: Agent): string => agent.lastRunAt ?? agent.createdAt;
+  const items = agents
+    .toSorted((a, b) => usedAt(b).localeCompare(usedAt(a)))
+    .map((agent) => ({
+      agent,
+      label: agent.name,
+      description: agent.state,
+      detail: agent.place === 'workspace' ? 'Its own workspace' : inert(abbreviateHome(agent.cwd, process.env)),
+      iconPath: agentIcon(agent),
+    }));
+  return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDetail: true }))?.agent;
+}
+
+async function offerNewAgent(): Promise<Agent | undefined> {
+  const item = { label: 'New Agent', iconPath: new vscode.ThemeIcon('add') };
+  const picked = await vscode.window.showQuickPick([item], { placeHolder: 'There is no agent yet.' });
+  return picked && vscode.commands.executeCommand<Agent | undefined>('hailtree.newAgent');
+}
