@@ -1,0 +1,31 @@
+import { type Environment, withoutSecrets } from '../base/paths';
+import { SQLITE_BINDING_VARIABLE } from '../base/sqlite';
+import { withNodeOnPath } from './find-cli';
+
+/**
+ * What Claude Code sets for its own children, and what makes the runner's runtime act as Node. A CLI that inherits the
+ * former takes itself for part of another session, and may write neither a transcript nor a registry entry.
+ */
+const NOT_INHERITED = new Set([
+  'CLAUDECODE',
+  'CLAUDE_CODE_CHILD_SESSION',
+  'CLAUDE_CODE_ENTRYPOINT',
+  'CLAUDE_CODE_EXECPATH',
+  'CLAUDE_CODE_MESSAGING_SOCKET',
+  'CLAUDE_CODE_MESSAGING_TOKEN',
+  'CLAUDE_CODE_SESSION_ATTENDED',
+  'CLAUDE_CODE_SESSION_ID',
+  'CLAUDE_CODE_SSE_PORT',
+  'CLAUDE_EFFORT',
+  'CLAUDE_ENV_FILE',
+  'CLAUDE_PID',
+  'CLAUDE_PROJECT_DIR',
+  'ELECTRON_RUN_AS_NODE',
+  SQLITE_BINDING_VARIABLE,
+]);
+
+/** A client's environment, made fit for starting the CLI at `cli`. */
+export function cliEnvironment(env: Environment, cli: string): Environment {
+  const kept = Object.entries(withoutSecrets(env)).filter(([name]) => !NOT_INHERITED.has(name.toUpperCase()));
+  return withNodeOnPath(Object.fromEntries(kept), cli);
+}
