@@ -5,6 +5,7 @@ import { errorMessage, HailtreeError } from '../base/errors';
 import { asString, parseObject } from '../base/json';
 import { type Environment, hailtreePaths, withoutSecrets } from '../base/paths';
 import { SQLITE_BINDING_VARIABLE, sqliteBindingPath } from '../base/sqlite';
+import { readAddress } from './address';
 import { type ClientOptions, connect, type RunnerClient } from './client';
 
 const START_TIMEOUT_MS = 45_000;
@@ -57,7 +58,15 @@ function start(script: string, env: Environment): Attempt {
   child.unref();
 
   let stderr = '';
-  const attempt: Attempt = { endedAt: Infinity, release: () => child.stderr.destroy() };
+  const attempt: Attempt = {
+    endedAt: Infinity,
+    release() {
+      child.stderr.destroy();
+      // One that lost the race may still be loading, and would take over from a winner that is stopped meanwhile.
+      const winner = readAddress(paths)?.pid;
+      if (winner && winner !== child.pid) child.kill();
+    },
+  };
   child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = (stderr + text).slice(-4000)));
   child.on('error', (error) => (attempt.failure = startFailure(errorMessage(error))));
   child.on('close', (code) => {

@@ -24,6 +24,12 @@ export function openStore(file: string, migrations = MIGRATIONS): { database: Da
   }
 }
 
+/** Folds the journal in first, so that the one file is a whole backup. The binding for Node 20 would not. */
+export function closeStore(database: Database): void {
+  database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+  database.close();
+}
+
 export function isDamaged(error: unknown): boolean {
   return /file is not a database|malformed|unsupported file format/.test(errorMessage(error));
 }

@@ -8,7 +8,7 @@ import { agentService } from './agents';
 import { askService } from './asks';
 import { attentionService } from './attention';
 import { bridgeService } from './bridge';
-import { openStore } from './database';
+import { closeStore, openStore } from './database';
 import { explainFailure } from './failures';
 import { takeLock } from './lock';
 import { Runner } from './runner';
@@ -33,7 +33,7 @@ async function main(): Promise<void> {
   const runner = new Runner({ env, paths, log, database, problems, bundles: __dirname, services: SERVICES });
   runner.onDidClose(() => {
     try {
-      database.close();
+      closeStore(database);
       lock.dispose();
     } finally {
       process.exit(0);

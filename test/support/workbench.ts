@@ -1,9 +1,7 @@
 // Drives real VS Code (code-server) in headless Chromium, inside a sandbox.
-import fs from 'node:fs';
-import path from 'node:path';
 import { chromium } from 'playwright-core';
+import { codeServerOptions, copyExtension } from '../../scripts/lib/code-server.js';
 import { findChromium, findCodeServer } from '../../scripts/lib/programs.js';
-import { PROJECT } from './project';
 import type { Sandbox } from './sandbox';
 import { waitFor } from './wait';
 import { openWindow } from './window';
@@ -53,26 +51,15 @@ export async function openWorkbench(
     box.write('vscode/data/Machine/settings.json', JSON.stringify((settings = { ...settings, ...changes })));
   configure({});
 
-  const env = {
-    // Without it the extension host takes its PATH from a login shell.
-    VSCODE_CLI: '1',
-    EXTENSIONS_GALLERY: '{}',
-    // conda-forge's launcher runs the first `node` on PATH, which has to be the one beside it.
-    PATH: path.dirname(codeServer) + path.delimiter + box.env.PATH,
-  };
-  const extensions = box.folder('vscode/extensions');
-  const args = ['--user-data-dir', box.folder('vscode/data'), '--extensions-dir', extensions];
-  args.push('--disable-telemetry', '--disable-update-check');
+  const { args, env, extensions } = codeServerOptions(codeServer, box.folder('vscode'), box.env);
   if (vsix) {
     const { code, stderr } = await box.spawn(codeServer, [...args, '--install-extension', vsix], { env }).done;
     if (code !== 0) throw new Error(`The VSIX did not install: ${stderr}`);
   } else {
-    for (const name of ['package.json', 'dist', 'media']) {
-      fs.cpSync(path.join(PROJECT, name), path.join(extensions, 'hailtree', name), { recursive: true });
-    }
+    copyExtension(extensions);
   }
 
-  args.push('--bind-addr', '127.0.0.1:0', '--auth', 'none', '--disable-proxy');
+  args.push('--bind-addr', '127.0.0.1:0', '--auth', 'none');
   const server = box.spawn(codeServer, restricted ? args : [...args, '--disable-workspace-trust'], { env });
   const browser = await chromium.launch({ executablePath, args: CHROMIUM_ARGS, env: box.env });
   box.defer(() => browser.close());
@@ -89,5 +76,5 @@ export async function openWorkbench(
   context.setDefaultTimeout(45_000);
 
   const newWindow = (on = folder) => openWindow(context, `${origin}?folder=${encodeURIComponent(on)}`);
-  return { ...(await newWindow()), newWindow, configure };
+  return { ...(await newWindow()), newWindow, configure, origin };
 }
