@@ -3,6 +3,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const esbuild = require('esbuild');
 const { version } = require('./package.json');
+const { thirdPartyNotices } = require('./scripts/lib/notices');
 
 const DIST = path.join(__dirname, 'dist');
 
@@ -83,7 +84,9 @@ function writeBuildFile() {
 
 async function build() {
   fs.rmSync(DIST, { recursive: true, force: true });
-  await Promise.all([esbuild.build({ ...forNode, entryPoints: NODE_BUNDLES }), buildCommand(), buildWebview()]);
+  const builds = [esbuild.build({ ...forNode, entryPoints: NODE_BUNDLES }), buildCommand(), buildWebview()];
+  const metafiles = (await Promise.all(builds)).flat().map(({ metafile }) => metafile);
+  fs.writeFileSync(path.join(DIST, 'third-party-notices.txt'), thirdPartyNotices(__dirname, metafiles));
   writeBuildFile();
   fs.chmodSync(path.join(DIST, 'cli.js'), 0o755);
 }

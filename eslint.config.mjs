@@ -62,7 +62,7 @@ export default defineConfig(
     rules: { 'no-restricted-globals': ['error', 'process', 'Buffer'] },
   },
   {
-    files: ['test/**/*.ts'],
+    files: ['{test,scripts}/**/*.ts'],
     extends: [tseslint.configs.recommended],
     languageOptions: { globals: { ...globals.mocha, ...globals.browser } },
     // tsc does not see the tests, so ESLint has to catch their misspelt names.
