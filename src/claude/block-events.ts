@@ -4,7 +4,7 @@ import { truncate } from '../conversation/safe-text';
 import { asBlocks, contentBlocks } from './records';
 
 /** A tool can print megabytes. What is shown is cut here, before it is sent anywhere; the transcript has the rest. */
-const MAX_OUTPUT_LENGTH = 20_000;
+export const MAX_OUTPUT_LENGTH = 20_000;
 
 /** One content block of an assistant message as an event. `id` names a text block; a tool call has its own. */
 export function assistantBlockEvent(block: JsonObject, id: string): ConversationEvent | undefined {
@@ -28,7 +28,9 @@ export function assistantBlockEvent(block: JsonObject, id: string): Conversation
 
 /** The tool results in a `user` record, from a transcript or a stream. */
 export function toolResultEvents(record: JsonObject): ConversationEvent[] {
-  const background = asObject(record.toolUseResult ?? record.tool_use_result)?.isAsync === true;
+  const details = asObject(record.toolUseResult ?? record.tool_use_result);
+  const background = details?.isAsync === true;
+  const subagentId = asString(details?.agentId);
   return contentBlocks(record).flatMap((block): ConversationEvent[] => {
     const id = asString(block.tool_use_id);
     if (block.type !== 'tool_result' || !id) return [];
@@ -36,6 +38,6 @@ export function toolResultEvents(record: JsonObject): ConversationEvent[] {
     if (background) return [{ type: 'tool-result', id, output: '', isError: false, background }];
     const parts = asBlocks(block.content).map((part) => asString(part.text) ?? `[${asString(part.type) ?? 'data'}]`);
     const output = truncate(parts.join('\n'), MAX_OUTPUT_LENGTH);
-    return [{ type: 'tool-result', id, output, isError: block.is_error === true }];
+    return [{ type: 'tool-result', id, output, isError: block.is_error === true, ...(subagentId && { subagentId }) }];
   });
 }

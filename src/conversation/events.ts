@@ -27,18 +27,26 @@ interface InConversation {
   id: string;
   /** For a subagent's events: the id of the tool call that started it. */
   parent?: string;
+  /** When it was recorded. A stream's events may have no time. */
+  at?: string;
 }
 
 /** What happens in a conversation, whether it comes from a live stream or from a transcript. */
 export type ConversationEvent =
   /** What a person sent. For an agent's run, `id` is the run's id. */
-  | (InConversation & { type: 'prompt'; text: string; attachments?: string[]; at?: string })
+  | (InConversation & { type: 'prompt'; text: string; attachments?: string[] })
   /** A whole block. It replaces the deltas with the same id. */
   | (InConversation & { type: 'text' | 'thinking'; text: string })
   | (InConversation & { type: 'delta'; block: 'text' | 'thinking'; text: string })
   | (InConversation & { type: 'tool-call'; name: string; input: Record<string, unknown> })
   /** `id` is the call's. `background` says that the work goes on, and that another result will follow. */
-  | (InConversation & { type: 'tool-result'; output: string; isError: boolean; background?: boolean })
+  | (InConversation & {
+      type: 'tool-result';
+      output: string;
+      isError: boolean;
+      background?: boolean;
+      subagentId?: string;
+    })
   | (InConversation & { type: 'notice'; kind: NoticeKind; text: string })
   | { type: 'ask'; ask: Ask }
   | { type: 'ask-settled'; id: string; settlement: Settlement }

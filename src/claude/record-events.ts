@@ -1,0 +1,115 @@
+import { asNumber, asObject, asString, type JsonObject } from '../base/json';
+import type { ConversationEvent, NoticeKind } from '../conversation/events';
+import { formatCount } from '../conversation/labels';
+import { plainText, truncate } from '../conversation/safe-text';
+import { assistantBlockEvent, MAX_OUTPUT_LENGTH, toolResultEvents } from './block-events';
+import {
+  asBlocks,
+  classifyTaggedText,
+  classifyUserRecord,
+  contentBlocks,
+  isApiError,
+  modelOf,
+  textsOf,
+  tokensOf,
+  type UserRecord,
+} from './records';
+
+/** What one transcript record shows. Bookkeeping and unknown records show nothing. `id` names the record. */
+export function recordEvents(record: JsonObject, id: string): ConversationEvent[] {
+  const at = asString(record.timestamp);
+  return untimedEvents(record, id).map((event) => (at && 'id' in event ? { ...event, at } : event));
+}
+
+function untimedEvents(record: JsonObject, id: string): ConversationEvent[] {
+  switch (record.type) {
+    case 'user':
+      return userEvents(classifyUserRecord(record), record, id);
+    case 'assistant':
+      return assistantEvents(record, id);
+    case 'system':
+      return systemEvents(record, id);
+    case 'attachment': {
+      // A message that was typed during a turn joins that turn in this form.
+      const attachment = asObject(record.attachment);
+      if (attachment?.type !== 'queued_command') return [];
+      const message = { isMeta: attachment.isMeta, message: { content: asBlocks(attachment.prompt) } };
+      return userEvents(classifyUserRecord(message), message, id);
+    }
+    default:
+      return [];
+  }
+}
+
+function userEvents(user: UserRecord, record: JsonObject, id: string): ConversationEvent[] {
+  switch (user.kind) {
+    case 'prompt': {
+      const attachments = contentBlocks(record).flatMap(({ type }) =>
+        type === 'image' ? ['Image'] : type === 'document' ? ['Document'] : [],
+      );
+      return [{ type: 'prompt', id, text: user.text, ...(attachments.length > 0 && { attachments }) }];
+    }
+    case 'command':
+      return [{ type: 'prompt', id, text: user.text }];
+    case 'shell-input':
+      return [{ type: 'prompt', id, text: `!${user.text}` }];
+    case 'local-output':
+      return notice(id, 'command', user.text);
+    case 'task-notification': {
+      if (!user.toolUseId) return notice(id, 'info', user.text);
+      const output = truncate(user.text, MAX_OUTPUT_LENGTH);
+      return [{ type: 'tool-result', id: user.toolUseId, output, isError: user.status === 'failed' }];
+    }
+    case 'tool-result':
+      return toolResultEvents(record);
+    case 'interrupt':
+      return notice(id, 'interrupt', 'Interrupted');
+    case 'compact-summary':
+    case 'meta':
+      return [];
+  }
+}
+
+function assistantEvents(record: JsonObject, id: string): ConversationEvent[] {
+  const blocks = contentBlocks(record);
+  if (isApiError(record)) return notice(id, 'error', textsOf(blocks).join('\n') || 'API error');
+  const events = blocks.flatMap((block, index) => assistantBlockEvent(block, `${id}:${index}`) ?? []);
+  const model = modelOf(record);
+  if (!model) return events;
+  const { input, cacheCreation, cacheRead } = tokensOf(asObject(record.message)?.usage);
+  return [...events, { type: 'context', model, tokens: input + cacheCreation + cacheRead }];
+}
+
+function systemEvents(record: JsonObject, id: string): ConversationEvent[] {
+  const content = asString(record.content) ?? '';
+  switch (record.subtype) {
+    case 'local_command':
+      return userEvents(classifyTaggedText(content) ?? { kind: 'local-output', text: content }, record, id);
+    case 'compact_boundary': {
+      const { preTokens, postTokens } = asObject(record.compactMetadata) ?? {};
+      const before = asNumber(preTokens);
+      const text = `Conversation compacted${before ? ` from ${formatCount(before)} tokens` : ''}`;
+      return [...notice(id, 'compaction', text), { type: 'context', tokens: asNumber(postTokens) }];
+    }
+    case 'api_error': {
+      const error = asObject(record.error);
+      const cause = asString(error?.formatted) ?? asNumber(error?.status) ?? 'no connection';
+      const [attempt, most] = [asNumber(record.retryAttempt), asNumber(record.maxRetries)];
+      return notice(id, 'retry', `API error (${cause}). Retrying${attempt && most ? `, ${attempt} of ${most}` : ''}.`);
+    }
+    case 'model_fallback':
+      return notice(id, 'info', content);
+    case 'turn_duration': {
+      const durationMs = asNumber(record.durationMs) ?? null;
+      const run = { runId: id, error: null, tokens: tokensOf(undefined), costUsd: null, durationMs };
+      return [{ type: 'run-end', run: { ...run, status: 'completed' } }];
+    }
+    default:
+      return [];
+  }
+}
+
+function notice(id: string, kind: NoticeKind, text: string): ConversationEvent[] {
+  const shown = plainText(truncate(text, MAX_OUTPUT_LENGTH)).trim();
+  return shown ? [{ type: 'notice', id, kind, text: shown }] : [];
+}

@@ -1,0 +1,74 @@
+import { diffArrays } from 'diff';
+
+/** What a call of one of the editing tools does to a file. */
+export interface Edit {
+  file: string;
+  /** Whether `after` is the whole file, whatever it held before. */
+  replacesFile: boolean;
+  changes: { before: string; after: string; everywhere: boolean }[];
+  /** The input's other fields. */
+  rest: Record<string, unknown>;
+}
+
+export interface DiffLine {
+  /** `@` marks a heading. */
+  sign: '+' | '-' | ' ' | '@';
+  text: string;
+}
+
+/** Finding the shortest diff is quadratic. Past this many differences, all is shown as removed and added. */
+const MAX_EDIT_LENGTH = 400;
+
+/** Undefined for other tools, and for input that is not in the shape that the tool takes. */
+export function editOf(tool: string, input: Record<string, unknown>): Edit | undefined {
+  const { file_path: file, ...fields } = input;
+  if (typeof file !== 'string') return undefined;
+  if (tool === 'Write') {
+    const { content, ...rest } = fields;
+    if (typeof content !== 'string') return undefined;
+    return { file, replacesFile: true, changes: [{ before: '', after: content, everywhere: false }], rest };
+  }
+  if (tool === 'Edit') {
+    const { old_string, new_string, replace_all, ...rest } = fields;
+    const change = changeOf({ old_string, new_string, replace_all });
+    return change && { file, replacesFile: false, changes: [change], rest };
+  }
+  const { edits, ...rest } = fields;
+  if (tool !== 'MultiEdit' || !Array.isArray(edits)) return undefined;
+  const changes = edits.flatMap((edit) => changeOf(edit) ?? []);
+  return changes.length === edits.length ? { file, replacesFile: false, changes, rest } : undefined;
+}
+
+/** Every line of an edit's input, with none left out. */
+export function diffOf({ changes }: Edit): DiffLine[] {
+  return changes.flatMap(({ before, after, everywhere }, index): DiffLine[] => {
+    const heading = [changes.length > 1 && `change ${index + 1}`, everywhere && 'every occurrence'].filter(Boolean);
+    const lines = diffTexts(before, after);
+    return heading.length > 0 ? [{ sign: '@', text: heading.join(', ') }, ...lines] : lines;
+  });
+}
+
+/** `+added`, `-removed`, ` kept` and `@@ heading @@` */
+export function diffLineText({ sign, text }: DiffLine): string {
+  return sign === '@' ? `@@ ${text} @@` : sign + text;
+}
+
+function changeOf(edit: unknown): Edit['changes'][number] | undefined {
+  const { old_string: before, new_string: after, replace_all, ...rest } = (edit ?? {}) as Record<string, unknown>;
+  if (typeof before !== 'string' || typeof after !== 'string' || Object.keys(rest).length > 0) return undefined;
+  return { before, after, everywhere: Boolean(replace_all) };
+}
+
+function diffTexts(before: string, after: string): DiffLine[] {
+  // A final newline is a line of its own only where it is what changes.
+  const endAlike = [before, after].every((text) => text === '' || text.endsWith('\n'));
+  const linesOf = (text: string): string[] => (text === '' ? [] : (endAlike ? text.slice(0, -1) : text).split('\n'));
+  const [removed, added] = [linesOf(before), linesOf(after)];
+  const parts = diffArrays(removed, added, { maxEditLength: MAX_EDIT_LENGTH }) ?? [
+    { value: removed, added: false, removed: true },
+    { value: added, added: true, removed: false },
+  ];
+  return parts.flatMap((part) =>
+    part.value.map((text): DiffLine => ({ sign: part.added ? '+' : part.removed ? '-' : ' ', text })),
+  );
+}
