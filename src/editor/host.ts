@@ -72,5 +72,5 @@ export class Host {
 function remedy(error: unknown): [string, string] | [] {
   if (!isHailtreeError(error) || error.code === 'internal') return ['Show Log', 'hailtree.showLog'];
   if (error.code === 'workspace-not-trusted') return ['Manage Workspace Trust', 'workbench.trust.manage'];
-  return /^(claude|runner|database)-/.test(error.code) ? ['Run Doctor', 'hailtree.runDoctor'] : [];
+  return /^(cli|runner|database)-/.test(error.code) ? ['Run Doctor', 'hailtree.runDoctor'] : [];
 }

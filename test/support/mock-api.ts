@@ -12,7 +12,8 @@
 //   <<usage IN OUT>>      token counts to report (default 100 / 20)
 //   <<then>>              what follows answers the next request, i.e. the tool results
 //
-// `api.script(prompt, directives)` gives a plain prompt its script, for when the prompt itself will be seen.
+// `api.script(prompt, directives)` gives a plain prompt its script, for when the prompt itself will be seen;
+// the prompt `*` stands for all other plain ones.
 // With no directive the reply is "ok"; after the last step it is "done".
 import { randomBytes } from 'node:crypto';
 import { createServer } from 'node:http';
@@ -150,7 +151,7 @@ export async function startMockApi() {
     if (path === '/v1/messages/count_tokens') return sendJson(res, 200, { input_tokens: 100 });
     if (path !== '/v1/messages') return sendError(res, 404);
 
-    const reply = plan(scripts.get(prompt.trim()) ?? prompt, step);
+    const reply = plan(scripts.get(prompt.trim()) ?? (prompt.includes('<<') ? prompt : (scripts.get('*') ?? '')), step);
     await sleep(reply.waitMs, undefined, { ref: false });
     if (reply.error) {
       const key = `${step}:${prompt}`;

@@ -16,7 +16,7 @@ const IS_WINDOWS = process.platform === 'win32';
 
 const open = new Set<Sandbox>();
 process.on('exit', () => open.forEach((box) => box.destroy()));
-for (const name of ['SIGINT', 'SIGTERM'] as const) {
+for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
   process.on(name, () => process.exit(128 + os.constants.signals[name]));
 }
 

@@ -37,10 +37,36 @@ const CHROMIUM_ARGS = [
  * Opens a window on `folder` with the built extension, or with `vsix`, installed. It closes with the sandbox.
  * The result is a window (see window.ts) with `newWindow(folder)` and `configure(settings)`.
  */
-export async function openWorkbench(
-  box: Sandbox,
-  { folder = box.folder('project'), settings = {}, vsix = undefined, restricted = false, scale = 1 } = {},
-) {
+export async function openWorkbench(box: Sandbox, { folder = box.folder('project'), ...options } = {}) {
+  const { context, origin, configure } = await launch(box, options);
+  const newWindow = (on = folder) => openWindow(context, `${origin}?folder=${encodeURIComponent(on)}`);
+  return { ...(await newWindow()), newWindow, configure, origin };
+}
+
+/** Runs the `run` function of a CommonJS file in the extension host, as VS Code does extension tests. Gives its log. */
+export async function runInHost(box: Sandbox, file: string, options = {}) {
+  const { context, origin } = await launch(box, options);
+  // VS Code runs tests only for an extension under development, so an empty one stands in.
+  const manifest = { name: 'tests', publisher: 'test', version: '0.0.0', engines: { vscode: '*' }, main: 'main.js' };
+  box.write('tests/package.json', JSON.stringify(manifest));
+  box.write('tests/main.js', '');
+  const remote = (local) => `vscode-remote://${new URL(origin).host}${local}`;
+  const payload = JSON.stringify([
+    ['extensionDevelopmentPath', remote(box.folder('tests'))],
+    ['extensionTestsPath', remote(file)],
+  ]);
+
+  const page = await context.newPage();
+  const log = [];
+  let hasEnded = false;
+  await page.exposeFunction('codeAutomationLog', (_level, args) => log.push(args.join(' ')));
+  await page.exposeFunction('codeAutomationExit', () => (hasEnded = true));
+  await page.goto(`${origin}?${new URLSearchParams({ folder: box.folder('project'), payload })}`);
+  await waitFor('the suite to end', () => hasEnded, 80_000);
+  return log.join('\n');
+}
+
+async function launch(box: Sandbox, { settings = {}, vsix = undefined, restricted = false, scale = 1 }) {
   const codeServer = findCodeServer();
   const executablePath = findChromium();
   if (!codeServer || !executablePath) throw new Error('These tests need code-server and Chromium: run .ci/run.');
@@ -74,7 +100,5 @@ export async function openWorkbench(
     permissions: ['clipboard-read', 'clipboard-write'],
   });
   context.setDefaultTimeout(45_000);
-
-  const newWindow = (on = folder) => openWindow(context, `${origin}?folder=${encodeURIComponent(on)}`);
-  return { ...(await newWindow()), newWindow, configure, origin };
+  return { context, origin, configure };
 }

@@ -1,0 +1,36 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { createVSIX, listFiles, PackageManager } from '@vscode/vsce';
+import { DIST, PROJECT } from '../support/project';
+import { useSandbox } from '../support/sandbox';
+import { runInHost } from '../support/workbench';
+import { bundleSuite } from './in-host/bundle';
+
+describe('the VSIX', () => {
+  const box = useSandbox();
+  let vsix;
+
+  before(async () => {
+    vsix = path.join(box.root, 'hailtree.vsix');
+    const options = { dependencies: false, allowMissingRepository: true, rewriteRelativeLinks: false };
+    await createVSIX({ cwd: PROJECT, packagePath: vsix, ...options });
+  });
+
+  it('holds only what runs, with its licences, in under 2 MB', async () => {
+    const files = await listFiles({ cwd: PROJECT, packageManager: PackageManager.None });
+    const outside = files.filter((file) => !/^(dist|media)\//.test(file));
+    assert.deepEqual(outside.sort(), ['CHANGELOG.md', 'LICENSE', 'README.md', 'package.json']);
+    assert.ok(fs.statSync(vsix).size < 2_000_000);
+    const notices = fs.readFileSync(path.join(DIST, 'third-party-notices.txt'), 'utf8');
+    for (const name of ['discord.js', 'preact', 'commander', '@vscode/codicons'])
+      assert.ok(notices.includes(`\n${name} `));
+    assert.doesNotMatch(notices, /@anthropic-ai/);
+  });
+
+  it('installs into a clean profile, where the in-host suite passes', async () => {
+    const suite = bundleSuite(box);
+    const log = await runInHost(box, suite.file, { vsix });
+    assert.ok(suite.passed(), log);
+  });
+});
