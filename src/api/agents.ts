@@ -19,6 +19,9 @@ export interface Agent extends AgentOptions {
   place: 'workspace' | 'folder' | 'worktree';
   branch: string | null;
   configDir: string;
+  /** The files that are the user's to edit. An edit takes effect with the next message. */
+  instructionsFile: string;
+  settingsFile: string;
   /** The current session's transcript, once it exists. */
   transcript: string | null;
   createdAt: string;
@@ -38,7 +41,10 @@ export interface NewAgent extends Partial<AgentOptions> {
   folder?: string;
   worktree?: boolean;
   trust?: boolean;
-  /** Continues a past session, in that session's folder. One that is live fails with `session-live` unless forked. */
+  /**
+   * Continues a past session, in `folder` or else in that session's own (`folder-gone` if it no longer exists). One
+   * that is live, or another agent's, fails with `session-live` unless forked.
+   */
   fromSession?: string;
   fork?: boolean;
 }
@@ -112,6 +118,10 @@ export interface AgentMethods {
   'agent/stop': (params: { name: string }) => Run[];
   /** The slash commands that the agent's CLI last reported, without the slash. */
   'agent/commands': (params: { name: string }) => { name: string; description: string }[];
+  /** What would keep the agent's next run from starting. It starts the CLI, but makes no call to the model. */
+  'agent/check': (params: { name: string }) => { problem: string | null };
+  /** The kinds of stream event that this version does not know, and how many it skipped since the runner started. */
+  'agent/diagnostics': () => { unknownEvents: Record<string, number> };
   /** Sends this client the agent's `agent/events`. */
   'agent/watch': (params: { name: string }) => AgentSnapshot;
   'agent/unwatch': (params: { name: string }) => void;

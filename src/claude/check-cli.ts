@@ -9,8 +9,8 @@ import { oneLine } from '../conversation/safe-text';
 import { cliEnvironment } from './environment';
 import { findCli, NAME_THE_CLI } from './find-cli';
 
-/** Older ones ignore `client_composed`, so a message from Discord could run slash commands and read any file. */
-export const MIN_CLI_VERSION = '2.1.248';
+/** Older ones silently ignore `blockReadsOutsideWorkingDirectories`, which keeps an agent's reads in its folders. */
+export const MIN_CLI_VERSION = '2.1.257';
 
 const TIMEOUT_MS = 30_000;
 const MAX_OUTPUT_LENGTH = 100_000;

@@ -7,15 +7,19 @@ import { withNodeOnPath } from './find-cli';
  * former takes itself for part of another session, and may write neither a transcript nor a registry entry.
  */
 const NOT_INHERITED = new Set([
+  'AI_AGENT',
   'CLAUDECODE',
+  'CLAUDE_CODE_CHILD_NOTES_DIR',
   'CLAUDE_CODE_CHILD_SESSION',
   'CLAUDE_CODE_ENTRYPOINT',
   'CLAUDE_CODE_EXECPATH',
   'CLAUDE_CODE_MESSAGING_SOCKET',
   'CLAUDE_CODE_MESSAGING_TOKEN',
+  'CLAUDE_CODE_PERSONS_COREDUMP_FILTER',
   'CLAUDE_CODE_SESSION_ATTENDED',
   'CLAUDE_CODE_SESSION_ID',
   'CLAUDE_CODE_SSE_PORT',
+  'CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS',
   'CLAUDE_EFFORT',
   'CLAUDE_ENV_FILE',
   'CLAUDE_PID',

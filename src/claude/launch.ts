@@ -1,0 +1,161 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { asArray, asObject, asString, type JsonObject } from '../base/json';
+import { type Environment, userHome } from '../base/paths';
+import { readAgentSettings, workspaceFiles } from './agent-settings';
+import { badSettings, readSettingsFile, readUserFile } from './settings-file';
+
+const MODES = { ask: 'default', edit: 'acceptEdits', 'read-only': 'dontAsk', personal: undefined };
+/** The tools that run commands or change files. */
+const NOT_READ_ONLY = ['Bash', 'PowerShell', 'Monitor', 'Edit', 'Write', 'NotebookEdit', 'EnterWorktree'];
+const SIGN_IN_SETTINGS = [
+  'apiKeyHelper',
+  'awsAuthRefresh',
+  'awsCredentialExport',
+  'gcpAuthRefresh',
+  'proxyAuthHelper',
+  'forceLoginMethod',
+  'forceLoginOrgUUID',
+];
+
+export interface LaunchOptions {
+  permissions: keyof typeof MODES;
+  model: string | null;
+  bare: boolean;
+  workspace: string;
+  cwd: string;
+  configDir: string;
+  memory: string;
+  /** A private folder for the generated files. */
+  generated: string;
+  allowedTools: string[];
+  disallowedTools: string[];
+  env: Environment;
+}
+
+/** How to start the CLI for an agent. Rules and instructions travel in files, which no shell or `.cmd` shim mangles. */
+export interface Launch {
+  args: string[];
+  env: Environment;
+  /** The files to write first, by path. */
+  files: Record<string, string>;
+  settingsFile: string;
+  /** The part of that file which the user wrote for this agent or this run. The CLI has to accept all of it. */
+  wanted: JsonObject;
+  /** Changes whenever what the agent may do changes. */
+  rulesKey: string;
+}
+
+/** Reads the agent's files and the user's settings, and writes nothing. Fails with `bad-settings`. */
+export function planLaunch(options: LaunchOptions): Launch {
+  const { workspace, cwd, model, bare } = options;
+  const own = workspaceFiles(workspace);
+  const isPersonal = options.permissions === 'personal';
+  const wanted = wantedSettings(options);
+  const user = isPersonal ? {} : readSettingsFile(path.join(options.configDir, 'settings.json'));
+  const settings = isPersonal ? personalSettings(wanted, options) : isolatedSettings(wanted, user, options);
+  const mode = asString(asObject(wanted.permissions)?.defaultMode) ?? MODES[options.permissions];
+
+  const files: Record<string, string> = {};
+  const generate = (name: string, content: string): string => {
+    files[path.join(options.generated, name)] = content;
+    return path.join(options.generated, name);
+  };
+  const settingsFile = generate('settings.json', JSON.stringify(settings, null, 2));
+  const args = [`--setting-sources=${settingSources(options)}`, `--settings=${settingsFile}`];
+  if (mode) args.push(`--permission-mode=${mode}`);
+  if (cwd !== workspace) args.push(`--add-dir=${own.inbox}`);
+  if (!isPersonal) args.push('--strict-mcp-config');
+  const shared = isPersonal || bare || cwd === workspace ? [] : [path.join(cwd, '.mcp.json')];
+  const mcpServers = Object.assign({}, ...[...shared, own.mcp].map(readMcpServers)) as JsonObject;
+  if (Object.keys(mcpServers).length > 0) {
+    args.push(`--mcp-config=${generate('mcp.json', JSON.stringify({ mcpServers }))}`);
+  }
+  if (bare) args.push('--bare');
+  const rulesKey = JSON.stringify([args, files]);
+
+  const instructions = readUserFile(own.instructions)?.replaceAll('\r\n', '\n').trim();
+  if (instructions) args.push(`--append-system-prompt-file=${generate('instructions.md', instructions)}`);
+  // Otherwise a resumed session keeps the instructions that it began with.
+  args.push('--system-prompt-snapshot=off');
+  if (model) args.push(`--model=${model}`);
+  return { args, env: { ...options.env, ...variablesIn(user) }, files, settingsFile, wanted, rulesKey };
+}
+
+function settingSources({ permissions, workspace, cwd, configDir, env }: LaunchOptions): string {
+  // A workspace is never loaded as a project, since that would bring in the CLAUDE.md of every folder above it.
+  if (permissions === 'personal') return cwd === workspace ? 'user' : 'user,project,local';
+  // In the home folder, the project's settings would be the user's own.
+  const isHome = userConfigDirs(configDir, env).includes(path.join(cwd, '.claude'));
+  return cwd === workspace || isHome ? '' : 'project';
+}
+
+/** The agent's own settings, with the rules of this one run. */
+function wantedSettings({ workspace, cwd, allowedTools, disallowedTools }: LaunchOptions): JsonObject {
+  const settings = readAgentSettings(workspaceFiles(workspace).settings);
+  const permissions = { ...asObject(settings.permissions) };
+  for (const [list, added] of Object.entries({ allow: allowedTools, ask: [], deny: disallowedTools })) {
+    permissions[list] = anchored([...asArray(permissions[list]), ...added], cwd);
+  }
+  return { ...settings, permissions };
+}
+
+/** Of the user's settings, only what signs in and what forbids reaches the agent. */
+function isolatedSettings(wanted: JsonObject, user: JsonObject, options: LaunchOptions): JsonObject {
+  const { configDir, env, memory } = options;
+  const permissions = asObject(wanted.permissions);
+  const deny = [
+    ...asArray(permissions?.deny),
+    ...anchored(asArray(asObject(user.permissions)?.deny), configDir),
+    ...(options.permissions === 'read-only' ? NOT_READ_ONLY : []),
+  ];
+  // Below the home folder, the CLI takes ~/.claude for the configuration of a parent project.
+  const userInstructions = userConfigDirs(configDir, env)
+    .map((folder) => folder.replaceAll(path.sep, '/').replace(/[()[\]{}*!+@|]/g, '?'))
+    .flatMap((pattern) => [`${pattern}/CLAUDE.md`, `${pattern}/rules/**`]);
+  return {
+    ...Object.fromEntries(SIGN_IN_SETTINGS.map((key) => [key, user[key]])),
+    autoMemoryDirectory: memory,
+    ...wanted,
+    claudeMdExcludes: [...asArray(wanted.claudeMdExcludes), ...userInstructions],
+    permissions: { blockReadsOutsideWorkingDirectories: true, ...permissions, deny },
+  };
+}
+
+/** Memory follows the git repository, and a workspace may lie inside one that has nothing to do with it. */
+function personalSettings(wanted: JsonObject, { workspace, cwd, memory }: LaunchOptions): JsonObject {
+  return cwd === workspace ? { autoMemoryDirectory: memory, ...wanted } : wanted;
+}
+
+/** In a rule, `/src` starts at the folder of its settings file. The generated file lies elsewhere, so it is spelt out. */
+function anchored(rules: unknown[], folder: string): string[] {
+  // The CLI writes C:\Users as /c/Users, and matches as .gitignore does.
+  const root = folder
+    .replaceAll(path.sep, '/')
+    .replace(/^([A-Za-z]):/, (_, drive: string) => `/${drive.toLowerCase()}`)
+    .replace(/[[\]*\\]/g, '?')
+    .replace(/[()]/g, '\\$&')
+    .replace(/\/$/, '');
+  return rules
+    .filter((rule) => typeof rule === 'string')
+    .map((rule) => rule.replace(/^(Read|Edit|Write|NotebookEdit|Glob|Grep)\((?=\/[^/])/, (start) => `${start}/${root}`));
+}
+
+function userConfigDirs(configDir: string, env: Environment): string[] {
+  const folders = [configDir, path.join(userHome(env), '.claude')];
+  return [...new Set(folders.flatMap((folder) => (fs.existsSync(folder) ? [folder, fs.realpathSync(folder)] : folder)))];
+}
+
+function readMcpServers(file: string): JsonObject {
+  const config = readSettingsFile(file);
+  if (Object.keys(config).length === 0) return {};
+  const servers = asObject(config.mcpServers);
+  if (!servers) throw badSettings(file, 'its servers have to be in an object named "mcpServers"');
+  return servers;
+}
+
+/** They may hold keys, so they go in the environment and never in a file of Hailtree's. */
+function variablesIn(settings: JsonObject): Environment {
+  const entries = Object.entries(asObject(settings.env) ?? {});
+  return Object.fromEntries(entries.map(([name, value]) => [name, asString(value) ?? JSON.stringify(value)]));
+}

@@ -1,0 +1,91 @@
+import type { Readable, Writable } from 'node:stream';
+import { HailtreeError } from '../base/errors';
+import { asObject, asString, type JsonObject, parseObject } from '../base/json';
+import { LineSplitter } from '../base/lines';
+import { oneLine } from '../conversation/safe-text';
+
+/** The flags for a CLI that stays, takes messages on stdin, and puts its permission prompts to its host. */
+export const STREAM_ARGS = [
+  '--print',
+  '--verbose',
+  '--input-format=stream-json',
+  '--output-format=stream-json',
+  '--include-partial-messages',
+  '--permission-prompt-tool=stdio',
+];
+
+export interface UserMessage {
+  uuid: string;
+  content: string | JsonObject[];
+  /** Text to be taken as it is: `/commands` do not run and `@files` are not read. */
+  verbatim: boolean;
+}
+
+interface PendingRequest {
+  resolve(response: JsonObject): void;
+  reject(error: Error): void;
+}
+
+/** Speaks the CLI's stream-json protocol: one JSON object a line, in both directions. */
+export class StreamClient {
+  private readonly pending = new Map<string, PendingRequest>();
+  private lastRequest = 0;
+  private failure: Error | undefined;
+
+  /** `onFrame` gets every frame but the responses to `request`. A line that is no JSON object arrives as `{}`. */
+  constructor(
+    private readonly input: Writable,
+    output: Readable,
+    private readonly onFrame: (frame: JsonObject) => void,
+  ) {
+    // A write to a CLI that has ended fails, and its exit tells why.
+    input.on('error', () => undefined);
+    const lines = new LineSplitter();
+    output.on('data', (chunk: Buffer) => {
+      for (const { bytes } of lines.push(chunk)) this.receive(parseObject(bytes.toString()) ?? {});
+    });
+  }
+
+  send({ uuid, content, verbatim }: UserMessage): void {
+    const message = { role: 'user', content };
+    this.write({ type: 'user', uuid, message, parent_tool_use_id: null, ...(verbatim && { client_composed: true }) });
+  }
+
+  request(subtype: string, fields: JsonObject = {}): Promise<JsonObject> {
+    if (this.failure) return Promise.reject(this.failure);
+    const id = `hailtree-${++this.lastRequest}`;
+    this.write({ type: 'control_request', request_id: id, request: { subtype, ...fields } });
+    return new Promise((resolve, reject) => this.pending.set(id, { resolve, reject }));
+  }
+
+  respond(requestId: string, response: JsonObject): void {
+    this.write({ type: 'control_response', response: { subtype: 'success', request_id: requestId, response } });
+  }
+
+  /** For a request that Hailtree cannot serve. Left unanswered, it would hold up the turn for ever. */
+  refuse(requestId: string): void {
+    const error = 'Hailtree does not support this request.';
+    this.write({ type: 'control_response', response: { subtype: 'error', request_id: requestId, error } });
+  }
+
+  /** Fails the open requests and all later ones. */
+  fail(error: Error): void {
+    this.failure = error;
+    for (const request of this.pending.values()) request.reject(error);
+    this.pending.clear();
+  }
+
+  private receive(frame: JsonObject): void {
+    if (frame.type !== 'control_response') return this.onFrame(frame);
+    const { request_id: id, subtype, response, error } = asObject(frame.response) ?? {};
+    const request = this.pending.get(asString(id) ?? '');
+    this.pending.delete(asString(id) ?? '');
+    if (subtype === 'success') return request?.resolve(asObject(response) ?? {});
+    const said = oneLine(asString(error) ?? 'no reason given');
+    request?.reject(new HailtreeError('cli-broken', `Claude Code refused a request (${said}). Run \`claude update\`.`));
+  }
+
+  private write(frame: JsonObject): void {
+    if (this.input.writable) this.input.write(`${JSON.stringify(frame)}\n`);
+  }
+}
