@@ -1,3 +1,4 @@
+import { readSync } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
 
 /** A longer line is skipped, so that one damaged file cannot exhaust memory. */
@@ -112,6 +113,60 @@ export async function* readLinesBackward(file: FileHandle, range: Range): AsyncG
     else pieces.push(chunk);
   }
   yield* take(start);
+}
+
+/** A line as `scanLines` shows it. `bytes` is only valid during the visit, and of a long line it is only the start. */
+export interface ScannedLine extends Line {
+  /** The whole line's length, without its newline. */
+  length: number;
+}
+
+/**
+ * The same lines as `readLines`, for a thread that may block and gigabytes to get through. Everything passes through
+ * `buffer`, so memory does not depend on the lines' lengths. It stops when `visit` returns false.
+ */
+export function scanLines(
+  descriptor: number,
+  range: Omit<Range, 'chunkBytes'>,
+  buffer: Buffer,
+  visit: (line: ScannedLine) => boolean,
+): void {
+  const { end, maxLineBytes = MAX_LINE_BYTES } = range;
+  const fill = (position: number): Buffer =>
+    buffer.subarray(0, readSync(descriptor, buffer, 0, Math.min(buffer.length, end - position), position));
+  const show = (bytes: Buffer, start: number, length: number, terminated: boolean): boolean =>
+    length === 0 ||
+    length > maxLineBytes ||
+    visit({ bytes, start, end: start + length + (terminated ? 1 : 0), terminated, length });
+
+  for (let position = range.start ?? 0; position < end; ) {
+    let chunk = fill(position);
+    let from = 0;
+    for (let at = chunk.indexOf(NEWLINE); at !== -1; at = chunk.indexOf(NEWLINE, from)) {
+      if (!show(chunk.subarray(from, at), position + from, at - from, true)) return;
+      from = at + 1;
+    }
+    // The unfinished line is read again with the next chunk, which costs less than keeping its pieces.
+    position += from;
+    if (from > 0) continue;
+
+    let length = 0;
+    let at = -1;
+    while (at === -1 && chunk.length > 0) {
+      length += chunk.length;
+      chunk = fill(position + length);
+      at = chunk.indexOf(NEWLINE);
+    }
+    length += Math.max(at, 0);
+    if (!show(fill(position).subarray(0, length), position, length, at !== -1) || at === -1) return;
+    position += length + 1;
+  }
+}
+
+/** The bytes at a known place in a file. There are fewer if it has been truncated. */
+export function readBytes(descriptor: number, position: number, length: number): Buffer {
+  const buffer = Buffer.allocUnsafe(length);
+  return buffer.subarray(0, readSync(descriptor, buffer, 0, length, position));
 }
 
 async function readChunk(file: FileHandle, position: number, size: number): Promise<Buffer> {

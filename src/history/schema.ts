@@ -1,0 +1,60 @@
+/** Raise it with every change to the tables or to what goes into them. An index of another format is built anew. */
+export const FORMAT = 1;
+
+export const SCHEMA = `
+  CREATE TABLE files (
+    id INTEGER PRIMARY KEY,
+    path TEXT NOT NULL UNIQUE,
+    config_dir TEXT NOT NULL,
+    folder TEXT NOT NULL,
+    created_ms REAL NOT NULL,
+
+    -- The file as it was when it was read. changed_ms is null until it has been read to its end.
+    inode REAL NOT NULL,
+    size INTEGER NOT NULL,
+    changed_ms REAL,
+    offset INTEGER NOT NULL,
+    fingerprint REAL NOT NULL,
+    facts TEXT NOT NULL,
+
+    -- For a subagent's file, the parent's.
+    session_id TEXT,
+    cwd TEXT,
+    branch TEXT,
+    -- Null unless the file is a session with a conversation.
+    modified_ms REAL,
+    -- A title is the first of these three that is set.
+    given_title TEXT,
+    summary TEXT,
+    opening TEXT,
+    cost_usd REAL,
+    -- The tokens that count for this file, as JSON: see tally.ts.
+    tally TEXT NOT NULL DEFAULT '[]'
+  );
+  CREATE INDEX files_by_folder ON files (folder);
+  CREATE INDEX files_by_session ON files (session_id);
+
+  -- Each slice of a file adds a row to the next three tables. They are apart so that a query reads only its own.
+  CREATE TABLE texts (
+    file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
+    -- The start and length of each passage's record, as JSON.
+    places TEXT NOT NULL,
+    -- Folded passages in UTF-8, one a line.
+    text BLOB NOT NULL
+  );
+  CREATE INDEX texts_by_file ON texts (file);
+
+  CREATE TABLE responses (file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE, packed BLOB NOT NULL);
+  CREATE INDEX responses_by_file ON responses (file);
+
+  CREATE TABLE uuids (file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE, list TEXT NOT NULL);
+  CREATE INDEX uuids_by_file ON uuids (file);
+
+  CREATE TABLE summaries (file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE, leaf TEXT NOT NULL, text TEXT NOT NULL);
+  CREATE INDEX summaries_by_file ON summaries (file);
+
+  -- The config folders for which every tally is current. Any change to a file empties it.
+  CREATE TABLE tallied (config_dirs TEXT NOT NULL);
+
+  PRAGMA user_version = ${FORMAT};
+`;

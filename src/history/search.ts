@@ -1,0 +1,84 @@
+import fs from 'node:fs';
+import { plainText } from '../conversation/safe-text';
+import { findFolded, fold, wholeCharacters } from './fold';
+import { passageOf } from './passage';
+import { readRecord } from './read-slice';
+import { IS_SESSION, NEWEST_FIRST, SESSION_FIELDS } from './sessions';
+import type { Store } from './store';
+import type { PastSession, SearchHit } from './types';
+
+const NEWLINE = 0x0a;
+/** How much of a snippet comes before the match, and its whole length. A list cuts off a line's end, not its start. */
+const LEAD_LENGTH = 30;
+const SNIPPET_LENGTH = 160;
+
+/** The sessions in which a person or the assistant wrote `text`, or whose title holds it, newest first. */
+export function search(store: Store, text: string, limit = 0): SearchHit[] {
+  const folded = fold(text);
+  if (!folded.trim()) return [];
+  const needle = Buffer.from(folded);
+  const inText = store.all<{ file: number; slice: number }>(
+    'SELECT file, max(rowid) AS slice FROM texts NOT INDEXED WHERE instr(text, ?) GROUP BY file',
+    needle,
+  );
+  const slices = new Map(inText.map(({ file, slice }) => [file, slice]));
+  const inTitle = store
+    .all<{ id: number; title: string }>('SELECT id, coalesce(given_title, summary) AS title FROM files WHERE title NOT NULL')
+    .filter(({ title }) => fold(title).includes(folded));
+
+  const rows = store.all<{ id: number; json: string }>(
+    `SELECT id, json_object(${SESSION_FIELDS}) AS json FROM files
+     WHERE ${IS_SESSION} AND id IN (SELECT value FROM json_each(?2)) ${NEWEST_FIRST} LIMIT ?3`,
+    store.scope,
+    JSON.stringify([...slices.keys(), ...inTitle.map(({ id }) => id)]),
+    limit || -1,
+  );
+  return rows.map(({ id, json }) => {
+    const session = JSON.parse(json) as PastSession;
+    const place = lastPlace(store, slices.get(id), needle);
+    const passage = place && readPassage(session.transcript, place);
+    const range = passage && findFolded(passage, folded);
+    if (!range) return { ...session, snippet: session.title ?? '', match: null, offset: null };
+    const match = passage.slice(range.start, range.end);
+    return { ...session, snippet: snippetOf(passage, range), match, offset: place.start };
+  });
+}
+
+interface Place {
+  start: number;
+  length: number;
+}
+
+/** The record of a slice's last match. */
+function lastPlace(store: Store, slice: number | undefined, needle: Buffer): Place | undefined {
+  const row = store.get<{ text: Uint8Array; places: string }>('SELECT * FROM texts WHERE rowid = ?', slice ?? null);
+  if (!row) return undefined;
+  const text = Buffer.from(row.text.buffer, row.text.byteOffset, row.text.length);
+  const match = text.lastIndexOf(needle);
+  let line = 0;
+  for (let at = text.indexOf(NEWLINE); at !== -1 && at < match; at = text.indexOf(NEWLINE, at + 1)) line++;
+  const place = (JSON.parse(row.places) as [number, number][])[line];
+  return place && { start: place[0], length: place[1] };
+}
+
+/** The index has only folded text, so a snippet comes from the transcript. */
+function readPassage(transcript: string, place: Place): string | undefined {
+  let descriptor: number | undefined;
+  try {
+    descriptor = fs.openSync(transcript, 'r');
+    return passageOf(readRecord(descriptor, place) ?? {});
+  } catch {
+    return undefined;
+  } finally {
+    if (descriptor !== undefined) fs.closeSync(descriptor);
+  }
+}
+
+function snippetOf(passage: string, { start, end }: { start: number; end: number }): string {
+  let from = wholeCharacters(passage, Math.max(0, start - LEAD_LENGTH));
+  // It opens with a whole word, in the scripts that have spaces.
+  if (from > 0) from += Math.max(0, passage.slice(from - 1, start).search(/\s/));
+  const to = wholeCharacters(passage, Math.max(end, from + SNIPPET_LENGTH));
+  const middle = plainText(passage.slice(from, to)).replace(/\s+/g, ' ').trim();
+  return `${from > 0 ? '…' : ''}${middle}${to < passage.length ? '…' : ''}`;
+}

@@ -1,0 +1,57 @@
+import path from 'node:path';
+import { isInside } from '../base/paths';
+import { IN_SCOPE, type Store } from './store';
+import { addEntry, ensureTallies, noTokens, type TallyEntry } from './tally';
+import type { CountedSession, PastSession, Project, SessionQuery } from './types';
+
+/** The files that are rows. Where a project folder was copied, one session has two files and the later one is its row. */
+export const IS_SESSION = `${IN_SCOPE} AND modified_ms NOT NULL AND NOT EXISTS (
+  SELECT 1 FROM files twin WHERE twin.session_id = files.session_id AND twin.id != files.id
+    AND (twin.modified_ms, twin.path) > (files.modified_ms, files.path)
+    AND twin.config_dir IN (SELECT value FROM json_each(?1)))`;
+
+/** The fields of a PastSession, as arguments for `json_object`. One JSON text is far cheaper to fetch than many cells. */
+export const SESSION_FIELDS = `'sessionId', session_id, 'title', coalesce(given_title, summary, opening), 'cwd', cwd,
+  'branch', branch, 'modified', strftime('%Y-%m-%dT%H:%M:%fZ', modified_ms / 1000, 'unixepoch'),
+  'configDir', config_dir, 'transcript', path`;
+
+export const NEWEST_FIRST = 'ORDER BY modified_ms DESC, path';
+
+/** Sessions with their tokens, newest first. */
+export function listSessions(store: Store, query: SessionQuery): CountedSession[] {
+  ensureTallies(store);
+  const rows = store.all<{ json: string }>(
+    `SELECT json_object(${SESSION_FIELDS}, 'costUsd', cost_usd, 'tokens', (
+       SELECT json_group_array(json(tally)) FROM files part WHERE part.session_id = files.session_id
+         AND part.config_dir IN (SELECT value FROM json_each(?1)))) AS json
+     FROM files WHERE ${IS_SESSION} AND (?2 IS NULL OR coalesce(cwd, '') IN (SELECT value FROM json_each(?2)))
+     ${NEWEST_FIRST} LIMIT ?3`,
+    store.scope,
+    wantedFolders(store, query),
+    query.limit || -1,
+  );
+  return rows.map(({ json }) => {
+    const session = JSON.parse(json) as PastSession & { costUsd: number | null; tokens: TallyEntry[][] };
+    const tokens = noTokens();
+    for (const tally of session.tokens) for (const entry of tally) addEntry(tokens, entry);
+    return Object.assign(session, { tokens });
+  });
+}
+
+/** The folders that have sessions, the most recently used first. */
+export function listProjects(store: Store): Project[] {
+  return store.all<Project>(
+    `SELECT cwd, count(*) AS sessions FROM files WHERE ${IS_SESSION} GROUP BY cwd ORDER BY max(modified_ms) DESC, cwd`,
+    store.scope,
+  );
+}
+
+/** The values of `cwd` that a query allows, as JSON, or null for any. */
+function wantedFolders(store: Store, { cwd, within }: SessionQuery): string | null {
+  if (cwd !== undefined) return JSON.stringify([cwd ?? '']);
+  if (!within) return null;
+  const folders = listProjects(store).flatMap((project) => project.cwd ?? []);
+  // A session from another system has a folder that is no path here, and would be taken as relative.
+  const isWanted = (folder: string): boolean => path.isAbsolute(folder) && within.some((top) => isInside(folder, top));
+  return JSON.stringify(folders.filter(isWanted));
+}

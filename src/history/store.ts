@@ -1,0 +1,86 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { SQLInputValue, StatementSync } from 'node:sqlite';
+import { makePrivateFolder } from '../base/files';
+import { type Database, isLocked, openDatabase, openPlainDatabase, transaction } from '../base/sqlite';
+import { FORMAT, SCHEMA } from './schema';
+
+/** A condition on `files`, for a statement whose first parameter is `Store.scope`. */
+export const IN_SCOPE = 'config_dir IN (SELECT value FROM json_each(?))';
+
+/** One connection to the index. Its rows may come from more config folders than this reader asks about. */
+export class Store {
+  readonly scope: string;
+  private readonly database: Database;
+  private readonly statements = new Map<string, StatementSync>();
+
+  /** Without `file`, the index is this connection's own and goes with it. */
+  constructor(
+    file: string | undefined,
+    readonly configDirs: string[],
+  ) {
+    this.scope = JSON.stringify(configDirs);
+    if (file) createPrivateFile(file);
+    this.database = file ? openDatabase(file) : openPlainDatabase('');
+    try {
+      // With secure_delete, the text of a deleted transcript does not linger in free pages.
+      this.database.exec('PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL');
+      if (this.pragma('user_version') === 0) this.write(() => this.pragma('user_version') || this.database.exec(SCHEMA));
+      if (this.pragma('user_version') !== FORMAT) throw new Error('The index has another format.');
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
+    return this.prepare(sql).all(...values) as Row[];
+  }
+
+  get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
+    return this.prepare(sql).get(...values) as Row | undefined;
+  }
+
+  run(sql: string, ...values: SQLInputValue[]): void {
+    this.prepare(sql).run(...values);
+  }
+
+  /** A transaction. It waits for another process for as long as that one gets work done. */
+  write<T>(work: () => T): T {
+    for (;;) {
+      const version = this.pragma('data_version');
+      try {
+        return transaction(this.database, work);
+      } catch (error) {
+        if (!isLocked(error) || this.pragma('data_version') === version) throw error;
+      }
+    }
+  }
+
+  /** Clears the write-ahead log, which still holds what was deleted. */
+  clearLog(): void {
+    this.pragma('wal_checkpoint(TRUNCATE)');
+  }
+
+  close(): void {
+    this.database.close();
+  }
+
+  private pragma(name: string): unknown {
+    return Object.values(this.get<object>(`PRAGMA ${name}`) ?? {})[0];
+  }
+
+  private prepare(sql: string): StatementSync {
+    let statement = this.statements.get(sql);
+    if (!statement) this.statements.set(sql, (statement = this.database.prepare(sql)));
+    return statement;
+  }
+}
+
+/** The index holds what people wrote. SQLite gives its side files the mode of this one. */
+function createPrivateFile(file: string): void {
+  // Closing a descriptor would drop the locks that this process has on a file that is in use.
+  if (fs.existsSync(file)) return;
+  makePrivateFolder(path.dirname(file));
+  fs.writeFileSync(file, '', { flag: 'a', mode: 0o600 });
+}

@@ -1,0 +1,19 @@
+import type { Store } from './store';
+
+/**
+ * Gives the sessions of a project folder their summaries. Older CLIs wrote a session's summary into whichever
+ * transcript they started next, so it belongs to the session that holds its leaf message, and the latest leaf wins.
+ */
+export function assignSummaries(store: Store, folder: string): void {
+  const summaries = store.all<{ leaf: string; text: string }>(
+    'SELECT leaf, text FROM summaries JOIN files ON files.id = file WHERE folder = ? ORDER BY path, summaries.rowid',
+    folder,
+  );
+  if (summaries.length === 0) return;
+  const byLeaf = new Map(summaries.map(({ leaf, text }) => [leaf, text]));
+  for (const { id } of store.all<{ id: number }>('SELECT id FROM files WHERE folder = ?', folder)) {
+    const lists = store.all<{ list: string }>('SELECT list FROM uuids WHERE file = ? ORDER BY rowid', id);
+    const leaf = lists.flatMap(({ list }) => list.split(' ')).findLast((uuid) => byLeaf.has(uuid));
+    store.run('UPDATE files SET summary = ?1 WHERE id = ?2 AND summary IS NOT ?1', byLeaf.get(leaf ?? '') ?? null, id);
+  }
+}
