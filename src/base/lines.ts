@@ -139,7 +139,7 @@ export function scanLines(
     length > maxLineBytes ||
     visit({ bytes, start, end: start + length + (terminated ? 1 : 0), terminated, length });
 
-  for (let position = range.start ?? 0; position < end; ) {
+  for (let position = range.start ?? 0; position < end;) {
     let chunk = fill(position);
     let from = 0;
     for (let at = chunk.indexOf(NEWLINE); at !== -1; at = chunk.indexOf(NEWLINE, from)) {

@@ -7,7 +7,16 @@ import { refresh } from './refresh';
 import { search } from './search';
 import { listProjects, listSessions } from './sessions';
 import { Store } from './store';
-import type { CountedSession, HistoryOptions, Progress, Project, SearchHit, SessionQuery, Usage, UsageGrouping } from './types';
+import type {
+  CountedSession,
+  HistoryOptions,
+  Progress,
+  Project,
+  SearchHit,
+  SessionQuery,
+  Usage,
+  UsageGrouping,
+} from './types';
 import { usage } from './usage';
 
 /**

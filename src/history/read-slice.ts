@@ -36,7 +36,8 @@ export function readSlice(
     const isLong = line.terminated && line.length > SHORT_LINE_BYTES;
     const notNeeded = isLong && NOT_NEEDED.exec(line.bytes.toString('latin1', 0, HEAD_BYTES));
     if (!notNeeded) {
-      const record = line.bytes.length === line.length ? parseObject(line.bytes.toString()) : readRecord(descriptor, line);
+      const record =
+        line.bytes.length === line.length ? parseObject(line.bytes.toString()) : readRecord(descriptor, line);
       // Its writer may be in the middle of it, so it is read again next time.
       if (!record && !line.terminated) return false;
       if (record && digest.add(record, line.start, line.length)) passedOver.length = 0;

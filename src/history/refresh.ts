@@ -3,17 +3,18 @@ import { readBytes } from '../base/lines';
 import { Digest, type Facts } from './digest';
 import { readSlice } from './read-slice';
 import { packResponses, responseKey } from './responses';
-import { IN_SCOPE, type Store } from './store';
+import type { Store } from './store';
 import { assignSummaries } from './summaries';
 import { listTranscriptFiles, type TranscriptFile } from './transcript-files';
 import type { Progress } from './types';
 
 /** Work is committed this often, so that another process gets its turn and an interrupted build is not lost. */
 const BATCH_MS = 250;
+const UPDATED =
+  'size, changed_ms, offset, fingerprint, facts, session_id, cwd, branch, modified_ms, given_title, opening, cost_usd';
 const FINGERPRINT_BYTES = 512;
 
 interface Seen {
-  id: number;
   inode: number;
   size: number;
   changedMs: number | null;
@@ -28,15 +29,15 @@ interface Stored extends Seen {
 /** Brings the index up to date with the transcripts. With nothing new it only looks at their sizes and times. */
 export function refresh(store: Store, onProgress?: (progress: Progress) => void): void {
   const rows = store.all<Seen & { path: string }>(
-    `SELECT path, id, inode, size, changed_ms AS changedMs FROM files WHERE ${IN_SCOPE}`,
-    store.scope,
+    'SELECT path, inode, size, changed_ms AS changedMs FROM files WHERE config_dir IN scope',
   );
   const unmatched = new Map(rows.map((row) => [row.path, row]));
   const queue: { file: TranscriptFile; unread: number }[] = [];
   for (const file of store.configDirs.flatMap(listTranscriptFiles)) {
     const seen = unmatched.get(file.path);
     unmatched.delete(file.path);
-    if (!isCurrent(seen, file)) queue.push({ file, unread: file.size - (seen && seen.size < file.size ? seen.size : 0) });
+    if (!isCurrent(seen, file))
+      queue.push({ file, unread: file.size - (seen && seen.size < file.size ? seen.size : 0) });
   }
   if (queue.length === 0 && unmatched.size === 0) return;
 
@@ -66,7 +67,7 @@ function isCurrent(seen: Seen | undefined, file: TranscriptFile): boolean {
 
 /** Deleted transcripts of config folders that this reader does not ask about, and perhaps nobody will again. */
 function abandonedFiles(store: Store): string[] {
-  const others = store.all<{ path: string }>(`SELECT path FROM files WHERE NOT ${IN_SCOPE}`, store.scope);
+  const others = store.all<{ path: string }>('SELECT path FROM files WHERE config_dir NOT IN scope');
   return others.map(({ path }) => path).filter((file) => !fs.existsSync(file));
 }
 
@@ -98,7 +99,7 @@ class Update {
   advance(listed: TranscriptFile): number | undefined {
     // Another process may have read it while this one waited for its turn.
     const stored = this.store.get<Stored>(
-      'SELECT id, inode, size, changed_ms AS changedMs, offset, fingerprint, facts FROM files WHERE path = ?',
+      'SELECT inode, size, changed_ms AS changedMs, offset, fingerprint, facts FROM files WHERE path = ?',
       listed.path,
     );
     if (isCurrent(stored, listed)) return undefined;
@@ -116,10 +117,10 @@ class Update {
     const row = store.get<{ id: number }>(
       `INSERT INTO files (path, config_dir, folder, created_ms, inode, size, changed_ms, offset, fingerprint, facts,
          session_id, cwd, branch, modified_ms, given_title, opening, cost_usd)
-       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)
-       ON CONFLICT (path) DO UPDATE SET (size, changed_ms, offset, fingerprint, facts,
-         session_id, cwd, branch, modified_ms, given_title, opening, cost_usd)
-         = (?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+       ON CONFLICT (path) DO UPDATE SET ${UPDATED.split(', ')
+         .map((c) => `${c} = excluded.${c}`)
+         .join()}
        RETURNING id`,
       ...[file.path, file.configDir, file.folder, file.createdMs, file.inode],
       ...(hasMore ? [offset, null] : [file.size, file.changedMs]),
@@ -164,7 +165,9 @@ function readNextSlice(listed: TranscriptFile, stored: Stored | undefined): Slic
 
     const continues =
       stored?.inode === inode && stored.size < size && stored.fingerprint === fingerprintOf(descriptor, stored.offset);
-    const facts = continues ? (JSON.parse(stored.facts) as Facts) : { sessionId: file.sessionId ?? undefined, models: [] };
+    const facts = continues
+      ? (JSON.parse(stored.facts) as Facts)
+      : { sessionId: file.sessionId ?? undefined, models: [] };
     const digest = new Digest(file, facts);
     const { offset, hasMore } = readSlice(descriptor, { start: continues ? stored.offset : 0, end: size }, digest);
     return { file, digest, continues, offset, hasMore, fingerprint: fingerprintOf(descriptor, offset) };

@@ -23,13 +23,14 @@ export function search(store: Store, text: string, limit = 0): SearchHit[] {
   );
   const slices = new Map(inText.map(({ file, slice }) => [file, slice]));
   const inTitle = store
-    .all<{ id: number; title: string }>('SELECT id, coalesce(given_title, summary) AS title FROM files WHERE title NOT NULL')
+    .all<{ id: number; title: string }>(
+      'SELECT id, coalesce(given_title, summary) AS title FROM files WHERE title NOT NULL',
+    )
     .filter(({ title }) => fold(title).includes(folded));
 
   const rows = store.all<{ id: number; json: string }>(
     `SELECT id, json_object(${SESSION_FIELDS}) AS json FROM files
-     WHERE ${IS_SESSION} AND id IN (SELECT value FROM json_each(?2)) ${NEWEST_FIRST} LIMIT ?3`,
-    store.scope,
+     WHERE ${IS_SESSION} AND id IN (SELECT value FROM json_each(?)) ${NEWEST_FIRST} LIMIT ?`,
     JSON.stringify([...slices.keys(), ...inTitle.map(({ id }) => id)]),
     limit || -1,
   );

@@ -1,14 +1,14 @@
 import path from 'node:path';
 import { isInside } from '../base/paths';
-import { IN_SCOPE, type Store } from './store';
+import type { Store } from './store';
 import { addEntry, ensureTallies, noTokens, type TallyEntry } from './tally';
 import type { CountedSession, PastSession, Project, SessionQuery } from './types';
 
 /** The files that are rows. Where a project folder was copied, one session has two files and the later one is its row. */
-export const IS_SESSION = `${IN_SCOPE} AND modified_ms NOT NULL AND NOT EXISTS (
+export const IS_SESSION = `config_dir IN scope AND modified_ms NOT NULL AND NOT EXISTS (
   SELECT 1 FROM files twin WHERE twin.session_id = files.session_id AND twin.id != files.id
     AND (twin.modified_ms, twin.path) > (files.modified_ms, files.path)
-    AND twin.config_dir IN (SELECT value FROM json_each(?1)))`;
+    AND twin.config_dir IN scope)`;
 
 /** The fields of a PastSession, as arguments for `json_object`. One JSON text is far cheaper to fetch than many cells. */
 export const SESSION_FIELDS = `'sessionId', session_id, 'title', coalesce(given_title, summary, opening), 'cwd', cwd,
@@ -20,14 +20,15 @@ export const NEWEST_FIRST = 'ORDER BY modified_ms DESC, path';
 /** Sessions with their tokens, newest first. */
 export function listSessions(store: Store, query: SessionQuery): CountedSession[] {
   ensureTallies(store);
+  const folders = wantedFolders(store, query);
   const rows = store.all<{ json: string }>(
     `SELECT json_object(${SESSION_FIELDS}, 'costUsd', cost_usd, 'tokens', (
        SELECT json_group_array(json(tally)) FROM files part WHERE part.session_id = files.session_id
-         AND part.config_dir IN (SELECT value FROM json_each(?1)))) AS json
-     FROM files WHERE ${IS_SESSION} AND (?2 IS NULL OR coalesce(cwd, '') IN (SELECT value FROM json_each(?2)))
-     ${NEWEST_FIRST} LIMIT ?3`,
-    store.scope,
-    wantedFolders(store, query),
+         AND part.config_dir IN scope)) AS json
+     FROM files WHERE ${IS_SESSION} AND (? IS NULL OR coalesce(cwd, '') IN (SELECT value FROM json_each(?)))
+     ${NEWEST_FIRST} LIMIT ?`,
+    folders,
+    folders,
     query.limit || -1,
   );
   return rows.map(({ json }) => {
@@ -42,7 +43,6 @@ export function listSessions(store: Store, query: SessionQuery): CountedSession[
 export function listProjects(store: Store): Project[] {
   return store.all<Project>(
     `SELECT cwd, count(*) AS sessions FROM files WHERE ${IS_SESSION} GROUP BY cwd ORDER BY max(modified_ms) DESC, cwd`,
-    store.scope,
   );
 }
 

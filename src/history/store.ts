@@ -5,12 +5,11 @@ import { makePrivateFolder } from '../base/files';
 import { type Database, isLocked, openDatabase, openPlainDatabase, transaction } from '../base/sqlite';
 import { FORMAT, SCHEMA } from './schema';
 
-/** A condition on `files`, for a statement whose first parameter is `Store.scope`. */
-export const IN_SCOPE = 'config_dir IN (SELECT value FROM json_each(?))';
-
-/** One connection to the index. Its rows may come from more config folders than this reader asks about. */
+/**
+ * One connection to the index. Its rows may come from more config folders than this reader asks about, which are in the
+ * table `scope`. Statements use plain `?` only: early releases of Node 22 take `?1` for a name.
+ */
 export class Store {
-  readonly scope: string;
   private readonly database: Database;
   private readonly statements = new Map<string, StatementSync>();
 
@@ -19,14 +18,16 @@ export class Store {
     file: string | undefined,
     readonly configDirs: string[],
   ) {
-    this.scope = JSON.stringify(configDirs);
     if (file) createPrivateFile(file);
     this.database = file ? openDatabase(file) : openPlainDatabase('');
     try {
       // With secure_delete, the text of a deleted transcript does not linger in free pages.
       this.database.exec('PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL');
-      if (this.pragma('user_version') === 0) this.write(() => this.pragma('user_version') || this.database.exec(SCHEMA));
+      if (this.pragma('user_version') === 0)
+        this.write(() => this.pragma('user_version') || this.database.exec(SCHEMA));
       if (this.pragma('user_version') !== FORMAT) throw new Error('The index has another format.');
+      this.database.exec('PRAGMA temp_store = MEMORY; CREATE TEMP TABLE scope (config_dir TEXT PRIMARY KEY)');
+      for (const folder of configDirs) this.run('INSERT INTO scope VALUES (?)', folder);
     } catch (error) {
       this.close();
       throw error;

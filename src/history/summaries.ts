@@ -14,6 +14,6 @@ export function assignSummaries(store: Store, folder: string): void {
   for (const { id } of store.all<{ id: number }>('SELECT id FROM files WHERE folder = ?', folder)) {
     const lists = store.all<{ list: string }>('SELECT list FROM uuids WHERE file = ? ORDER BY rowid', id);
     const leaf = lists.flatMap(({ list }) => list.split(' ')).findLast((uuid) => byLeaf.has(uuid));
-    store.run('UPDATE files SET summary = ?1 WHERE id = ?2 AND summary IS NOT ?1', byLeaf.get(leaf ?? '') ?? null, id);
+    store.run('UPDATE files SET summary = ? WHERE id = ?', byLeaf.get(leaf ?? '') ?? null, id);
   }
 }

@@ -1,7 +1,7 @@
 import type { Tokens } from '../conversation/events';
 import type { Facts } from './digest';
 import { type Response, unpackResponses } from './responses';
-import { IN_SCOPE, type Store } from './store';
+import type { Store } from './store';
 
 /** Every time zone's days begin on a quarter of an hour, so a tally does not depend on the zone. */
 const QUARTER_MS = 15 * 60_000;
@@ -11,13 +11,13 @@ export type TallyEntry = [timeMs: number, model: string, input: number, output: 
 
 /** Decides which file each message counts for, and stores every file's sums. It does nothing if no file has changed. */
 export function ensureTallies(store: Store): void {
-  const isCurrent = (): unknown => store.get('SELECT 1 FROM tallied WHERE config_dirs = ?', store.scope);
+  const scope = JSON.stringify(store.configDirs);
+  const isCurrent = (): unknown => store.get('SELECT 1 FROM tallied WHERE config_dirs = ?', scope);
   if (isCurrent()) return;
   store.write(() => {
     if (isCurrent()) return;
     const files = store.all<{ id: number; tally: string; models: string }>(
-      `SELECT id, tally, facts -> 'models' AS models FROM files WHERE ${IN_SCOPE} ORDER BY created_ms, path`,
-      store.scope,
+      `SELECT id, tally, facts -> 'models' AS models FROM files WHERE config_dir IN scope ORDER BY created_ms, path`,
     );
     const responses = files.map(({ id }) =>
       store
@@ -32,7 +32,7 @@ export function ensureTallies(store: Store): void {
       if (tally !== file.tally) store.run('UPDATE files SET tally = ? WHERE id = ?', tally, file.id);
     });
     store.run('DELETE FROM tallied');
-    store.run('INSERT INTO tallied VALUES (?)', store.scope);
+    store.run('INSERT INTO tallied VALUES (?)', scope);
   });
 }
 
