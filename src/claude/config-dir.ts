@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { type Environment, pathVariable, userHome } from '../base/paths';
 
-const MAX_SLUG_LENGTH = 200;
+export const MAX_SLUG_LENGTH = 200;
 
 /** The folder where Claude Code keeps its data, for a process with this environment. */
 export function claudeConfigDir(env: Environment): string {

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { projectDir, projectsDir } from './config-dir';
+import { MAX_SLUG_LENGTH, projectDir, projectsDir, projectSlug } from './config-dir';
 
 /**
  * A session's transcript, if it has one yet. A resumed session stays under the slug of the folder where it began, so
@@ -14,6 +14,14 @@ export function findTranscript(configDir: string, sessionId: string, cwd?: strin
   return listProjectDirs(configDir)
     .map((folder) => path.join(folder, name))
     .find((file) => fs.existsSync(file));
+}
+
+/** The folders that may hold transcripts of `cwd`. CLIs differ in how they end a slug that is too long. */
+export function projectDirsOf(configDir: string, cwd: string): string[] {
+  const slug = projectSlug(cwd);
+  if (slug.length <= MAX_SLUG_LENGTH) return [projectDir(configDir, cwd)];
+  const start = slug.slice(0, MAX_SLUG_LENGTH);
+  return listProjectDirs(configDir).filter((folder) => path.basename(folder).startsWith(start));
 }
 
 export function listProjectDirs(configDir: string): string[] {

@@ -26,8 +26,12 @@ export interface LiveSession {
   agent: string | null;
   origin: SessionOrigin;
   unread: boolean;
+  /** The user has put it aside until its state next changes. */
+  snoozed: boolean;
   configDir: string | null;
   transcript: string | null;
+  /** The tool call that is running or waits for an answer, as `Bash: npm test`. */
+  openTool: string | null;
   model: string | null;
   contextTokens: number | null;
   subagents: Subagent[];
@@ -37,6 +41,7 @@ export interface Subagent {
   id: string;
   type: string | null;
   description: string | null;
+  preview: string | null;
   transcript: string;
 }
 

@@ -1,3 +1,21 @@
 import type { Command } from 'commander';
+import type { OutputOptions } from '../output';
 
-export function addListCommand(_program: Command): void {}
+export interface ListOptions extends OutputOptions {
+  watch?: boolean;
+  color: boolean;
+}
+
+export function addListCommand(program: Command): void {
+  program
+    .command('list')
+    .description('show the live Claude Code sessions, the most urgent first')
+    .option('--watch', 'keep the list up to date until stopped; with --json, print one line for each change')
+    .option('--no-color', 'print no colours')
+    .option('--json', 'print JSON')
+    .action(async (options: ListOptions) => {
+      if (options.watch) (await import('../list/watch')).watch(options);
+      else if (options.json) await (await import('../list/json')).listAsJson();
+      else await (await import('../list/table')).listAsTable(options);
+    });
+}

@@ -1,0 +1,30 @@
+// For files that belong to other programs: they may be missing, unreadable or anything else, and none of that throws.
+import fs from 'node:fs';
+
+const MAX_BYTES = 8 * 1024 * 1024;
+
+export function statOf(file: string): fs.Stats | undefined {
+  try {
+    return fs.statSync(file, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** The text of a regular file. Looking first keeps a pipe or a huge file from holding up the reader. */
+export function readSmallFile(file: string): string | undefined {
+  const stats = statOf(file);
+  try {
+    return stats?.isFile() && stats.size <= MAX_BYTES ? fs.readFileSync(file, 'utf8') : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function namesIn(folder: string): string[] {
+  try {
+    return statOf(folder) ? fs.readdirSync(folder) : [];
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,159 @@
+import { asNumber, asObject, asString, type JsonObject } from '../base/json';
+import { toolLabel } from '../conversation/labels';
+import { oneLine } from '../conversation/safe-text';
+import {
+  classifyTaggedText,
+  classifyUserRecord,
+  contentBlocks,
+  isApiError,
+  modelOf,
+  textsOf,
+  tokensOf,
+  type UserRecord,
+} from './records';
+
+/** What a conversational record did. `mid-turn` is thinking, progress, or text that a tool call follows. */
+export type Step = 'prompt' | 'tool-call' | 'tool-result' | 'mid-turn' | 'answer' | 'error' | 'interrupt' | 'local';
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** `Bash: npm test` */
+  label: string;
+}
+
+/** The little that a live session's row needs of one record, which may be megabytes long. */
+export interface Note {
+  /** Missing for bookkeeping. */
+  step?: Step;
+  at?: number;
+  /** The records of one assistant message share it. */
+  messageId?: string;
+  calls?: ToolCall[];
+  /** The ids of the calls that this record answers. */
+  results?: string[];
+  /** The call whose background task this record reports as ended. */
+  endedTask?: string;
+  facts: Facts;
+  /** The record's type, if this version of Hailtree does not know it. */
+  unknownType?: string;
+}
+
+/** Of each of these, the last one in a transcript counts. */
+export interface Facts {
+  /** The start of the assistant's text. */
+  text?: string;
+  model?: string;
+  contextTokens?: number;
+  customTitle?: string;
+  generatedTitle?: string;
+  cwd?: string;
+  branch?: string;
+  entrypoint?: string;
+  version?: string;
+}
+
+const BOOKKEEPING = new Set([
+  ...['agent-name', 'api-request', 'api-request-blob', 'api-request-route', 'api-request-shape', 'atis-latch'],
+  ...['attachment', 'call-started', 'continued-in', 'cost-state', 'declined-call', 'file-history-snapshot'],
+  ...['frame-link', 'last-prompt', 'mode', 'permission-mode', 'pr-link', 'queue-operation', 'summary', 'tools-used'],
+  'worktree-state',
+]);
+
+export function noteOf(record: JsonObject): Note {
+  const note = readRecord(record);
+  if (!note.step) return note;
+  const at = Date.parse(asString(record.timestamp) ?? '');
+  const [cwd, branch, entrypoint, version] = ['cwd', 'gitBranch', 'entrypoint', 'version'].map(
+    (field) => asString(record[field]) || undefined,
+  );
+  return { ...note, at: at || undefined, facts: { ...note.facts, cwd, branch, entrypoint, version } };
+}
+
+function readRecord(record: JsonObject): Note {
+  const type = asString(record.type) ?? '(none)';
+  switch (type) {
+    case 'assistant':
+      return readAssistant(record);
+    case 'user':
+      return readUser(record);
+    case 'system':
+      return readSystem(record);
+    case 'progress':
+      // These hooks also run while no turn does.
+      return /^(SessionStart|Stop|Notification)$/.test(asString(asObject(record.data)?.hookEvent) ?? '')
+        ? { facts: {} }
+        : { step: 'mid-turn', facts: {} };
+    case 'custom-title':
+      return { facts: { customTitle: shortText(record.customTitle) } };
+    case 'ai-title':
+      return { facts: { generatedTitle: shortText(record.aiTitle) } };
+    default:
+      return { facts: {}, unknownType: BOOKKEEPING.has(type) ? undefined : oneLine(type, 40) };
+  }
+}
+
+function readAssistant(record: JsonObject): Note {
+  const message = asObject(record.message);
+  const blocks = contentBlocks(record);
+  const texts = textsOf(blocks);
+  const calls = blocks.filter((block) => block.type === 'tool_use').map(toolCallOf);
+  const { input, cacheCreation, cacheRead } = tokensOf(message?.usage);
+  const facts = {
+    text: shortText(texts.findLast((text) => text.trim())),
+    model: shortText(modelOf(record)),
+    contextTokens: input + cacheCreation + cacheRead || undefined,
+  };
+
+  // Older CLIs leave `stop_reason` null even on the final answer.
+  const stop = message?.stop_reason;
+  const goesOn = stop === 'tool_use' || (texts.length === 0 && stop == null);
+  const step = isApiError(record) ? 'error' : calls.length > 0 ? 'tool-call' : goesOn ? 'mid-turn' : 'answer';
+  return { step, messageId: asString(message?.id), calls, facts };
+}
+
+function toolCallOf(block: JsonObject): ToolCall {
+  const name = asString(block.name) ?? 'Tool';
+  return { id: asString(block.id) ?? '', name, label: toolLabel(name, asObject(block.input) ?? {}) };
+}
+
+function readUser(record: JsonObject): Note {
+  const user = classifyUserRecord(record);
+  return {
+    step: stepOf(user),
+    results: contentBlocks(record).flatMap((block) => asString(block.tool_use_id) ?? []),
+    endedTask: user.kind === 'task-notification' ? user.toolUseId : undefined,
+    facts: {},
+  };
+}
+
+function readSystem(record: JsonObject): Note {
+  if (record.subtype === 'compact_boundary') {
+    return { facts: { contextTokens: asNumber(asObject(record.compactMetadata)?.postTokens) } };
+  }
+  const isCommand = record.subtype === 'local_command' && classifyTaggedText(asString(record.content) ?? '');
+  return { step: isCommand ? 'local' : undefined, facts: {} };
+}
+
+function stepOf(user: UserRecord): Step | undefined {
+  switch (user.kind) {
+    case 'prompt':
+    case 'task-notification':
+      return 'prompt';
+    case 'command':
+      return user.startsTurn ? 'prompt' : 'local';
+    case 'shell-input':
+    case 'local-output':
+      return 'local';
+    case 'tool-result':
+    case 'interrupt':
+      return user.kind;
+    case 'compact-summary':
+    case 'meta':
+      return undefined;
+  }
+}
+
+export function shortText(value: unknown): string | undefined {
+  return oneLine(asString(value) ?? '') || undefined;
+}

@@ -1,0 +1,91 @@
+import type { FileHandle } from 'node:fs/promises';
+import { parseObject } from '../base/json';
+import { readLinesBackward } from '../base/lines';
+import { type Facts, type Note, noteOf, type Step, type ToolCall } from './tail-notes';
+
+/** How a transcript ends. */
+export interface Tail extends Facts {
+  /** Where the next read takes over. */
+  offset: number;
+  /** The last conversational record, and its time. */
+  step?: Step;
+  at?: number;
+  /** The calls of the last assistant message that have no result yet, in order. */
+  openCalls: ToolCall[];
+  messageId?: string;
+  /** When background tasks were reported as ended, by the id of the call that started them. */
+  endedTasks: Map<string, number>;
+  /** How many of the records that were read had each unknown type. */
+  unknownTypes: Map<string, number>;
+  damagedLines: number;
+}
+
+/** How many conversational records are searched for the assistant's last words. */
+const MAX_STEPS = 100;
+
+/**
+ * Reads backwards from `size` until it knows enough. With `earlier`, a tail of the same file, it reads only what was
+ * appended since. Subagents' records count only in a subagent's own file.
+ */
+export async function readTail(
+  file: FileHandle,
+  size: number,
+  { earlier, isSubagent = false }: { earlier?: Tail; isSubagent?: boolean } = {},
+): Promise<Tail> {
+  const tail = earlier ? structuredClone(earlier) : emptyTail();
+  const start = tail.offset;
+  const knowsEnough = searchLimit();
+  const notes: Note[] = [];
+  tail.offset = size;
+
+  for await (const line of readLinesBackward(file, { start, end: size })) {
+    const text = line.bytes.toString();
+    const record = parseObject(text);
+    if (!record) {
+      if (!line.terminated) tail.offset = line.start;
+      else if (text.trim()) tail.damagedLines++;
+    } else if (isSubagent || record.isSidechain !== true) {
+      const note = noteOf(record);
+      notes.push(note);
+      if (!earlier && knowsEnough(note)) break;
+    }
+  }
+  for (const note of notes.reverse()) apply(tail, note);
+  return tail;
+}
+
+function emptyTail(): Tail {
+  return { offset: 0, openCalls: [], endedTasks: new Map(), unknownTypes: new Map(), damagedLines: 0 };
+}
+
+/** Takes notes last to first, and says when they hold the whole last message, some text and the model. */
+function searchLimit(): (note: Note) => boolean {
+  let steps = 0;
+  let lastMessage: string | undefined;
+  let [hasText, hasModel, hasWholeMessage] = [false, false, false];
+  return ({ step, messageId, facts }) => {
+    if (!step) return false;
+    lastMessage ??= messageId;
+    hasText ||= facts.text !== undefined;
+    hasModel ||= facts.model !== undefined;
+    hasWholeMessage ||= endsCalls(step) || (messageId !== undefined && messageId !== lastMessage);
+    return hasWholeMessage && ((hasText && hasModel) || ++steps >= MAX_STEPS);
+  };
+}
+
+function endsCalls(step: Step): boolean {
+  return step === 'prompt' || step === 'interrupt' || step === 'error' || step === 'answer';
+}
+
+function apply(tail: Tail, { step, at, messageId, calls = [], results, endedTask, facts, unknownType }: Note): void {
+  Object.assign(tail, Object.fromEntries(Object.entries(facts).filter(([, value]) => value !== undefined)));
+  if (unknownType) tail.unknownTypes.set(unknownType, (tail.unknownTypes.get(unknownType) ?? 0) + 1);
+  if (!step) return;
+
+  if (endsCalls(step) || (messageId !== undefined && messageId !== tail.messageId)) tail.openCalls = [];
+  tail.openCalls = [...tail.openCalls.filter(({ id }) => !results?.includes(id)), ...calls];
+  tail.messageId = messageId ?? tail.messageId;
+  tail.step = step;
+  tail.at = at ?? tail.at;
+  if (endedTask && at) tail.endedTasks.set(endedTask, at);
+}

@@ -1,0 +1,49 @@
+import { abbreviateHome } from '../../base/paths';
+import { formatAge } from '../../conversation/labels';
+import { folderName, sessionName, stateWord } from '../../sessions/labels';
+import { listSessions } from '../../sessions/list';
+import type { LiveSession } from '../../sessions/session';
+import type { ListOptions } from '../commands/list';
+import { type Column, formatTable, type Layout, stdoutLayout, type Style, type TableCell } from '../table';
+import { sessionOptions } from './options';
+
+const COLUMNS: Column[] = [
+  { title: 'STATE' },
+  { title: 'TITLE', minWidth: 14 },
+  { title: 'FOLDER', minWidth: 10, keepEnd: true },
+  { title: 'WORKTREE', minWidth: 8, optional: true },
+  { title: 'BRANCH', minWidth: 8, optional: true },
+  { title: 'AGE', align: 'right' },
+  { title: 'PREVIEW', minWidth: 12 },
+];
+
+export async function listAsTable(options: ListOptions): Promise<void> {
+  const lines = sessionTable(await listSessions(sessionOptions()), stdoutLayout(options));
+  process.stdout.write(`${lines.join('\n')}\n`);
+}
+
+export function sessionTable(sessions: LiveSession[], layout: Layout): string[] {
+  if (sessions.length === 0) return ['No Claude Code session is running.'];
+  return formatTable(COLUMNS, sessions.map(rowOf), layout);
+}
+
+function rowOf(session: LiveSession): TableCell[] {
+  const { cwd, repo, worktree, branch, since, preview, origin } = session;
+  // A worktree has its own column, so this one says which repository it belongs to.
+  const folder = worktree ? repo : cwd;
+  const mark = origin === 'headless' ? 'headless' : session.snoozed ? 'snoozed' : session.unread && 'unread';
+  return [
+    { text: mark ? `${stateWord(session)} (${mark})` : stateWord(session), style: styleOf(session) },
+    sessionName(session),
+    folder && abbreviateHome(folder, process.env),
+    worktree && folderName(worktree),
+    branch,
+    since && formatAge(Date.now() - Date.parse(since)),
+    preview,
+  ];
+}
+
+function styleOf({ state, reason, origin, snoozed }: LiveSession): Style {
+  if (state === 'idle' || origin === 'headless' || snoozed) return 'grey';
+  return state === 'working' ? 'green' : reason === 'finished' ? 'yellow' : 'red';
+}

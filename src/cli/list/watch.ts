@@ -1,0 +1,67 @@
+import { errorMessage } from '../../base/errors';
+import { truncate } from '../../conversation/safe-text';
+import { countSessions, countsLabel } from '../../sessions/labels';
+import type { LiveSession } from '../../sessions/session';
+import { watchSessions } from '../../sessions/watch';
+import type { ListOptions } from '../commands/list';
+import { warn } from '../output';
+import { stdoutLayout } from '../table';
+import { sessionOptions } from './options';
+import { sessionTable } from './table';
+
+type Show = (sessions: LiveSession[]) => void;
+
+/** Switches to the terminal's second screen and hides the cursor, and back. */
+const ENTER_SCREEN = '\x1b[?1049h\x1b[?25l';
+const LEAVE_SCREEN = '\x1b[?25h\x1b[?1049l';
+const [HOME, CLEAR_LINE, CLEAR_BELOW] = ['\x1b[H', '\x1b[2K', '\x1b[J'];
+
+export function watch(options: ListOptions): void {
+  const canRedraw = process.stdout.isTTY && process.env.TERM !== 'dumb';
+  const show = options.json ? printJsonLine : canRedraw ? openScreen(options) : appendTable;
+  watchSessions(sessionOptions(), show, (error) => warn(`hailtree: ${errorMessage(error)}`));
+  // Being stopped is how watching ends, so it is no failure.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(0));
+}
+
+function printJsonLine(sessions: LiveSession[]): void {
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  process.stdout.write(`${JSON.stringify(sessions).replace(/[^ -~]/g, escape)}\n`);
+}
+
+function appendTable(sessions: LiveSession[]): void {
+  process.stdout.write(`${sessionTable(sessions, { width: Infinity, color: false }).join('\n')}\n\n`);
+}
+
+function openScreen(options: ListOptions): Show {
+  let sessions: LiveSession[] | undefined;
+  let drawn = '';
+
+  function draw(): void {
+    if (!sessions) return;
+    const layout = stdoutLayout(options);
+    const room = Math.max(1, (process.stdout.rows || Infinity) - 3);
+    const hidden = sessions.length - room;
+    const footer = [hidden > 0 && `${hidden} more`, countsLabel(countSessions(sessions)), 'Ctrl+C quits'];
+    const lines = [
+      ...sessionTable(sessions.slice(0, room), layout),
+      '',
+      truncate(footer.filter(Boolean).join(' · '), layout.width - 1),
+    ];
+    const frame = HOME + lines.map((line) => CLEAR_LINE + line).join('\n') + CLEAR_BELOW;
+    if (frame !== drawn) process.stdout.write((drawn = frame));
+  }
+
+  process.stdout.write(ENTER_SCREEN);
+  process.on('exit', () => process.stdout.write(LEAVE_SCREEN));
+  process.stdout.on('resize', () => {
+    drawn = '';
+    draw();
+  });
+  // The ages move on by themselves.
+  setInterval(draw, 1000);
+  return (latest) => {
+    sessions = latest;
+    draw();
+  };
+}

@@ -1,0 +1,166 @@
+import path from 'node:path';
+import { namesIn, statOf } from '../base/small-files';
+import { compareVersions } from '../base/version';
+import type { Invocation } from '../claude/command-line';
+import { projectDirsOf } from '../claude/find-transcript';
+import { readRegistryEntry, registeredPids, type RegistryEntry } from '../claude/registry';
+import { type Candidate, followClears, matchTranscripts, START_SLACK_MS } from './matching';
+import { Memo } from './memo';
+import { wroteEntry } from './processes';
+import type { ProcessInfo, ProcessTable } from './system/table';
+import type { Transcript, Transcripts } from './transcripts';
+
+/** A process that holds a session, with all that was found about it. */
+export interface Holder {
+  process: ProcessInfo & Partial<Invocation>;
+  cwd?: string;
+  configDir?: string;
+  entry?: RegistryEntry;
+  /** Where the transcript is, or will be after the first prompt. */
+  file?: string;
+  transcript?: Transcript;
+}
+
+type Found = Candidate & { transcript: Transcript; configDir: string };
+
+/** The oldest CLI that is known to put the new session id in its entry after `/clear`. */
+const UPDATES_SESSION_ID = '2.1.358';
+const LAUNCHER_MS = 2000;
+
+/** Finds the processes that hold sessions, and each one's transcript. */
+export class Discovery {
+  private readonly entries = new Memo<RegistryEntry>();
+  /** The holders of the last scan. */
+  private previous: Holder[] = [];
+  /** When a transcript was found to have lost its process, so that no other process inherits it. */
+  private readonly endedAt = new Memo<number>();
+
+  constructor(
+    private readonly configDirs: string[],
+    private readonly table: ProcessTable,
+    private readonly transcripts: Transcripts,
+  ) {}
+
+  async find(): Promise<Holder[]> {
+    const registered = await this.findRegistered();
+    const holders = [...registered, ...(await this.findUnregistered(registered))];
+    this.noteEndings(holders);
+    for (const cwd of new Set(holders.filter(needsMatching).map((holder) => holder.cwd))) {
+      if (cwd) await this.matchFolder(cwd, holders);
+    }
+    this.previous = holders;
+    this.entries.endScan();
+    this.endedAt.endScan();
+    return holders;
+  }
+
+  private async findRegistered(): Promise<Holder[]> {
+    const holders = new Map<number, Holder>();
+    for (const configDir of this.configDirs) {
+      for (const pid of registeredPids(configDir)) {
+        const process = holders.has(pid) ? undefined : await this.table.get(pid);
+        const entry = process && (await this.readEntry(configDir, pid));
+        if (!entry || !wroteEntry(process, entry)) continue;
+        const file = this.transcripts.locate(configDir, entry);
+        const transcript = file ? await this.transcripts.read(file) : undefined;
+        holders.set(pid, { process, cwd: entry.cwd ?? transcript?.head.cwd, configDir, entry, file, transcript });
+      }
+    }
+    return [...holders.values()];
+  }
+
+  /** While an entry is damaged, the last whole one stands in for it. */
+  private async readEntry(configDir: string, pid: number): Promise<RegistryEntry | undefined> {
+    const entry = await readRegistryEntry(configDir, pid);
+    const key = `${configDir} ${pid}`;
+    return entry ? this.entries.set(key, entry) : this.entries.get(key);
+  }
+
+  private async findUnregistered(registered: Holder[]): Promise<Holder[]> {
+    const found = await this.table.findClaude(new Set(registered.map(({ process }) => process.pid)));
+    const all = [...found, ...registered.map(({ process }) => process)];
+    const isLauncher = ({ pid, startedAt }: ProcessInfo): boolean =>
+      all.some((child) => child.parent === pid && child.startedAt - startedAt < LAUNCHER_MS);
+    return found.filter((process) => !isLauncher(process)).map((process) => ({ process, cwd: process.cwd }));
+  }
+
+  private noteEndings(holders: Holder[]): void {
+    for (const earlier of this.previous) {
+      if (!earlier.transcript) continue;
+      const holder = holders.find(({ process }) => isSame(process, earlier.process));
+      const hasMovedOn = holder?.entry?.sessionId !== earlier.entry?.sessionId;
+      if (!holder || hasMovedOn) this.endedAt.set(earlier.transcript.file, Date.now());
+    }
+  }
+
+  private async matchFolder(cwd: string, all: Holder[]): Promise<void> {
+    const holders = all.filter((holder) => holder.cwd === cwd && needsMatching(holder));
+    const notBefore = Math.min(...holders.map(({ process }) => process.startedAt)) - START_SLACK_MS;
+    const found = await this.readFolder(cwd, notBefore);
+    const unclaimed = (): Found[] => found.filter((one) => !all.some(({ file }) => file === one.transcript.file));
+    const assign = (seekers: Holder[], matches: Map<number, Found>): void => {
+      for (const holder of seekers) {
+        const { transcript, configDir } = matches.get(holder.process.pid) ?? {};
+        if (transcript) Object.assign(holder, { transcript, configDir, file: transcript.file });
+      }
+    };
+
+    const unregistered = holders.filter(({ entry }) => !entry?.sessionId);
+    const seekers = unregistered.map(({ process }) => {
+      // Alone in its folder, a process owns whatever is written there. Beside others, it keeps what it has.
+      const earlier = unregistered.length > 1 ? this.previous.find((one) => isSame(one.process, process)) : undefined;
+      return { ...process, sessionId: earlier?.transcript?.sessionId ?? process.sessionId };
+    });
+    // A headless run that has ended must not pass for the session in a terminal.
+    const mayBeHeadless = unregistered.some(({ process }) => process.isHeadless || !process.hasTerminal);
+    const fitting = unclaimed().filter(
+      ({ transcript }) => mayBeHeadless || !transcript.tail.entrypoint?.startsWith('sdk'),
+    );
+    assign(unregistered, matchTranscripts(seekers, fitting));
+
+    const registered = holders.filter(({ entry }) => entry?.sessionId);
+    const owners = registered.map(({ process, transcript }) => ({
+      ...process,
+      own: transcript && candidateOf(transcript),
+    }));
+    assign(registered, followClears(owners, unclaimed()));
+  }
+
+  /** The transcripts of sessions in `cwd` that were written to after `notBefore`. */
+  private async readFolder(cwd: string, notBefore: number): Promise<Found[]> {
+    const found: Found[] = [];
+    for (const configDir of this.configDirs) {
+      for (const folder of projectDirsOf(configDir, cwd)) {
+        for (const name of namesIn(folder)) {
+          const file = path.join(folder, name);
+          if (!/^(?!agent-).+\.jsonl$/.test(name) || (statOf(file)?.mtimeMs ?? 0) < notBefore) continue;
+          const transcript = await this.transcripts.read(file);
+          // Two folders can share a slug, so the records decide.
+          if (!transcript || ![transcript.head.cwd, transcript.tail.cwd].includes(cwd)) continue;
+          const candidate = candidateOf(transcript);
+          if (candidate.activeAt > (this.endedAt.get(file) ?? 0)) found.push({ ...candidate, transcript, configDir });
+        }
+      }
+    }
+    return found;
+  }
+}
+
+function needsMatching({ entry }: Holder): boolean {
+  return !entry?.sessionId || compareVersions(entry.version ?? '0', UPDATES_SESSION_ID) < 0;
+}
+
+function candidateOf({ sessionId, head, tail, stats }: Transcript): Candidate {
+  const activeAt = tail.at ?? stats.mtimeMs;
+  return {
+    sessionId,
+    beganAt: head.at ?? activeAt,
+    activeAt,
+    writtenAt: stats.mtimeMs,
+    followsClear: head.followsClear,
+  };
+}
+
+function isSame(a: ProcessInfo, b: ProcessInfo): boolean {
+  return a.pid === b.pid && a.procStart === b.procStart;
+}

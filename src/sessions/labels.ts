@@ -1,0 +1,41 @@
+import path from 'node:path';
+import { oneLine } from '../conversation/safe-text';
+import { callsForAttention } from './order';
+import type { LiveSession } from './session';
+
+/** What to call a session, also before its first prompt. */
+export function sessionName({ title, agent, transcript }: LiveSession): string {
+  return agent ?? title ?? (transcript ? 'Untitled session' : 'New session');
+}
+
+/** What a session waits for, or else its state. */
+export function stateWord({ state, reason }: LiveSession): string {
+  return reason ?? state;
+}
+
+export function folderName(folder: string): string {
+  return oneLine(path.basename(folder) || folder);
+}
+
+export interface Counts {
+  blocked: number;
+  working: number;
+  finished: number;
+}
+
+/** Other programs' headless runs and snoozed sessions are not counted. */
+export function countSessions(sessions: LiveSession[]): Counts {
+  const counted = sessions.filter(({ origin, snoozed }) => origin !== 'headless' && !snoozed);
+  return {
+    blocked: counted.filter(callsForAttention).length,
+    working: counted.filter(({ state }) => state === 'working').length,
+    finished: counted.filter(({ reason, unread }) => reason === 'finished' || unread).length,
+  };
+}
+
+/** `1 blocked · 2 working`, or nothing when all is idle. */
+export function countsLabel(counts: Counts): string {
+  return (['blocked', 'working', 'finished'] as const)
+    .flatMap((kind) => (counts[kind] > 0 ? `${counts[kind]} ${kind}` : []))
+    .join(' · ');
+}

@@ -1,0 +1,74 @@
+import type { RegistryEntry } from '../claude/registry';
+import type { Tail } from '../claude/tail';
+import type { Step, ToolCall } from '../claude/tail-notes';
+import { askKindOf } from '../conversation/asks';
+import type { Reason, SessionState } from '../conversation/state';
+
+export const DEFAULT_QUIET_MS = 10 * 60_000;
+
+export interface Evidence {
+  /** When the process started. */
+  startedAt: number;
+  entry?: RegistryEntry;
+  tail?: Pick<Tail, 'step' | 'at'>;
+  /** The calls that have no result yet, in the order in which they ask for permission. */
+  openCalls: ToolCall[];
+}
+
+export interface Verdict {
+  state: SessionState;
+  reason: Reason | null;
+  since?: number;
+  /** The call that is running or waits for an answer. */
+  call?: ToolCall;
+  /** The turn has ended with an answer that the user did not already have on screen when they resumed the session. */
+  isNews?: boolean;
+}
+
+/** The table in docs/sessions.md: the state comes from the registry where it has one, the detail from the transcript. */
+export function decideState(evidence: Evidence, now: number, quietMs: number): Verdict {
+  const { entry, tail, openCalls } = evidence;
+  const [firstCall] = openCalls;
+  const askingCall = openCalls.find(({ name }) => askKindOf(name) !== 'permission');
+
+  if (entry?.status === 'busy') {
+    return { state: 'working', reason: null, since: entry.statusUpdatedAt ?? tail?.at, call: firstCall };
+  }
+  if (entry?.status === 'waiting') {
+    const isPermission = /permission|approve/i.test(entry.waitingFor ?? '');
+    const call = isPermission ? firstCall : (askingCall ?? firstCall);
+    const kind = askKindOf(call?.name ?? '');
+    const reason = kind !== 'permission' || isPermission ? kind : 'dialog';
+    return { state: 'needs-input', reason, since: entry.statusUpdatedAt ?? tail?.at, call };
+  }
+
+  const since = tail?.at;
+  const isQuiet = now - lastActivity(evidence) >= quietMs;
+  if (!entry?.status) {
+    if (askingCall) return { state: 'needs-input', reason: askKindOf(askingCall.name), since, call: askingCall };
+    if (isMidTurn(tail?.step)) {
+      // It may as well sit at a permission prompt, which leaves no record, so the call stays in view.
+      return { state: isQuiet ? 'idle' : 'working', reason: null, since, call: firstCall };
+    }
+  }
+  if (tail?.step === 'error') return { state: 'needs-input', reason: 'error', since };
+  if (tail?.step !== 'answer') return { state: 'idle', reason: null, since };
+  const isNews = !isResumed(evidence);
+  return isQuiet
+    ? { state: 'idle', reason: null, since, isNews }
+    : { state: 'needs-input', reason: 'finished', since, isNews };
+}
+
+export function isMidTurn(step: Step | undefined): boolean {
+  return step === 'prompt' || step === 'tool-call' || step === 'tool-result' || step === 'mid-turn';
+}
+
+function lastActivity(evidence: Evidence): number {
+  // Resuming a session writes the registry, but does not make an old answer new.
+  return Math.max(evidence.tail?.at ?? 0, isResumed(evidence) ? 0 : (evidence.entry?.statusUpdatedAt ?? 0));
+}
+
+/** Whether all of the conversation happened before this process took it up. */
+function isResumed({ entry, tail, startedAt }: Evidence): boolean {
+  return tail?.at !== undefined && tail.at < (entry?.sessionSince ?? entry?.startedAt ?? startedAt);
+}

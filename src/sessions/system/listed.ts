@@ -1,0 +1,84 @@
+import { errorMessage, HailtreeError } from '../../base/errors';
+import { namesIn } from '../../base/small-files';
+import { parseInvocation } from '../../claude/command-line';
+import { type ClaudeProcess, pidExists, type ProcessInfo, type ProcessTable } from './table';
+
+export interface ListedProcess extends ProcessInfo {
+  /** Empty for another user's process. */
+  argv: string[];
+}
+
+/** Runs a program and gives what it printed. */
+export type Run = (program: string, args: string[]) => Promise<string>;
+
+/** How a system without /proc lists its processes. */
+export interface Lister {
+  /** How long a list is used, given what it costs to get one. */
+  maxAgeMs: number;
+  list(run: Run): Promise<ListedProcess[]>;
+  workingFolder?(run: Run, pid: number): Promise<string | undefined>;
+}
+
+/** A table that asks a program for the list, as seldom as it can: whether a process has ended is known without it. */
+export class ListedProcesses implements ProcessTable {
+  private snapshot: { takenAt: number; processes: Promise<Map<number, ListedProcess>> } | undefined;
+  private readonly missed = new Set<number>();
+  private folders = new Map<string, string | undefined>();
+
+  /** With `root`, only the pids that are names in that folder are searched for sessions. */
+  constructor(
+    private readonly lister: Lister,
+    private readonly root?: string,
+    private readonly run: Run = runProgram,
+  ) {}
+
+  async get(pid: number): Promise<ProcessInfo | undefined> {
+    if (!pidExists(pid)) return undefined;
+    const asked = Date.now();
+    const listed = (await this.list(asked - this.lister.maxAgeMs)).get(pid);
+    if (listed || this.missed.has(pid)) return listed;
+    const started = (await this.list(asked)).get(pid);
+    // A zombie exists and is never listed. It must not cost a new list every time.
+    if (!started) this.missed.add(pid);
+    return started;
+  }
+
+  async findClaude(except: ReadonlySet<number>): Promise<ClaudeProcess[]> {
+    const allowed = this.root === undefined ? undefined : namesIn(this.root).map(Number);
+    const folders = new Map<string, string | undefined>();
+    const found: ClaudeProcess[] = [];
+    for (const { argv, ...info } of (await this.list(Date.now() - this.lister.maxAgeMs)).values()) {
+      const invocation = parseInvocation(argv);
+      if (!invocation || except.has(info.pid) || allowed?.includes(info.pid) === false) continue;
+      if (!pidExists(info.pid)) continue;
+      const key = `${info.pid} ${info.procStart}`;
+      const cwd = this.folders.has(key) ? this.folders.get(key) : await this.lister.workingFolder?.(this.run, info.pid);
+      folders.set(key, cwd);
+      found.push({ ...info, ...invocation, cwd });
+    }
+    this.folders = folders;
+    return found;
+  }
+
+  private list(notBefore: number): Promise<Map<number, ListedProcess>> {
+    if (!this.snapshot || this.snapshot.takenAt < notBefore) {
+      const processes = this.lister.list(this.run).then((all) => new Map(all.map((one) => [one.pid, one])));
+      this.snapshot = { takenAt: Date.now(), processes };
+      for (const pid of this.missed) if (!pidExists(pid)) this.missed.delete(pid);
+    }
+    return this.snapshot.processes;
+  }
+}
+
+async function runProgram(program: string, args: string[]): Promise<string> {
+  // Loading it takes time that Linux need not spend.
+  const { execFile } = await import('node:child_process');
+  const env = { ...process.env, LC_ALL: '', LC_TIME: 'C', LC_CTYPE: 'UTF-8', TZ: 'UTC' };
+  const options = { env, windowsHide: true, timeout: 30_000, maxBuffer: 64 * 1024 * 1024 };
+  return new Promise((resolve, reject) => {
+    execFile(program, args, options, (error, stdout) => {
+      if (!error) return resolve(stdout);
+      reject(new HailtreeError('no-process-list', `${program} could not list the processes: ${errorMessage(error)}`));
+    });
+  });
+}

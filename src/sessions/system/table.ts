@@ -1,0 +1,33 @@
+import type { Invocation } from '../../claude/command-line';
+
+export interface ProcessInfo {
+  pid: number;
+  parent: number;
+  /** Tells this process from a later one with the same pid. Only equality means anything. */
+  procStart: string;
+  /** In milliseconds. */
+  startedAt: number;
+  /** Undefined where the system does not say. */
+  hasTerminal?: boolean;
+}
+
+export interface ClaudeProcess extends ProcessInfo, Invocation {
+  cwd?: string;
+}
+
+/** All that Hailtree needs to know of a system's processes. It never reads their environment. */
+export interface ProcessTable {
+  /** Undefined once the process has ended, also while it is a zombie. */
+  get(pid: number): Promise<ProcessInfo | undefined>;
+  /** This user's Claude Code sessions, but for the pids in `except`. */
+  findClaude(except: ReadonlySet<number>): Promise<ClaudeProcess[]>;
+}
+
+/** A cheap check that knows nothing of zombies or reused pids. */
+export function pidExists(pid: number): boolean {
+  try {
+    return pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
