@@ -1,0 +1,55 @@
+import type { Wait } from '../../api/attention';
+import { writeFileAtomic } from '../../base/files';
+import { type Marks, readMarks } from '../../sessions/marks';
+
+/** Marks matter only while their session is live, so the newest of them are enough. */
+const KEPT_MARKS = 1000;
+
+/**
+ * The one writer of marks.json. It records what was read rather than what is unread, so that a session that finishes
+ * while no runner is up is unread all the same.
+ */
+export class MarksFile {
+  private marks: Marks;
+
+  constructor(private readonly file: string) {
+    this.marks = readMarks(file);
+  }
+
+  /** `agents` has the agents' names by session id. */
+  setAgents(agents: Record<string, string>): void {
+    this.save({ agents });
+  }
+
+  markRead(waits: Wait[]): void {
+    // A window that lags behind must not bring back an answer that was read in another.
+    const newer = waits.filter(({ sessionId, since }) => since > (this.marks.read[sessionId] ?? ''));
+    this.save({ read: withWaits(this.marks.read, newer) });
+  }
+
+  snooze(wait: Wait): void {
+    this.save({ snoozed: withWaits(this.marks.snoozed, [wait]) });
+  }
+
+  wake(sessionId: string): void {
+    const { [sessionId]: _, ...snoozed } = this.marks.snoozed;
+    this.save({ snoozed });
+  }
+
+  /** Every write makes each window look at its sessions again, so one that changes nothing is left out. */
+  private save(changes: Partial<Marks>): void {
+    const marks = { ...this.marks, ...changes };
+    if (JSON.stringify(marks) === JSON.stringify(this.marks)) return;
+    writeFileAtomic(this.file, JSON.stringify(marks));
+    this.marks = marks;
+  }
+}
+
+function withWaits(marks: Record<string, string>, waits: Wait[]): Record<string, string> {
+  const entries = new Map(Object.entries(marks));
+  for (const { sessionId, since } of waits) {
+    entries.delete(sessionId);
+    entries.set(sessionId, since);
+  }
+  return Object.fromEntries([...entries].slice(-KEPT_MARKS));
+}
