@@ -1,0 +1,56 @@
+import * as vscode from 'vscode';
+import { formatAge } from '../conversation/labels';
+import { folderName, sessionName, stateWord } from '../sessions/labels';
+import type { LiveSession } from '../sessions/session';
+import type { Host } from './host';
+import { inert } from './inert';
+
+/** What a command is called with from a session's row. */
+export interface SessionTarget {
+  session?: LiveSession;
+}
+
+export interface SessionChoice {
+  placeHolder: string;
+  /** Which sessions the command can work on. */
+  fits?: (session: LiveSession) => boolean;
+  /** What to say when there is none. */
+  none?: string;
+}
+
+/**
+ * The session that a command is for: that of the row, or else the one that the user picks. It throws a
+ * CancellationError when there is none or the user backs out.
+ */
+export async function pickSession(
+  host: Host,
+  target: SessionTarget | undefined,
+  { placeHolder, fits = () => true, none = 'No Claude Code session is running.' }: SessionChoice,
+): Promise<LiveSession> {
+  if (target?.session) return latest(host, target.session) ?? target.session;
+  const sessions = host.sessions.value.filter(fits);
+  if (sessions.length === 0) {
+    void vscode.window.showInformationMessage(none);
+    throw new vscode.CancellationError();
+  }
+  const items = sessions.map((session) => ({
+    session,
+    label: inert(sessionName(session)),
+    description: inert(describe(session)),
+    detail: session.preview ? inert(session.preview) : undefined,
+  }));
+  const picked = await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true });
+  if (!picked) throw new vscode.CancellationError();
+  return latest(host, picked.session) ?? picked.session;
+}
+
+/** The session as it is now, unless it has ended. */
+export function latest(host: Host, { pid, procStart }: LiveSession): LiveSession | undefined {
+  return host.sessions.value.find((session) => session.pid === pid && session.procStart === procStart);
+}
+
+function describe(session: LiveSession): string {
+  const { since, repo, cwd, branch } = session;
+  const age = since ? ` ${formatAge(Date.now() - Date.parse(since))}` : '';
+  return [stateWord(session) + age, folderName(repo ?? cwd ?? ''), branch].filter(Boolean).join(' · ');
+}
