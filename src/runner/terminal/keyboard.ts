@@ -1,0 +1,17 @@
+import { HailtreeError } from '../../base/errors';
+
+/** A way to type into the terminal that a session runs in. */
+export interface Keyboard {
+  /** Refuses unless Claude Code shows its prompt, with nothing typed in it. */
+  requireEmptyPrompt(): Promise<void>;
+  /** Returns once the text can be sent. */
+  paste(text: string): Promise<void>;
+  pressEnter(): Promise<void>;
+}
+
+export function draftInTheWay(): HailtreeError {
+  return new HailtreeError(
+    'terminal-draft',
+    'Nothing was sent: the session has a half-typed message. Send or clear that in its terminal first.',
+  );
+}

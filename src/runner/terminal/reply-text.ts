@@ -1,0 +1,45 @@
+import type { Surface } from '../../api/runner';
+import { HailtreeError } from '../../base/errors';
+import { exceededLimit } from '../../conversation/limits';
+import { plainText } from '../../conversation/safe-text';
+
+const INVISIBLE = /[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
+/** Emoji and several scripts need the joiners and variation selectors. */
+const MEANINGFUL = /[\p{Join_Control}\p{Variation_Selector}]/u;
+/** What Claude Code acts on by itself, instead of passing it to the model. */
+const COMMAND = /^(?:[!/]|(?:exit|quit|:w?q!?)$)/i;
+
+/** The text as it is pasted. Nothing in it can end the paste or press a key, and from Discord it is only ever words. */
+export function replyText(typed: string, surface: Surface): string {
+  const tooLong = exceededLimit(Buffer.byteLength(typed), []);
+  if (tooLong) throw new HailtreeError('reply-too-long', tooLong);
+  const text = plainText(typed.replace(/\r\n?|[\u2028\u2029]/g, '\n'))
+    .replace(INVISIBLE, (character) => (MEANINGFUL.test(character) ? character : ''))
+    .trim();
+  if (!visible(text)) throw new HailtreeError('reply-empty', 'The reply is empty.');
+  if (surface !== 'discord') return text;
+  if (isCommand(text)) {
+    throw new HailtreeError(
+      'reply-is-command',
+      'Claude Code would run this as a command, which a reply from Discord may not do. Put a word in front of it.',
+    );
+  }
+  // Claude Code attaches, with no permission check, a file that is mentioned and an image whose path is pasted.
+  return text
+    .replace(/(?<![A-Za-z0-9])@/g, '\\@')
+    .replace(/\S+/g, (word) => (/\.(png|jpe?g|gif|webp)['"]?$/i.test(visible(word).replaceAll('\\', '')) ? `\`${word}\`` : word));
+}
+
+export function isCommand(text: string): boolean {
+  return COMMAND.test(visible(text));
+}
+
+/** Whether a recorded prompt holds the reply. Claude Code changes white space and drops invisible characters. */
+export function holdsReply(prompt: string, reply: string): boolean {
+  const letters = (text: string): string => visible(text).replace(/\s+/g, '').normalize();
+  return letters(prompt).includes(letters(reply));
+}
+
+function visible(text: string): string {
+  return text.replace(INVISIBLE, '').trim();
+}

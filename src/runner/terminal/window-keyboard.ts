@@ -1,0 +1,52 @@
+import { randomBytes } from 'node:crypto';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { HailtreeError } from '../../base/errors';
+import { asString } from '../../base/json';
+import { draftInTheWay, type Keyboard } from './keyboard';
+import { poll } from './poll';
+import { RecordFeed } from './record-feed';
+
+/** Spelt as in the kitty protocol, since a bare escape merges with the key that follows it. */
+const ESCAPE = '\x1b[27u';
+/** Ctrl+_ */
+const UNDO = '\x1f';
+const PROBE_MS = 8000;
+const PASTE_MS = 400;
+
+/**
+ * Types into a VS Code terminal, whose screen an extension cannot read. Claude Code is made to tell instead: a marker
+ * is pasted, and Esc Esc moves all that the prompt holds into the prompt history, which is a file. If the marker
+ * arrives there alone, the prompt had the keyboard and was empty. If a draft comes with it, two undos put that back.
+ */
+export function windowKeyboard(type: (keys: string) => void, configDir: string): Keyboard {
+  return {
+    async requireEmptyPrompt() {
+      const marker = `(Hailtree check ${randomBytes(2).toString('hex')})`;
+      const history = new RecordFeed(path.join(configDir, 'history.jsonl'));
+      type(bracketed(marker) + ESCAPE + ESCAPE);
+      const cleared = await poll(PROBE_MS, async () =>
+        (await history.next()).map(({ display }) => asString(display)).find((text) => text?.includes(marker)),
+      );
+      if (cleared === marker) return;
+      if (cleared) {
+        type(UNDO + UNDO);
+        throw draftInTheWay();
+      }
+      throw new HailtreeError(
+        'terminal-not-at-prompt',
+        "Nothing was sent: Hailtree could not tell that the session's prompt is empty. Look at its terminal; Ctrl+_ there undoes the check.",
+      );
+    },
+    async paste(text) {
+      type(bracketed(text));
+      // Claude Code may take an Enter that follows at once for a part of the paste.
+      await sleep(PASTE_MS);
+    },
+    pressEnter: () => Promise.resolve(type('\r')),
+  };
+}
+
+function bracketed(text: string): string {
+  return `\x1b[200~${text}\x1b[201~`;
+}
