@@ -1,5 +1,5 @@
 // Edits the text of settings.json. jsonc-parser's own `modify` reformats the neighbouring lines, so only its tree is used.
-import { type Node, type ParseError, ParseErrorCode, parseTree } from 'jsonc-parser';
+import { type Node, type ParseError, parseTree } from 'jsonc-parser';
 import { HailtreeError } from '../../base/errors';
 import { type JsonObject, parseObject } from '../../base/json';
 import { HOOK_EVENT, hookEntry, isHookCommand } from './entry';
@@ -109,7 +109,7 @@ function syntaxProblem(text: string): string {
   const start = text.slice(0, first.offset);
   const isTrailingComma = /,\s*$/.test(start) && /[\]}]/.test(text.charAt(first.offset));
   const line = (isTrailingComma ? start.trimEnd() : start).split('\n').length;
-  if (first.error === ParseErrorCode.InvalidCommentToken) return `line ${line} has a comment, which is not valid JSON`;
+  if (/^\/[/*]/.test(text.slice(first.offset))) return `line ${line} has a comment, which is not valid JSON`;
   return `line ${line} ${isTrailingComma ? 'has a trailing comma, which is' : 'is'} not valid JSON`;
 }
 
