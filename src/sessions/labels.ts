@@ -13,6 +13,12 @@ export function stateWord({ state, reason }: LiveSession): string {
   return reason ?? state;
 }
 
+/** What should draw no attention is grey, whatever its state. */
+export function stateColor({ state, reason, origin, snoozed }: LiveSession): 'red' | 'yellow' | 'green' | 'grey' {
+  if (state === 'idle' || origin === 'headless' || snoozed) return 'grey';
+  return state === 'working' ? 'green' : reason === 'finished' ? 'yellow' : 'red';
+}
+
 export function folderName(folder: string): string {
   return oneLine(path.basename(folder) || folder);
 }

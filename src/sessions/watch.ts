@@ -44,7 +44,11 @@ export function watchSessions(
     timer = setTimeout(() => {
       dueAt = Infinity;
       void refresh()
-        .catch(onError)
+        .catch((error: unknown) => {
+          // The next scan that succeeds is reported even if it finds nothing new.
+          reported = undefined;
+          if (!isDisposed) onError(error);
+        })
         .finally(() => scanIn(folders.isComplete ? SWEEP_MS : UNWATCHED_SWEEP_MS));
     }, delayMs);
   }

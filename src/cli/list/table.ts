@@ -1,10 +1,10 @@
 import { abbreviateHome } from '../../base/paths';
 import { formatAge } from '../../conversation/labels';
-import { folderName, sessionName, stateWord } from '../../sessions/labels';
+import { folderName, sessionName, stateColor, stateWord } from '../../sessions/labels';
 import { listSessions } from '../../sessions/list';
 import type { LiveSession } from '../../sessions/session';
 import type { ListOptions } from '../commands/list';
-import { type Column, formatTable, type Layout, stdoutLayout, type Style, type TableCell } from '../table';
+import { type Column, formatTable, type Layout, stdoutLayout, type TableCell } from '../table';
 import { sessionOptions } from './options';
 
 const COLUMNS: Column[] = [
@@ -33,7 +33,7 @@ function rowOf(session: LiveSession): TableCell[] {
   const folder = worktree ? repo : cwd;
   const mark = origin === 'headless' ? 'headless' : session.snoozed ? 'snoozed' : session.unread && 'unread';
   return [
-    { text: mark ? `${stateWord(session)} (${mark})` : stateWord(session), style: styleOf(session) },
+    { text: mark ? `${stateWord(session)} (${mark})` : stateWord(session), style: stateColor(session) },
     sessionName(session),
     folder && abbreviateHome(folder, process.env),
     worktree && folderName(worktree),
@@ -41,9 +41,4 @@ function rowOf(session: LiveSession): TableCell[] {
     since && formatAge(Date.now() - Date.parse(since)),
     preview,
   ];
-}
-
-function styleOf({ state, reason, origin, snoozed }: LiveSession): Style {
-  if (state === 'idle' || origin === 'headless' || snoozed) return 'grey';
-  return state === 'working' ? 'green' : reason === 'finished' ? 'yellow' : 'red';
 }

@@ -1,3 +1,64 @@
+import * as vscode from 'vscode';
+import { countSessions } from '../../sessions/labels';
 import type { Host } from '../host';
+import { registerDecorations } from './decorations';
+import { SessionFeed } from './feed';
+import { buildRows } from './rows';
+import { registerStatusBar } from './status-bar';
+import { SessionTree } from './tree';
 
-export function registerSessions(_host: Host): void {}
+/** Both a context key and the key under which the choice is remembered. */
+const BY_URGENCY = 'hailtree.sessionsByUrgency';
+/** Ages are shown in minutes. */
+const AGE_TICK_MS = 10_000;
+
+export function registerSessions(host: Host): void {
+  const { sessions, asks, context } = host;
+  let byUrgency = context.globalState.get(BY_URGENCY, false);
+
+  const tree = host.own(
+    new SessionTree(() =>
+      buildRows(sessions.value, {
+        byUrgency,
+        answerable: new Set(asks.value.map(({ sessionId }) => sessionId)),
+        openFolders: vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [],
+        now: Date.now(),
+      }),
+    ),
+  );
+  const view = host.own(vscode.window.createTreeView('hailtree.sessions', { treeDataProvider: tree }));
+  const setContext = (key: string, value: boolean): void =>
+    host.background(`Setting ${key}`, vscode.commands.executeCommand('setContext', key, value));
+
+  host.own(
+    sessions.onDidChange((current) => {
+      tree.update();
+      const { blocked } = countSessions(current);
+      if (blocked === (view.badge?.value ?? 0)) return;
+      const tooltip = blocked === 1 ? '1 session is blocked' : `${blocked} sessions are blocked`;
+      view.badge = blocked > 0 ? { value: blocked, tooltip } : undefined;
+    }),
+  );
+  host.own(asks.onDidChange(() => tree.update()));
+  host.own(view.onDidChangeVisibility(() => tree.update()));
+  const ticker = setInterval(() => view.visible && tree.update(), AGE_TICK_MS);
+  host.own({ dispose: () => clearInterval(ticker) });
+
+  const arrange = (flat: boolean): Thenable<void> => {
+    byUrgency = flat;
+    setContext(BY_URGENCY, flat);
+    tree.update();
+    return context.globalState.update(BY_URGENCY, flat);
+  };
+  host.command('hailtree.sortSessionsByUrgency', () => arrange(true));
+  host.command('hailtree.groupSessionsByRepository', () => arrange(false));
+  if (byUrgency) setContext(BY_URGENCY, true);
+
+  const feed = host.own(new SessionFeed(host));
+  feed.problem.onDidChange((problem) => {
+    view.message = problem;
+    setContext('hailtree.sessionsLoaded', true);
+  });
+  registerDecorations(host);
+  registerStatusBar(host);
+}

@@ -1,0 +1,185 @@
+// What the Sessions view shows, as plain data.
+import path from 'node:path';
+import { abbreviateHome, isInside } from '../../base/paths';
+import { formatAge } from '../../conversation/labels';
+import { oneLine } from '../../conversation/safe-text';
+import { isBlocked, type Reason } from '../../conversation/state';
+import { countSessions, countsLabel, folderName, sessionName, stateColor, stateWord } from '../../sessions/labels';
+import type { LiveSession, Subagent } from '../../sessions/session';
+
+export interface Row {
+  /** Stays the same for as long as the row stands for the same thing, which keeps its selection and expansion. */
+  id: string;
+  label: string;
+  description: string;
+  icon: string;
+  color?: 'red' | 'yellow' | 'green' | 'grey';
+  contextValue: string;
+  mark?: 'unread' | 'quiet';
+  children: Row[];
+  isCollapsed?: boolean;
+  /** The one thing that the row stands for. Commands get the row as their argument. */
+  session?: LiveSession;
+  subagent?: Subagent & { cwd: string | null };
+  folder?: string;
+}
+
+export interface RowOptions {
+  byUrgency: boolean;
+  /** The ids of the sessions that have an open ask. */
+  answerable: Set<string | null>;
+  /** This window's folders. Their repositories come first. */
+  openFolders: string[];
+  now: number;
+}
+
+/** A longer title would push what the session waits for out of the side bar. */
+const MAX_LABEL = 32;
+const MAX_PREVIEW = 100;
+
+const ICONS: Record<Reason, string> = {
+  permission: 'shield',
+  question: 'question',
+  plan: 'checklist',
+  error: 'error',
+  dialog: 'window',
+  finished: 'pass-filled',
+};
+
+/** `sessions` come most urgent first. */
+export function buildRows(sessions: LiveSession[], options: RowOptions): Row[] {
+  const own = sessions.filter(({ origin }) => origin !== 'headless');
+  const headless = sessions.filter(({ origin }) => origin === 'headless');
+  const rows = options.byUrgency ? own.map((session) => sessionRow(session, options, true)) : groupRows(own, options);
+  return headless.length > 0 ? [...rows, headlessRow(headless, options)] : rows;
+}
+
+/** Neither groups nor their rows move when a state changes, so a click meant for one row never lands on another. */
+function groupRows(sessions: LiveSession[], options: RowOptions): Row[] {
+  const groups = new Map<string, LiveSession[]>();
+  for (const session of sessions.toSorted(byStart)) {
+    const key = session.repo ?? (session.origin === 'agent' ? 'Agents' : (session.cwd ?? 'Unknown folder'));
+    groups.set(key, [...(groups.get(key) ?? []), session]);
+  }
+  const names = [...groups.keys()].map(folderName);
+  const isOpen = ({ repo, cwd }: LiveSession): boolean =>
+    options.openFolders.some((open) => (cwd && isInside(cwd, open)) || (repo && isInside(open, repo)));
+
+  return [...groups]
+    .map(([key, members]) => ({
+      key,
+      members,
+      order: `${members.some(isOpen) ? 0 : 1} ${folderName(key).toLowerCase()}\0${key}`,
+    }))
+    .sort((a, b) => (a.order < b.order ? -1 : 1))
+    .map(({ key, members }): Row => {
+      const label = folderName(key);
+      const folder = path.isAbsolute(key) ? key : undefined;
+      const counts = countSessions(members);
+      const hasNamesake = names.indexOf(label) !== names.lastIndexOf(label);
+      const where = hasNamesake && folder && oneLine(abbreviateHome(path.dirname(folder), process.env));
+      return {
+        id: `group ${key}`,
+        label,
+        description: joined([where, countsLabel(counts)]),
+        icon: members[0]?.repo ? 'repo' : key === 'Agents' ? 'hubot' : 'root-folder',
+        color: counts.blocked > 0 ? 'red' : undefined,
+        contextValue: folder ? 'folder' : 'group',
+        children: members.map((session) => sessionRow(session, options, false)),
+        folder,
+      };
+    });
+}
+
+function headlessRow(sessions: LiveSession[], options: RowOptions): Row {
+  return {
+    id: 'headless',
+    label: 'Headless runs',
+    description: String(sessions.length),
+    icon: 'server-process',
+    color: 'grey',
+    contextValue: 'group',
+    mark: 'quiet',
+    children: sessions.toSorted(byStart).map((session) => sessionRow(session, options, true)),
+    isCollapsed: true,
+  };
+}
+
+function sessionRow(session: LiveSession, { answerable, now }: RowOptions, namesFolder: boolean): Row {
+  const { state, reason, origin, unread, snoozed, since, repo, cwd } = session;
+  const id = `session ${session.pid} ${session.procStart}`;
+  const isAnswerable = session.sessionId !== null && answerable.has(session.sessionId);
+  const folder = repo ?? cwd;
+  const flags = {
+    blocked: isBlocked(reason),
+    unread,
+    snoozed,
+    transcript: session.transcript,
+    answerable: isAnswerable,
+  };
+  return {
+    id,
+    label: oneLine(sessionName(session), MAX_LABEL),
+    description: joined([
+      since ? `${stateWord(session)} ${coarseAge(now - Date.parse(since))}` : stateWord(session),
+      snoozed ? 'snoozed' : unread && 'unread',
+      namesFolder && folder && folderName(folder),
+      checkoutLabel(session),
+      needsItsTerminal(session, isAnswerable) ? 'answer in its terminal' : origin,
+      session.preview && oneLine(session.preview, MAX_PREVIEW),
+    ]),
+    icon: snoozed
+      ? 'bell-slash'
+      : reason
+        ? ICONS[reason]
+        : state === 'working'
+          ? 'play-circle'
+          : 'circle-large-outline',
+    color: stateColor(session),
+    contextValue: ['session', origin, state, reason, ...Object.entries(flags).map(([flag, isOn]) => isOn && flag)]
+      .filter(Boolean)
+      .join(' '),
+    mark: snoozed || origin === 'headless' ? 'quiet' : unread ? 'unread' : undefined,
+    children: session.subagents.map((subagent) => subagentRow(subagent, session, id)),
+    session,
+  };
+}
+
+function subagentRow(subagent: Subagent, { cwd }: LiveSession, parentId: string): Row {
+  return {
+    id: `${parentId} ${subagent.id}`,
+    label: oneLine(subagent.description ?? 'Subagent', MAX_LABEL),
+    description: joined([subagent.type, subagent.preview && oneLine(subagent.preview, MAX_PREVIEW)]),
+    icon: 'type-hierarchy-sub',
+    color: 'green',
+    contextValue: 'subagent',
+    children: [],
+    subagent: { ...subagent, cwd },
+  };
+}
+
+/** No hook has handed over its request, so the editor cannot answer it. */
+export function needsItsTerminal({ origin, reason }: LiveSession, isAnswerable: boolean): boolean {
+  return origin === 'terminal' && isBlocked(reason) && reason !== 'error' && !isAnswerable;
+}
+
+function checkoutLabel({ branch, worktree }: LiveSession): string | null {
+  const name = branch && oneLine(branch, 40);
+  if (!worktree) return name;
+  return !name
+    ? `worktree ${folderName(worktree)}`
+    : `${name} (worktree${name === folderName(worktree) ? '' : ` ${folderName(worktree)}`})`;
+}
+
+/** Seconds would redraw every row every second. */
+function coarseAge(ms: number): string {
+  return ms < 60_000 ? '<1m' : formatAge(ms);
+}
+
+function byStart(a: LiveSession, b: LiveSession): number {
+  return Number(a.procStart) - Number(b.procStart) || a.pid - b.pid;
+}
+
+function joined(parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join(' · ');
+}

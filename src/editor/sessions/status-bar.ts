@@ -1,0 +1,82 @@
+import * as vscode from 'vscode';
+import type { BridgeStatus } from '../../api/bridge';
+import { oneLine } from '../../conversation/safe-text';
+import { countSessions, countsLabel, sessionName, stateWord } from '../../sessions/labels';
+import { callsForAttention } from '../../sessions/order';
+import type { LiveSession } from '../../sessions/session';
+import type { Host } from '../host';
+import { inert } from '../inert';
+
+const MAX_LISTED = 8;
+
+/** Hailtree's one status bar item: the sessions' counts, and the state of the Discord bridge. */
+export function registerStatusBar(host: Host): void {
+  const { sessions, runner } = host;
+  const item = host.own(vscode.window.createStatusBarItem('hailtree.status', vscode.StatusBarAlignment.Left));
+  item.name = 'Hailtree';
+  let bridge: BridgeStatus | undefined;
+
+  const showBridge = (status: BridgeStatus | undefined): void => {
+    bridge = status?.state === 'off' ? undefined : status;
+    render(item, sessions.value, bridge);
+  };
+  host.own(sessions.onDidChange((current) => render(item, current, bridge)));
+  host.own(runner.on('bridge/status', showBridge));
+  host.own(runner.onDidDisconnect(() => showBridge(undefined)));
+  host.own(
+    runner.onDidConnect((client) =>
+      host.background('Asking about Discord', client.call('bridge/status').then(showBridge)),
+    ),
+  );
+}
+
+function render(item: vscode.StatusBarItem, all: LiveSession[], bridge: BridgeStatus | undefined): void {
+  const sessions = all.filter(({ origin }) => origin !== 'headless');
+  if (sessions.length === 0 && !bridge) return item.hide();
+
+  const counts = countSessions(sessions);
+  const waiting = sessions.filter((session) => callsForAttention(session) || (session.unread && !session.snoozed));
+  const summary = countsLabel(counts) || (sessions.length > 0 && plural(sessions.length, 'session'));
+  const text = [summary, bridge && bridgeLabel(bridge)].filter(Boolean).join(' · ');
+  const icon = counts.blocked > 0 ? 'bell-dot' : bridge?.problem ? 'warning' : 'list-tree';
+  const [command, hint] = clickAction(waiting.length > 0, bridge);
+
+  item.text = `$(${icon}) ${text}`;
+  item.accessibilityInformation = { label: `Hailtree: ${text}`, role: 'button' };
+  item.backgroundColor = counts.blocked > 0 ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
+  item.command = command;
+  item.tooltip = [
+    ...waiting.slice(0, MAX_LISTED).map(waitingLine),
+    waiting.length > MAX_LISTED && `and ${waiting.length - MAX_LISTED} more`,
+    bridge && inert(bridgeLine(bridge)),
+    hint,
+  ]
+    .filter(Boolean)
+    .join('\n');
+  item.show();
+}
+
+function clickAction(isSomeoneWaiting: boolean, bridge: BridgeStatus | undefined): [command: string, hint: string] {
+  if (isSomeoneWaiting) return ['hailtree.goToNextWaitingSession', 'Click to go to the next waiting session.'];
+  if (bridge?.problem) return ['hailtree.setUpDiscord', 'Click to set up Discord.'];
+  return ['hailtree.sessions.focus', 'Click to show the sessions.'];
+}
+
+function waitingLine(session: LiveSession): string {
+  return inert(`${oneLine(sessionName(session), 50)}: ${session.unread ? 'unread' : stateWord(session)}`);
+}
+
+function bridgeLabel({ state, problem }: BridgeStatus): string {
+  return state !== 'online' ? `Discord ${state}` : problem ? 'Discord needs attention' : 'Discord online';
+}
+
+function bridgeLine({ state, problem, bot, server }: BridgeStatus): string {
+  if (problem) return `Discord: ${problem}`;
+  return state === 'online'
+    ? `Discord: online${bot ? ` as ${bot}` : ''}${server ? ` in ${server}` : ''}`
+    : `Discord: ${state}`;
+}
+
+function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

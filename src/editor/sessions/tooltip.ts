@@ -1,0 +1,84 @@
+import * as vscode from 'vscode';
+import { abbreviateHome } from '../../base/paths';
+import { formatCount } from '../../conversation/labels';
+import { oneLine } from '../../conversation/safe-text';
+import type { Reason } from '../../conversation/state';
+import { sessionName } from '../../sessions/labels';
+import type { LiveSession, SessionOrigin } from '../../sessions/session';
+import { needsItsTerminal, type Row } from './rows';
+
+type Fact = [name: string, value: string | null | undefined];
+
+const WAITS: Record<Reason, string> = {
+  permission: 'Waiting for permission',
+  question: 'Waiting for the answer to a question',
+  plan: 'Waiting for a plan to be approved',
+  error: 'Stopped by an API error',
+  dialog: 'Waiting at a dialog',
+  finished: 'Finished',
+};
+
+const ORIGINS: Record<SessionOrigin, string> = {
+  terminal: 'a terminal',
+  editor: 'Anthropic’s extension',
+  agent: 'a Hailtree agent',
+  headless: 'another program',
+};
+
+export function tooltipOf({ label, session, subagent, folder, contextValue }: Row): vscode.MarkdownString {
+  if (session) return sessionTooltip(session, contextValue.includes('answerable'));
+  if (!subagent) return markdown([literal(folder ? shortPath(folder) : label)]);
+  return markdown([
+    `**${literal(subagent.description ?? label)}**`,
+    factList([
+      ['Subagent', subagent.type],
+      ['Last', subagent.preview],
+    ]),
+  ]);
+}
+
+function sessionTooltip(session: LiveSession, isAnswerable: boolean): vscode.MarkdownString {
+  const { state, reason, since, cwd, repo, worktree, contextTokens, openTool } = session;
+  const doing = reason ? WAITS[reason] : state === 'working' ? 'Working' : 'Idle';
+  return markdown([
+    `**${literal(sessionName(session))}**`,
+    since ? `${doing} since ${clockTime(new Date(since))}` : doing,
+    factList([
+      ['Title', session.agent && session.title],
+      openTool ? ['Tool call', openTool] : ['Last said', session.preview],
+      ['Folder', cwd && shortPath(cwd)],
+      ['Worktree of', worktree && repo && shortPath(repo)],
+      ['Branch', session.branch],
+      ['Model', session.model],
+      ['Context', contextTokens === null ? null : `${formatCount(contextTokens)} tokens`],
+      ['Run by', `${ORIGINS[session.origin]}, process ${session.pid}`],
+    ]),
+    session.snoozed && 'Snoozed until its state changes.',
+    needsItsTerminal(session, isAnswerable) &&
+      'It has to be answered in its terminal. After **Hailtree: Install Hook**, most requests can be answered here.',
+    session.source === 'transcript' &&
+      '_The state is inferred from the transcript, where a permission prompt looks like work._',
+  ]);
+}
+
+function clockTime(time: Date): string {
+  const isToday = time.toDateString() === new Date().toDateString();
+  return time.toLocaleString(vscode.env.language, { timeStyle: 'short', dateStyle: isToday ? undefined : 'medium' });
+}
+
+function shortPath(folder: string): string {
+  return abbreviateHome(folder, process.env);
+}
+
+function factList(facts: Fact[]): string {
+  return facts.flatMap(([name, value]) => (value ? `**${name}:** ${literal(value)}` : [])).join('  \n');
+}
+
+function markdown(paragraphs: (string | false)[]): vscode.MarkdownString {
+  return new vscode.MarkdownString(paragraphs.filter(Boolean).join('\n\n'));
+}
+
+/** `appendText` would still let a bare address become a link. */
+function literal(text: string): string {
+  return oneLine(text, 400).replace(/[!-/:-@[-`{-~]/g, (character) => `&#${character.charCodeAt(0)};`);
+}
