@@ -23,7 +23,8 @@ export class MarksFile {
 
   markRead(waits: Wait[]): void {
     // A window that lags behind must not bring back an answer that was read in another.
-    const newer = waits.filter(({ sessionId, since }) => since > (this.marks.read[sessionId] ?? ''));
+    const read = new Map(Object.entries(this.marks.read));
+    const newer = waits.filter(({ sessionId, since }) => since > (read.get(sessionId) ?? ''));
     this.save({ read: withWaits(this.marks.read, newer) });
   }
 

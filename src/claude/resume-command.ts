@@ -1,0 +1,42 @@
+import path from 'node:path';
+import { HailtreeError } from '../base/errors';
+import { type Environment, userHome } from '../base/paths';
+import { isSessionId } from './config-dir';
+
+interface Resumable {
+  sessionId: string;
+  cwd: string | null;
+  configDir: string | null;
+}
+
+/** The line that resumes a session when pasted into a shell: PowerShell on Windows, a POSIX shell elsewhere. */
+export function resumeCommand(session: Resumable, env: Environment, platform = process.platform): string {
+  const { sessionId, cwd } = session;
+  // Naming the default folder makes the CLI look for its login elsewhere.
+  const configDir = session.configDir === path.join(userHome(env), '.claude') ? null : session.configDir;
+  // A terminal acts on control characters in pasted text, however they are quoted.
+  if (!isSessionId(sessionId) || /\p{Cc}/u.test(`${cwd}${configDir}`)) {
+    throw new HailtreeError(
+      'not-pastable',
+      "This session's id or folder has characters that are not safe to paste. Use Resume Session once it has ended.",
+    );
+  }
+  const resume = `claude --resume ${sessionId}`;
+  if (platform === 'win32') {
+    const enter = cwd && `Set-Location -LiteralPath ${forPowerShell(cwd)}`;
+    const configure = configDir && `$env:CLAUDE_CONFIG_DIR = ${forPowerShell(configDir)}`;
+    return [enter, configure, resume].filter(Boolean).join('; ');
+  }
+  const start = configDir ? `CLAUDE_CONFIG_DIR=${forPosix(configDir)} ${resume}` : resume;
+  return cwd ? `cd ${forPosix(cwd)} && ${start}` : start;
+}
+
+/** A backslash is taken out of the quotes too, since fish reads it as an escape there. */
+function forPosix(text: string): string {
+  return /^[\w/.+-]+$/.test(text) ? text : `'${text.replace(/['\\]/g, "'\\$&'")}'`;
+}
+
+/** PowerShell takes typographic single quotes for plain ones. */
+function forPowerShell(text: string): string {
+  return `'${text.replace(/['\u2018-\u201b]/g, '$&$&')}'`;
+}

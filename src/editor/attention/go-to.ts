@@ -1,0 +1,169 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as vscode from 'vscode';
+import type { Reveal } from '../../api/attention';
+import { errorMessage } from '../../base/errors';
+import { isInside } from '../../base/paths';
+import { quotedName } from '../../sessions/alerts';
+import { ancestorsOf } from '../../sessions/processes';
+import type { LiveSession } from '../../sessions/session';
+import { attachArguments, findPane, focusPane, type TmuxPane } from '../../sessions/tmux';
+import { Round } from '../../sessions/waiting';
+import type { Host } from '../host';
+import { inert } from '../inert';
+import { pickSession, type SessionTarget } from '../pick-session';
+import { terminalsByPid } from '../terminals';
+import type { InView } from './in-view';
+import { markRead } from './marks';
+
+const ANTHROPIC_EXTENSION = 'anthropic.claude-code';
+/** How long another window gets to come to the front. */
+const RAISE_MS = 700;
+const STATUS_MS = 4000;
+
+export function registerGoTo(host: Host, inView: InView): void {
+  const navigator = new Navigator(host, inView);
+  const round = new Round();
+  host.command('hailtree.goToSession', async (target?: SessionTarget) =>
+    navigator.goTo(await pickSession(host, target, { placeHolder: 'Go to which session?' })),
+  );
+  host.command('hailtree.goToNextWaitingSession', async () => {
+    const session = round.next(host.sessions.value);
+    if (session) await navigator.goTo(session);
+    else vscode.window.setStatusBarMessage('$(check) No session is waiting for you', STATUS_MS);
+  });
+  host.runner.on('attention/reveal', (reveal) => host.background('Showing a session', navigator.receive(reveal)));
+}
+
+/** Finds where a session lives, and brings that before the user. */
+class Navigator {
+  /** The terminals that were opened to attach to tmux, by server and session. */
+  private readonly attached = new Map<string, vscode.Terminal>();
+
+  constructor(
+    private readonly host: Host,
+    private readonly inView: InView,
+  ) {}
+
+  async goTo(session: LiveSession): Promise<void> {
+    if (!(await this.showHome(session))) await showTranscript(session);
+    this.host.background('Marking a session as read', markRead(this.host, [session]));
+  }
+
+  /** Another window's user asked for something that this one holds. */
+  async receive({ pid, sessionId }: Reveal): Promise<void> {
+    const terminal = (await terminalsByPid()).get(pid);
+    await raiseWindow();
+    if (terminal) this.inView.show(terminal);
+    else if (sessionId) await openInExtension(sessionId);
+  }
+
+  private async showHome(session: LiveSession): Promise<boolean> {
+    switch (session.origin) {
+      case 'agent':
+        await vscode.commands.executeCommand('hailtree.openAgent', { agent: { name: session.agent } });
+        return true;
+      case 'editor':
+        return this.showInExtension(session);
+      case 'terminal':
+        // VS Code itself may run inside tmux, so its own terminals come first.
+        return (await this.showTerminal([session.pid], session)) || this.showPane(session);
+      case 'headless':
+        return false;
+    }
+  }
+
+  /** Shows the terminal, of any window, that holds one of these processes. */
+  private async showTerminal(processes: number[], session: LiveSession): Promise<boolean> {
+    const pids = (await Promise.all(processes.map(lineageOf))).flat();
+    const terminals = await terminalsByPid();
+    const [terminal] = pids.flatMap((pid) => terminals.get(pid) ?? []);
+    if (!terminal) return this.showInOtherWindow(pids, session);
+    this.inView.show(terminal);
+    return true;
+  }
+
+  private async showPane(session: LiveSession): Promise<boolean> {
+    const pane = await findPane(session.pid, process.env);
+    if (!pane) return false;
+    await focusPane(pane, process.env);
+    if (await this.showTerminal(pane.clients, session)) return true;
+    // Restricted Mode has no terminals.
+    if (!vscode.workspace.isTrusted) return false;
+    if (pane.clients.length === 0) this.attach(pane);
+    else this.host.background('Attaching to tmux', this.offerToAttach(pane, session));
+    return true;
+  }
+
+  private async offerToAttach(pane: TmuxPane, session: LiveSession): Promise<void> {
+    const text = inert(`tmux now shows ${quotedName(session)}, in a terminal outside VS Code.`);
+    if (await vscode.window.showInformationMessage(text, 'Attach Here')) this.attach(pane);
+  }
+
+  private attach(pane: TmuxPane): void {
+    // A double click comes sooner than tmux lists the first one's client.
+    const key = `${pane.socket} ${pane.session}`;
+    let terminal = this.attached.get(key);
+    if (!terminal || terminal.exitStatus) {
+      const command = { shellPath: 'tmux', shellArgs: attachArguments(pane), env: { TMUX: null } };
+      terminal = vscode.window.createTerminal({
+        ...command,
+        name: 'tmux',
+        iconPath: new vscode.ThemeIcon('terminal-tmux'),
+      });
+      this.attached.set(key, terminal);
+    }
+    this.inView.show(terminal);
+  }
+
+  /** The extension opens only sessions of its own window's workspace. */
+  private async showInExtension(session: LiveSession): Promise<boolean> {
+    const { sessionId, cwd, pid } = session;
+    if (!sessionId) return false;
+    const pids = await lineageOf(pid);
+    if (pids.includes(process.pid)) return openInExtension(sessionId);
+    if (await this.showInOtherWindow(pids, session)) return true;
+    const isOurs = cwd && vscode.workspace.workspaceFolders?.some(({ uri }) => isInside(cwd, uri.fsPath));
+    return isOurs ? openInExtension(sessionId) : false;
+  }
+
+  private async showInOtherWindow(pids: number[], session: LiveSession): Promise<boolean> {
+    const found = await this.host.runner.current
+      ?.call('attention/reveal', { pids, sessionId: session.origin === 'editor' ? session.sessionId : null })
+      .catch((error: unknown) => this.host.log.warn(`Asking the other windows failed: ${errorMessage(error)}`));
+    if (!found) return false;
+    // A browser tab cannot raise itself, and some desktops do not let a window do so.
+    void sleep(RAISE_MS).then(() => {
+      if (!vscode.window.state.focused) return;
+      const window = found.window ? `the window “${found.window}”` : 'a window with no folder';
+      void vscode.window.showInformationMessage(inert(`${quotedName(session)} is now shown in ${window}.`));
+    });
+    return true;
+  }
+}
+
+export async function showTranscript(session: LiveSession): Promise<void> {
+  if (session.transcript) await vscode.commands.executeCommand('hailtree.openTranscript', { session });
+  else void vscode.window.showInformationMessage(inert(`${quotedName(session)} has no conversation to show yet.`));
+}
+
+async function openInExtension(sessionId: string): Promise<boolean> {
+  if (!vscode.extensions.getExtension(ANTHROPIC_EXTENSION)) return false;
+  const link = { scheme: vscode.env.uriScheme, authority: ANTHROPIC_EXTENSION, path: '/open' };
+  return vscode.env.openExternal(vscode.Uri.from({ ...link, query: `session=${sessionId}` }));
+}
+
+async function raiseWindow(): Promise<void> {
+  try {
+    await vscode.commands.executeCommand('workbench.action.focusWindow');
+  } catch {
+    // Older versions lack that command. On the desktop, opening what a window already has raises that window.
+    const { workspaceFile, workspaceFolders } = vscode.workspace;
+    const workspace = workspaceFile ?? workspaceFolders?.[0]?.uri;
+    if (vscode.env.uiKind !== vscode.UIKind.Desktop || !workspace) return;
+    await vscode.commands.executeCommand('vscode.openFolder', workspace, { forceNewWindow: true, noRecentEntry: true });
+  }
+}
+
+async function lineageOf(pid: number): Promise<number[]> {
+  return [pid, ...(await ancestorsOf(pid))];
+}

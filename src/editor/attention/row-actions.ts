@@ -1,0 +1,94 @@
+import fs from 'node:fs';
+import * as vscode from 'vscode';
+import { HailtreeError } from '../../base/errors';
+import { resumeCommand } from '../../claude/resume-command';
+import { quotedName } from '../../sessions/alerts';
+import { endProcess } from '../../sessions/end';
+import type { LiveSession } from '../../sessions/session';
+import type { Host } from '../host';
+import { inert } from '../inert';
+import { pickSession, type SessionChoice, type SessionTarget } from '../pick-session';
+import { showTranscript } from './go-to';
+import { markRead } from './marks';
+
+const STATUS_MS = 6000;
+const WITH_CONVERSATION = {
+  none: 'No live session has a conversation yet.',
+  fits: ({ transcript }: LiveSession) => transcript !== null,
+};
+
+export function registerRowActions(host: Host): void {
+  const action = (id: string, choice: SessionChoice, run: (session: LiveSession) => Promise<unknown>): void =>
+    host.command(id, async (target?: SessionTarget) => run(await pickSession(host, target, choice)));
+
+  action(
+    'hailtree.openSessionTranscript',
+    { placeHolder: 'Open which transcript?', ...WITH_CONVERSATION },
+    async (session) => {
+      await showTranscript(session);
+      host.background('Marking a session as read', markRead(host, [session]));
+    },
+  );
+  action('hailtree.openSessionFolder', { placeHolder: 'Open the folder of which session?' }, openFolder);
+  action(
+    'hailtree.copyResumeCommand',
+    { placeHolder: 'Copy the command for which session?', ...WITH_CONVERSATION },
+    copyResumeCommand,
+  );
+  action(
+    'hailtree.endSession',
+    {
+      placeHolder: 'End which session?',
+      none: 'No session is running, apart from agents.',
+      fits: ({ origin }) => origin !== 'agent',
+    },
+    endSession,
+  );
+}
+
+async function openFolder({ cwd }: LiveSession): Promise<void> {
+  if (!cwd || !fs.existsSync(cwd)) {
+    throw new HailtreeError(
+      'folder-not-found',
+      cwd ? `${cwd} no longer exists.` : "This session's folder is not known.",
+    );
+  }
+  await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(cwd), { forceNewWindow: true });
+}
+
+async function copyResumeCommand({ sessionId, cwd, configDir }: LiveSession): Promise<void> {
+  if (!sessionId) throw new HailtreeError('session-not-found', 'This session has no conversation to resume yet.');
+  await vscode.env.clipboard.writeText(resumeCommand({ sessionId, cwd, configDir }, process.env));
+  vscode.window.setStatusBarMessage('$(check) Copied. End the session before you resume it elsewhere.', STATUS_MS);
+}
+
+async function endSession(session: LiveSession): Promise<void> {
+  if (session.origin === 'agent') {
+    throw new HailtreeError(
+      'session-of-agent',
+      `This is the agent ${session.agent}. Use Stop in its panel or on its row.`,
+    );
+  }
+  const name = inert(quotedName(session));
+  const loss = session.state === 'working' ? 'It is working, and its turn is cut short. ' : '';
+  const detail = `${loss}Claude Code (process ${session.pid}) exits. The conversation stays in History, where you can resume it.`;
+  if (!(await confirm(`End ${name}?`, detail, 'End Session'))) return;
+
+  let outcome = await endProcess(session, 'SIGTERM');
+  if (outcome === 'running') {
+    if (!(await confirm(`${name} does not end. Kill it?`, 'Commands that it started may be left running.', 'Kill')))
+      return;
+    outcome = await endProcess(session, 'SIGKILL');
+  }
+  if (outcome === 'running') {
+    throw new HailtreeError(
+      'end-failed',
+      `Process ${session.pid} is stuck in the system, and ends when that lets it go.`,
+    );
+  }
+  if (outcome === 'gone') void vscode.window.showInformationMessage(`${name} had already ended.`);
+}
+
+async function confirm(question: string, detail: string, action: string): Promise<boolean> {
+  return (await vscode.window.showWarningMessage(question, { modal: true, detail }, action)) === action;
+}

@@ -1,0 +1,37 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { errorCode, errorMessage, HailtreeError } from '../base/errors';
+import { isSameProcess } from './processes';
+import type { LiveSession } from './session';
+
+const PATIENCE_MS = 8000;
+const POLL_MS = 100;
+
+/** Signals a session's process and waits for it. `gone`: the pid was no longer that process, so nothing was sent. */
+export async function endProcess(
+  { pid, procStart }: Pick<LiveSession, 'pid' | 'procStart'>,
+  signal: 'SIGTERM' | 'SIGKILL',
+  patienceMs = PATIENCE_MS,
+): Promise<'ended' | 'gone' | 'running'> {
+  if (procStart === null) {
+    throw new HailtreeError(
+      'end-failed',
+      `Hailtree cannot tell that process ${pid} is still this session. End it in its terminal.`,
+    );
+  }
+  if (!(await isSameProcess(pid, procStart))) return 'gone';
+  try {
+    process.kill(pid, signal);
+  } catch (error) {
+    if (errorCode(error) === 'ESRCH') return 'gone';
+    throw new HailtreeError(
+      'end-failed',
+      `Process ${pid} cannot be ended (${errorMessage(error)}). End it in its terminal.`,
+    );
+  }
+  const deadline = Date.now() + patienceMs;
+  while (await isSameProcess(pid, procStart)) {
+    if (Date.now() > deadline) return 'running';
+    await sleep(POLL_MS);
+  }
+  return 'ended';
+}

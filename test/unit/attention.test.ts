@@ -1,0 +1,139 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { resumeCommand } from '../../src/claude/resume-command';
+import { Alerts } from '../../src/runner/attention/alerts';
+import { Windows } from '../../src/runner/attention/windows';
+import { alertText } from '../../src/sessions/alerts';
+import { Round, waitingSessions } from '../../src/sessions/waiting';
+import { waitFor } from '../support/wait';
+
+const at = (minute) => new Date(Date.UTC(2026, 0, 1, 12, minute)).toISOString();
+const session = (pid, reason, minute, more = {}) => ({
+  ...{ pid, reason, since: at(minute), title: `Task ${pid}`, origin: 'terminal', agent: null },
+  ...{ repo: '/code/api', cwd: '/code/api/src', unread: reason === 'finished', snoozed: false, ...more },
+});
+
+describe('the order of waiting sessions', () => {
+  const sessions = [
+    session(1, 'finished', 0),
+    session(2, 'question', 30),
+    session(3, 'permission', 10),
+    session(4, null, 5, { unread: true }),
+    session(5, 'finished', 0, { unread: false }),
+    session(6, 'permission', 0, { snoozed: true }),
+    session(7, 'permission', 0, { origin: 'headless' }),
+    session(8, 'dialog', 0),
+    session(9, 'finished', 0, { snoozed: true }),
+  ];
+
+  it('is blocked before unread, each by the longest wait', () => {
+    assert.deepEqual(waitingSessions(sessions).map(({ pid }) => pid), [3, 2, 1, 4]);
+  });
+
+  it('is gone through once in a round, and then again', () => {
+    const round = new Round();
+    assert.deepEqual([0, 1, 2, 3, 4].map((time) => round.next(sessions, time).pid), [3, 2, 1, 4, 3]);
+    assert.equal(round.next([], 5), undefined);
+  });
+
+  it('starts over after a pause', () => {
+    const round = new Round();
+    assert.deepEqual([0, 1000, 60_000].map((time) => round.next(sessions, time).pid), [3, 2, 3]);
+  });
+
+  it('takes in a session that has blocked again', () => {
+    const round = new Round();
+    assert.equal(round.next([session(1, 'plan', 0), session(2, 'finished', 0)], 0).pid, 1);
+    assert.equal(round.next([session(1, 'permission', 1), session(2, 'finished', 0)], 1).pid, 1);
+  });
+});
+
+describe("a notification's text", () => {
+  it('names the session, its repository and what it waits for', () => {
+    assert.equal(alertText([session(1, 'permission', 0)]), '“Task 1” in api needs permission.');
+    assert.equal(alertText([session(1, null, 0, { unread: true, repo: null })]), '“Task 1” in src has finished.');
+    assert.equal(alertText([session(1, 'question', 0, { agent: 'reviewer' })]), '“reviewer” has a question.');
+  });
+
+  it('names three of a group and counts the rest', () => {
+    assert.equal(
+      alertText(['plan', 'error', 'finished', 'plan', 'plan'].map((reason, pid) => session(pid, reason, 0))),
+      '5 sessions need you: “Task 0” (plan), “Task 1” (error), “Task 2” (finished) and 2 more.',
+    );
+  });
+});
+
+describe('the choice of the window that notifies', () => {
+  const IN_USE = { focused: true, active: true };
+  const BEHIND = { focused: false, active: false };
+
+  function setUp() {
+    const windows = new Windows();
+    const sent = [];
+    const [a, b] = ['a', 'b'].map((name) => ({ notify: (_, { keys }) => sent.push(`${name}:${keys}`) }));
+    const set = (peer, state) => windows.update(peer, { name: '', pids: [], ...state });
+    for (const peer of [a, b]) set(peer, BEHIND);
+    const delivered = async () => (await waitFor('a delivery', () => sent.length > 0), sent.splice(0));
+    return { windows, alerts: new Alerts(windows, 1), a, b, set, delivered };
+  }
+
+  it('falls on the window that was used last, with all that came together', async () => {
+    const { alerts, a, b, set, delivered } = setUp();
+    set(a, IN_USE);
+    set(a, BEHIND);
+    set(b, BEHIND);
+    for (const peer of [b, a]) for (const key of ['x', 'y']) alerts.report(peer, key, false);
+    assert.deepEqual(await delivered(), ['a:x,y']);
+  });
+
+  it('passes over a window that did not report, and one that has closed', async () => {
+    const { windows, alerts, a, b, set, delivered } = setUp();
+    set(a, IN_USE);
+    alerts.report(b, 'x', false);
+    assert.deepEqual(await delivered(), ['b:x']);
+    for (const peer of [a, b]) alerts.report(peer, 'y', false);
+    windows.remove(a);
+    assert.deepEqual(await delivered(), ['b:y']);
+  });
+
+  it('sends no key twice, and none that a window has in view', () =>
+    fc.assert(
+      fc.asyncProperty(fc.array(fc.tuple(fc.boolean(), fc.constantFrom('x', 'y', 'z'), fc.boolean())), async (reports) => {
+        const { alerts, a, b, delivered } = setUp();
+        const keysOfRound = async (last) => {
+          for (const [first, key, inView] of reports) alerts.report(first ? a : b, key, inView);
+          alerts.report(a, last, false);
+          return (await delivered()).flatMap((line) => line.slice(2).split(',')).sort();
+        };
+        const isUnseen = (key) => !reports.some(([, other, inView]) => other === key && inView);
+        assert.deepEqual(await keysOfRound('1'), ['1', ...new Set(reports.map(([, key]) => key).filter(isUnseen))].sort());
+        assert.deepEqual(await keysOfRound('2'), ['2']);
+      }),
+      { seed: 1, numRuns: 10 },
+    ));
+});
+
+describe('the resume command', () => {
+  const sessionId = '0b5c7c1e-1111-4222-8333-444455556666';
+  const env = { HOME: '/home/me', USERPROFILE: '/home/me' };
+
+  it('names the config folder only when it is not the default', function () {
+    if (process.platform === 'win32') this.skip();
+    const command = (configDir) => resumeCommand({ sessionId, cwd: '/code/api', configDir }, env);
+    assert.equal(command('/home/me/.claude'), `cd /code/api && claude --resume ${sessionId}`);
+    assert.equal(command('/my work'), `cd /code/api && CLAUDE_CONFIG_DIR='/my work' claude --resume ${sessionId}`);
+  });
+
+  it('is PowerShell on Windows', () => {
+    assert.equal(
+      resumeCommand({ sessionId, cwd: "C:\\it's [a] ‘$dir", configDir: 'D:\\work' }, env, 'win32'),
+      `Set-Location -LiteralPath 'C:\\it''s [a] ‘‘$dir'; $env:CLAUDE_CONFIG_DIR = 'D:\\work'; claude --resume ${sessionId}`,
+    );
+  });
+
+  it('refuses what a terminal would act on', () => {
+    for (const bad of [{ cwd: '/a\x1b[201~' }, { configDir: '/a\nb' }, { sessionId: 'x; true' }]) {
+      assert.throws(() => resumeCommand({ sessionId, cwd: '/a', configDir: null, ...bad }, env), { code: 'not-pastable' });
+    }
+  });
+});
