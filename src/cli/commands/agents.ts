@@ -1,3 +1,187 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { parseUsd, PRESET_DESCRIPTIONS } from '../../api/agent-labels';
+import type { Answer } from '../../conversation/asks';
+import type { AnswerOptions } from '../agents/asks';
+import type { CreateOptions, DeleteOptions, LimitOptions, UpdateOptions } from '../agents/manage';
+import type { RunOptions } from '../agents/run';
+import type { OutputOptions } from '../output';
 
-export function addAgentCommands(_program: Command): void {}
+const NAME = "the agent's name";
+const JSON_FLAG = ['--json', 'print JSON'] as const;
+
+export function addAgentCommands(program: Command): void {
+  const agent = program.command('agent').description('create, change and delete long-lived agents');
+  addManagement(agent);
+  addConversation(agent);
+  addRunning(program);
+  addAsks(program);
+}
+
+function addManagement(agent: Command): void {
+  const actions = () => import('../agents/manage');
+  agent
+    .command('create')
+    .description('create an agent, in a workspace of its own or in one of your folders')
+    .argument('<name>', '1 to 32 letters, digits and hyphens')
+    .option('--instructions <text>', "what the agent is for; it goes into the workspace's CLAUDE.md")
+    .addOption(presetOption('what it may do without asking; ask by default'))
+    .option('--model <model>', "an alias such as sonnet, or a model's full name", model)
+    .option('--daily-budget <usd>', 'the most that it may spend in a day', dollars)
+    .option('--bare', 'run Claude Code with --bare: few tools, no hooks, API keys only')
+    .option('--folder <dir>', 'work in this folder')
+    .option('--worktree', 'work in a new git worktree of that folder, on a branch of its own')
+    .option('--from-session <id>', "continue a past session, in that session's folder")
+    .option('--fork', 'continue a copy of that session, which may then still be live')
+    .option('--trust', "agree that the folder's hooks and settings apply, without being asked")
+    .option(...JSON_FLAG)
+    .action(async (name: string, options: CreateOptions) => (await actions()).create(name, options));
+  agent
+    .command('list')
+    .description('list the agents')
+    .option(...JSON_FLAG)
+    .action(async (options: OutputOptions) => (await actions()).list(options));
+  agent
+    .command('show')
+    .description("show an agent's state, folders and options")
+    .argument('<name>', NAME)
+    .option(...JSON_FLAG)
+    .action(async (name: string, options: OutputOptions) => (await actions()).show(name, options));
+  agent
+    .command('update')
+    .description("change an agent's permissions, model or budget, from its next message on")
+    .argument('<name>', NAME)
+    .addOption(presetOption('what it may do without asking'))
+    .option('--model <model>', "an alias, a model's full name, or default", model)
+    .option('--daily-budget <usd>', 'the most that it may spend in a day, or none', dollarsOrNone)
+    .option('--bare', 'run Claude Code with --bare')
+    .option('--no-bare', 'run Claude Code without --bare')
+    .option(...JSON_FLAG)
+    .action(async (name: string, options: UpdateOptions) => (await actions()).update(name, options));
+  agent
+    .command('fork')
+    .description('create an agent that goes on from a copy of the conversation and settings of another')
+    .argument('<name>', 'the agent to copy')
+    .argument('<new-name>', "the new agent's name")
+    .option(...JSON_FLAG)
+    .action(async (name: string, to: string, options: OutputOptions) => (await actions()).fork(name, to, options));
+  agent
+    .command('delete')
+    .description('delete an agent with its workspace, memory, runs and transcripts')
+    .argument('<name>', NAME)
+    .option('--yes', 'delete without asking first')
+    .option('--keep-memory', "spare the agent's memory")
+    .option('--dry-run', 'only list what would go and what would stay')
+    .option(...JSON_FLAG)
+    .action(async (name: string, options: DeleteOptions) => (await actions()).remove(name, options));
+}
+
+function addConversation(agent: Command): void {
+  const actions = () => import('../agents/manage');
+  agent
+    .command('runs')
+    .description("list an agent's runs with their tokens and cost, oldest first")
+    .argument('<name>', NAME)
+    .option('--limit <n>', 'only the latest so many; 0, the default, for all', count)
+    .option(...JSON_FLAG)
+    .action(async (name: string, options: LimitOptions) => (await actions()).runs(name, options));
+  agent
+    .command('history')
+    .description("print an agent's current conversation")
+    .argument('<name>', NAME)
+    .option('--limit <n>', 'only the latest so many prompts, with what followed; 0, the default, for all', count)
+    .option(...JSON_FLAG)
+    .action(async (name: string, options: LimitOptions) => (await import('../agents/history')).history(name, options));
+  agent
+    .command('clear')
+    .description('start a new conversation; instructions, memory and files stay')
+    .argument('<name>', NAME)
+    .option(...JSON_FLAG)
+    .action(async (name: string, options: OutputOptions) => (await actions()).clear(name, options));
+  agent
+    .command('compact')
+    .description('replace the conversation with a summary, to make room in the context')
+    .argument('<name>', NAME)
+    .option(...JSON_FLAG)
+    .action(async (name: string, options: OutputOptions) => (await import('../agents/run')).compact(name, options));
+  agent
+    .command('open')
+    .description("continue an agent's conversation in Claude Code in this terminal; its messages wait meanwhile")
+    .argument('<name>', NAME)
+    .action(async (name: string) => (await import('../agents/open')).open(name));
+}
+
+function addRunning(program: Command): void {
+  program
+    .command('run')
+    .description('send an agent a message and stream its answer')
+    .argument('<name>', NAME)
+    .argument('[prompt]', 'the message; read from stdin when it is left out or is -')
+    .option('--attach <file>', 'attach a file, or stdin with -; repeatable', collect)
+    .option('--detach', 'return once the message is queued')
+    .option('--allowed-tools <rule>', 'allow this for this run only, as in "Bash(npm test)"; repeatable', collect)
+    .option('--disallowed-tools <rule>', 'deny this for this run only; repeatable', collect)
+    .option('--max-budget-usd <usd>', 'fail the run once it has spent this much', dollars)
+    .option('--json', 'print the run as JSON when it has ended, instead of streaming')
+    .action(async (name: string, prompt: string | undefined, options: RunOptions) =>
+      (await import('../agents/run')).run(name, prompt, options),
+    );
+  program
+    .command('stop')
+    .description("end an agent's running turn and withdraw its queued messages")
+    .argument('<name>', NAME)
+    .option(...JSON_FLAG)
+    .action(async (name: string, options: OutputOptions) => (await import('../agents/manage')).stop(name, options));
+}
+
+function addAsks(program: Command): void {
+  const actions = () => import('../agents/asks');
+  program
+    .command('asks')
+    .description('show the permission requests, questions and plans that wait for an answer')
+    .option(...JSON_FLAG)
+    .action(async (options: OutputOptions) => (await actions()).asks(options));
+  const answer = program.command('answer');
+  answer
+    .description('answer an ask')
+    .argument('<id>', 'the id that `hailtree asks` shows')
+    .addArgument(
+      answer.createArgument('<decision>', 'always also saves the rule that the ask names').choices(DECISIONS),
+    )
+    .option('--message <text>', 'with deny: what the model is told')
+    .option('--choice <label>', "for a question: an option's label or your own words; repeatable", collect)
+    .option(...JSON_FLAG)
+    .action(async (id: string, decision: Answer['decision'], options: AnswerOptions) =>
+      (await actions()).answer(id, decision, options),
+    );
+}
+
+const DECISIONS: Answer['decision'][] = ['allow', 'always', 'deny'];
+
+function presetOption(description: string): Option {
+  return new Option('--permissions <preset>', description).choices(Object.keys(PRESET_DESCRIPTIONS));
+}
+
+/** Unlike a variadic option, a repeated one cannot swallow the prompt that follows it. */
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function model(text: string): string {
+  if (/^[^\s-]\S*$/.test(text.trim())) return text.trim();
+  throw new InvalidArgumentError("Give an alias such as sonnet, or a model's full name.");
+}
+
+function dollars(text: string): number {
+  const amount = parseUsd(text);
+  if (amount === undefined) throw new InvalidArgumentError('Give an amount of US dollars above zero, such as 2.50.');
+  return amount;
+}
+
+function dollarsOrNone(text: string): number | 'none' {
+  return text === 'none' ? text : dollars(text);
+}
+
+function count(text: string): number {
+  if (/^\d{1,9}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number, or 0 for all.');
+}

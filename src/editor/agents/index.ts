@@ -1,3 +1,44 @@
+import * as vscode from 'vscode';
+import type { Agent } from '../../api/agents';
 import type { Host } from '../host';
+import { type AgentTarget, pickAgent } from '../pick-agent';
+import * as conversation from './conversation';
+import { deleteAgent } from './delete';
+import { forkAgent, newAgent, type NewAgentRequest } from './new-agent';
+import * as options from './options';
+import { AgentsView } from './view';
 
-export function registerAgents(_host: Host): void {}
+type Action = (host: Host, agent: Agent) => unknown;
+
+/** The commands that act on one agent, each with the question that the palette asks first. */
+const AGENT_COMMANDS: [id: string, question: string, action: Action][] = [
+  ['resumeAgent', 'Resume which agent?', (_, agent) => conversation.openPanel(agent)],
+  ['messageAgent', 'Send a message to which agent?', conversation.sendMessage],
+  ['stopAgent', 'Stop which agent?', conversation.stop],
+  ['showAgentRuns', "Show which agent's runs?", conversation.showRuns],
+  ['clearAgent', "Clear which agent's conversation?", conversation.clear],
+  ['compactAgent', "Compact which agent's conversation?", conversation.compact],
+  ['forkAgent', 'Fork which agent?', forkAgent],
+  ['deleteAgent', 'Delete which agent?', deleteAgent],
+  ['changeAgentPermissions', "Change which agent's permissions?", options.changePermissions],
+  ['changeAgentModel', "Change which agent's model?", options.changeModel],
+  ['changeAgentBudget', "Change which agent's daily budget?", options.changeBudget],
+  ['changeAgentBareMode', "Change which agent's bare mode?", options.changeBareMode],
+  ['editAgentInstructions', "Edit which agent's instructions?", (_, agent) => options.edit(agent.instructionsFile)],
+  ['editAgentSettings', "Edit which agent's settings?", (_, agent) => options.edit(agent.settingsFile)],
+  ['openAgentFolder', "Open which agent's folder?", (_, agent) => openFolder(agent)],
+];
+
+export function registerAgents(host: Host): void {
+  const view = new AgentsView(host);
+  host.command('hailtree.refreshAgents', () => view.load(host.runner));
+  host.command('hailtree.newAgent', (request?: NewAgentRequest) => newAgent(host, request));
+  host.command('hailtree.showAsks', () => conversation.showAsks(host));
+  for (const [id, question, action] of AGENT_COMMANDS) {
+    host.command(`hailtree.${id}`, async (target?: AgentTarget) => action(host, await pickAgent(host, target, question)));
+  }
+}
+
+function openFolder({ cwd }: Agent): Thenable<unknown> {
+  return vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(cwd), { forceNewWindow: true });
+}

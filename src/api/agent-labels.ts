@@ -1,0 +1,47 @@
+import { abbreviateHome, type Environment } from '../base/paths';
+import { formatAge, formatUsd } from '../conversation/labels';
+import type { Agent, Preset } from './agents';
+
+/** What each preset lets an agent do, the default first. */
+export const PRESET_DESCRIPTIONS: Record<Preset, string> = {
+  ask: 'Asks before it edits a file or runs a command that changes something',
+  edit: 'Edits files in its folder freely, and asks before other commands',
+  'read-only': 'Reads and searches its folder, and never asks',
+  personal: 'Has your own settings, allow rules, MCP servers and memory',
+};
+
+/** `idle`, `working, 2 queued` */
+export function agentStatus({ state, queued }: Agent): string {
+  return queued > 0 ? `${state}, ${queued} queued` : state;
+}
+
+/** `3h ago` */
+export function timeAgo(time: string): string {
+  return `${formatAge(Date.now() - Date.parse(time))} ago`;
+}
+
+/** All that there is to say of an agent, as labels and values. The values are untrusted text. */
+export function agentFacts(agent: Agent, env: Environment): [string, string][] {
+  const { dailyBudgetUsd, spentTodayUsd, lastRunAt } = agent;
+  const facts: [string, string | null][] = [
+    ['State', agentStatus(agent)],
+    ['Held', agent.heldBecause],
+    ['Folder', agent.place === 'workspace' ? null : abbreviateHome(agent.cwd, env)],
+    ['Branch', agent.branch],
+    ['Workspace', abbreviateHome(agent.workspace, env)],
+    ['Permissions', agent.permissions],
+    ['Model', agent.model ?? 'default'],
+    ['Bare', agent.bare ? 'yes' : null],
+    ['Daily budget', dailyBudgetUsd === null ? null : formatUsd(dailyBudgetUsd)],
+    ['Spent today', spentTodayUsd ? formatUsd(spentTodayUsd) : null],
+    ['Last run', lastRunAt && timeAgo(lastRunAt)],
+    ['Session', agent.sessionId],
+  ];
+  return facts.filter((fact): fact is [string, string] => fact[1] !== null);
+}
+
+/** An amount above zero as people type it: `5`, `0.50`, `$2`. A comma is refused, since `1,500` has two readings. */
+export function parseUsd(text: string): number | undefined {
+  const amount = Number(/^\s*\$?(\d+\.?\d*|\.\d+)\s*$/.exec(text)?.[1]);
+  return amount > 0 && Number.isFinite(amount) ? amount : undefined;
+}

@@ -1,0 +1,31 @@
+import { abbreviateHome } from '../../base/paths';
+import { type Ask, questionsOf } from '../../conversation/asks';
+import { askText } from '../../conversation/ask-text';
+import { revealInvisible } from '../../conversation/safe-text';
+
+/** Who asks what, and the commands that answer it. */
+export function askBlock(ask: Ask): string {
+  const { title, text } = askText(ask);
+  const folder = ask.cwd ? ` in ${singleLine(abbreviateHome(ask.cwd, process.env))}` : '';
+  // The bar keeps lines of the input from passing for the commands below it.
+  const quoted = indent(text, '  │ ');
+  return `${ask.agent ?? `A terminal session${folder}`} asks: ${title}\n${quoted}\n${indent(howToAnswer(ask))}`;
+}
+
+export function howToAnswer(ask: Ask): string {
+  const choices = ask.kind === 'question' ? ' --choice LABEL'.repeat(questionsOf(ask.input).length) : '';
+  const answers = [`allow${choices}`, ...(ask.rules.length > 0 ? [`always  # ${rulesOf(ask)}`] : [])];
+  return [...answers, 'deny [--message TEXT]'].map((answer) => `hailtree answer ${ask.id} ${answer}`).join('\n');
+}
+
+export function rulesOf({ rules }: Ask): string {
+  return singleLine(rules.join(', '));
+}
+
+export function indent(text: string, margin = '  '): string {
+  return margin + text.replaceAll('\n', `\n${margin}`);
+}
+
+function singleLine(text: string): string {
+  return revealInvisible(text).replaceAll('\n', '‹U+000A›');
+}

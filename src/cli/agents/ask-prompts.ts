@@ -1,0 +1,89 @@
+import type { ReadStream } from 'node:tty';
+import type { RunnerApi } from '../../api/methods';
+import { errorCode, errorMessage } from '../../base/errors';
+import { type Answer, type Ask, questionsOf, type Settlement } from '../../conversation/asks';
+import { askText, askTitle } from '../../conversation/ask-text';
+import { settlementLabel } from '../../conversation/labels';
+import { askBlock, howToAnswer, indent, rulesOf } from './ask-lines';
+import { parseChoiceLine } from './choices';
+import { askLine } from './questions';
+
+/** Puts a run's asks to the person at the terminal, one at a time. With nobody there, it says how to answer them. */
+export class AskPrompts {
+  /** Aborted when the ask needs no answer from here any more. */
+  private readonly pending = new Map<string, AbortController>();
+  private turn = Promise.resolve();
+
+  constructor(
+    private readonly runner: RunnerApi,
+    private readonly keyboard: ReadStream | undefined,
+    private readonly tell: (text: string) => void,
+  ) {}
+
+  open(ask: Ask): void {
+    if (this.pending.has(ask.id)) return;
+    const withdrawal = new AbortController();
+    this.pending.set(ask.id, withdrawal);
+    this.turn = this.turn.then(() => (withdrawal.signal.aborted ? undefined : this.put(ask, withdrawal.signal)));
+  }
+
+  settle(id: string, settlement: Settlement): void {
+    const withdrawal = this.pending.get(id);
+    this.pending.delete(id);
+    if (!withdrawal) return;
+    withdrawal.abort();
+    this.tell(`${settlementLabel(settlement)}.`);
+  }
+
+  clear(): void {
+    for (const withdrawal of this.pending.values()) withdrawal.abort();
+    this.pending.clear();
+  }
+
+  private async put(ask: Ask, signal: AbortSignal): Promise<void> {
+    const { keyboard } = this;
+    if (!keyboard) return this.tell(`${askBlock(ask)}\nWaiting for an answer.`);
+
+    const read: Read = (question) => askLine(keyboard, question, signal);
+    const isQuestion = ask.kind === 'question' && questionsOf(ask.input).length > 0;
+    const answer = await (isQuestion ? this.choose(ask, read) : this.decide(ask, read));
+    if (signal.aborted) return;
+    if (!answer) return this.tell(`Waiting for an answer from elsewhere:\n${indent(howToAnswer(ask))}`);
+    this.pending.delete(ask.id);
+    await this.runner.call('ask/answer', { id: ask.id, ...answer }).catch((error: unknown) => {
+      if (errorCode(error) !== 'runner-lost') this.tell(errorMessage(error));
+    });
+  }
+
+  private async decide(ask: Ask, read: Read): Promise<Answer | undefined> {
+    this.tell(`\n${askTitle(ask)}\n${indent(askText(ask).text)}`);
+    const hasRule = ask.rules.length > 0;
+    const question = `Allow? [y]es, ${hasRule ? `[a]lways (${rulesOf(ask)}), ` : ''}[n]o: `;
+    for (;;) {
+      const line = (await read(question))?.toLowerCase();
+      if (line === undefined) return undefined;
+      if (/^(y|yes|allow)$/.test(line)) return { decision: 'allow' };
+      if (/^(a|always)$/.test(line) && hasRule) return { decision: 'always' };
+      if (/^(n|no|deny)$/.test(line)) {
+        return { decision: 'deny', message: (await read('What should it do instead? (optional) ')) || undefined };
+      }
+    }
+  }
+
+  private async choose(ask: Ask, read: Read): Promise<Answer | undefined> {
+    const choices: string[][] = [];
+    for (const question of questionsOf(ask.input)) {
+      this.tell(`\n${askText({ ...ask, input: { questions: [question] } }).text}`);
+      let chosen: string[] | undefined;
+      while (!chosen) {
+        const line = await read(`${question.multiSelect ? 'Numbers' : 'A number'}, or your own answer: `);
+        if (line === undefined) return undefined;
+        chosen = parseChoiceLine(question, line);
+      }
+      choices.push(chosen);
+    }
+    return { decision: 'allow', choices };
+  }
+}
+
+type Read = (question: string) => Promise<string | undefined>;

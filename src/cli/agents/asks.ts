@@ -1,0 +1,44 @@
+import { HailtreeError } from '../../base/errors';
+import { connect } from '../../api/client';
+import { type Answer, questionsOf } from '../../conversation/asks';
+import { askTitle } from '../../conversation/ask-text';
+import { clientOptions, withRunner } from '../connection';
+import { type OutputOptions, print, printJson } from '../output';
+import { askBlock, rulesOf } from './ask-lines';
+import { dealChoices } from './choices';
+
+export interface AnswerOptions extends OutputOptions {
+  message?: string;
+  choice?: string[];
+}
+
+export async function asks({ json }: OutputOptions): Promise<void> {
+  // Asks end with their runner, so a new one would have none.
+  const runner = await connect(clientOptions());
+  const open = (await runner?.call('ask/list').finally(() => runner.dispose())) ?? [];
+  if (json) printJson(open);
+  else print(open.length > 0 ? open.map(askBlock).join('\n\n') : 'Nothing waits for an answer.');
+}
+
+export async function answer(id: string, decision: Answer['decision'], options: AnswerOptions): Promise<void> {
+  const { message, choice = [], json } = options;
+  if (message !== undefined && decision !== 'deny') {
+    throw new HailtreeError('usage', '--message goes with deny. To answer a question, use allow with --choice.');
+  }
+  if (choice.length > 0 && decision !== 'allow') throw new HailtreeError('usage', '--choice goes with allow.');
+
+  await withRunner(async (runner) => {
+    const ask = (await runner.call('ask/list')).find((open) => open.id === id);
+    if (ask && ask.kind !== 'question' && choice.length > 0) {
+      throw new HailtreeError('usage', `This ask is a ${ask.kind}, not a question. Leave out --choice.`);
+    }
+    const choices = ask && choice.length > 0 ? dealChoices(questionsOf(ask.input), choice) : undefined;
+    // For an ask that is not open, the runner's refusal says what became of it.
+    await runner.call('ask/answer', { id, decision, message, choices });
+
+    if (json || !ask) return printJson({ id, decision, choices: choices ?? null });
+    if (choices) return print(`Answered: ${choices.map((chosen) => chosen.join(', ')).join('; ')}`);
+    if (decision === 'always') return print(`Always allowed: ${rulesOf(ask)}`);
+    print(`${decision === 'allow' ? 'Allowed' : 'Denied'}: ${askTitle(ask)}`);
+  });
+}

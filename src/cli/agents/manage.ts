@@ -1,0 +1,171 @@
+import { agentFacts, agentStatus, timeAgo } from '../../api/agent-labels';
+import type { Agent, AgentOptions, Deletion, NewAgent, Preset, Run } from '../../api/agents';
+import type { RunnerApi } from '../../api/methods';
+import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
+import { abbreviateHome, resolvePath } from '../../base/paths';
+import { runFigures } from '../../conversation/labels';
+import { oneLine } from '../../conversation/safe-text';
+import { withRunner } from '../connection';
+import { type OutputOptions, print, printJson, warn } from '../output';
+import { printTable } from '../table';
+import { confirm, findKeyboard } from './questions';
+
+export interface CreateOptions extends OutputOptions, Omit<NewAgent, 'name' | 'dailyBudgetUsd'> {
+  dailyBudget?: number;
+}
+
+export interface UpdateOptions extends OutputOptions {
+  permissions?: Preset;
+  model?: string;
+  dailyBudget?: number | 'none';
+  bare?: boolean;
+}
+
+export interface DeleteOptions extends OutputOptions {
+  yes?: boolean;
+  keepMemory?: boolean;
+  dryRun?: boolean;
+}
+
+export interface LimitOptions extends OutputOptions {
+  limit?: number;
+}
+
+export async function create(name: string, { json, dailyBudget, folder, ...options }: CreateOptions): Promise<void> {
+  if (folder?.trim() === '') throw new HailtreeError('usage', '--folder is empty. Give a path, or . for this folder.');
+  if (options.worktree && !folder) {
+    throw new HailtreeError('usage', '--worktree needs --folder, which names the repository: --folder . --worktree');
+  }
+  if (options.fork && !options.fromSession) {
+    throw new HailtreeError('usage', '--fork needs --from-session. To copy an agent, use `hailtree agent fork`.');
+  }
+  const wanted: NewAgent = {
+    ...options,
+    ...agentOptions({ ...options, dailyBudget }),
+    name,
+    folder: folder && resolvePath(folder, process.env),
+  };
+  reportCreated(await withRunner((runner) => createWithConsent(runner, wanted)), json);
+}
+
+/** On a terminal, a refusal that one more flag would lift becomes a question. */
+async function createWithConsent(runner: RunnerApi, wanted: NewAgent): Promise<Agent> {
+  try {
+    return await runner.call('agent/create', wanted);
+  } catch (error) {
+    const consent = CONSENTS[errorCode(error) ?? ''];
+    const keyboard = process.stdin.isTTY ? findKeyboard() : undefined;
+    if (!consent || wanted[consent.flag] || !keyboard) throw error;
+    warn(errorMessage(error));
+    if (!(await confirm(keyboard, consent.question))) throw new HailtreeError('cancelled', 'No agent was created.');
+    return createWithConsent(runner, { ...wanted, [consent.flag]: true });
+  }
+}
+
+const CONSENTS: Record<string, { flag: 'trust' | 'fork'; question: string }> = {
+  'folder-not-trusted': { flag: 'trust', question: 'Trust this folder?' },
+  'session-live': { flag: 'fork', question: 'Continue from a copy of it?' },
+};
+
+export async function fork(name: string, newName: string, { json }: OutputOptions): Promise<void> {
+  reportCreated(await withRunner((runner) => runner.call('agent/fork', { name, newName })), json);
+}
+
+function reportCreated(agent: Agent, json = false): void {
+  if (json) return printJson(agent);
+  const branch = agent.place === 'worktree' ? `, on the branch ${agent.branch}` : '';
+  print(`Created ${agent.name} in ${abbreviateHome(agent.cwd, process.env)}${branch}.`);
+  print(`Its instructions are in ${abbreviateHome(agent.instructionsFile, process.env)}.`);
+  print(`Send it a message: hailtree run ${agent.name} "…"`);
+}
+
+export async function list({ json }: OutputOptions): Promise<void> {
+  const agents = await withRunner((runner) => runner.call('agent/list'));
+  if (json) return printJson(agents);
+  if (agents.length === 0) return print('There is no agent yet. `hailtree agent create NAME` makes one.');
+  printTable(
+    ['NAME', 'STATE', 'PERMISSIONS', 'MODEL', 'LAST RUN', 'FOLDER'],
+    agents.map((agent) => [
+      agent.name,
+      agentStatus(agent),
+      agent.permissions,
+      agent.model ?? 'default',
+      agent.lastRunAt ? timeAgo(agent.lastRunAt) : 'never',
+      abbreviateHome(agent.cwd, process.env),
+    ]),
+  );
+}
+
+export async function show(name: string, { json }: OutputOptions): Promise<void> {
+  printAgent(await withRunner((runner) => runner.call('agent/get', { name })), json);
+}
+
+export async function update(name: string, { json, ...options }: UpdateOptions): Promise<void> {
+  if (Object.keys(options).length === 0) {
+    throw new HailtreeError('usage', 'Say what to change: --permissions, --model, --daily-budget, --bare or --no-bare.');
+  }
+  printAgent(await withRunner((runner) => runner.call('agent/update', { name, ...agentOptions(options) })), json);
+}
+
+function agentOptions({ permissions, model, dailyBudget, bare }: UpdateOptions): Partial<AgentOptions> {
+  return {
+    permissions,
+    bare,
+    model: model === 'default' ? null : model,
+    dailyBudgetUsd: dailyBudget === 'none' ? null : dailyBudget,
+  };
+}
+
+function printAgent(agent: Agent, json = false): void {
+  if (json) return printJson(agent);
+  print(agent.name);
+  for (const [label, value] of agentFacts(agent, process.env)) print(`  ${label.padEnd(13)} ${oneLine(value, 4000)}`);
+}
+
+export async function runs(name: string, { limit, json }: LimitOptions): Promise<void> {
+  const all = await withRunner((runner) => runner.call('run/list', { agent: name, limit: limit || undefined }));
+  if (json) return printJson(all);
+  if (all.length === 0) return print(`${name} has had no run yet.`);
+  printTable(
+    ['SENT', 'FROM', 'STATUS', 'FIGURES', 'PROMPT'],
+    all.map((run) => [timeAgo(run.createdAt), run.origin, run.status, runFigures(run), oneLine(run.prompt)]),
+  );
+  const last = all.at(-1);
+  if (last?.error) print(`\nThe last run: ${last.error}`);
+}
+
+export async function clear(name: string, { json }: OutputOptions): Promise<void> {
+  const agent = await withRunner((runner) => runner.call('agent/clear', { name }));
+  if (json) printJson(agent);
+  else print(`The next message to ${agent.name} starts a new conversation.`);
+}
+
+export async function stop(name: string, { json }: OutputOptions): Promise<void> {
+  const ended = await withRunner((runner) => runner.call('agent/stop', { name }));
+  if (json) printJson(ended);
+  else print(ended.length > 0 ? ended.map(stoppedLine).join('\n') : `${name} has nothing to stop.`);
+}
+
+function stoppedLine({ startedAt, prompt }: Run): string {
+  return `${startedAt ? 'Stopped' : 'Withdrew'}: ${oneLine(prompt, 70) || 'work in the background'}`;
+}
+
+export async function remove(name: string, { yes, keepMemory, dryRun, json }: DeleteOptions): Promise<void> {
+  const deletion = await withRunner(async (runner) => {
+    if (!yes && !dryRun) {
+      warn(deletionText(await runner.call('agent/delete', { name, keepMemory, dryRun: true }), true));
+      const keyboard = process.stdin.isTTY ? findKeyboard() : undefined;
+      if (!keyboard) throw new HailtreeError('usage', 'Nothing was deleted. Add --yes to go ahead.');
+      if (!(await confirm(keyboard, `Delete ${name}?`))) throw new HailtreeError('cancelled', 'Nothing was deleted.');
+    }
+    return runner.call('agent/delete', { name, keepMemory, dryRun });
+  });
+  if (json) printJson(deletion);
+  else print(deletionText(deletion, dryRun));
+}
+
+function deletionText({ removed, kept }: Deletion, isPlan = false): string {
+  const section = (heading: string, lines: string[]): string[] =>
+    lines.length > 0 ? [heading, ...lines.map((line) => `  ${line}`)] : [];
+  return [...section(isPlan ? 'This removes:' : 'Removed:', removed), ...section(isPlan ? 'It keeps:' : 'Kept:', kept)].join('\n');
+}

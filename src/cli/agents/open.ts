@@ -1,0 +1,28 @@
+import { once } from 'node:events';
+import spawn from 'cross-spawn';
+import { HailtreeError } from '../../base/errors';
+import { claudeConfigDir } from '../../claude/config-dir';
+import { cliEnvironment } from '../../claude/environment';
+import { findCli } from '../../claude/find-cli';
+import { withRunner } from '../connection';
+import { warn } from '../output';
+
+/** Hands this terminal to Claude Code, on the agent's session. The runner takes the session back when it exits. */
+export async function open(name: string): Promise<void> {
+  if (!process.stdin.isTTY || !process.stdout.isTTY) {
+    throw new HailtreeError('usage', `\`agent open\` needs a terminal. In a script, use \`hailtree run ${name}\`.`);
+  }
+  const cli = findCli(process.env);
+  const { sessionId, cwd, configDir } = await withRunner((runner) => runner.call('agent/lend', { name }));
+  const env = cliEnvironment(process.env, cli);
+  // Naming the default folder is not the same as leaving it unnamed: the CLI then looks for its login elsewhere.
+  if (configDir !== claudeConfigDir(env)) env.CLAUDE_CONFIG_DIR = configDir;
+
+  warn(`Your own settings apply here. Messages to ${name} wait until you leave Claude Code.`);
+  const child = spawn(cli, ['--resume', sessionId], { cwd, env, stdio: 'inherit' });
+  // Ctrl+C reaches both processes, and it is for Claude Code to act on.
+  process.on('SIGINT', () => undefined);
+  process.on('SIGTERM', () => child.kill('SIGTERM'));
+  const [code] = (await once(child, 'exit')) as [number | null];
+  if (code !== 0) process.exitCode = 1;
+}

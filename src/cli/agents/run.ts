@@ -1,0 +1,152 @@
+import { randomUUID } from 'node:crypto';
+import type { AgentSnapshot, Message, Run } from '../../api/agents';
+import type { RunnerClient } from '../../api/client';
+import type { RunnerLink } from '../../api/link';
+import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
+import type { Ask } from '../../conversation/asks';
+import { askTitle } from '../../conversation/ask-text';
+import { linkRunner } from '../../setup/runner';
+import { clientOptions } from '../connection';
+import { type OutputOptions, print, printJson, warn } from '../output';
+import { AskPrompts } from './ask-prompts';
+import { followRun } from './follow';
+import { readMessage } from './message';
+import { findKeyboard } from './questions';
+import { RunPrinter } from './run-printer';
+
+export interface RunOptions extends OutputOptions {
+  attach?: string[];
+  detach?: boolean;
+  allowedTools?: string[];
+  disallowedTools?: string[];
+  maxBudgetUsd?: number;
+}
+
+export async function run(name: string, prompt: string | undefined, options: RunOptions): Promise<void> {
+  const { attach = [], detach, json, ...forThisRun } = options;
+  await withLink(async (link) => {
+    // Nobody should type a long message only to learn that the name was wrong.
+    if (prompt === undefined && process.stdin.isTTY) await link.call('agent/get', { name });
+    // The key makes it safe to send the message again when a runner is lost before it has answered.
+    const message: Message = { agent: name, key: randomUUID(), ...(await readMessage(prompt, attach)), ...forThisRun };
+    if (!detach) return attend(link, name, (runner) => runner.call('run/send', message), json);
+
+    const sent = await link.call('run/send', message).catch((error: unknown) => {
+      if (errorCode(error) !== 'runner-lost' && errorCode(error) !== 'runner-closing') throw error;
+      return link.call('run/send', message);
+    });
+    if (json) printJson(sent);
+    else print(`Sent. \`hailtree agent runs ${sent.agent}\` shows how it goes.`);
+  });
+}
+
+export async function compact(name: string, { json }: OutputOptions): Promise<void> {
+  await withLink((link) => attend(link, name, (runner) => runner.call('agent/compact', { name }), json));
+}
+
+async function withLink(work: (link: RunnerLink) => Promise<void>): Promise<void> {
+  const link = linkRunner(clientOptions);
+  try {
+    await work(link);
+  } finally {
+    link.dispose();
+  }
+}
+
+/** Shows a run from start to end, and fails unless it completes. */
+async function attend(
+  link: RunnerLink,
+  name: string,
+  submit: (runner: RunnerClient) => Promise<Run>,
+  json = false,
+): Promise<void> {
+  const printer = json ? undefined : new RunPrinter();
+  const tell = (text: string): void => {
+    printer?.endLine();
+    warn(text);
+  };
+  const asks = new AskPrompts(link, findKeyboard(), tell);
+  const waiting = new WaitingNotes(link, tell);
+  let runId: string | undefined;
+  let wantsStop = false;
+
+  const stopIfWanted = (): void => {
+    if (!wantsStop || !runId) return;
+    // After a lost connection this is tried again with the next one.
+    link.current?.call('run/stop', { runId }).catch((error: unknown) => tell(errorMessage(error)));
+  };
+  const interrupt = (): void => {
+    if (wantsStop) process.exit(1);
+    wantsStop = true;
+    asks.clear();
+    tell('Stopping. Press Ctrl+C again to leave without waiting.');
+    stopIfWanted();
+  };
+  process.on('SIGINT', interrupt);
+
+  const ended = await followRun(link, name, submit, {
+    onAccepted(accepted, snapshot) {
+      runId = accepted.runId;
+      waiting.start(accepted, snapshot);
+      stopIfWanted();
+    },
+    onEvent(event) {
+      if (event.type === 'ask') asks.open(event.ask);
+      else if (event.type === 'ask-settled') asks.settle(event.id, event.settlement);
+      else printer?.show(event);
+    },
+    onConnectionLost() {
+      asks.clear();
+      tell('The runner has gone. Waiting for the next one.');
+    },
+  }).finally(() => {
+    process.off('SIGINT', interrupt);
+    asks.clear();
+    printer?.endLine();
+  });
+
+  if (printer) printer.end(ended);
+  else printJson(ended);
+  if (ended.status !== 'completed') {
+    throw new HailtreeError(ended.errorCode ?? ended.status, ended.error ?? `The run was ${ended.status}.`);
+  }
+}
+
+/** Says why a queued message does not start yet, so that waiting never looks like a hang. */
+class WaitingNotes {
+  private queued: Run | undefined;
+  private heldBecause: string | null = null;
+
+  constructor(
+    link: RunnerLink,
+    private readonly tell: (text: string) => void,
+  ) {
+    link.on('run/changed', ({ runId, status }) => {
+      if (runId === this.queued?.runId && status !== 'queued') this.queued = undefined;
+    });
+    link.on('agent/changed', ({ name, heldBecause }) => name === this.queued?.agent && this.held(heldBecause));
+    link.on('ask/opened', (ask) => ask.agent === this.queued?.agent && this.heldUpBy(ask));
+  }
+
+  start(run: Run, { agent, running, queue, events }: AgentSnapshot): void {
+    this.queued = run.status === 'queued' ? run : undefined;
+    if (!this.queued) return;
+    const line = [...(running ? [running] : []), ...queue];
+    const place = line.findIndex(({ runId }) => runId === run.runId);
+    const ahead = place === -1 ? line.length : place;
+    if (ahead > 0) this.tell(`Queued behind ${ahead === 1 ? 'another message' : `${ahead} other messages`}.`);
+    this.held(agent.heldBecause);
+    const settled = new Set(events.flatMap((event) => (event.type === 'ask-settled' ? event.id : [])));
+    for (const event of events) if (event.type === 'ask' && !settled.has(event.ask.id)) this.heldUpBy(event.ask);
+  }
+
+  private held(because: string | null): void {
+    if (because && because !== this.heldBecause) this.tell(`The message waits. ${because}`);
+    this.heldBecause = because;
+  }
+
+  private heldUpBy(ask: Ask): void {
+    if (ask.runId === this.queued?.runId) return;
+    this.tell(`An earlier message waits for an answer (${askTitle(ask)}). \`hailtree asks\` shows it.`);
+  }
+}

@@ -1,0 +1,87 @@
+import * as vscode from 'vscode';
+import { timeAgo } from '../../api/agent-labels';
+import type { Agent } from '../../api/agents';
+import { abbreviateHome } from '../../base/paths';
+import { askTitle } from '../../conversation/ask-text';
+import type { RunStatus } from '../../conversation/events';
+import { runFigures, toolSubject } from '../../conversation/labels';
+import { oneLine } from '../../conversation/safe-text';
+import type { Host } from '../host';
+import { inert } from '../inert';
+
+const SHOWN_RUNS = 200;
+const NOTE_MS = 4000;
+
+const RUN_ICONS: Record<RunStatus, string> = {
+  queued: 'watch',
+  running: 'play-circle',
+  completed: 'check',
+  stopped: 'debug-stop',
+  failed: 'error',
+  interrupted: 'debug-disconnect',
+};
+
+export async function openPanel({ name }: { name: string }): Promise<void> {
+  await vscode.commands.executeCommand('hailtree.openAgent', { agent: { name } });
+}
+
+/** Sends a message and leaves the user where they are. */
+export async function sendMessage(host: Host, { name }: Agent): Promise<void> {
+  host.requireTrust();
+  const prompt = await vscode.window.showInputBox({ prompt: `Message to ${name}`, ignoreFocusOut: true });
+  if (!prompt?.trim()) return;
+  await host.runner.call('run/send', { agent: name, prompt });
+  note(`Sent to ${name}`);
+}
+
+export async function stop(host: Host, { name }: Agent): Promise<void> {
+  const ended = await host.runner.call('agent/stop', { name });
+  note(ended.length > 0 ? `Stopped ${name}` : `${name} has nothing to stop`);
+}
+
+export async function clear(host: Host, { name }: Agent): Promise<void> {
+  const detail = 'Its next message starts a new conversation. Its instructions, memory and files stay.';
+  if (await vscode.window.showWarningMessage(`Clear the conversation of ${name}?`, { modal: true, detail }, 'Clear')) {
+    await host.runner.call('agent/clear', { name });
+  }
+}
+
+export async function compact(host: Host, agent: Agent): Promise<void> {
+  host.requireTrust();
+  await host.runner.call('agent/compact', { name: agent.name });
+  await openPanel(agent);
+}
+
+export async function showRuns(host: Host, agent: Agent): Promise<void> {
+  const runs = await host.runner.call('run/list', { agent: agent.name, limit: SHOWN_RUNS });
+  if (runs.length === 0) return void vscode.window.showInformationMessage(`${agent.name} has had no run yet.`);
+  const items = runs.reverse().map((run) => ({
+    label: inert(oneLine(run.prompt, 80)) || 'Work in the background',
+    description: `${run.status} · ${timeAgo(run.createdAt)} · from ${run.origin}`,
+    detail: inert(oneLine([runFigures(run), run.error].filter(Boolean).join(' · '), 400)),
+    iconPath: new vscode.ThemeIcon(RUN_ICONS[run.status]),
+  }));
+  const options = { title: `Runs of ${agent.name}`, placeHolder: 'Newest first', matchOnDescription: true };
+  if (await vscode.window.showQuickPick(items, options)) await openPanel(agent);
+}
+
+/** Lists the open asks, and leads to the card on which the chosen one is shown whole and answered. */
+export async function showAsks(host: Host): Promise<void> {
+  const items = host.asks.value.map((ask) => ({
+    ask,
+    label: inert(ask.agent ?? oneLine(abbreviateHome(ask.cwd ?? 'A terminal session', process.env))),
+    description: inert(`${askTitle(ask)} · ${timeAgo(ask.createdAt)}`),
+    detail: inert(toolSubject(ask.input)),
+    iconPath: new vscode.ThemeIcon(ask.agent ? 'hubot' : 'terminal'),
+  }));
+  if (items.length === 0) return void vscode.window.showInformationMessage('Nothing waits for an answer.');
+  const ask = (await vscode.window.showQuickPick(items, { placeHolder: 'Answer which ask?', matchOnDetail: true }))?.ask;
+  if (!ask) return;
+  if (ask.agent) return openPanel({ name: ask.agent });
+  const session = host.sessions.value.find(({ sessionId }) => sessionId === ask.sessionId);
+  await vscode.commands.executeCommand('hailtree.answerSession', session && { session });
+}
+
+function note(text: string): void {
+  vscode.window.setStatusBarMessage(text, NOTE_MS);
+}

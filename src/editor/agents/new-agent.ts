@@ -1,0 +1,119 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { Agent, NewAgent } from '../../api/agents';
+import { errorCode, errorMessage } from '../../base/errors';
+import { abbreviateHome } from '../../base/paths';
+import { agentName } from '../../conversation/agent-name';
+import { plainText } from '../../conversation/safe-text';
+import type { Host } from '../host';
+import { inert } from '../inert';
+import { openPanel } from './conversation';
+
+/** What another feature knows already. `name` is only a suggestion. */
+export type NewAgentRequest = Partial<Pick<NewAgent, 'name' | 'folder' | 'fromSession' | 'fork'>>;
+
+type Place = Pick<NewAgent, 'folder' | 'worktree' | 'trust'>;
+
+/** Asks for a name and a place, creates the agent and opens its panel. */
+export async function newAgent(host: Host, request: NewAgentRequest = {}): Promise<Agent | undefined> {
+  host.requireTrust();
+  const { folder, fromSession, fork } = request;
+  const name = await askName(host, 'New Agent', request.name);
+  const place = name && (folder || fromSession ? { folder } : await askPlace());
+  if (!name || !place) return undefined;
+  const agent = await createWithConsent(host, { name, fromSession, fork, ...place });
+  if (agent) await openPanel(agent);
+  return agent;
+}
+
+export async function forkAgent(host: Host, { name }: Agent): Promise<void> {
+  host.requireTrust();
+  const newName = await askName(host, `Fork ${name}`, `${name.slice(0, 27)}-fork`);
+  if (newName) await openPanel(await host.runner.call('agent/fork', { name, newName }));
+}
+
+async function askName(host: Host, title: string, value = ''): Promise<string | undefined> {
+  const taken = new Set((await host.runner.call('agent/list')).map(({ name }) => name));
+  return vscode.window.showInputBox({
+    title,
+    value,
+    prompt: 'Name of the agent',
+    placeHolder: 'reviewer',
+    ignoreFocusOut: true,
+    validateInput(typed) {
+      try {
+        const name = agentName(typed);
+        if (taken.has(name)) return `There is an agent named ${name} already. Choose another name.`;
+        const severity = vscode.InputBoxValidationSeverity.Info;
+        return name === typed.trim() ? undefined : { message: `It will be named ${name}.`, severity };
+      } catch (error) {
+        // An empty box is no mistake yet, and Enter on it backs out.
+        return typed === '' ? undefined : inert(errorMessage(error));
+      }
+    },
+  });
+}
+
+async function askPlace(): Promise<Place | undefined> {
+  const item = (icon: string, label: string, detail: string, place?: Place) => ({
+    label: inert(label),
+    detail: inert(detail),
+    iconPath: new vscode.ThemeIcon(icon),
+    place,
+  });
+  // Workspace Trust covers the open folders, so they need no second question.
+  const open = (vscode.workspace.workspaceFolders ?? []).flatMap(({ name, uri: { fsPath: folder } }) => [
+    item('folder', name, `Works in ${abbreviateHome(folder, process.env)}, beside you`, { folder, trust: true }),
+    ...(isInRepository(folder)
+      ? [item('git-branch', `New worktree of ${name}`, WORKTREE, { folder, worktree: true, trust: true })]
+      : []),
+  ]);
+  const items = [
+    ...open,
+    item('hubot', 'Its own workspace', 'Works in a new, empty folder that Hailtree keeps for it', {}),
+    item('folder-opened', 'Another folder…', 'Works in a folder that you choose'),
+  ];
+  const options = { title: 'New Agent', placeHolder: 'Where does it work?', ignoreFocusOut: true };
+  const picked = await vscode.window.showQuickPick(items, options);
+  return picked && (picked.place ?? browse());
+}
+
+const WORKTREE = 'Works in a checkout and on a branch of its own';
+
+async function browse(): Promise<Place | undefined> {
+  const options = { title: "The Agent's Folder", canSelectFiles: false, canSelectFolders: true };
+  const folder = (await vscode.window.showOpenDialog(options))?.[0]?.fsPath;
+  if (!folder || !isInRepository(folder)) return folder ? { folder } : undefined;
+  const name = inert(path.basename(folder));
+  const items = [
+    { label: name, detail: 'Works in the folder itself', worktree: false },
+    { label: `New worktree of ${name}`, detail: WORKTREE, worktree: true },
+  ];
+  const picked = await vscode.window.showQuickPick(items, { title: 'New Agent', ignoreFocusOut: true });
+  return picked && { folder, worktree: picked.worktree };
+}
+
+function isInRepository(folder: string): boolean {
+  const parent = path.dirname(folder);
+  return fs.existsSync(path.join(folder, '.git')) || (parent !== folder && isInRepository(parent));
+}
+
+const CONSENTS: Record<string, { flag: 'trust' | 'fork'; question: string; button: string }> = {
+  'folder-not-trusted': { flag: 'trust', question: 'Do you trust this folder?', button: 'Trust Folder' },
+  'session-live': { flag: 'fork', question: 'Continue from a copy of this session?', button: 'Fork' },
+};
+
+/** A refusal that the user can lift becomes a question. */
+async function createWithConsent(host: Host, wanted: NewAgent): Promise<Agent | undefined> {
+  try {
+    const inView = { location: { viewId: 'hailtree.agents' } };
+    return await vscode.window.withProgress(inView, () => host.runner.call('agent/create', wanted));
+  } catch (error) {
+    const consent = CONSENTS[errorCode(error) ?? ''];
+    if (!consent || wanted[consent.flag]) throw error;
+    const dialog = { modal: true, detail: plainText(errorMessage(error)) };
+    const agrees = await vscode.window.showWarningMessage(consent.question, dialog, consent.button);
+    return agrees ? createWithConsent(host, { ...wanted, [consent.flag]: true }) : undefined;
+  }
+}

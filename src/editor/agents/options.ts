@@ -1,0 +1,72 @@
+import fs from 'node:fs';
+import * as vscode from 'vscode';
+import { parseUsd, PRESET_DESCRIPTIONS } from '../../api/agent-labels';
+import type { Agent, AgentOptions, Preset } from '../../api/agents';
+import { formatUsd } from '../../conversation/labels';
+import type { Host } from '../host';
+import { inert } from '../inert';
+
+const MODEL_ALIASES = ['opus', 'sonnet', 'haiku'];
+
+interface Choice<T> extends vscode.QuickPickItem {
+  value: T;
+}
+
+export async function changePermissions(host: Host, agent: Agent): Promise<void> {
+  const presets = Object.entries(PRESET_DESCRIPTIONS).map(([label, detail]) => ({ label, detail, value: label as Preset }));
+  const picked = await choose(`Permissions of ${agent.name}`, presets, agent.permissions);
+  if (picked) await update(host, agent, { permissions: picked.value });
+}
+
+export async function changeModel(host: Host, agent: Agent): Promise<void> {
+  const title = `Model of ${agent.name}`;
+  const names = new Set([...MODEL_ALIASES, ...(agent.model ? [agent.model] : [])]);
+  const models: Choice<string | null | undefined>[] = [
+    { label: 'default', value: null },
+    ...[...names].map((value) => ({ label: inert(value), value })),
+    { label: 'Another model…', value: undefined },
+  ];
+  const picked = await choose(title, models, agent.model);
+  if (!picked) return;
+  if (picked.value !== undefined) return update(host, agent, { model: picked.value });
+  const typed = await vscode.window.showInputBox({
+    title,
+    prompt: "The model's alias or full name",
+    validateInput: (text) => (/\s/.test(text.trim()) ? "A model's name has no spaces." : undefined),
+  });
+  if (typed?.trim()) await update(host, agent, { model: typed.trim() });
+}
+
+export async function changeBudget(host: Host, agent: Agent): Promise<void> {
+  const spent = agent.spentTodayUsd ? ` Today it has spent ${formatUsd(agent.spentTodayUsd)}.` : '';
+  const typed = await vscode.window.showInputBox({
+    title: `Daily Budget of ${agent.name}`,
+    prompt: `US dollars a day, or empty for no limit.${spent}`,
+    value: agent.dailyBudgetUsd?.toString(),
+    validateInput: (text) => (text.trim() && !parseUsd(text) ? 'Give an amount above zero, such as 2.50.' : undefined),
+  });
+  if (typed !== undefined) await update(host, agent, { dailyBudgetUsd: parseUsd(typed) ?? null });
+}
+
+export async function changeBareMode(host: Host, agent: Agent): Promise<void> {
+  const modes = [
+    { label: 'Off', detail: 'Claude Code with all its tools', value: false },
+    { label: 'On', detail: 'Only Bash, Edit and Read, and no hooks. It needs an API key.', value: true },
+  ];
+  const picked = await choose(`Bare Mode of ${agent.name}`, modes, agent.bare);
+  if (picked) await update(host, agent, { bare: picked.value });
+}
+
+/** A file that was deleted opens empty, and saving makes it again. */
+export async function edit(file: string): Promise<void> {
+  await vscode.window.showTextDocument(vscode.Uri.file(file).with({ scheme: fs.existsSync(file) ? 'file' : 'untitled' }));
+}
+
+function choose<T>(title: string, choices: Choice<T>[], current: T): Thenable<Choice<T> | undefined> {
+  const items = choices.map((choice) => (choice.value === current ? { ...choice, description: 'current' } : choice));
+  return vscode.window.showQuickPick(items, { title, placeHolder: 'The change applies from the next message on' });
+}
+
+async function update(host: Host, { name }: Agent, change: Partial<AgentOptions>): Promise<void> {
+  await host.runner.call('agent/update', { name, ...change });
+}
