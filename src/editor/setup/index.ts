@@ -1,3 +1,20 @@
+import * as vscode from 'vscode';
 import type { Host } from '../host';
+import { registerDoctor } from './doctor';
+import { install, uninstall } from './shell-command';
 
-export function registerSetup(_host: Host): void {}
+export function registerSetup(host: Host): void {
+  registerDoctor(host);
+  host.command('hailtree.installShellCommand', install);
+  host.command('hailtree.uninstallShellCommand', uninstall);
+  host.command('hailtree.stopRunner', () => stopRunner(host));
+}
+
+async function stopRunner(host: Host): Promise<void> {
+  if (!host.runner.current) return void vscode.window.showInformationMessage('The runner is not running.');
+  const detail =
+    'Running turns end, and the Discord bridge goes offline. Queued messages wait until you next use an agent.';
+  if (await vscode.window.showWarningMessage('Stop the runner?', { modal: true, detail }, 'Stop Runner')) {
+    await host.runner.current?.call('runner/stop');
+  }
+}

@@ -1,0 +1,61 @@
+import path from 'node:path';
+import type { Agent } from '../../api/agents';
+import type { RunnerApi } from '../../api/methods';
+import { errorCode } from '../../base/errors';
+import { abbreviateHome, type Environment, hailtreePaths } from '../../base/paths';
+import { compareVersions, VERSION } from '../../base/version';
+import { counted, type Finding, ok } from './finding';
+
+/** Checking an agent starts a CLI for it, which takes some 130 MB. */
+const AGENTS_AT_ONCE = 4;
+
+export async function checkRunner(runner: RunnerApi, env: Environment): Promise<Finding[]> {
+  const { version, pid, problems } = await runner.call('runner/status');
+  const log = abbreviateHome(path.join(hailtreePaths(env).logs, 'runner.log'), env);
+  const warning = (code: string, message: string): Finding => ({ check: 'runner', status: 'warning', code, message });
+  const findings = [ok('runner', `${version}, process ${pid}, logging to ${log}`)];
+  if (compareVersions(version, VERSION) < 0) {
+    const fix = 'It makes way once its runs have ended, or at once after `hailtree runner stop`.';
+    findings.push(warning('runner-older', `The runner is older than this Hailtree, ${VERSION}. ${fix}`));
+  }
+  return [...findings, ...problems.map((problem) => warning('runner-problem', problem))];
+}
+
+export async function checkAgents(runner: RunnerApi): Promise<Finding[]> {
+  const agents = await runner.call('agent/list');
+  const findings: Finding[] = [];
+  for (let start = 0; start < agents.length; start += AGENTS_AT_ONCE) {
+    const batch = agents.slice(start, start + AGENTS_AT_ONCE);
+    findings.push(...(await Promise.all(batch.map((agent) => checkAgent(runner, agent)))).flat());
+  }
+  const ready = agents.filter(({ name }) => !findings.some(({ agent }) => agent === name)).length;
+  if (agents.length === 0) return [ok('agents', 'None yet')];
+  return ready > 0 ? [ok('agents', `${counted(ready, 'agent')} ready to run`), ...findings] : findings;
+}
+
+async function checkAgent(runner: RunnerApi, { name, heldBecause }: Agent): Promise<Finding[]> {
+  const finding = (status: Finding['status'], code: string, text: string): Finding => {
+    return { check: 'agents', status, code, message: `${name}: ${text}`, agent: name };
+  };
+  const { problems } = await runner.call('agent/check', { name }).catch((error: unknown) => {
+    if (errorCode(error) === 'agent-not-found') return { problems: [] };
+    throw error;
+  });
+  return [
+    ...problems.map((problem) => finding('failed', 'agent-cannot-start', problem)),
+    ...(heldBecause ? [finding('note', 'agent-held', heldBecause)] : []),
+  ];
+}
+
+export async function checkBridge(runner: RunnerApi): Promise<Finding> {
+  const { state, problem, problemCode, bot, server } = await runner.call('bridge/status');
+  const finding = (status: Finding['status'], message: string): Finding => {
+    return { check: 'discord', status, code: problemCode ?? `bridge-${state}`, message };
+  };
+  if (problem) return finding(state === 'failed' ? 'failed' : 'warning', problem);
+  if (state === 'off') {
+    return finding('note', 'The bridge is off. To use it, run "Hailtree: Set Up Discord" or `hailtree serve --discord`.');
+  }
+  if (state !== 'online') return finding('note', 'The bridge is connecting. Run the doctor again in a moment.');
+  return ok('discord', `Online${bot ? ` as ${bot}` : ''}${server ? ` in ${server}` : ''}`);
+}
