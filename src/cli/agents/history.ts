@@ -4,7 +4,7 @@ import { toolLabel } from '../../conversation/labels';
 import { withRunner } from '../connection';
 import { print, printJson } from '../output';
 import { indent } from './ask-lines';
-import type { LimitOptions } from './manage';
+import type { LimitOptions } from './list';
 
 type Item =
   | { role: 'user'; text: string; attachments: string[]; at: string | null }

@@ -1,13 +1,11 @@
-import { agentFacts, agentStatus, timeAgo } from '../../api/agent-labels';
+import { agentFacts } from '../../api/agent-labels';
 import type { Agent, AgentOptions, Deletion, NewAgent, Preset, Run } from '../../api/agents';
 import type { RunnerApi } from '../../api/methods';
 import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
 import { abbreviateHome, resolvePath } from '../../base/paths';
-import { runFigures } from '../../conversation/labels';
 import { oneLine } from '../../conversation/safe-text';
 import { withRunner } from '../connection';
 import { type OutputOptions, print, printJson, warn } from '../output';
-import { printTable } from '../table';
 import { confirm, findKeyboard } from './questions';
 
 export interface CreateOptions extends OutputOptions, Omit<NewAgent, 'name' | 'dailyBudgetUsd'> {
@@ -25,10 +23,6 @@ export interface DeleteOptions extends OutputOptions {
   yes?: boolean;
   keepMemory?: boolean;
   dryRun?: boolean;
-}
-
-export interface LimitOptions extends OutputOptions {
-  limit?: number;
 }
 
 export async function create(name: string, { json, dailyBudget, folder, ...options }: CreateOptions): Promise<void> {
@@ -79,23 +73,6 @@ function reportCreated(agent: Agent, json = false): void {
   print(`Send it a message: hailtree run ${agent.name} "…"`);
 }
 
-export async function list({ json }: OutputOptions): Promise<void> {
-  const agents = await withRunner((runner) => runner.call('agent/list'));
-  if (json) return printJson(agents);
-  if (agents.length === 0) return print('There is no agent yet. `hailtree agent create NAME` makes one.');
-  printTable(
-    ['NAME', 'STATE', 'PERMISSIONS', 'MODEL', 'LAST RUN', 'FOLDER'],
-    agents.map((agent) => [
-      agent.name,
-      agentStatus(agent),
-      agent.permissions,
-      agent.model ?? 'default',
-      agent.lastRunAt ? timeAgo(agent.lastRunAt) : 'never',
-      abbreviateHome(agent.cwd, process.env),
-    ]),
-  );
-}
-
 export async function show(name: string, { json }: OutputOptions): Promise<void> {
   printAgent(await withRunner((runner) => runner.call('agent/get', { name })), json);
 }
@@ -120,18 +97,6 @@ function printAgent(agent: Agent, json = false): void {
   if (json) return printJson(agent);
   print(agent.name);
   for (const [label, value] of agentFacts(agent, process.env)) print(`  ${label.padEnd(13)} ${oneLine(value, 4000)}`);
-}
-
-export async function runs(name: string, { limit, json }: LimitOptions): Promise<void> {
-  const all = await withRunner((runner) => runner.call('run/list', { agent: name, limit: limit || undefined }));
-  if (json) return printJson(all);
-  if (all.length === 0) return print(`${name} has had no run yet.`);
-  printTable(
-    ['SENT', 'FROM', 'STATUS', 'FIGURES', 'PROMPT'],
-    all.map((run) => [timeAgo(run.createdAt), run.origin, run.status, runFigures(run), oneLine(run.prompt)]),
-  );
-  const last = all.at(-1);
-  if (last?.error) print(`\nThe last run: ${last.error}`);
 }
 
 export async function clear(name: string, { json }: OutputOptions): Promise<void> {

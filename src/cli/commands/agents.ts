@@ -2,7 +2,8 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseUsd, PRESET_DESCRIPTIONS } from '../../api/agent-labels';
 import type { Answer } from '../../conversation/asks';
 import type { AnswerOptions } from '../agents/asks';
-import type { CreateOptions, DeleteOptions, LimitOptions, UpdateOptions } from '../agents/manage';
+import type { LimitOptions } from '../agents/list';
+import type { CreateOptions, DeleteOptions, UpdateOptions } from '../agents/manage';
 import type { RunOptions } from '../agents/run';
 import type { OutputOptions } from '../output';
 
@@ -39,7 +40,7 @@ function addManagement(agent: Command): void {
     .command('list')
     .description('list the agents')
     .option(...JSON_FLAG)
-    .action(async (options: OutputOptions) => (await actions()).list(options));
+    .action(async (options: OutputOptions) => (await import('../agents/list')).list(options));
   agent
     .command('show')
     .description("show an agent's state, folders and options")
@@ -76,14 +77,13 @@ function addManagement(agent: Command): void {
 }
 
 function addConversation(agent: Command): void {
-  const actions = () => import('../agents/manage');
   agent
     .command('runs')
     .description("list an agent's runs with their tokens and cost, oldest first")
     .argument('<name>', NAME)
     .option('--limit <n>', 'only the latest so many; 0, the default, for all', count)
     .option(...JSON_FLAG)
-    .action(async (name: string, options: LimitOptions) => (await actions()).runs(name, options));
+    .action(async (name: string, options: LimitOptions) => (await import('../agents/list')).runs(name, options));
   agent
     .command('history')
     .description("print an agent's current conversation")
@@ -96,7 +96,7 @@ function addConversation(agent: Command): void {
     .description('start a new conversation; instructions, memory and files stay')
     .argument('<name>', NAME)
     .option(...JSON_FLAG)
-    .action(async (name: string, options: OutputOptions) => (await actions()).clear(name, options));
+    .action(async (name: string, options: OutputOptions) => (await import('../agents/manage')).clear(name, options));
   agent
     .command('compact')
     .description('replace the conversation with a summary, to make room in the context')

@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import type { Agent, NewAgent } from '../../api/agents';
 import { errorCode, errorMessage } from '../../base/errors';
 import { abbreviateHome } from '../../base/paths';
-import { agentName } from '../../conversation/agent-name';
+import { agentNameProblem, foldAgentName } from '../../conversation/agent-name';
 import { plainText } from '../../conversation/safe-text';
 import type { Host } from '../host';
 import { inert } from '../inert';
@@ -42,15 +42,13 @@ async function askName(host: Host, title: string, value = ''): Promise<string | 
     placeHolder: 'reviewer',
     ignoreFocusOut: true,
     validateInput(typed) {
-      try {
-        const name = agentName(typed);
-        if (taken.has(name)) return `There is an agent named ${name} already. Choose another name.`;
-        const severity = vscode.InputBoxValidationSeverity.Info;
-        return name === typed.trim() ? undefined : { message: `It will be named ${name}.`, severity };
-      } catch (error) {
-        // An empty box is no mistake yet, and Enter on it backs out.
-        return typed === '' ? undefined : inert(errorMessage(error));
-      }
+      // An empty box is no mistake yet, and Enter on it backs out.
+      if (typed === '') return undefined;
+      const name = foldAgentName(typed);
+      const problem = taken.has(name) ? `There is an agent named ${name} already.` : agentNameProblem(typed);
+      if (problem) return inert(problem);
+      const severity = vscode.InputBoxValidationSeverity.Info;
+      return name === typed.trim() ? undefined : { message: `It will be named ${name}.`, severity };
     },
   });
 }

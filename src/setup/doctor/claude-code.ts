@@ -46,9 +46,9 @@ export async function checkConfigDir(env: Environment, folder: string): Promise<
 }
 
 /** The hook is opt-in, so its absence is a note, while a broken link behind an installed one is a warning. */
-export async function checkHook(env: Environment, folder: string, allFolders: string[]): Promise<Finding> {
+export async function checkHook(env: Environment, folder: string, namesFolder: boolean): Promise<Finding> {
   const { missing, message, fix } = await hookStatus(env, folder);
-  const where = allFolders.length > 1 ? `${abbreviateHome(folder, env)}: ` : '';
+  const where = namesFolder ? `${abbreviateHome(folder, env)}: ` : '';
   if (!missing) return ok('hook', where + message);
   const status = missing === 'entry' ? 'note' : 'warning';
   return { check: 'hook', status, code: `hook-${missing}`, message: `${where}${message}${fix ? ` ${fix}` : ''}` };

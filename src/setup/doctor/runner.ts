@@ -37,12 +37,12 @@ async function checkAgent(runner: RunnerApi, { name, heldBecause }: Agent): Prom
   const finding = (status: Finding['status'], code: string, text: string): Finding => {
     return { check: 'agents', status, code, message: `${name}: ${text}`, agent: name };
   };
-  const { problems } = await runner.call('agent/check', { name }).catch((error: unknown) => {
-    if (errorCode(error) === 'agent-not-found') return { problems: [] };
+  const { problem } = await runner.call('agent/check', { name }).catch((error: unknown) => {
+    if (errorCode(error) === 'agent-not-found') return { problem: null };
     throw error;
   });
   return [
-    ...problems.map((problem) => finding('failed', 'agent-cannot-start', problem)),
+    ...(problem ? [finding('failed', 'agent-cannot-start', problem)] : []),
     ...(heldBecause ? [finding('note', 'agent-held', heldBecause)] : []),
   ];
 }
