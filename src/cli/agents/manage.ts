@@ -8,7 +8,8 @@ import { withRunner } from '../connection';
 import { type OutputOptions, print, printJson, warn } from '../output';
 import { confirm, findKeyboard } from './questions';
 
-export interface CreateOptions extends OutputOptions, Omit<NewAgent, 'name' | 'dailyBudgetUsd'> {
+export interface CreateOptions extends OutputOptions, Omit<NewAgent, 'name' | 'model' | 'dailyBudgetUsd'> {
+  model?: string;
   dailyBudget?: number;
 }
 

@@ -22,7 +22,7 @@ export async function install(): Promise<void> {
     const advice = isWindows ? 'Add it to your Path variable.' : `Add this line to your shell's profile: ${text}`;
     void vscode.window
       .showWarningMessage(`${installed}, but ${shown(folder)} is not on PATH. ${advice}`, label)
-      .then((choice) => choice && vscode.env.clipboard.writeText(text));
+      .then((choice) => (choice ? vscode.env.clipboard.writeText(text) : undefined));
   }
 }
 

@@ -1,0 +1,125 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { VERSION } from '../../src/base/version';
+import { tool } from '../support/mock-api';
+import { useSandbox } from '../support/sandbox';
+import { eventually, waitFor } from '../support/wait';
+import { openWorkbench } from '../support/workbench';
+
+describe('agents in the editor', function () {
+  this.timeout(180_000);
+  const box = useSandbox();
+  let window, project, runner;
+  before(async () => {
+    project = box.repo('shop');
+    window = await openWorkbench(box, { folder: project });
+    runner = await box.connect();
+    await window.showViews();
+  });
+
+  const agent = (name) => runner.call('agent/get', { name });
+  const menu = (name, label) => window.contextMenu(window.row('Agents', name), label);
+  const press = (area, name) => area.getByRole('button', { name, exact: true }).click();
+  const quickInput = () => window.page.locator('.quick-input-widget');
+  const shows = (name, expected) =>
+    eventually(async () => {
+      const row = (await window.rows('Agents')).find(({ label }) => label === name);
+      assert.deepEqual(row && [row.icon, row.description], expected);
+    });
+
+  it('creates an agent from the empty view, with a name and a place', async () => {
+    await press(window.page.locator('.welcome-view'), 'New Agent');
+    await window.answer('Name of the agent', '../up');
+    await quickInput().getByText('so it cannot hold').waitFor();
+    await quickInput().locator('input[type=text]').fill('Code Prüfer');
+    await window.answer('It will be named code-prufer', 'Code Prüfer');
+    await quickInput().getByText('Its own workspace').waitFor();
+    const places = await quickInput().locator('.monaco-list-row .quick-input-list-row:first-child .label-name').allTextContents();
+    assert.deepEqual(places, ['shop', 'New worktree of shop', 'Its own workspace', 'Another folder…']);
+    await window.pick('shop');
+    await shows('code-prufer', ['hubot', 'idle · shop']);
+    assert.equal((await agent('code-prufer')).cwd, project);
+    await window.page.locator('.tab.active', { hasText: 'code-prufer' }).waitFor();
+  });
+
+  it('follows an agent that the shell made, through an ask to Stop', async () => {
+    await box.json(['agent', 'create', 'scout']);
+    await shows('scout', ['hubot', 'idle']);
+    box.api.script('Look around', `${tool('Bash', { command: 'touch seen' })}<<then>><<slow 5000 100>>`);
+    await menu('scout', 'Send Message to Agent');
+    await window.answer('Message to scout', 'Look around');
+    await shows('scout', ['bell-dot', 'waiting: permission']);
+
+    await window.runCommand('Hailtree: Show Open Asks');
+    await window.pick('scout');
+    await press(window.webview(), 'Allow');
+    await runner.call('run/send', { agent: 'scout', prompt: 'Next' });
+    await shows('scout', ['play-circle', 'working, 1 queued']);
+    await menu('scout', 'Stop Agent');
+    await shows('scout', ['hubot', 'idle']);
+
+    await menu('scout', 'Show Agent Runs');
+    await quickInput().getByText(/^stopped · .* · from editor$/).waitFor();
+    await window.page.keyboard.press('Escape');
+  });
+
+  it('changes permissions, model and budget', async () => {
+    await menu('scout', 'Change Agent Permissions');
+    await window.pick('read-only');
+    await window.runCommand('Hailtree: Change Agent Model');
+    await window.pick('scout');
+    await window.pick('haiku');
+    await shows('scout', ['hubot', 'idle · read-only · haiku']);
+    await menu('scout', 'Change Agent Daily Budget');
+    await window.answer('US dollars a day', 'plenty');
+    await window.answer('Give an amount above zero', '$3');
+    await waitFor('the budget', async () => (await agent('scout')).dailyBudgetUsd === 3);
+  });
+
+  it('forks, clears and resumes', async () => {
+    await menu('scout', 'Fork Agent');
+    await window.answer('Name of the agent', 'twin');
+    await shows('twin', ['hubot', 'idle · read-only · haiku']);
+    await menu('scout', 'Clear Agent Conversation');
+    await press(window.dialog(), 'Clear');
+    await waitFor('the session to go', async () => (await agent('scout')).sessionId === null);
+    await window.runCommand('Hailtree: Resume Agent');
+    await window.pick('code-prufer');
+    await window.page.locator('.tab.active', { hasText: 'code-prufer' }).waitFor();
+  });
+
+  it("reports broken settings in the doctor, whose button leads to the agent's file", async () => {
+    fs.writeFileSync((await agent('twin')).settingsFile, '{"cleanupPeriodDays": 1}');
+    await window.runCommand('Hailtree: Run Doctor');
+    await window.page.locator('.view-line', { hasText: /✗\sAgents\s+twin:/ }).waitFor();
+    await press(window.notification('1 check failed'), 'Edit Settings of twin');
+    await window.page.locator('.tab.active', { hasText: 'settings.json' }).waitFor();
+  });
+
+  it('lists what will go before it deletes', async () => {
+    const { workspace } = await agent('twin');
+    await menu('twin', 'Delete Agent');
+    assert.match(await window.dialog().innerText(), /This removes:[^]*workspaces.twin/);
+    await press(window.dialog(), 'Delete');
+    await shows('twin', undefined);
+    assert.ok(!fs.existsSync(workspace));
+  });
+
+  it('installs the shell command', async () => {
+    await window.runCommand('Hailtree: Install Shell Command');
+    await window.notification('~/.local/bin is not on PATH').waitFor();
+    const { stdout } = await box.spawn(path.join(box.home, '.local/bin/hailtree'), ['--version']).done;
+    assert.equal(stdout, `${VERSION}\n`);
+  });
+
+  it('keeps its rows when the runner is stopped, and starts it again when one is used', async () => {
+    await window.runCommand('Hailtree: Stop Runner');
+    await press(window.dialog(), 'Stop Runner');
+    const message = window.page.getByText('The runner is not running.');
+    await message.waitFor();
+    await menu('scout', 'Edit Agent Instructions');
+    await window.page.locator('.tab.active', { hasText: 'CLAUDE.md' }).waitFor();
+    await message.waitFor({ state: 'hidden' });
+  });
+});
