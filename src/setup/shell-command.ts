@@ -74,7 +74,9 @@ function batchScript(launcher: string, env: Environment): string {
 
 function isOurs(file: string, launcher: string): boolean {
   try {
-    return file.endsWith('.cmd') ? fs.readFileSync(file, 'utf8').includes(BATCH_MARK) : fs.readlinkSync(file) === launcher;
+    return file.endsWith('.cmd')
+      ? fs.readFileSync(file, 'utf8').includes(BATCH_MARK)
+      : fs.readlinkSync(file) === launcher;
   } catch {
     return false;
   }

@@ -35,7 +35,9 @@ describe('agents in the editor', function () {
     await quickInput().locator('input[type=text]').fill('Code Prüfer');
     await window.answer('It will be named code-prufer', 'Code Prüfer');
     await quickInput().getByText('Its own workspace').waitFor();
-    const places = await quickInput().locator('.monaco-list-row .quick-input-list-row:first-child .label-name').allTextContents();
+    const places = await quickInput()
+      .locator('.monaco-list-row .quick-input-list-row:first-child .label-name')
+      .allTextContents();
     assert.deepEqual(places, ['shop', 'New worktree of shop', 'Its own workspace', 'Another folder…']);
     await window.pick('shop');
     await shows('code-prufer', ['hubot', 'idle · shop']);
@@ -60,7 +62,9 @@ describe('agents in the editor', function () {
     await shows('scout', ['hubot', 'idle']);
 
     await menu('scout', 'Show Agent Runs');
-    await quickInput().getByText(/^stopped · .* · from editor$/).waitFor();
+    await quickInput()
+      .getByText(/^stopped · .* · from editor$/)
+      .waitFor();
     await window.page.keyboard.press('Escape');
   });
 

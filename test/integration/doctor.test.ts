@@ -21,10 +21,13 @@ describe('hailtree doctor', () => {
   it('finds a new installation well, and calls no model', async () => {
     const { code, stdout } = await box.hailtree(['doctor']);
     assert.equal(code, 0);
-    assert.deepEqual(stdout.match(/^\S (\S+ )*/gm).map((start) => start.trim()), [
-      ...['✓ Claude Code', '✓ Sign-in', '✓ Config folder', '· Hook'],
-      ...['✓ Runner', '✓ Agents', '· Discord', '✓ Formats'],
-    ]);
+    assert.deepEqual(
+      stdout.match(/^\S (\S+ )*/gm).map((start) => start.trim()),
+      [
+        ...['✓ Claude Code', '✓ Sign-in', '✓ Config folder', '· Hook'],
+        ...['✓ Runner', '✓ Agents', '· Discord', '✓ Formats'],
+      ],
+    );
     assert.match(stdout, /hailtree hook install[^]*\nAll is well\.\n$/);
     assert.deepEqual(box.api.requests, []);
   });
@@ -65,7 +68,7 @@ describe('hailtree doctor', () => {
   });
 
   it("names the hook's missing link, and passes on what the runner set aside", async () => {
-    await box.hailtree(['hook', 'install', '--yes']);
+    await box.hailtree(['hook', 'install']);
     assert.deepEqual((await doctor()).states('hook'), ['ok null']);
     const client = await box.connect();
     const pid = box.runnerPid();
@@ -87,6 +90,9 @@ describe('hailtree doctor', () => {
     box.write(path.join(projectDir(box.configDir, cwd), `${sessionId}.jsonl`), lines.join(''));
     const { ok, about } = await doctor();
     assert.equal(ok, true);
-    assert.match(about('formats')[0].message, /1 unknown session state \(dreaming ×1\), 2 unknown records \(hologram ×2\)/);
+    assert.match(
+      about('formats')[0].message,
+      /1 unknown session state \(dreaming ×1\), 2 unknown records \(hologram ×2\)/,
+    );
   });
 });

@@ -26,7 +26,8 @@ describe('agents in the shell', () => {
     if (this.currentTest.isFailed()) await box.hailtree(['stop', 'bot']);
   });
 
-  const lastMessage = () => JSON.stringify(box.api.requests.at(-1).body.messages.findLast(({ role }) => role === 'user'));
+  const lastMessage = () =>
+    JSON.stringify(box.api.requests.at(-1).body.messages.findLast(({ role }) => role === 'user'));
   const lastRun = async (name = 'bot') => (await box.json(['agent', 'runs', name, '--limit', '1']))[0];
   const printed = (child, stream, pattern) => waitFor(`${pattern}`, () => pattern.exec(child.output[stream]));
   const askId = async (child) => (await printed(child, 'stderr', /hailtree answer (\w+) allow/))[1];
@@ -59,10 +60,20 @@ describe('agents in the shell', () => {
         const { permissions, model, dailyBudgetUsd, bare } = await box.json(['agent', 'update', 'here', ...flags]);
         return [permissions, model, dailyBudgetUsd, bare];
       };
-      assert.deepEqual(await update('--model', 'haiku', '--daily-budget', '$2.50', '--bare'), ['ask', 'haiku', 2.5, true]);
+      assert.deepEqual(await update('--model', 'haiku', '--daily-budget', '$2.50', '--bare'), [
+        'ask',
+        'haiku',
+        2.5,
+        true,
+      ]);
       assert.deepEqual(await update('--permissions', 'edit'), ['edit', 'haiku', 2.5, true]);
       assert.match((await box.hailtree(['agent', 'show', 'here'])).stdout, /Daily budget +\$2\.50\n/);
-      assert.deepEqual(await update('--model', 'default', '--daily-budget', 'none', '--no-bare'), ['edit', null, null, false]);
+      assert.deepEqual(await update('--model', 'default', '--daily-budget', 'none', '--no-bare'), [
+        'edit',
+        null,
+        null,
+        false,
+      ]);
     });
 
     it('deletes only with --yes, and lists what goes', async () => {
@@ -101,7 +112,11 @@ describe('agents in the shell', () => {
   describe('run', () => {
     it('prints what the agent says on stdout, and what it does on stderr', async () => {
       const look = tool('Bash', { command: 'echo hi' });
-      const result = await box.hailtree(['run', 'bot', `<<think hm>><<say Let me look.>>${look}<<then>><<say It \u001b[31mworks.>>`]);
+      const result = await box.hailtree([
+        'run',
+        'bot',
+        `<<think hm>><<say Let me look.>>${look}<<then>><<say It \u001b[31mworks.>>`,
+      ]);
       assert.deepEqual(result, { code: 0, stdout: 'Let me look.\n\nIt works.\n', stderr: '→ Bash: echo hi\n' });
     });
 
@@ -116,7 +131,10 @@ describe('agents in the shell', () => {
         },
       );
       assert.deepEqual(await lastRun(), run);
-      assert.match((await box.hailtree(['agent', 'runs', 'bot'])).stdout, /completed .* 307 +0% +\$0\.\d+ +cli +<<say Grüße/);
+      assert.match(
+        (await box.hailtree(['agent', 'runs', 'bot'])).stdout,
+        /completed .* 307 +0% +\$0\.\d+ +cli +<<say Grüße/,
+      );
     });
 
     it('reads the prompt from stdin, also as PowerShell saves it', async () => {
@@ -181,7 +199,17 @@ describe('agents in the shell', () => {
       const child = box.startHailtree(['run', 'bot', TWO_QUESTIONS]);
       const id = await askId(child);
       await refused(['answer', id, 'allow', '--choice', 'blue'], 1, /"Which toppings\?" needs at least one choice/);
-      const { stdout } = await box.hailtree(['answer', id, 'allow', '--choice', 'blue', '--choice', 'Ham', '--choice', 'Egg']);
+      const { stdout } = await box.hailtree([
+        'answer',
+        id,
+        'allow',
+        '--choice',
+        'blue',
+        '--choice',
+        'Ham',
+        '--choice',
+        'Egg',
+      ]);
       assert.equal(stdout, 'Answered: Blue; Ham, Egg\n');
       await child.done;
       assert.match(lastMessage(), /Blue.*Ham, Egg/);

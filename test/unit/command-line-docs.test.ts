@@ -58,12 +58,15 @@ describe('the documented command line', () => {
     const files = ['docs', 'src'].flatMap((folder) =>
       fs.readdirSync(path.join(PROJECT, folder), { recursive: true }).map((name) => path.join(folder, name)),
     );
-    const texts = ['README.md', ...files].filter((file) => /\.(md|tsx?)$/.test(file) && fs.existsSync(path.join(PROJECT, file)));
+    const texts = ['README.md', ...files].filter(
+      (file) => /\.(md|tsx?)$/.test(file) && fs.existsSync(path.join(PROJECT, file)),
+    );
     const wrong = texts.flatMap((file) =>
       [...read(file).matchAll(/(?:`|^)hailtree ([a-z][^`\n]*)/gm)].flatMap(([, typed]) => {
         const words = typed.replace(/"[^"]*"|'[^']*'| [|#] .*/g, '').split(/[\s\\|[\]]+/);
         const command = commands.get(words.slice(0, 2).join(' ')) ?? commands.get(words[0]);
-        const isGroup = !/^[a-z]/.test(words[1] ?? '') && [...commands.keys()].some((name) => name.startsWith(`${words[0]} `));
+        const isGroup =
+          !/^[a-z]/.test(words[1] ?? '') && [...commands.keys()].some((name) => name.startsWith(`${words[0]} `));
         const flags = words.filter((word) => /^--\w/.test(word) && word !== '--help');
         const isReal = command ? flags.every((flag) => command.options.some(({ long }) => long === flag)) : isGroup;
         return isReal ? [] : `${file}: hailtree ${typed}`;

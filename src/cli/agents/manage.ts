@@ -80,7 +80,10 @@ export async function show(name: string, { json }: OutputOptions): Promise<void>
 
 export async function update(name: string, { json, ...options }: UpdateOptions): Promise<void> {
   if (Object.keys(options).length === 0) {
-    throw new HailtreeError('usage', 'Say what to change: --permissions, --model, --daily-budget, --bare or --no-bare.');
+    throw new HailtreeError(
+      'usage',
+      'Say what to change: --permissions, --model, --daily-budget, --bare or --no-bare.',
+    );
   }
   printAgent(await withRunner((runner) => runner.call('agent/update', { name, ...agentOptions(options) })), json);
 }
@@ -133,5 +136,8 @@ export async function remove(name: string, { yes, keepMemory, dryRun, json }: De
 function deletionText({ removed, kept }: Deletion, isPlan = false): string {
   const section = (heading: string, lines: string[]): string[] =>
     lines.length > 0 ? [heading, ...lines.map((line) => `  ${line}`)] : [];
-  return [...section(isPlan ? 'This removes:' : 'Removed:', removed), ...section(isPlan ? 'It keeps:' : 'Kept:', kept)].join('\n');
+  return [
+    ...section(isPlan ? 'This removes:' : 'Removed:', removed),
+    ...section(isPlan ? 'It keeps:' : 'Kept:', kept),
+  ].join('\n');
 }

@@ -18,7 +18,10 @@ export async function readMessage(
   const promptIsStdin = typed === undefined || typed === STDIN;
   const stdinUses = Number(promptIsStdin) + files.filter((file) => file === STDIN).length;
   if (stdinUses > 1) {
-    throw new HailtreeError('usage', 'Stdin can be read only once. Give the prompt as an argument, and one --attach -.');
+    throw new HailtreeError(
+      'usage',
+      'Stdin can be read only once. Give the prompt as an argument, and one --attach -.',
+    );
   }
   if (stdinUses === 0 && process.stderr.isTTY && fs.fstatSync(0).isFIFO()) {
     warn('What is piped in is not sent, since there is a prompt. Add --attach - to send it too.');
@@ -41,7 +44,9 @@ export async function readMessage(
 
 async function readPrompt(): Promise<string> {
   if (process.stdin.isTTY) {
-    warn(`Type the message, then ${process.platform === 'win32' ? 'Ctrl+Z and Enter' : 'Ctrl+D'} on a line of its own.`);
+    warn(
+      `Type the message, then ${process.platform === 'win32' ? 'Ctrl+Z and Enter' : 'Ctrl+D'} on a line of its own.`,
+    );
   }
   // PowerShell saves UTF-16, which takes twice the bytes, and two for its mark.
   const most = 2 * LIMITS.promptBytes + 2;

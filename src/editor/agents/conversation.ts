@@ -75,7 +75,8 @@ export async function showAsks(host: Host): Promise<void> {
     iconPath: new vscode.ThemeIcon(ask.agent ? 'hubot' : 'terminal'),
   }));
   if (items.length === 0) return void vscode.window.showInformationMessage('Nothing waits for an answer.');
-  const ask = (await vscode.window.showQuickPick(items, { placeHolder: 'Answer which ask?', matchOnDetail: true }))?.ask;
+  const ask = (await vscode.window.showQuickPick(items, { placeHolder: 'Answer which ask?', matchOnDetail: true }))
+    ?.ask;
   if (!ask) return;
   if (ask.agent) return openPanel({ name: ask.agent });
   const session = host.sessions.value.find(({ sessionId }) => sessionId === ask.sessionId);

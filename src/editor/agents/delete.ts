@@ -11,7 +11,12 @@ const KEEP_MEMORY = 'Delete but Keep Memory';
 export async function deleteAgent(host: Host, { name }: Agent): Promise<void> {
   const plan = await host.runner.call('agent/delete', { name, dryRun: true });
   const detail = [section('This removes:', plan.removed), section('It keeps:', plan.kept)].join('\n\n').trim();
-  const choice = await vscode.window.showWarningMessage(`Delete ${name}?`, { modal: true, detail }, DELETE, KEEP_MEMORY);
+  const choice = await vscode.window.showWarningMessage(
+    `Delete ${name}?`,
+    { modal: true, detail },
+    DELETE,
+    KEEP_MEMORY,
+  );
   if (!choice) return;
   const { kept } = await host.runner.call('agent/delete', { name, keepMemory: choice === KEEP_MEMORY });
   // What the dialog has named needs no second mention.

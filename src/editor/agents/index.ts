@@ -35,7 +35,9 @@ export function registerAgents(host: Host): void {
   host.command('hailtree.newAgent', (request?: NewAgentRequest) => newAgent(host, request));
   host.command('hailtree.showAsks', () => conversation.showAsks(host));
   for (const [id, question, action] of AGENT_COMMANDS) {
-    host.command(`hailtree.${id}`, async (target?: AgentTarget) => action(host, await pickAgent(host, target, question)));
+    host.command(`hailtree.${id}`, async (target?: AgentTarget) =>
+      action(host, await pickAgent(host, target, question)),
+    );
   }
 }
 

@@ -13,7 +13,11 @@ interface Choice<T> extends vscode.QuickPickItem {
 }
 
 export async function changePermissions(host: Host, agent: Agent): Promise<void> {
-  const presets = Object.entries(PRESET_DESCRIPTIONS).map(([label, detail]) => ({ label, detail, value: label as Preset }));
+  const presets = Object.entries(PRESET_DESCRIPTIONS).map(([label, detail]) => ({
+    label,
+    detail,
+    value: label as Preset,
+  }));
   const picked = await choose(`Permissions of ${agent.name}`, presets, agent.permissions);
   if (picked) await update(host, agent, { permissions: picked.value });
 }
@@ -59,7 +63,9 @@ export async function changeBareMode(host: Host, agent: Agent): Promise<void> {
 
 /** A file that was deleted opens empty, and saving makes it again. */
 export async function edit(file: string): Promise<void> {
-  await vscode.window.showTextDocument(vscode.Uri.file(file).with({ scheme: fs.existsSync(file) ? 'file' : 'untitled' }));
+  await vscode.window.showTextDocument(
+    vscode.Uri.file(file).with({ scheme: fs.existsSync(file) ? 'file' : 'untitled' }),
+  );
 }
 
 function choose<T>(title: string, choices: Choice<T>[], current: T): Thenable<Choice<T> | undefined> {

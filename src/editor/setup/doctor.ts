@@ -50,5 +50,9 @@ function fixFor({ check, code, agent }: Finding): vscode.Command | [] {
   if (check === 'config') return settings('Set the Config Folders', 'configDirs');
   if (check === 'discord') return { title: 'Set Up Discord', command: 'hailtree.setUpDiscord' };
   if (!agent) return [];
-  return { title: `Edit Settings of ${agent}`, command: 'hailtree.editAgentSettings', arguments: [{ agent: { name: agent } }] };
+  return {
+    title: `Edit Settings of ${agent}`,
+    command: 'hailtree.editAgentSettings',
+    arguments: [{ agent: { name: agent } }],
+  };
 }

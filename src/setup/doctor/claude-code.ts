@@ -22,7 +22,8 @@ async function checkAccount(cli: string, env: Environment): Promise<Finding> {
   try {
     const { signedIn, method } = await checkSignIn(cli, env);
     if (signedIn) return ok('sign-in', method ? `Signed in (${method.replaceAll('_', ' ')})` : 'Signed in');
-    const message = 'Claude Code is not signed in, so agents cannot run. Run `claude auth login`, or set ANTHROPIC_API_KEY.';
+    const message =
+      'Claude Code is not signed in, so agents cannot run. Run `claude auth login`, or set ANTHROPIC_API_KEY.';
     return { check: 'sign-in', status: 'failed', code: 'not-signed-in', message };
   } catch (error) {
     return failed('sign-in', error);

@@ -54,7 +54,10 @@ export async function checkBridge(runner: RunnerApi): Promise<Finding> {
   };
   if (problem) return finding(state === 'failed' ? 'failed' : 'warning', problem);
   if (state === 'off') {
-    return finding('note', 'The bridge is off. To use it, run "Hailtree: Set Up Discord" or `hailtree serve --discord`.');
+    return finding(
+      'note',
+      'The bridge is off. To use it, run "Hailtree: Set Up Discord" or `hailtree serve --discord`.',
+    );
   }
   if (state !== 'online') return finding('note', 'The bridge is connecting. Run the doctor again in a moment.');
   return ok('discord', `Online${bot ? ` as ${bot}` : ''}${server ? ` in ${server}` : ''}`);
