@@ -76,7 +76,7 @@ describe('hailtree doctor', () => {
     await waitFor('the runner to end', () => !isAlive(pid));
     fs.writeFileSync(box.paths.database, 'not a database, and long enough for SQLite to read a header from it');
     const { about, states } = await doctor();
-    assert.deepEqual(states('hook'), ['warning hook-runner']);
+    assert.deepEqual(states('hook'), ['note hook-runner']);
     assert.match(about('runner')[1].message, /damaged/);
   });
 

@@ -46,11 +46,11 @@ export async function checkConfigDir(env: Environment, folder: string): Promise<
   }
 }
 
-/** The hook is opt-in, so its absence is a note, while a broken link behind an installed one is a warning. */
+/** The hook is opt-in, and the runner comes and goes, so only the other missing links are warnings. */
 export async function checkHook(env: Environment, folder: string, namesFolder: boolean): Promise<Finding> {
   const { missing, message, fix } = await hookStatus(env, folder);
   const where = namesFolder ? `${abbreviateHome(folder, env)}: ` : '';
   if (!missing) return ok('hook', where + message);
-  const status = missing === 'entry' ? 'note' : 'warning';
+  const status = missing === 'entry' || missing === 'runner' ? 'note' : 'warning';
   return { check: 'hook', status, code: `hook-${missing}`, message: `${where}${message}${fix ? ` ${fix}` : ''}` };
 }
