@@ -4,11 +4,11 @@ import { asString, type JsonObject } from '../../base/json';
 import { projectDir } from '../../claude/config-dir';
 import { classifyUserRecord } from '../../claude/records';
 import { readRegistryEntry, type RegistryEntry } from '../../claude/registry';
+import { endProcess } from '../../sessions/end';
 import { standingOf } from '../../sessions/foreground';
-import { isSameProcess } from '../../sessions/processes';
+import { findTerminalSession, requireIdle, type TerminalSession } from '../../sessions/terminal-session';
 import { findPane } from '../../sessions/tmux';
 import type { Peer, RunnerContext } from '../service';
-import { findTerminalSession, requireIdle, type TerminalSession } from './idle-session';
 import type { Keyboard } from './keyboard';
 import { poll } from './poll';
 import { RecordFeed } from './record-feed';
@@ -22,7 +22,6 @@ const ENTERS = 3;
 const ENTER_MS = 1500;
 /** The user's own hooks run before a prompt is recorded. */
 const CONFIRM_MS = 20_000;
-const END_MS = 15_000;
 
 /** Types replies into idle terminal sessions, or ends a session that cannot be reached. */
 export class Replies {
@@ -48,11 +47,10 @@ export class Replies {
   }
 
   async end(sessionId: string, peer: Peer): Promise<void> {
-    await this.withIdleSession(sessionId, peer, async ({ pid, procStart }) => {
-      if (await isSameProcess(pid, procStart)) process.kill(pid, 'SIGTERM');
-      this.context.log.info(`Ending process ${pid} for ${peer.surface}`);
-      if (await poll(END_MS, async () => !(await isSameProcess(pid, procStart)))) return;
-      throw new HailtreeError('session-not-ended', `The session has not ended. End process ${pid} in its terminal.`);
+    await this.withIdleSession(sessionId, peer, async (session) => {
+      this.context.log.info(`Ending process ${session.pid} for ${peer.surface}`);
+      if ((await endProcess(session, 'SIGTERM')) !== 'running') return;
+      throw new HailtreeError('end-failed', `Process ${session.pid} has not ended. End it in its terminal.`);
     });
   }
 

@@ -1,9 +1,8 @@
-import type { ClientContext } from '../../api/runner';
-import { HailtreeError } from '../../base/errors';
-import { readRegistryEntry, type RegistryEntry } from '../../claude/registry';
-import { oneLine } from '../../conversation/safe-text';
-import { listSessions } from '../../sessions/list';
-import type { LiveSession } from '../../sessions/session';
+import { HailtreeError } from '../base/errors';
+import { readRegistryEntry, type RegistryEntry } from '../claude/registry';
+import { oneLine } from '../conversation/safe-text';
+import { listSessions } from './list';
+import type { LiveSession, SessionOptions } from './session';
 
 const SHORTEST_ID = 4;
 
@@ -13,7 +12,7 @@ export interface TerminalSession extends LiveSession {
 }
 
 /** The one live terminal session with this id, or with an id that starts like this. */
-export async function findTerminalSession(typed: string, options: ClientContext): Promise<TerminalSession> {
+export async function findTerminalSession(typed: string, options: SessionOptions): Promise<TerminalSession> {
   const id = typed.trim().toLowerCase();
   const [session, other] = (await listSessions(options)).filter(
     (each): each is TerminalSession =>

@@ -1,0 +1,44 @@
+import type { RunnerApi } from '../../api/methods';
+import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
+import { findTerminalSession, requireIdle } from '../../sessions/terminal-session';
+import { readMessage } from '../agents/message';
+import { clientOptions, withRunner } from '../connection';
+import { type OutputOptions, print, printJson } from '../output';
+
+export interface ReplyOptions extends OutputOptions {
+  asAgent?: string;
+  trust?: boolean;
+}
+
+export async function reply(id: string, typed: string | undefined, options: ReplyOptions): Promise<void> {
+  const { asAgent, trust, json } = options;
+  if (trust && asAgent === undefined) throw new HailtreeError('usage', '--trust goes with --as-agent NAME.');
+  // Nobody should type a long message only to learn that the id was wrong.
+  const session = await findTerminalSession(id, clientOptions());
+  const { sessionId } = session;
+  const { prompt: text } = await readMessage(typed, []);
+  await requireIdle(session);
+
+  await withRunner(async (runner) => {
+    if (asAgent === undefined) {
+      await typeReply(runner, sessionId, text);
+      return json ? printJson({ sessionId, agent: null, runId: null }) : print('The session has your reply.');
+    }
+    // The agent comes first, as a fork, so that a name or a folder that is refused leaves the session running.
+    const { name } = await runner.call('agent/create', { name: asAgent, fromSession: sessionId, fork: true, trust });
+    await runner.call('terminal/end', { sessionId });
+    const { runId } = await runner.call('run/send', { agent: name, prompt: text });
+    if (json) return printJson({ sessionId, agent: name, runId });
+    print(`The session has ended, and the agent ${name} has your reply. \`hailtree agent runs ${name}\` shows how it goes.`);
+  });
+}
+
+async function typeReply(runner: RunnerApi, sessionId: string, text: string): Promise<void> {
+  try {
+    await runner.call('terminal/reply', { sessionId, text });
+  } catch (error) {
+    if (errorCode(error) !== 'terminal-unreachable') throw error;
+    const offer = 'Reply in its own terminal, or add --as-agent NAME to end it there and carry on as an agent.';
+    throw new HailtreeError('terminal-unreachable', `${errorMessage(error)}\n${offer}`);
+  }
+}

@@ -1,0 +1,123 @@
+import * as vscode from 'vscode';
+import { Disposables } from '../../base/disposable';
+import { askText } from '../../conversation/ask-text';
+import type { Answer, Ask } from '../../conversation/asks';
+import { settlementLabel } from '../../conversation/labels';
+import { revealInvisible } from '../../conversation/safe-text';
+import { sessionName } from '../../sessions/labels';
+import type { LiveSession } from '../../sessions/session';
+import { installationStatus } from '../../setup/hook/status';
+import type { Host } from '../host';
+import { inert } from '../inert';
+import { pickSession, type SessionTarget } from '../pick-session';
+import { clientContext } from '../settings';
+import { INSTALL, waitsInTerminal } from './hook';
+
+/** What a quick pick shows without cutting anything off, even in a narrow window. */
+const MAX_LINES = 6;
+const MAX_COLUMNS = 72;
+const NOTICE_MS = 4000;
+
+interface Choice extends vscode.QuickPickItem {
+  decision?: Answer['decision'];
+  asksForMessage?: boolean;
+}
+
+/** Answers a short request on the spot. Anything longer opens as a card, since nobody may approve what they cannot see. */
+export async function answerSession(host: Host, target: SessionTarget | undefined): Promise<void> {
+  const asksOf = ({ sessionId }: LiveSession): Ask[] =>
+    host.asks.value.filter((ask) => sessionId !== null && ask.sessionId === sessionId);
+  const session = await pickSession(host, target, {
+    placeHolder: 'Session to answer',
+    fits: (each) => asksOf(each).length > 0 || waitsInTerminal(each),
+    none: 'No session waits for an answer.',
+  });
+  const [ask, ...more] = asksOf(session);
+  if (!ask) return explain(session);
+  if (more.length === 0 && fitsQuickPick(ask)) return answerBriefly(host, session, ask);
+  if (ask.agent) await vscode.commands.executeCommand('hailtree.openAgent', { agent: { name: ask.agent } });
+  else await vscode.commands.executeCommand('hailtree.openTranscript', { session });
+}
+
+function fitsQuickPick(ask: Ask): boolean {
+  const { text, language } = askText(ask);
+  const lines = [...text.split('\n'), ...ask.rules];
+  // A character beyond Latin may be twice as wide.
+  const isNarrow = (line: string): boolean => line.replace(/[\t\u0250-\uffff]/g, '__').length <= MAX_COLUMNS;
+  return ask.kind === 'permission' && language !== 'diff' && lines.length <= MAX_LINES && lines.every(isNarrow);
+}
+
+async function answerBriefly(host: Host, session: LiveSession, ask: Ask): Promise<void> {
+  const lifetime = new Disposables();
+  const settled = lifetime.add(new vscode.CancellationTokenSource());
+  lifetime.add(
+    host.runner.on('ask/settled', ({ ask: { id }, settlement }) => {
+      if (id !== ask.id) return;
+      settled.cancel();
+      vscode.window.setStatusBarMessage(inert(settlementLabel(settlement)), NOTICE_MS);
+    }),
+  );
+  lifetime.add(host.runner.onDidDisconnect(() => settled.cancel()));
+  try {
+    const title = inert(`${sessionName(session)}: ${askText(ask).title}`);
+    const { decision, asksForMessage } = (await choose(title, ask, settled.token)) ?? {};
+    if (!decision) return;
+    const box = { title, prompt: 'What to do instead', ignoreFocusOut: true };
+    const message = asksForMessage ? await vscode.window.showInputBox(box, settled.token) : undefined;
+    if (asksForMessage && message === undefined) return;
+    await host.runner.call('ask/answer', { id: ask.id, decision, message });
+  } finally {
+    lifetime.dispose();
+  }
+}
+
+/** The input stands above the choices as rows of its own, which stay while the user types and cannot be chosen. */
+function choose(title: string, ask: Ask, settled: vscode.CancellationToken): Promise<Choice | undefined> {
+  const icon = (id: string): vscode.ThemeIcon => new vscode.ThemeIcon(id);
+  const lines = askText(ask).text.split('\n').filter(Boolean);
+  const allow: Choice = { label: 'Allow', iconPath: icon('check'), decision: 'allow' };
+  const always: Choice = {
+    label: 'Always allow',
+    description: ask.agent ? 'for this agent' : 'for the rest of this session',
+    detail: inert(revealInvisible(ask.rules.join(', '))),
+    iconPath: icon('check-all'),
+    decision: 'always',
+  };
+
+  const pick = vscode.window.createQuickPick<Choice>();
+  pick.title = title;
+  pick.placeholder = inert(`In ${revealInvisible(ask.cwd ?? 'an unknown folder')}`);
+  pick.items = [
+    ...lines.map((line) => ({ label: inert(line).replace(/[ \t]/g, '\u00a0'), alwaysShow: true })),
+    { label: '', kind: vscode.QuickPickItemKind.Separator },
+    allow,
+    ...(ask.rules.length > 0 ? [always] : []),
+    { label: 'Deny', iconPath: icon('close'), decision: 'deny' },
+    { label: 'Deny with a message…', iconPath: icon('comment'), decision: 'deny', asksForMessage: true },
+  ];
+  pick.activeItems = [allow];
+  return new Promise<Choice | undefined>((resolve) => {
+    pick.onDidAccept(() => pick.selectedItems[0]?.decision && resolve(pick.selectedItems[0]));
+    pick.onDidHide(() => resolve(undefined));
+    settled.onCancellationRequested(() => resolve(undefined));
+    pick.show();
+  }).finally(() => pick.dispose());
+}
+
+/** Says why a session has no ask, and leads to where it can be answered. */
+async function explain(session: LiveSession): Promise<void> {
+  if (session.state !== 'needs-input' || session.reason === 'finished') {
+    return void vscode.window.showInformationMessage('This session no longer waits for an answer.');
+  }
+  const { env } = clientContext();
+  const status = waitsInTerminal(session) && session.configDir ? installationStatus(env, session.configDir) : undefined;
+  const canInstall = status?.missing === 'entry' || status?.missing === 'launcher';
+  const why = status?.missing ? `${status.message} ${canInstall ? '' : (status.fix ?? '')}` : '';
+  const choice = await vscode.window.showInformationMessage(
+    inert(`This has to be answered where the session runs. ${why}`.trim()),
+    'Go to Session',
+    ...(canInstall ? [INSTALL] : []),
+  );
+  if (choice === INSTALL) await vscode.commands.executeCommand('hailtree.installHook');
+  else if (choice) await vscode.commands.executeCommand('hailtree.goToSession', { session });
+}

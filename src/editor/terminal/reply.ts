@@ -1,0 +1,85 @@
+import * as vscode from 'vscode';
+import type { Agent } from '../../api/agents';
+import { errorCode, errorMessage } from '../../base/errors';
+import { sessionName } from '../../sessions/labels';
+import type { LiveSession } from '../../sessions/session';
+import type { Host } from '../host';
+import { inert } from '../inert';
+import { pickSession, type SessionTarget } from '../pick-session';
+import { findTerminal, terminalsByPid } from '../terminals';
+
+const NOTICE_MS = 4000;
+
+/** Replies that were refused, by session id, so that nobody has to type one twice. */
+const unsent = new Map<string, string>();
+
+export async function replyToSession(host: Host, target: SessionTarget | undefined): Promise<void> {
+  const session = await pickSession(host, target, {
+    placeHolder: 'Session to reply to',
+    fits: takesReply,
+    none: 'No terminal session is waiting for a prompt.',
+  });
+  const sessionId = session.sessionId ?? '';
+  const text = await vscode.window.showInputBox({
+    title: inert(`Reply to ${sessionName(session)}`),
+    prompt: session.preview ? inert(`It said: ${session.preview}`) : 'The reply is typed into its terminal',
+    placeHolder: 'Your reply',
+    value: unsent.get(sessionId),
+    ignoreFocusOut: true,
+  });
+  if (!text?.trim()) return;
+
+  unsent.set(sessionId, text);
+  try {
+    const inView = { location: { viewId: 'hailtree.sessions' } };
+    await vscode.window.withProgress(inView, () => host.runner.call('terminal/reply', { sessionId, text }));
+    vscode.window.setStatusBarMessage('The session has your reply', NOTICE_MS);
+  } catch (error) {
+    if (errorCode(error) !== 'terminal-unreachable') return showRefusal(session, error);
+    if (!(await continueAsAgent(host, sessionId, text, errorMessage(error)))) return;
+  }
+  unsent.delete(sessionId);
+}
+
+/** Lets the runner type into this window's terminals, whichever surface the reply came from. */
+export function lendTerminals(host: Host): void {
+  const find = async (searchId: number, pid: number): Promise<void> => {
+    const terminalPid = (await (await findTerminal(pid))?.processId) ?? null;
+    await host.runner.current?.call('terminal/found', { searchId, terminalPid });
+  };
+  let typed = Promise.resolve();
+  host.runner.on('terminal/find', ({ searchId, pid }) => host.background('Finding a terminal', find(searchId, pid)));
+  host.runner.on('terminal/type', ({ terminalPid, keys }) => {
+    // One after another, since keys have to keep their order.
+    const type = async (): Promise<void> => (await terminalsByPid()).get(terminalPid)?.sendText(keys, false);
+    host.background('Typing into a terminal', (typed = typed.then(type, type)));
+  });
+}
+
+function takesReply({ origin, sessionId, state, reason }: LiveSession): boolean {
+  return origin === 'terminal' && sessionId !== null && (state === 'idle' || reason === 'finished' || reason === 'error');
+}
+
+/** Most refusals are settled in the session's terminal. */
+async function showRefusal(session: LiveSession, error: unknown): Promise<void> {
+  if (!/^(terminal-|reply-unconfirmed|session-waiting)/.test(errorCode(error) ?? '')) throw error;
+  if (await vscode.window.showWarningMessage(inert(errorMessage(error)), 'Go to Session')) {
+    await vscode.commands.executeCommand('hailtree.goToSession', { session });
+  }
+}
+
+/** Returns whether an agent has taken the reply. */
+async function continueAsAgent(host: Host, sessionId: string, prompt: string, why: string): Promise<boolean> {
+  const detail = `${why}\n\nYou can reply in its own terminal. Or Hailtree ends it there, and an agent carries on with the whole conversation and your reply. Anything half typed in that terminal is lost.`;
+  const button = 'End and Continue as Agent';
+  if (!(await vscode.window.showWarningMessage('Continue this session as an agent?', { modal: true, detail }, button))) {
+    return false;
+  }
+  // The agent comes first, as a fork, so that backing out leaves the session running.
+  const request = { fromSession: sessionId, fork: true };
+  const agent = await vscode.commands.executeCommand<Agent | undefined>('hailtree.newAgent', request);
+  if (!agent) return false;
+  await host.runner.call('terminal/end', { sessionId });
+  await host.runner.call('run/send', { agent: agent.name, prompt });
+  return true;
+}
