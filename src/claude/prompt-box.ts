@@ -45,7 +45,7 @@ function cellsOf(screen: string): Cell[][] {
   const style = { dim: false, inverse: false };
   return screen.split('\n').map((line) => {
     const cells: Cell[] = [];
-    for (let at = 0; at < line.length; ) {
+    for (let at = 0; at < line.length;) {
       STYLE.lastIndex = at;
       const escape = STYLE.exec(line);
       if (escape?.[1] !== undefined) applyStyle(style, escape[1]);

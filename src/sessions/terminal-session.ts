@@ -27,7 +27,10 @@ export async function findTerminalSession(typed: string, options: SessionOptions
   }
   if (other) {
     const fix = other.sessionId === session.sessionId ? 'End one of them.' : 'Give more of the id.';
-    throw new HailtreeError('session-ambiguous', `"${named}" fits the processes ${session.pid} and ${other.pid}. ${fix}`);
+    throw new HailtreeError(
+      'session-ambiguous',
+      `"${named}" fits the processes ${session.pid} and ${other.pid}. ${fix}`,
+    );
   }
   if (session.origin === 'terminal') return session;
   const reasons = {

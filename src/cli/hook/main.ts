@@ -46,7 +46,9 @@ async function relay(): Promise<void> {
 
 /** Two processes can hold one session. Newer CLIs say which of them this is; with older ones there must be no doubt. */
 async function findEntry(configDir: string, sessionId: string): Promise<RegistryEntry | undefined> {
-  const entries = env.CLAUDE_PID ? [await readRegistryEntry(configDir, Number(env.CLAUDE_PID))] : await readRegistry(configDir);
+  const entries = env.CLAUDE_PID
+    ? [await readRegistryEntry(configDir, Number(env.CLAUDE_PID))]
+    : await readRegistry(configDir);
   const holders = entries.filter((entry) => entry?.sessionId === sessionId && isRunning(entry.pid));
   return holders.length === 1 ? holders[0] : undefined;
 }

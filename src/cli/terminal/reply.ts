@@ -29,7 +29,9 @@ export async function reply(id: string, typed: string | undefined, options: Repl
     await runner.call('terminal/end', { sessionId });
     const { runId } = await runner.call('run/send', { agent: name, prompt: text });
     if (json) return printJson({ sessionId, agent: name, runId });
-    print(`The session has ended, and the agent ${name} has your reply. \`hailtree agent runs ${name}\` shows how it goes.`);
+    print(
+      `The session has ended, and the agent ${name} has your reply. \`hailtree agent runs ${name}\` shows how it goes.`,
+    );
   });
 }
 

@@ -44,7 +44,8 @@ export function waitsInTerminal({ origin, reason, source }: LiveSession): boolea
 async function offer(configDir: string): Promise<void> {
   const { env } = clientContext();
   if (installationStatus(env, configDir).missing !== 'entry' || !claimOffer(env)) return;
-  const message = 'Hailtree can let you answer prompts of terminal sessions from here. That takes one hook in Claude Code.';
+  const message =
+    'Hailtree can let you answer prompts of terminal sessions from here. That takes one hook in Claude Code.';
   const choice = await vscode.window.showInformationMessage(message, INSTALL, 'No, Thanks');
   if (choice === INSTALL) await vscode.commands.executeCommand('hailtree.installHook');
 }
@@ -54,7 +55,8 @@ async function install(): Promise<void> {
   const changes = configDirs.flatMap((configDir) => planInstall(env, configDir) ?? []);
   const purpose =
     'The hook passes prompts to Hailtree while their dialogs stay in the terminal; the first answer counts. It never decides by itself.';
-  if (changes.length > 0 && !(await agrees("Add a hook to Claude Code's settings?", purpose, changes, 'Install'))) return;
+  if (changes.length > 0 && !(await agrees("Add a hook to Claude Code's settings?", purpose, changes, 'Install')))
+    return;
   for (const configDir of configDirs) await installHook(env, configDir);
 
   const trouble = configDirs.map((configDir) => installationStatus(env, configDir)).find(({ missing }) => missing);

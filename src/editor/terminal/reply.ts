@@ -57,7 +57,9 @@ export function lendTerminals(host: Host): void {
 }
 
 function takesReply({ origin, sessionId, state, reason }: LiveSession): boolean {
-  return origin === 'terminal' && sessionId !== null && (state === 'idle' || reason === 'finished' || reason === 'error');
+  return (
+    origin === 'terminal' && sessionId !== null && (state === 'idle' || reason === 'finished' || reason === 'error')
+  );
 }
 
 /** Most refusals are settled in the session's terminal. */
@@ -72,7 +74,9 @@ async function showRefusal(session: LiveSession, error: unknown): Promise<void> 
 async function continueAsAgent(host: Host, sessionId: string, prompt: string, why: string): Promise<boolean> {
   const detail = `${why}\n\nYou can reply in its own terminal. Or Hailtree ends it there, and an agent carries on with the whole conversation and your reply. Anything half typed in that terminal is lost.`;
   const button = 'End and Continue as Agent';
-  if (!(await vscode.window.showWarningMessage('Continue this session as an agent?', { modal: true, detail }, button))) {
+  if (
+    !(await vscode.window.showWarningMessage('Continue this session as an agent?', { modal: true, detail }, button))
+  ) {
     return false;
   }
   // The agent comes first, as a fork, so that backing out leaves the session running.

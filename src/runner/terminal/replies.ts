@@ -67,7 +67,10 @@ export class Replies {
     const configDirs = [...new Set([...this.context.peers].flatMap((peer) => peer.configDirs))];
     const session = await findTerminalSession(id, { env: { ...this.context.env, ...env }, configDirs });
     if (this.inProgress.has(session.pid)) {
-      throw new HailtreeError('session-busy', 'Another reply is on its way to this session. Wait until it has finished.');
+      throw new HailtreeError(
+        'session-busy',
+        'Another reply is on its way to this session. Wait until it has finished.',
+      );
     }
     const done = requireIdle(session).then(() => work(session));
     this.inProgress.set(session.pid, done);
@@ -104,7 +107,10 @@ async function submit(keyboard: Keyboard, session: TerminalSession, text: string
   // There is no transcript before the first prompt.
   const feed = new RecordFeed(session.transcript ?? path.join(projectDir(configDir, cwd ?? ''), `${sessionId}.jsonl`));
   const idle = await requireIdle(session).catch((error: unknown) => {
-    throw new HailtreeError('reply-unconfirmed', `The reply is in the prompt, but was not sent. ${errorMessage(error)}`);
+    throw new HailtreeError(
+      'reply-unconfirmed',
+      `The reply is in the prompt, but was not sent. ${errorMessage(error)}`,
+    );
   });
   const hasMoved = async (): Promise<boolean> => !isSameState(idle, await readRegistryEntry(configDir, pid));
   // A command may open a dialog, start a new session or exit, none of which this transcript shows.

@@ -27,7 +27,9 @@ export function replyText(typed: string, surface: Surface): string {
   // Claude Code attaches, with no permission check, a file that is mentioned and an image whose path is pasted.
   return text
     .replace(/(?<![A-Za-z0-9])@/g, '\\@')
-    .replace(/\S+/g, (word) => (/\.(png|jpe?g|gif|webp)['"]?$/i.test(visible(word).replaceAll('\\', '')) ? `\`${word}\`` : word));
+    .replace(/\S+/g, (word) =>
+      /\.(png|jpe?g|gif|webp)['"]?$/i.test(visible(word).replaceAll('\\', '')) ? `\`${word}\`` : word,
+    );
 }
 
 export function isCommand(text: string): boolean {

@@ -87,7 +87,10 @@ function withoutHook(paths: Paths, file: SettingsFile): string | undefined {
   if (file.text === undefined) return undefined;
   const undo = asObject(readUndos(paths)[file.path]);
   const blank = asString(undo?.blank) ?? '';
-  const text = removeEntries(file.text, { containers: asNumber(undo?.containers) ?? 1, blank: blank.trim() ? '' : blank });
+  const text = removeEntries(file.text, {
+    containers: asNumber(undo?.containers) ?? 1,
+    blank: blank.trim() ? '' : blank,
+  });
   return text !== file.text && !text.trim() && undo?.hadFile === false ? undefined : text;
 }
 

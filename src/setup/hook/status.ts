@@ -60,9 +60,14 @@ export function installationStatus(env: Environment, configDir: string): HookSta
   if (commands.length === 0) {
     return status('entry', 'The hook is not installed, so prompts can be answered only in their terminals.', install);
   }
-  if (!installed) return status('entry', `The hook in ${file} does not lead to the Hailtree in ${paths.home}.`, install);
+  if (!installed)
+    return status('entry', `The hook in ${file} does not lead to the Hailtree in ${paths.home}.`, install);
   if (settings.disableAllHooks === true) {
-    return status('hooks-enabled', 'The hook is installed, but all hooks are turned off.', `Remove "disableAllHooks" from ${file}.`);
+    return status(
+      'hooks-enabled',
+      'The hook is installed, but all hooks are turned off.',
+      `Remove "disableAllHooks" from ${file}.`,
+    );
   }
   const launcher = launcherPath(paths, 'hailtree-hook');
   if (!isExecutable(launcher)) {

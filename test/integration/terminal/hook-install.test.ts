@@ -1,0 +1,111 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { installHook, uninstallHook } from '../../../src/setup/hook/install';
+import { hookStatus } from '../../../src/setup/hook/status';
+import { DIST } from '../../support/project';
+import { useSandbox } from '../../support/sandbox';
+
+const OWN = '{\n    "env": {"SECRET": "mine"},\n    "hooks": {\n        "Stop": []\n    }\n}';
+
+describe('installing the hook', () => {
+  const box = useSandbox({ each: true });
+  const file = () => path.join(box.configDir, 'settings.json');
+  const install = (env = box.env) => installHook(env, box.configDir, DIST);
+  const uninstall = () => uninstallHook(box.env, box.configDir);
+  const commands = () =>
+    JSON.parse(fs.readFileSync(file(), 'utf8')).hooks.PermissionRequest.map(({ hooks }) => hooks[0].command);
+
+  it('shows the change, adds one entry however often it runs, and takes it out again', async () => {
+    box.write(file(), OWN);
+    const preview = await box.hailtree(['hook', 'install', '--dry-run']);
+    assert.match(preview.stdout, /^\+ +"PermissionRequest": \[$/m);
+    assert.doesNotMatch(preview.stdout, /SECRET/);
+    assert.equal(fs.readFileSync(file(), 'utf8'), OWN);
+    assert.ok(!fs.existsSync(box.paths.home));
+
+    assert.match((await box.hailtree(['hook', 'install'])).stdout, /hailtree serve/);
+    const { changed, installed } = await box.json(['hook', 'install']);
+    assert.deepEqual(
+      { changed, installed, entries: commands().length },
+      { changed: false, installed: true, entries: 1 },
+    );
+
+    assert.equal((await box.json(['hook', 'uninstall'])).changed, true);
+    assert.equal(fs.readFileSync(file(), 'utf8'), OWN);
+    assert.match((await box.hailtree(['hook', 'uninstall'])).stdout, /not installed/);
+  });
+
+  it('removes a file that it made, unless the user has added to it', async () => {
+    await install();
+    uninstall();
+    assert.ok(!fs.existsSync(file()));
+    await install();
+    box.write(file(), fs.readFileSync(file(), 'utf8').replace('{', '{\n  "model": "opus",'));
+    uninstall();
+    assert.equal(fs.readFileSync(file(), 'utf8'), '{\n  "model": "opus"\n}\n');
+  });
+
+  it('keeps symbolic links, hard links and the mode', async function () {
+    if (process.platform === 'win32') this.skip();
+    const target = box.write('dotfiles/claude.json', OWN);
+    fs.chmodSync(target, 0o664);
+    fs.symlinkSync(target, file());
+    await install();
+    assert.equal(fs.readlinkSync(file()), target);
+    assert.equal(fs.statSync(target).mode & 0o777, 0o664);
+    assert.equal(commands().length, 1);
+
+    fs.linkSync(target, `${target}.twin`);
+    uninstall();
+    assert.equal(fs.readFileSync(`${target}.twin`, 'utf8'), OWN);
+    assert.deepEqual(fs.readdirSync(path.dirname(target)), ['claude.json', 'claude.json.twin']);
+  });
+
+  it('keeps the encoding', async () => {
+    const text = '\ufeff{\r\n  "language": "日本語"\r\n}\r\n';
+    for (const bytes of [Buffer.from(text), Buffer.from(text, 'utf16le'), Buffer.from(text, 'utf16le').swap16()]) {
+      box.write(file(), bytes);
+      await install();
+      assert.equal((await hookStatus(box.env, box.configDir)).installed, true);
+      assert.deepEqual(fs.readFileSync(file()).subarray(0, 24), bytes.subarray(0, 24));
+      uninstall();
+      assert.deepEqual(fs.readFileSync(file()), bytes);
+    }
+  });
+
+  it('leaves a file alone that does not parse, and says why', async () => {
+    box.write(file(), '{ "model": "opus", }');
+    const { code, stderr } = await box.hailtree(['hook', 'install']);
+    assert.equal(code, 1);
+    assert.match(stderr, /settings\.json was left alone: line 1 has a trailing comma/);
+    assert.equal(fs.readFileSync(file(), 'utf8'), '{ "model": "opus", }');
+
+    box.write(file(), Buffer.from('{ "language": "français" }', 'latin1'));
+    await assert.rejects(install(), /Save it as UTF-8/);
+  });
+
+  it('replaces the entry of a Hailtree home that has moved', async () => {
+    await install({ ...box.env, HAILTREE_HOME: box.folder('old home') });
+    await install();
+    assert.equal(commands().length, 1);
+    assert.equal((await hookStatus(box.env, box.configDir)).installed, true);
+  });
+
+  it('says which link is missing', async () => {
+    const missing = async () => (await hookStatus(box.env, box.configDir)).missing;
+    box.write(file(), '{');
+    assert.equal(await missing(), 'settings');
+    box.write(file(), '{ "disableAllHooks": true }');
+    assert.equal(await missing(), 'entry');
+    await install();
+    assert.equal(await missing(), 'hooks-enabled');
+    box.write(file(), fs.readFileSync(file(), 'utf8').replace('true', 'false'));
+    fs.rmSync(box.paths.bin, { recursive: true });
+    assert.equal(await missing(), 'launcher');
+    await install();
+    assert.equal(await missing(), 'runner');
+    await box.connect();
+    assert.equal((await box.json(['hook', 'status'])).missing, null);
+  });
+});
