@@ -14,6 +14,7 @@ import {
   tokensOf,
   type UserRecord,
 } from './records';
+import { splitAttachments } from './user-content';
 
 /** What one transcript record shows. Bookkeeping and unknown records show nothing. `id` names the record. */
 export function recordEvents(record: JsonObject, id: string): ConversationEvent[] {
@@ -44,10 +45,12 @@ function untimedEvents(record: JsonObject, id: string): ConversationEvent[] {
 function userEvents(user: UserRecord, record: JsonObject, id: string): ConversationEvent[] {
   switch (user.kind) {
     case 'prompt': {
-      const attachments = contentBlocks(record).flatMap(({ type }) =>
+      const { text, attachments: files } = splitAttachments(user.text);
+      const blocks = contentBlocks(record).flatMap(({ type }) =>
         type === 'image' ? ['Image'] : type === 'document' ? ['Document'] : [],
       );
-      return [{ type: 'prompt', id, text: user.text, ...(attachments.length > 0 && { attachments }) }];
+      const attachments = files.length > 0 ? files : blocks;
+      return [{ type: 'prompt', id, text, ...(attachments.length > 0 && { attachments }) }];
     }
     case 'command':
       return [{ type: 'prompt', id, text: user.text }];

@@ -53,6 +53,31 @@ export function diffLineText({ sign, text }: DiffLine): string {
   return sign === '@' ? `@@ ${text} @@` : sign + text;
 }
 
+/**
+ * The file before and after an edit, worked out from what it holds now. If the edit no longer fits that in exactly one
+ * way, the two sides are only the edit's own text.
+ */
+export function editSides(
+  { changes, replacesFile }: Edit,
+  current: string | undefined,
+  applied: boolean,
+): { before: string; after: string; isExcerpt: boolean } {
+  const side = (name: 'before' | 'after'): string => changes.map((change) => change[name]).join('\n…\n');
+  if (replacesFile) return { before: applied ? '' : (current ?? ''), after: side('after'), isExcerpt: false };
+
+  // Claude Code writes an edit with plain newlines, whatever the file has.
+  const now = current?.replaceAll('\r\n', '\n');
+  let other = now;
+  for (const { before, after, everywhere } of applied ? changes.toReversed() : changes) {
+    const [from, to] = applied ? [after, before] : [before, after];
+    const parts = from && other !== undefined ? other.split(from) : [];
+    other = parts.length === 2 || (parts.length > 2 && everywhere && !applied) ? parts.join(to) : undefined;
+  }
+  if (now === undefined || other === undefined)
+    return { before: side('before'), after: side('after'), isExcerpt: true };
+  return { before: applied ? other : now, after: applied ? now : other, isExcerpt: false };
+}
+
 function changeOf(edit: unknown): Edit['changes'][number] | undefined {
   const { old_string: before, new_string: after, replace_all, ...rest } = (edit ?? {}) as Record<string, unknown>;
   if (typeof before !== 'string' || typeof after !== 'string' || Object.keys(rest).length > 0) return undefined;

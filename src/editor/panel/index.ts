@@ -1,3 +1,32 @@
+import * as vscode from 'vscode';
 import type { Host } from '../host';
+import { type AgentTarget, pickAgent } from '../pick-agent';
+import type { Panels, TranscriptRequest } from './panels';
+import { quoteSelection } from './selection';
 
-export function registerPanel(_host: Host): void {}
+const VIEW_TYPE = 'hailtree.conversation';
+
+export function registerPanel(host: Host): void {
+  // Building the message schemas takes a few milliseconds, which activation need not pay.
+  let loading: Promise<Panels> | undefined;
+  const panels = (): Promise<Panels> =>
+    (loading ??= import('./panels').then(({ Panels }) => new Panels(host, VIEW_TYPE)));
+
+  host.command('hailtree.openAgent', async (target?: AgentTarget) => {
+    const { name } = await pickAgent(host, target, 'Open which agent?');
+    (await panels()).openAgent(name);
+  });
+  host.command('hailtree.openTranscript', async (request: TranscriptRequest) =>
+    (await panels()).openTranscript(request),
+  );
+  host.command('hailtree.sendSelection', async (target?: AgentTarget) => {
+    const quote = quoteSelection(vscode.window.activeTextEditor);
+    const { name, cwd } = await pickAgent(host, target, 'Send the selection to which agent?');
+    (await panels()).openAgent(name, quote(cwd));
+  });
+  host.own(
+    vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
+      deserializeWebviewPanel: async (panel, state) => (await panels()).restore(panel, state),
+    }),
+  );
+}

@@ -1,0 +1,135 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { Run } from '../../api/agents';
+import { errorMessage, HailtreeError } from '../../base/errors';
+import { statOf } from '../../base/small-files';
+import { exceededLimit } from '../../conversation/limits';
+import type { Draft, FromPage } from '../../webview/messages';
+import type { Host } from '../host';
+import { Completer } from './completer';
+import { draftFolder, keepPasted, readDraft, removePasted, saveDraft } from './drafts';
+import type { Page } from './page';
+
+/** The editor's half of the message box: the saved draft, attachments, completion and sending. */
+export class Composer {
+  private readonly folder: string;
+  private readonly completer: Completer;
+  /** Sends and saves happen in order, so a draft is not saved as empty before its message is safe with the runner. */
+  private work = Promise.resolve();
+  /** What waits to be inserted until the page is ready. */
+  private early: Draft[] | undefined = [];
+
+  constructor(
+    private readonly host: Host,
+    private readonly page: Page,
+    private readonly agent: string,
+    private readonly cwd: () => string | undefined,
+  ) {
+    this.folder = draftFolder(host, agent);
+    this.completer = new Completer(host, agent, cwd);
+    page.onMessage((message) => this.handle(message));
+  }
+
+  insert(draft: Draft, problem?: string): void {
+    if (this.early) this.early.push(draft);
+    else this.page.post({ type: 'insert', draft, problem });
+  }
+
+  /** Puts a withdrawn message back into the box. */
+  takeBack({ prompt, attachments }: Run): void {
+    this.attach(
+      attachments.filter((file) => statOf(file)),
+      prompt,
+    );
+  }
+
+  private async handle(message: FromPage): Promise<void> {
+    switch (message.type) {
+      case 'ready':
+        return this.inTurn(() => this.restore());
+      case 'save-draft':
+        return this.inTurn(() => saveDraft(this.folder, message.draft));
+      case 'send':
+        return this.inTurn(() => this.send(message.draft));
+      case 'pick-files': {
+        const cwd = this.cwd();
+        const defaultUri = cwd ? vscode.Uri.file(cwd) : undefined;
+        const picked = await vscode.window.showOpenDialog({ canSelectMany: true, openLabel: 'Attach', defaultUri });
+        return this.attach(picked?.map(({ fsPath }) => fsPath) ?? []);
+      }
+      case 'attach-uris': {
+        const uris = message.uris.map((uri) => vscode.Uri.parse(uri));
+        // The page runs in the window, which has its own name for files on a remote machine.
+        const local = uris.filter(({ scheme }) => scheme === 'file' || scheme === 'vscode-remote');
+        return this.attach(local.map((uri) => (uri.scheme === 'file' ? uri : vscode.Uri.file(uri.path)).fsPath));
+      }
+      case 'attach-bytes':
+        return this.inTurn(() => this.paste(message.name, message.bytes));
+      case 'complete': {
+        const { trigger, query } = message;
+        return this.page.post({
+          type: 'completions',
+          trigger,
+          query,
+          items: await this.completer.find(trigger, query),
+        });
+      }
+      default:
+    }
+  }
+
+  private inTurn(task: () => void | Promise<void>): Promise<void> {
+    const done = this.work.then(task);
+    this.work = done.catch(() => undefined);
+    return done;
+  }
+
+  private async restore(): Promise<void> {
+    const draft = readDraft(this.folder);
+    this.page.post({ type: 'draft', draft });
+    const early = this.early ?? [];
+    this.early = undefined;
+    for (const added of early) this.insert(added);
+    await removePasted(this.folder, (file) => !draft.files.some((kept) => kept.path === file));
+  }
+
+  private async send(draft: Draft): Promise<void> {
+    const { host, agent, folder } = this;
+    const attachments = draft.files.map(({ name, path }) => ({ name, path }));
+    try {
+      host.requireTrust();
+      if (draft.text.trim() === '/clear' && attachments.length === 0)
+        await host.runner.call('agent/clear', { name: agent });
+      else await host.runner.call('run/send', { agent, prompt: draft.text.trimEnd(), attachments });
+    } catch (error) {
+      this.insert(draft, `Not sent. ${errorMessage(error)}`);
+      return saveDraft(folder, draft);
+    }
+    saveDraft(folder, { text: '', files: [] });
+    await removePasted(folder, (file) => attachments.some((sent) => sent.path === file));
+  }
+
+  private async paste(name: string, bytes: Uint8Array): Promise<void> {
+    const problem = exceededLimit(0, [{ name, bytes: bytes.length }]);
+    if (problem) throw new HailtreeError('too-large', problem);
+    const file = await keepPasted(this.folder, name, bytes);
+    const isImage = /\.(png|jpe?g|gif|webp)$/i.test(name);
+    const thumbnail = isImage ? this.page.panel.webview.asWebviewUri(vscode.Uri.file(file)).toString() : undefined;
+    this.insert({ text: '', files: [{ name, path: file, bytes: bytes.length, thumbnail }] });
+  }
+
+  private attach(paths: string[], text = ''): void {
+    const files: Draft['files'] = [];
+    let problem: string | undefined;
+    for (const file of paths) {
+      const stats = statOf(file);
+      const attachment = { name: path.basename(file), path: file, bytes: stats?.size ?? 0 };
+      const refusal = stats?.isFile()
+        ? exceededLimit(0, [attachment])
+        : `${attachment.name} is not a file. To point to a folder, name it with @.`;
+      if (refusal) problem = refusal;
+      else files.push(attachment);
+    }
+    this.insert({ text, files }, problem);
+  }
+}

@@ -1,0 +1,44 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { makePrivateFolder, writeFileAtomic } from '../../base/files';
+import { parseObject } from '../../base/json';
+import { namesIn, readSmallFile, statOf } from '../../base/small-files';
+import { type Draft, parseDraft } from '../../webview/messages';
+import type { Host } from '../host';
+
+const DRAFT_FILE = 'draft.json';
+const FORMAT = 1;
+
+/** Holds an agent's unsent message in this workspace, and the files that were pasted into it. */
+export function draftFolder({ context }: Host, agent: string): string {
+  return path.join((context.storageUri ?? context.globalStorageUri).fsPath, 'drafts', encodeURIComponent(agent));
+}
+
+export function readDraft(folder: string): Draft {
+  const draft = parseDraft(parseObject(readSmallFile(path.join(folder, DRAFT_FILE)) ?? ''));
+  return { text: draft?.text ?? '', files: draft?.files.filter((file) => statOf(file.path)) ?? [] };
+}
+
+export function saveDraft(folder: string, draft: Draft): void {
+  makePrivateFolder(folder);
+  writeFileAtomic(path.join(folder, DRAFT_FILE), JSON.stringify({ version: FORMAT, ...draft }));
+}
+
+/** Keeps a pasted file until it is sent, and returns its path. */
+export async function keepPasted(folder: string, name: string, bytes: Uint8Array): Promise<string> {
+  makePrivateFolder(folder);
+  const file = path.join(folder, `pasted-${randomUUID()}${/\.\w{1,10}$/.exec(name)?.[0] ?? ''}`);
+  await fs.writeFile(file, bytes, { mode: 0o600 });
+  return file;
+}
+
+/** Removes the pasted files that `isUnwanted` picks. It touches nothing that the user picked from elsewhere. */
+export async function removePasted(folder: string, isUnwanted: (file: string) => boolean): Promise<void> {
+  const pasted = namesIn(folder).flatMap((name) => (name.startsWith('pasted-') ? path.join(folder, name) : []));
+  await Promise.all(pasted.filter(isUnwanted).map((file) => fs.rm(file, { force: true })));
+}
+
+export function removeDraft(host: Host, agent: string): Promise<void> {
+  return fs.rm(draftFolder(host, agent), { recursive: true, force: true });
+}

@@ -1,0 +1,179 @@
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { exceededLimit } from '../../conversation/limits';
+import type { Entry } from '../../conversation/reducer';
+import { plainText } from '../../conversation/safe-text';
+import { post, useMessages } from '../channel';
+import { Icon, IconButton, isComposing } from '../controls';
+import type { Draft } from '../messages';
+import { attachFiles, Attachments, useDrop } from './attachments';
+import { useCompletions } from './completions';
+import { complete, mentionAt } from './mention';
+
+/** Fired on the window when a message is sent. */
+export const SENT_EVENT = 'message-sent';
+
+const SAVE_AFTER_MS = 150;
+const EMPTY_DRAFT: Draft = { text: '', files: [] };
+
+interface ComposerProps {
+  name: string;
+  isBusy: boolean;
+  entries: readonly Entry[];
+}
+
+/** It appears when the editor sends a draft, which it does for agents only. */
+export function Composer(props: ComposerProps): VNode | null {
+  const [draft, setDraft] = useState<Draft>();
+  const [problem, setProblem] = useState<string>();
+  const [insertions, setInsertions] = useState(0);
+  useMessages((message) => {
+    if (message.type === 'draft') setDraft(message.draft);
+    if (message.type !== 'insert') return;
+    setDraft((old) => merge(old ?? EMPTY_DRAFT, message.draft));
+    setProblem(message.problem);
+    setInsertions((count) => count + 1);
+  });
+  return draft ? <Box {...props} {...{ draft, setDraft, problem, setProblem, insertions }} /> : null;
+}
+
+function merge(draft: Draft, added: Draft): Draft {
+  const text = added.text && draft.text.trim() ? `${draft.text.trimEnd()}\n\n${added.text}` : added.text || draft.text;
+  const isNew = ({ path }: { path: string }): boolean => !draft.files.some((file) => file.path === path);
+  return { text, files: [...draft.files, ...added.files.filter(isNew)] };
+}
+
+interface BoxProps extends ComposerProps {
+  draft: Draft;
+  setDraft: (draft: Draft) => void;
+  problem: string | undefined;
+  setProblem: (problem: string | undefined) => void;
+  insertions: number;
+}
+
+function Box({ name, isBusy, entries, draft, setDraft, problem, setProblem, insertions }: BoxProps): VNode {
+  const input = useRef<HTMLTextAreaElement>(null);
+  const [caret, setCaret] = useState<number>();
+  const isDropTarget = useDrop(setProblem);
+  const isEmpty = !draft.text.trim() && draft.files.length === 0;
+  useSavedDraft(draft);
+
+  useLayoutEffect(() => {
+    // Focusing a page that is not in use would pull the keyboard away from where the user types.
+    const focus = (): void => input.current?.focus();
+    if (insertions > 0 || document.hasFocus()) focus();
+    if (insertions > 0) input.current?.scrollTo(0, input.current.scrollHeight);
+    const onFocus = (): void => void setTimeout(() => document.activeElement === document.body && focus());
+    window.addEventListener('focus', onFocus);
+    return () => window.removeEventListener('focus', onFocus);
+  }, [insertions]);
+
+  const setText = (text: string, position = text.length): void => {
+    if (input.current) input.current.value = text;
+    input.current?.setSelectionRange(position, position);
+    setDraft({ ...draft, text });
+    setCaret(position);
+  };
+  const mention = caret === undefined ? undefined : mentionAt(draft.text, caret);
+  const completions = useCompletions(mention, (choice) => mention && setText(...complete(draft.text, mention, choice)));
+
+  const send = (): void => {
+    if (isEmpty) return;
+    const refusal = exceededLimit(new Blob([draft.text]).size, draft.files);
+    setProblem(refusal);
+    if (refusal) return;
+    post({ type: 'send', draft });
+    setDraft(EMPTY_DRAFT);
+    window.dispatchEvent(new Event(SENT_EVENT));
+    input.current?.focus();
+  };
+
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (isComposing(event)) return;
+    const previous = event.key === 'ArrowUp' && !draft.text && entries.findLast((entry) => entry.type === 'prompt');
+    if (completions.handleKey(event)) event.stopPropagation();
+    else if (event.key === 'Enter' && !event.shiftKey) send();
+    else if (previous) setText(previous.text);
+    else return;
+    event.preventDefault();
+  };
+
+  const onPaste = (event: ClipboardEvent): void => {
+    const { files = [], types = [] } = event.clipboardData ?? {};
+    // Office programs put a picture of the text beside the text.
+    if (files.length === 0 || (types.includes('text/plain') && types.includes('text/html'))) return;
+    event.preventDefault();
+    void attachFiles([...files]).then(setProblem);
+  };
+
+  return (
+    <div class="composer">
+      {completions.list}
+      {problem && (
+        <p class="problem" role="alert">
+          {plainText(problem)}
+        </p>
+      )}
+      <div class={isDropTarget ? 'box drop-target' : 'box'}>
+        <Attachments
+          files={draft.files}
+          onRemove={(removed) => {
+            setDraft({ ...draft, files: draft.files.filter(({ path }) => path !== removed) });
+            setProblem(undefined);
+            input.current?.focus();
+          }}
+        />
+        <textarea
+          ref={input}
+          id="message"
+          aria-label="Message"
+          aria-autocomplete="list"
+          aria-controls={completions.list && 'completions'}
+          aria-activedescendant={completions.activeId}
+          placeholder={isBusy ? `Queue a message for ${name}` : `Write to ${name}`}
+          rows={1}
+          value={draft.text}
+          onInput={({ currentTarget: { value, selectionStart } }) => {
+            setDraft({ ...draft, text: value });
+            setCaret(selectionStart);
+          }}
+          onKeyUp={({ currentTarget }) => caret !== undefined && setCaret(currentTarget.selectionStart)}
+          onClick={() => setCaret(undefined)}
+          onBlur={() => setCaret(undefined)}
+          onKeyDown={onKeyDown}
+          onPaste={onPaste}
+        />
+        <div class="row">
+          <IconButton icon="attach" label="Attach files" onClick={() => post({ type: 'pick-files' })} />
+          <span class="clipped grows hint">{draft.text && 'Shift+Enter for a new line'}</span>
+          {isBusy && (
+            <button
+              class="secondary"
+              onClick={() => {
+                post({ type: 'stop' });
+                input.current?.focus();
+              }}
+            >
+              <Icon name="debug-stop" />
+              Stop
+            </button>
+          )}
+          <button class="primary send" aria-label="Send" title="Send (Enter)" disabled={isEmpty} onClick={send}>
+            <Icon name="arrow-up" />
+          </button>
+        </div>
+      </div>
+    </div>
+  );
+}
+
+/** Has the editor save the draft whenever typing pauses. */
+function useSavedDraft(draft: Draft): void {
+  // Showing the saved draft must not save it again: another window may be changing it.
+  const restored = useRef(draft);
+  useLayoutEffect(() => {
+    if (draft === restored.current) return undefined;
+    const timer = setTimeout(() => post({ type: 'save-draft', draft }), SAVE_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, [draft]);
+}

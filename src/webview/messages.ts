@@ -1,0 +1,108 @@
+import * as z from 'zod/mini';
+import { eventList } from './event-schema';
+
+const text = z.string();
+const textOrNull = z.nullable(text);
+
+/** What a panel shows. The page saves it, and VS Code hands it back after a reload. */
+export const targetSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('agent'), name: text }),
+  z.object({
+    kind: z.literal('session'),
+    sessionId: textOrNull,
+    transcript: textOrNull,
+    title: textOrNull,
+    cwd: textOrNull,
+  }),
+]);
+
+const actionSchema = z.enum(['go-to', 'reply', 'resume', 'export', 'model', 'permissions', 'reconnect']);
+
+const headerSchema = z.object({
+  title: text,
+  state: z.enum(['working', 'blocked', 'finished', 'idle', 'ended']),
+  stateLabel: text,
+  /** When the work in progress began. */
+  since: textOrNull,
+  cwd: textOrNull,
+  /** `cwd` as it is shown. */
+  folder: textOrNull,
+  branch: textOrNull,
+  model: textOrNull,
+  preset: textOrNull,
+  /** Something that the reader should know, shown under the conversation. */
+  notice: textOrNull,
+  actions: z.array(actionSchema),
+});
+
+const draftSchema = z.object({
+  text,
+  files: z.array(z.object({ name: text, path: text, bytes: z.number(), thumbnail: z.optional(text) })),
+});
+export const parseDraft = (value: unknown): Draft | undefined => draftSchema.safeParse(value).data;
+
+const triggerSchema = z.enum(['@', '/']);
+const queuedSchema = z.object({ runId: text, prompt: text, attachments: z.number() });
+const completionSchema = z.object({ text, detail: text });
+/** The entry that a search found, and the words as they are written there. */
+const matchSchema = z.object({ id: text, text });
+
+export const toPageSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('header'), header: headerSchema }),
+  /** Replaces the conversation. */
+  z.object({
+    type: z.literal('show'),
+    events: eventList,
+    hasEarlier: z.boolean(),
+    hasLater: z.boolean(),
+    match: z.optional(matchSchema),
+  }),
+  z.object({ type: z.literal('events'), events: eventList }),
+  z.object({ type: z.literal('earlier'), events: eventList, hasEarlier: z.boolean() }),
+  z.object({ type: z.literal('later'), events: eventList, hasLater: z.boolean() }),
+  z.object({ type: z.literal('queue'), queue: z.array(queuedSchema) }),
+  /** The saved draft. A page that never gets one is read-only. */
+  z.object({ type: z.literal('draft'), draft: draftSchema }),
+  /** Adds to the draft, and moves the focus there. */
+  z.object({ type: z.literal('insert'), draft: draftSchema, problem: z.optional(text) }),
+  z.object({ type: z.literal('completions'), trigger: triggerSchema, query: text, items: z.array(completionSchema) }),
+  z.object({ type: z.literal('answer-failed'), id: text, problem: text }),
+]);
+
+export const fromPageSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('ready') }),
+  z.object({ type: z.literal('load'), part: z.enum(['earlier', 'later', 'latest']) }),
+  z.object({ type: z.literal('load-subagent'), id: text, subagentId: z.optional(text) }),
+  z.object({ type: z.literal('action'), action: actionSchema }),
+  z.object({ type: z.literal('copy'), text }),
+  z.object({ type: z.literal('open-file'), path: text, line: z.optional(z.int().check(z.positive())) }),
+  z.object({ type: z.literal('open-diff'), tool: text, input: z.record(text, z.unknown()), applied: z.boolean() }),
+  z.object({
+    type: z.literal('answer'),
+    id: text,
+    answer: z.object({
+      decision: z.enum(['allow', 'always', 'deny']),
+      message: z.optional(text),
+      choices: z.optional(z.array(z.array(text))),
+    }),
+  }),
+  z.object({ type: z.literal('save-draft'), draft: draftSchema }),
+  z.object({ type: z.literal('send'), draft: draftSchema }),
+  z.object({ type: z.literal('stop') }),
+  z.object({ type: z.literal('withdraw'), runId: text, edit: z.boolean() }),
+  z.object({ type: z.literal('pick-files') }),
+  z.object({ type: z.literal('attach-bytes'), name: text, bytes: z.instanceof(Uint8Array) }),
+  z.object({ type: z.literal('attach-uris'), uris: z.array(text) }),
+  z.object({ type: z.literal('complete'), trigger: triggerSchema, query: text }),
+]);
+
+export type ToPage = z.infer<typeof toPageSchema>;
+export type FromPage = z.infer<typeof fromPageSchema>;
+export type Target = z.infer<typeof targetSchema>;
+export type Action = z.infer<typeof actionSchema>;
+export type Header = z.infer<typeof headerSchema>;
+export type Draft = z.infer<typeof draftSchema>;
+export type Trigger = z.infer<typeof triggerSchema>;
+export type Queued = z.infer<typeof queuedSchema>;
+export type Completion = z.infer<typeof completionSchema>;
+export type Match = z.infer<typeof matchSchema>;

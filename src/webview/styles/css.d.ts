@@ -1,0 +1,2 @@
+/** esbuild collects the imported style sheets in dist/webview.css. */
+declare module '*.css';
