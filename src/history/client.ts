@@ -4,7 +4,7 @@ import type { Disposable } from '../base/disposable';
 import { Emitter } from '../base/emitter';
 import { HailtreeError } from '../base/errors';
 import type { CountedSession, HistoryOptions, Progress, SessionQuery } from './types';
-import type { WorkerMessage, WorkerMethods, WorkerRequest } from './worker';
+import type { WorkerData, WorkerMessage, WorkerMethods, WorkerRequest } from './worker';
 
 const IDLE_MS = 90_000;
 
@@ -41,7 +41,7 @@ export class HistoryClient implements Disposable {
 
   private start(): Worker {
     const { env, configDirs } = this.options();
-    const workerData: HistoryOptions = { env: { ...env }, configDirs };
+    const workerData: WorkerData = { options: { env: { ...env }, configDirs } };
     const worker = new Worker(path.join(this.bundles, 'history-worker.js'), { workerData, execArgv: [] });
     worker.on('message', (message: WorkerMessage) => worker === this.worker && this.receive(message));
     worker.on('error', (error) => worker === this.worker && this.stop(error));

@@ -4,8 +4,9 @@ import { projectSlug } from '../claude/config-dir';
 import { classifyTaggedText, classifyUserRecord, tokensOf, type UserRecord } from '../claude/records';
 import { oneLine } from '../conversation/safe-text';
 import { fold } from './fold';
+import { hash } from './hash';
 import { passageOf } from './passage';
-import { type Response, responseKey } from './responses';
+import { QUARTER_MS, rankOf, type Response } from './responses';
 import type { TranscriptFile } from './transcript-files';
 
 /** What is known of a transcript so far. It is stored, and reading goes on from it when the file grows. */
@@ -23,34 +24,24 @@ export interface Facts {
   models: string[];
 }
 
-/** A piece of searchable text, folded, and the place of its record in the file. */
-export interface Passage {
-  text: string;
-  start: number;
-  length: number;
-}
-
 /** Collects what the index keeps of a stretch of records. */
 export class Digest {
-  readonly passages: Passage[] = [];
-  readonly responses: Response[] = [];
-  /** The messages' uuids, by which a summary finds its session. */
-  readonly uuids: string[] = [];
+  /** Searchable text, folded, and for each piece the start and length of its record. */
+  readonly passages: string[] = [];
+  readonly places: [number, number][] = [];
+  /** One Response after another. */
+  readonly responses: number[] = [];
+  /** The uuids of the messages that a conversation can end on, by which a summary finds its session. */
+  readonly leaves: string[] = [];
   readonly summaries: { leaf: string; text: string }[] = [];
-  private lastCwd: string | undefined;
-  private lastMessageId: string | undefined;
+  private lastTurn: JsonObject | undefined;
   private lastTimestamp: string | undefined;
+  private lastResponse = { id: '', output: 0 };
 
   constructor(
     private readonly file: TranscriptFile,
-    private readonly known: Facts,
+    private readonly known: Facts = { sessionId: file.sessionId ?? undefined, models: [] },
   ) {}
-
-  get facts(): Facts {
-    if (this.lastTimestamp === undefined) return this.known;
-    const modifiedMs = Date.parse(this.lastTimestamp) || (this.known.modifiedMs ?? this.file.modifiedMs);
-    return { ...this.known, modifiedMs };
-  }
 
   /** Says whether the record is a turn of the session's own conversation. */
   add(record: JsonObject, start: number, length: number): boolean {
@@ -62,11 +53,29 @@ export class Digest {
     if (this.file.isSubagent || record.isSidechain === true) return false;
 
     const text = passageOf(record);
-    if (text) this.passages.push({ text: fold(text), start, length });
+    if (text) {
+      this.passages.push(fold(text));
+      this.places.push([start, length]);
+      // A prompt's parent is where the turn before it ended, which may be a tool result that was passed over.
+      if (record.type === 'user' && this.known.cwd !== undefined) this.addLeaf(record.parentUuid);
+      this.addLeaf(record.uuid);
+    }
     if (record.type === 'assistant') return this.addTurn(record);
     if (record.type === 'user') return this.addUser(classifyUserRecord(record)) && this.addTurn(record);
     this.addBookkeeping(record);
     return false;
+  }
+
+  finish(): Facts {
+    if (this.lastTurn) {
+      this.addLeaf(this.lastTurn.uuid);
+      this.known.modifiedMs = Date.parse(this.lastTimestamp ?? '') || (this.known.modifiedMs ?? this.file.modifiedMs);
+    }
+    return this.known;
+  }
+
+  private addLeaf(uuid: unknown): void {
+    if (typeof uuid === 'string' && uuid !== this.leaves.at(-1)) this.leaves.push(uuid);
   }
 
   private addUser(user: UserRecord): boolean {
@@ -75,15 +84,13 @@ export class Digest {
     return user.kind !== 'meta' && user.kind !== 'compact-summary';
   }
 
-  private addTurn({ cwd, gitBranch, timestamp, uuid, parentUuid }: JsonObject): true {
-    if (typeof cwd === 'string' && cwd !== this.lastCwd) this.addCwd((this.lastCwd = cwd));
+  private addTurn(record: JsonObject): true {
+    const { cwd, gitBranch } = record;
+    if (typeof cwd === 'string' && cwd !== this.lastTurn?.cwd) this.addCwd(cwd);
     // Outside a repository the CLI writes HEAD.
     if (typeof gitBranch === 'string' && gitBranch) this.known.branch = gitBranch === 'HEAD' ? undefined : gitBranch;
-    this.lastTimestamp = asString(timestamp) ?? this.lastTimestamp ?? '';
-    // The parent is how the tool results that were passed over get into the list.
-    const isFirst = this.uuids.length === 0 && this.known.modifiedMs === undefined;
-    if (!isFirst && typeof parentUuid === 'string' && parentUuid !== this.uuids.at(-1)) this.uuids.push(parentUuid);
-    if (typeof uuid === 'string') this.uuids.push(uuid);
+    this.lastTimestamp = asString(record.timestamp) ?? this.lastTimestamp;
+    this.lastTurn = record;
     return true;
   }
 
@@ -124,15 +131,17 @@ export class Digest {
     const id = asString(message.id) ?? asString(record.requestId) ?? asString(record.uuid) ?? JSON.stringify(record);
     const { input, output, cacheCreation, cacheRead } = tokensOf(message.usage);
     // A message is one record for each block. Other repeats are left for the tally, which sees all files.
-    if (id === this.lastMessageId && output <= (this.responses.at(-1)?.output ?? 0)) return;
-    this.lastMessageId = id;
+    if (id === this.lastResponse.id && output <= this.lastResponse.output) return;
+    this.lastResponse = { id, output };
+    if (input + output + cacheCreation + cacheRead === 0) return;
 
     const { models } = this.known;
     const name = asString(message.model) ?? 'unknown';
     const model = models.includes(name) ? models.indexOf(name) : models.push(name) - 1;
-    const timeMs = Date.parse(asString(record.timestamp) ?? '') || this.file.modifiedMs;
-    const isCopy = record.forkedFrom !== undefined || record.sessionId !== this.known.sessionId;
-    this.responses.push({ key: responseKey(id), timeMs, model, isCopy, input, output, cacheCreation, cacheRead });
+    const quarter = Math.floor((Date.parse(asString(record.timestamp) ?? '') || this.file.modifiedMs) / QUARTER_MS);
+    const rank = rankOf(output, record.forkedFrom !== undefined || record.sessionId !== this.known.sessionId);
+    const response: Response = [hash(id), rank, quarter, model, input, output, cacheCreation, cacheRead];
+    this.responses.push(...response);
   }
 }
 

@@ -1,4 +1,4 @@
-import { asObject, type JsonObject } from '../base/json';
+import { asObject, asString, type JsonObject } from '../base/json';
 import { asBlocks, classifyUserRecord, contentBlocks, modelOf, textsOf, type UserRecord } from '../claude/records';
 
 /** What a person or the assistant wrote in a record, which is what a search looks at. Empty for anything else. */
@@ -6,7 +6,7 @@ export function passageOf(record: JsonObject): string {
   switch (record.type) {
     case 'assistant':
       // Without a model it is the CLI's own text, such as an API error.
-      return asObject(record.message)?.model && !modelOf(record) ? '' : textsOf(contentBlocks(record)).join('\n');
+      return asObject(record.message)?.model && !modelOf(record) ? '' : answerText(record);
     case 'user':
       return typedText(classifyUserRecord(record));
     case 'attachment': {
@@ -17,6 +17,13 @@ export function passageOf(record: JsonObject): string {
     default:
       return '';
   }
+}
+
+function answerText(record: JsonObject): string {
+  const blocks = contentBlocks(record);
+  // Nearly every record is a single block, and most are tool calls.
+  if (blocks.length === 1) return (blocks[0]?.type === 'text' && asString(blocks[0].text)) || '';
+  return textsOf(blocks).join('\n');
 }
 
 function typedText(user: UserRecord): string {

@@ -9,30 +9,26 @@ export const SCHEMA = `
     folder TEXT NOT NULL,
     created_ms REAL NOT NULL,
 
-    -- The file as it was when it was read. changed_ms is null until it has been read to its end.
-    inode REAL NOT NULL,
+    -- The bookmark: see slice.ts.
+    stamp TEXT,
     size INTEGER NOT NULL,
-    changed_ms REAL,
     offset INTEGER NOT NULL,
     fingerprint REAL NOT NULL,
     facts TEXT NOT NULL,
 
     -- For a subagent's file, the parent's.
-    session_id TEXT,
-    cwd TEXT,
-    branch TEXT,
+    session_id TEXT AS (facts ->> 'sessionId') STORED,
+    cwd TEXT AS (facts ->> 'cwd') STORED,
     -- Null unless the file is a session with a conversation.
-    modified_ms REAL,
-    -- A title is the first of these three that is set.
-    given_title TEXT,
+    modified_ms REAL AS (facts ->> 'modifiedMs') STORED,
+    -- A title other than the session's own first words.
+    given_title TEXT AS (coalesce(facts ->> 'customTitle', facts ->> 'generatedTitle', summary)) STORED,
     summary TEXT,
-    opening TEXT,
-    cost_usd REAL,
     -- The tokens that count for this file, as JSON: see tally.ts.
     tally TEXT NOT NULL DEFAULT '[]'
   );
-  CREATE INDEX files_by_folder ON files (folder);
-  CREATE INDEX files_by_session ON files (session_id);
+  CREATE INDEX files_by_folder ON files (folder, summary);
+  CREATE INDEX files_by_session ON files (session_id, modified_ms);
 
   -- Each slice of a file adds a row to the next three tables. They are apart so that a query reads only its own.
   CREATE TABLE texts (
@@ -47,8 +43,8 @@ export const SCHEMA = `
   CREATE TABLE responses (file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE, packed BLOB NOT NULL);
   CREATE INDEX responses_by_file ON responses (file);
 
-  CREATE TABLE uuids (file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE, list TEXT NOT NULL);
-  CREATE INDEX uuids_by_file ON uuids (file);
+  CREATE TABLE leaves (file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE, uuids TEXT NOT NULL);
+  CREATE INDEX leaves_by_file ON leaves (file);
 
   CREATE TABLE summaries (file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE, leaf TEXT NOT NULL, text TEXT NOT NULL);
   CREATE INDEX summaries_by_file ON summaries (file);

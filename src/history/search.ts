@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { plainText } from '../conversation/safe-text';
 import { findFolded, fold, wholeCharacters } from './fold';
 import { passageOf } from './passage';
-import { readRecord } from './read-slice';
+import { readRecord } from './read-records';
 import { IS_SESSION, NEWEST_FIRST, SESSION_FIELDS } from './sessions';
 import type { Store } from './store';
 import type { PastSession, SearchHit } from './types';
@@ -23,19 +23,16 @@ export function search(store: Store, text: string, limit = 0): SearchHit[] {
   );
   const slices = new Map(inText.map(({ file, slice }) => [file, slice]));
   const inTitle = store
-    .all<{ id: number; title: string }>(
-      'SELECT id, coalesce(given_title, summary) AS title FROM files WHERE title NOT NULL',
-    )
-    .filter(({ title }) => fold(title).includes(folded));
+    .rows<[number, string]>('SELECT json_array(id, given_title) AS row FROM files WHERE given_title NOT NULL')
+    .flatMap(([id, title]) => (fold(title).includes(folded) ? [id] : []));
 
-  const rows = store.all<{ id: number; json: string }>(
-    `SELECT id, json_object(${SESSION_FIELDS}) AS json FROM files
+  const rows = store.rows<PastSession & { id: number }>(
+    `SELECT json_object('id', id, ${SESSION_FIELDS}) AS row FROM files
      WHERE ${IS_SESSION} AND id IN (SELECT value FROM json_each(?)) ${NEWEST_FIRST} LIMIT ?`,
-    JSON.stringify([...slices.keys(), ...inTitle.map(({ id }) => id)]),
+    JSON.stringify([...slices.keys(), ...inTitle]),
     limit || -1,
   );
-  return rows.map(({ id, json }) => {
-    const session = JSON.parse(json) as PastSession;
+  return rows.map(({ id, ...session }) => {
     const place = lastPlace(store, slices.get(id), needle);
     const passage = place && readPassage(session.transcript, place);
     const range = passage && findFolded(passage, folded);

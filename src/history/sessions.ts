@@ -10,9 +10,10 @@ export const IS_SESSION = `config_dir IN scope AND modified_ms NOT NULL AND NOT 
     AND (twin.modified_ms, twin.path) > (files.modified_ms, files.path)
     AND twin.config_dir IN scope)`;
 
-/** The fields of a PastSession, as arguments for `json_object`. One JSON text is far cheaper to fetch than many cells. */
-export const SESSION_FIELDS = `'sessionId', session_id, 'title', coalesce(given_title, summary, opening), 'cwd', cwd,
-  'branch', branch, 'modified', strftime('%Y-%m-%dT%H:%M:%fZ', modified_ms / 1000, 'unixepoch'),
+/** The fields of a PastSession, as arguments for `json_object`. */
+export const SESSION_FIELDS = `'sessionId', session_id,
+  'title', coalesce(given_title, facts ->> 'firstPrompt', facts ->> 'firstCommand'),
+  'cwd', cwd, 'branch', facts ->> 'branch', 'modified', strftime('%Y-%m-%dT%H:%M:%fZ', modified_ms / 1000, 'unixepoch'),
   'configDir', config_dir, 'transcript', path`;
 
 export const NEWEST_FIRST = 'ORDER BY modified_ms DESC, path';
@@ -21,18 +22,17 @@ export const NEWEST_FIRST = 'ORDER BY modified_ms DESC, path';
 export function listSessions(store: Store, query: SessionQuery): CountedSession[] {
   ensureTallies(store);
   const folders = wantedFolders(store, query);
-  const rows = store.all<{ json: string }>(
-    `SELECT json_object(${SESSION_FIELDS}, 'costUsd', cost_usd, 'tokens', (
+  const rows = store.rows<PastSession & { costUsd: number | null; tokens: TallyEntry[][] }>(
+    `SELECT json_object(${SESSION_FIELDS}, 'costUsd', facts -> 'costUsd', 'tokens', (
        SELECT json_group_array(json(tally)) FROM files part WHERE part.session_id = files.session_id
-         AND part.config_dir IN scope)) AS json
+         AND part.config_dir IN scope)) AS row
      FROM files WHERE ${IS_SESSION} AND (? IS NULL OR coalesce(cwd, '') IN (SELECT value FROM json_each(?)))
      ${NEWEST_FIRST} LIMIT ?`,
     folders,
     folders,
     query.limit || -1,
   );
-  return rows.map(({ json }) => {
-    const session = JSON.parse(json) as PastSession & { costUsd: number | null; tokens: TallyEntry[][] };
+  return rows.map((session) => {
     const tokens = noTokens();
     for (const tally of session.tokens) for (const entry of tally) addEntry(tokens, entry);
     return Object.assign(session, { tokens });

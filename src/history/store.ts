@@ -15,14 +15,14 @@ export class Store {
 
   /** Without `file`, the index is this connection's own and goes with it. */
   constructor(
-    file: string | undefined,
+    readonly file: string | undefined,
     readonly configDirs: string[],
   ) {
     if (file) createPrivateFile(file);
     this.database = file ? openDatabase(file) : openPlainDatabase('');
     try {
       // With secure_delete, the text of a deleted transcript does not linger in free pages.
-      this.database.exec('PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL');
+      this.database.exec('PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = OFF');
       if (this.pragma('user_version') === 0)
         this.write(() => this.pragma('user_version') || this.database.exec(SCHEMA));
       if (this.pragma('user_version') !== FORMAT) throw new Error('The index has another format.');
@@ -36,6 +36,12 @@ export class Store {
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
     return this.prepare(sql).all(...values) as Row[];
+  }
+
+  /** The values of a query's JSON column `row`. Fetching them as one text is several times quicker than cell by cell. */
+  rows<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
+    const joined = this.get<{ text: string | null }>(`SELECT group_concat(row) AS text FROM (${sql})`, ...values);
+    return JSON.parse(`[${joined?.text ?? ''}]`) as Row[];
   }
 
   get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {

@@ -6,14 +6,15 @@ import type { Store } from './store';
  */
 export function assignSummaries(store: Store, folder: string): void {
   const summaries = store.all<{ leaf: string; text: string }>(
-    'SELECT leaf, text FROM summaries JOIN files ON files.id = file WHERE folder = ? ORDER BY path, summaries.rowid',
+    'SELECT leaf, text FROM summaries CROSS JOIN files ON files.id = file WHERE folder = ? ORDER BY path, summaries.rowid',
     folder,
   );
+  store.run('UPDATE files SET summary = NULL WHERE folder = ? AND summary NOT NULL', folder);
   if (summaries.length === 0) return;
   const byLeaf = new Map(summaries.map(({ leaf, text }) => [leaf, text]));
   for (const { id } of store.all<{ id: number }>('SELECT id FROM files WHERE folder = ?', folder)) {
-    const lists = store.all<{ list: string }>('SELECT list FROM uuids WHERE file = ? ORDER BY rowid', id);
-    const leaf = lists.flatMap(({ list }) => list.split(' ')).findLast((uuid) => byLeaf.has(uuid));
-    store.run('UPDATE files SET summary = ? WHERE id = ?', byLeaf.get(leaf ?? '') ?? null, id);
+    const lists = store.all<{ uuids: string }>('SELECT uuids FROM leaves WHERE file = ? ORDER BY rowid', id);
+    const leaf = lists.flatMap(({ uuids }) => uuids.split(' ')).findLast((uuid) => byLeaf.has(uuid));
+    if (leaf) store.run('UPDATE files SET summary = ? WHERE id = ?', byLeaf.get(leaf) ?? null, id);
   }
 }

@@ -1,10 +1,6 @@
 import type { Tokens } from '../conversation/events';
-import type { Facts } from './digest';
-import { type Response, unpackResponses } from './responses';
+import { QUARTER_MS, RESPONSE_LENGTH, unpackResponses } from './responses';
 import type { Store } from './store';
-
-/** Every time zone's days begin on a quarter of an hour, so a tally does not depend on the zone. */
-const QUARTER_MS = 15 * 60_000;
 
 /** A file's tokens for one model in one quarter of an hour. */
 export type TallyEntry = [timeMs: number, model: string, input: number, output: number, created: number, read: number];
@@ -16,62 +12,63 @@ export function ensureTallies(store: Store): void {
   if (isCurrent()) return;
   store.write(() => {
     if (isCurrent()) return;
-    const files = store.all<{ id: number; tally: string; models: string }>(
-      `SELECT id, tally, facts -> 'models' AS models FROM files WHERE config_dir IN scope ORDER BY created_ms, path`,
+    // Where nothing else tells a fork's copy from the original, the older file has the original.
+    const files = store.rows<[id: number, tally: string, models: string[]]>(
+      `SELECT json_array(id, tally, facts -> 'models') AS row FROM files WHERE config_dir IN scope
+       ORDER BY created_ms, path`,
     );
-    const responses = files.map(({ id }) =>
-      store
-        .all<{ packed: Uint8Array }>('SELECT packed FROM responses WHERE file = ? ORDER BY rowid', id)
-        .map(({ packed }) => packed),
-    );
-    const counted = chooseRecords(responses.flat());
+    const slices = new Map<number, Float64Array[]>(files.map(([id]) => [id, []]));
+    for (const { file, packed } of store.all<{ file: number; packed: Uint8Array }>('SELECT * FROM responses')) {
+      slices.get(file)?.push(unpackResponses(packed));
+    }
+    const counted = chooseResponses([...slices.values()].flat());
     let position = 0;
-    files.forEach((file, index) => {
-      const own = (responses[index] ?? []).flatMap(unpackResponses).filter(() => counted[position++]);
-      const tally = JSON.stringify(sumUp(own, JSON.parse(file.models) as Facts['models']));
-      if (tally !== file.tally) store.run('UPDATE files SET tally = ? WHERE id = ?', tally, file.id);
-    });
+    for (const [id, before, models] of files) {
+      const tally = JSON.stringify(sumUp(slices.get(id) ?? [], models, () => counted[position++] === 1));
+      if (tally !== before) store.run('UPDATE files SET tally = ? WHERE id = ?', tally, id);
+    }
     store.run('DELETE FROM tallied');
     store.run('INSERT INTO tallied VALUES (?)', scope);
   });
 }
 
-/**
- * Marks one record of each message: the one with the most output, since the count grows while a message streams.
- * Among equals it is the original rather than a fork's copy, which the record says or else the older file holds.
- */
-function chooseRecords(packed: Uint8Array[]): boolean[] {
-  const positions = new Map<number, number>();
-  const ranks: number[] = [];
-  const counted: boolean[] = [];
-  for (const bytes of packed) {
-    for (const { key, output, isCopy } of unpackResponses(bytes)) {
-      const rank = output * 2 + (isCopy ? 0 : 1);
-      const rival = positions.get(key);
-      const wins = rival === undefined || rank > (ranks[rival] ?? 0);
-      if (wins && rival !== undefined) counted[rival] = false;
-      if (wins) positions.set(key, ranks.length);
-      ranks.push(rank);
-      counted.push(wins);
+/** Marks, for each message, the first of its responses with the highest rank. */
+function chooseResponses(slices: Float64Array[]): Uint8Array {
+  const count = slices.reduce((sum, slice) => sum + slice.length, 0) / RESPONSE_LENGTH;
+  const counted = new Uint8Array(count);
+  const ranks = new Float64Array(count);
+  const best = new Map<number | undefined, number>();
+  let position = 0;
+  for (const slice of slices) {
+    for (let at = 0; at < slice.length; at += RESPONSE_LENGTH, position++) {
+      const rank = (ranks[position] = slice[at + 1] ?? 0);
+      const rival = best.get(slice[at]);
+      if (rival !== undefined && rank <= (ranks[rival] ?? 0)) continue;
+      if (rival !== undefined) counted[rival] = 0;
+      counted[position] = 1;
+      best.set(slice[at], position);
     }
   }
   return counted;
 }
 
-function sumUp(responses: Response[], models: string[]): TallyEntry[] {
-  const entries = new Map<number, TallyEntry>();
-  for (const { timeMs, model, input, output, cacheCreation, cacheRead } of responses) {
-    if (input + output + cacheCreation + cacheRead === 0) continue;
-    const quarter = Math.floor(timeMs / QUARTER_MS);
-    const key = quarter * models.length + model;
-    let entry = entries.get(key);
-    if (!entry) entries.set(key, (entry = [quarter * QUARTER_MS, models[model] ?? 'unknown', 0, 0, 0, 0]));
-    entry[2] += input;
-    entry[3] += output;
-    entry[4] += cacheCreation;
-    entry[5] += cacheRead;
+function sumUp(slices: Float64Array[], models: string[], nextCounts: () => boolean): TallyEntry[] {
+  const entries: TallyEntry[] = [];
+  for (const slice of slices) {
+    for (let at = 0; at < slice.length; at += RESPONSE_LENGTH) {
+      if (!nextCounts()) continue;
+      const timeMs = (slice[at + 2] ?? 0) * QUARTER_MS;
+      const model = models[slice[at + 3] ?? 0] ?? 'unknown';
+      // Responses come in order, near enough, and a second entry for the same quarter does no harm.
+      let entry = entries.at(-1);
+      if (entry?.[0] !== timeMs || entry[1] !== model) entries.push((entry = [timeMs, model, 0, 0, 0, 0]));
+      entry[2] += slice[at + 4] ?? 0;
+      entry[3] += slice[at + 5] ?? 0;
+      entry[4] += slice[at + 6] ?? 0;
+      entry[5] += slice[at + 7] ?? 0;
+    }
   }
-  return [...entries.values()];
+  return entries;
 }
 
 export function noTokens(): Tokens {

@@ -11,11 +11,9 @@ export interface TranscriptFile {
   sessionId: string | null;
   isSubagent: boolean;
   size: number;
-  inode: number;
   createdMs: number;
   modifiedMs: number;
-  /** Changes with every write, also one that keeps the size and puts the modification time back. */
-  changedMs: number;
+  stamp: string;
 }
 
 const EXTENSION = '.jsonl';
@@ -27,8 +25,8 @@ export function listTranscriptFiles(configDir: string): TranscriptFile[] {
   function add(file: string, folder: string, sessionId: string | null, isSubagent: boolean): void {
     const stats = statFile(file);
     if (!stats) return;
-    const { size, ino: inode, birthtimeMs: createdMs, mtimeMs: modifiedMs, ctimeMs: changedMs } = stats;
-    files.push({ path: file, configDir, folder, sessionId, isSubagent, size, inode, createdMs, modifiedMs, changedMs });
+    const { size, birthtimeMs: createdMs, mtimeMs: modifiedMs } = stats;
+    files.push({ path: file, configDir, folder, sessionId, isSubagent, size, createdMs, modifiedMs, stamp: stampOf(stats) });
   }
 
   function addSubagents(parent: string, folder: string, sessionId: string): void {
@@ -49,6 +47,11 @@ export function listTranscriptFiles(configDir: string): TranscriptFile[] {
     }
   }
   return files;
+}
+
+/** Changes with every write, also one that keeps the size and puts the modification time back. */
+export function stampOf({ ino, size, ctimeMs }: fs.Stats): string {
+  return `${ino} ${size} ${ctimeMs}`;
 }
 
 function entriesOf(folder: string): fs.Dirent[] {

@@ -9,16 +9,16 @@ import type { Usage, UsageGrouping } from './types';
 export function usage(store: Store, by: UsageGrouping): Usage {
   ensureTallies(store);
   // A subagent may work in a folder of its own, and still counts for its parent's project.
-  const files = store.all<{ project: string | null; tally: string }>(
-    `SELECT tally, coalesce(
+  const files = store.rows<[tally: TallyEntry[], project: string | null]>(
+    `SELECT json_array(json(tally), coalesce(
        (SELECT cwd FROM files parent WHERE files.modified_ms IS NULL AND parent.session_id = files.session_id
-          AND parent.modified_ms NOT NULL), cwd) AS project
+          AND parent.modified_ms NOT NULL), cwd)) AS row
      FROM files WHERE config_dir IN scope`,
   );
   const totals = noTokens();
   const sums = new Map<string, Tokens>();
-  for (const { project, tally } of files) {
-    for (const entry of JSON.parse(tally) as TallyEntry[]) {
+  for (const [tally, project] of files) {
+    for (const entry of tally) {
       const key = by === 'day' ? localDay(new Date(entry[0])) : by === 'model' ? entry[1] : (project ?? 'unknown');
       let tokens = sums.get(key);
       if (!tokens) sums.set(key, (tokens = noTokens()));

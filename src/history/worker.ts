@@ -1,19 +1,13 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { errorCode, errorMessage, isHailtreeError } from '../base/errors';
+import { errorMessage, isHailtreeError } from '../base/errors';
 import { HistoryIndex } from './history-index';
+import { readShare, type Share } from './refresh';
+import { Store } from './store';
 import type { HistoryOptions, Progress } from './types';
 
-const send = (message: WorkerMessage): void => parentPort?.postMessage(message);
-const index = new HistoryIndex(workerData as HistoryOptions, (progress) => send({ progress }));
+export type WorkerData = { options: HistoryOptions } | { share: Share };
 
-const methods = {
-  refresh: index.refresh.bind(index),
-  sessions: index.sessions.bind(index),
-  projects: index.projects.bind(index),
-  search: index.search.bind(index),
-};
-
-export type WorkerMethods = typeof methods;
+export type WorkerMethods = Pick<HistoryIndex, 'refresh' | 'sessions' | 'projects' | 'search'>;
 
 export interface WorkerRequest {
   id: number;
@@ -27,12 +21,29 @@ export type WorkerMessage =
   /** `code` is set for a HailtreeError. */
   | { id: number; error: string; code?: string };
 
-async function serve({ id, method, args }: WorkerRequest): Promise<void> {
-  try {
-    send({ id, result: await (methods[method] as (...args: unknown[]) => unknown)(...args) });
-  } catch (error) {
-    send({ id, error: errorMessage(error), code: isHailtreeError(error) ? errorCode(error) : undefined });
-  }
+const data = workerData as WorkerData;
+if ('share' in data) help(data.share);
+else serve(data.options);
+
+/** Answers a HistoryClient. */
+function serve(options: HistoryOptions): void {
+  const send = (message: WorkerMessage): void => parentPort?.postMessage(message);
+  const index = new HistoryIndex(options, (progress) => send({ progress }));
+  parentPort?.on('message', ({ id, method, args }: WorkerRequest) => {
+    try {
+      send({ id, result: Reflect.apply(index[method], index, args) });
+    } catch (error) {
+      send({ id, error: errorMessage(error), code: isHailtreeError(error) ? error.code : undefined });
+    }
+  });
 }
 
-parentPort?.on('message', (request: WorkerRequest) => void serve(request));
+/** Reads beside another thread while there is much to read. */
+function help(share: Share): void {
+  const store = new Store(share.index, []);
+  try {
+    readShare(store, share);
+  } finally {
+    store.close();
+  }
+}

@@ -21,7 +21,7 @@ const NOT_NEEDED = new RegExp(`${PLAIN_FIELDS}(?:(${TOOL_RESULT})|${BOOKKEEPING}
 let buffer: Buffer | undefined;
 
 /** Feeds `digest` the next slice of a transcript. Returns where to go on, and whether there is more before `end`. */
-export function readSlice(
+export function digestLines(
   descriptor: number,
   { start, end }: { start: number; end: number },
   digest: Digest,
