@@ -36,10 +36,10 @@ export class Digest {
   readonly summaries: { leaf: string; text: string }[] = [];
   private lastTurn: JsonObject | undefined;
   private lastTimestamp: string | undefined;
-  private lastResponse = { id: '', output: 0 };
+  lastResponse = { id: '', output: 0 };
 
   constructor(
-    private readonly file: TranscriptFile,
+    readonly file: TranscriptFile,
     private readonly known: Facts = { sessionId: file.sessionId ?? undefined, models: [] },
   ) {}
 
@@ -57,7 +57,7 @@ export class Digest {
       this.passages.push(fold(text));
       this.places.push([start, length]);
       // A prompt's parent is where the turn before it ended, which may be a tool result that was passed over.
-      if (record.type === 'user' && this.known.cwd !== undefined) this.addLeaf(record.parentUuid);
+      if (record.type === 'user' && this.lastTurn) this.addLeaf(record.parentUuid);
       this.addLeaf(record.uuid);
     }
     if (record.type === 'assistant') return this.addTurn(record);

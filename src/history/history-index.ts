@@ -52,8 +52,8 @@ export class HistoryIndex {
     return this.use(listProjects);
   }
 
-  search(text: string, limit?: number): SearchHit[] {
-    return this.use((store) => search(store, text, limit));
+  search(text: string, query: SessionQuery = {}): SearchHit[] {
+    return this.use((store) => search(store, text, query));
   }
 
   usage(by: UsageGrouping): Usage {

@@ -18,6 +18,8 @@ const BOOKKEEPING = String.raw`"type":"(?:progress|file-history-snapshot|queue-o
 const ATTACHMENT = String.raw`"attachment":\{"type":"(?!queued_command)`;
 const NOT_NEEDED = new RegExp(`${PLAIN_FIELDS}(?:(${TOOL_RESULT})|${BOOKKEEPING}|${ATTACHMENT})`);
 
+const LATER = Symbol();
+
 let buffer: Buffer | undefined;
 
 /** Feeds `digest` the next slice of a transcript. Returns where to go on, and whether there is more before `end`. */
@@ -28,21 +30,19 @@ export function digestLines(
 ): { offset: number; hasMore: boolean } {
   let offset = start;
   let hasMore = false;
-  /** The tool results since the last turn that was parsed. One of them may be the last turn of all. */
+  /** The turns since the last one that was parsed. They only matter if one of them is the last of all. */
   const passedOver: ScannedLine[] = [];
 
   // The buffer is small enough to stay in the processor's cache between the read and the search for newlines.
   scanLines(descriptor, { start, end }, (buffer ??= Buffer.allocUnsafe(256 * 1024)), (line) => {
-    const isLong = line.terminated && line.length > SHORT_LINE_BYTES;
-    const notNeeded = isLong && NOT_NEEDED.exec(line.bytes.toString('latin1', 0, HEAD_BYTES));
-    if (!notNeeded) {
-      const record =
-        line.bytes.length === line.length ? parseObject(line.bytes.toString()) : readRecord(descriptor, line);
+    const text = textToParse(descriptor, line, digest);
+    if (text === LATER) {
+      if (!digest.file.isSubagent) passedOver.push(line);
+    } else if (text !== undefined) {
+      const record = parseObject(text);
       // Its writer may be in the middle of it, so it is read again next time.
       if (!record && !line.terminated) return false;
       if (record && digest.add(record, line.start, line.length)) passedOver.length = 0;
-    } else if (notNeeded[1]) {
-      passedOver.push(line);
     }
     offset = line.end;
     hasMore = offset - start >= SLICE_BYTES && offset < end;
@@ -54,6 +54,24 @@ export function digestLines(
     if (record && digest.add(record, line.start, line.length)) break;
   }
   return { offset, hasMore };
+}
+
+/** A line's text, unless the index needs nothing from it, or only its time in case no turn follows. */
+function textToParse(descriptor: number, line: ScannedLine, digest: Digest): string | typeof LATER | undefined {
+  const { bytes, start, length, terminated } = line;
+  if (terminated && length > SHORT_LINE_BYTES) {
+    const notNeeded = NOT_NEEDED.exec(bytes.toString('latin1', 0, HEAD_BYTES));
+    if (notNeeded) return notNeeded[1] ? LATER : undefined;
+  }
+  const text = (bytes.length === length ? bytes : readBytes(descriptor, start, length)).toString();
+  return terminated && repeatsResponse(text, digest.lastResponse) ? LATER : text;
+}
+
+/** Each block of a message is a record that repeats its id and usage, so a tool call or thought seldom adds anything. */
+function repeatsResponse(text: string, { id, output }: Digest['lastResponse']): boolean {
+  const at = text.indexOf(id);
+  const hasId = at > 0 && text.startsWith('"id":"', at - 6) && text[at + id.length] === '"';
+  return hasId && !text.includes('text"') && text.includes(`output_tokens":${output},`);
 }
 
 export function readRecord(descriptor: number, line: { start: number; length: number }): JsonObject | undefined {

@@ -43,7 +43,7 @@ export function refresh(store: Store, onProgress?: (progress: Progress) => void)
   if (total > 0) onProgress?.({ done: 0, total });
   let done = 0;
   for (const { file, unread } of pending) {
-    for (let left = Infinity; left > 0; ) {
+    for (let left = Infinity; left > 0;) {
       left = batch.read(file) ?? 0;
       if (!batch.isFull && left === 0) break;
       batch.commit();
@@ -60,9 +60,9 @@ export function refresh(store: Store, onProgress?: (progress: Progress) => void)
 export function readShare(store: Store, { pending }: Share): void {
   const batch = new Batch(store);
   for (const { file } of pending.toReversed()) {
-    for (let left: number | undefined = Infinity; left > 0; ) {
+    for (let left: number | undefined = Infinity; left > 0;) {
       left = batch.read(file);
-      if (left === undefined) return;
+      if (left === undefined) return batch.commit();
       if (batch.isFull || left > 0) batch.commit();
     }
   }
@@ -76,7 +76,8 @@ export function readShare(store: Store, { pending }: Share): void {
  */
 function startSecondThread(store: Store, pending: Pending[]): boolean {
   const largest = pending.reduce((most, { unread }) => Math.max(most, unread), 0);
-  if (!store.file || unreadBytes(pending) - largest < WORTH_SHARING_BYTES || os.availableParallelism() < 2) return false;
+  if (!store.file || unreadBytes(pending) - largest < WORTH_SHARING_BYTES || os.availableParallelism() < 2)
+    return false;
   const share: Share = { index: store.file, pending };
   const { Worker } = process.getBuiltinModule('node:worker_threads');
   const options = { workerData: { share }, execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 6 } };

@@ -23,9 +23,7 @@ export const SCHEMA = `
     modified_ms REAL AS (facts ->> 'modifiedMs') STORED,
     -- A title other than the session's own first words.
     given_title TEXT AS (coalesce(facts ->> 'customTitle', facts ->> 'generatedTitle', summary)) STORED,
-    summary TEXT,
-    -- The tokens that count for this file, as JSON: see tally.ts.
-    tally TEXT NOT NULL DEFAULT '[]'
+    summary TEXT
   );
   CREATE INDEX files_by_folder ON files (folder, summary);
   CREATE INDEX files_by_session ON files (session_id, modified_ms);
@@ -48,6 +46,9 @@ export const SCHEMA = `
 
   CREATE TABLE summaries (file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE, leaf TEXT NOT NULL, text TEXT NOT NULL);
   CREATE INDEX summaries_by_file ON summaries (file);
+
+  -- The tokens that count for each file, as JSON: see tally.ts.
+  CREATE TABLE tallies (file INTEGER PRIMARY KEY REFERENCES files ON DELETE CASCADE, tally TEXT NOT NULL);
 
   -- The config folders for which every tally is current. Any change to a file empties it.
   CREATE TABLE tallied (config_dirs TEXT NOT NULL);

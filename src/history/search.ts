@@ -3,9 +3,9 @@ import { plainText } from '../conversation/safe-text';
 import { findFolded, fold, wholeCharacters } from './fold';
 import { passageOf } from './passage';
 import { readRecord } from './read-records';
-import { IS_SESSION, NEWEST_FIRST, SESSION_FIELDS } from './sessions';
+import { SELECTION, selectionValues, SESSION_FIELDS } from './sessions';
 import type { Store } from './store';
-import type { PastSession, SearchHit } from './types';
+import type { PastSession, SearchHit, SessionQuery } from './types';
 
 const NEWLINE = 0x0a;
 /** How much of a snippet comes before the match, and its whole length. A list cuts off a line's end, not its start. */
@@ -13,7 +13,7 @@ const LEAD_LENGTH = 30;
 const SNIPPET_LENGTH = 160;
 
 /** The sessions in which a person or the assistant wrote `text`, or whose title holds it, newest first. */
-export function search(store: Store, text: string, limit = 0): SearchHit[] {
+export function search(store: Store, text: string, query: SessionQuery): SearchHit[] {
   const folded = fold(text);
   if (!folded.trim()) return [];
   const needle = Buffer.from(folded);
@@ -28,9 +28,9 @@ export function search(store: Store, text: string, limit = 0): SearchHit[] {
 
   const rows = store.rows<PastSession & { id: number }>(
     `SELECT json_object('id', id, ${SESSION_FIELDS}) AS row FROM files
-     WHERE ${IS_SESSION} AND id IN (SELECT value FROM json_each(?)) ${NEWEST_FIRST} LIMIT ?`,
+     WHERE id IN (SELECT value FROM json_each(?)) AND ${SELECTION}`,
     JSON.stringify([...slices.keys(), ...inTitle]),
-    limit || -1,
+    ...selectionValues(store, query),
   );
   return rows.map(({ id, ...session }) => {
     const place = lastPlace(store, slices.get(id), needle);

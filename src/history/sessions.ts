@@ -5,7 +5,7 @@ import { addEntry, ensureTallies, noTokens, type TallyEntry } from './tally';
 import type { CountedSession, PastSession, Project, SessionQuery } from './types';
 
 /** The files that are rows. Where a project folder was copied, one session has two files and the later one is its row. */
-export const IS_SESSION = `config_dir IN scope AND modified_ms NOT NULL AND NOT EXISTS (
+const IS_SESSION = `config_dir IN scope AND modified_ms NOT NULL AND NOT EXISTS (
   SELECT 1 FROM files twin WHERE twin.session_id = files.session_id AND twin.id != files.id
     AND (twin.modified_ms, twin.path) > (files.modified_ms, files.path)
     AND twin.config_dir IN scope)`;
@@ -16,21 +16,19 @@ export const SESSION_FIELDS = `'sessionId', session_id,
   'cwd', cwd, 'branch', facts ->> 'branch', 'modified', strftime('%Y-%m-%dT%H:%M:%fZ', modified_ms / 1000, 'unixepoch'),
   'configDir', config_dir, 'transcript', path`;
 
-export const NEWEST_FIRST = 'ORDER BY modified_ms DESC, path';
+/** Ends a query of `files` that takes `selectionValues` as its last parameters. */
+export const SELECTION = `${IS_SESSION} AND (? IS NULL OR coalesce(cwd, '') IN (SELECT value FROM json_each(?)))
+  ORDER BY modified_ms DESC, path LIMIT ?`;
 
 /** Sessions with their tokens, newest first. */
 export function listSessions(store: Store, query: SessionQuery): CountedSession[] {
   ensureTallies(store);
-  const folders = wantedFolders(store, query);
   const rows = store.rows<PastSession & { costUsd: number | null; tokens: TallyEntry[][] }>(
     `SELECT json_object(${SESSION_FIELDS}, 'costUsd', facts -> 'costUsd', 'tokens', (
-       SELECT json_group_array(json(tally)) FROM files part WHERE part.session_id = files.session_id
+       SELECT json_group_array(json(tally)) FROM files part JOIN tallies ON file = part.id WHERE part.session_id = files.session_id
          AND part.config_dir IN scope)) AS row
-     FROM files WHERE ${IS_SESSION} AND (? IS NULL OR coalesce(cwd, '') IN (SELECT value FROM json_each(?)))
-     ${NEWEST_FIRST} LIMIT ?`,
-    folders,
-    folders,
-    query.limit || -1,
+     FROM files WHERE ${SELECTION}`,
+    ...selectionValues(store, query),
   );
   return rows.map((session) => {
     const tokens = noTokens();
@@ -44,6 +42,11 @@ export function listProjects(store: Store): Project[] {
   return store.all<Project>(
     `SELECT cwd, count(*) AS sessions FROM files WHERE ${IS_SESSION} GROUP BY cwd ORDER BY max(modified_ms) DESC, cwd`,
   );
+}
+
+export function selectionValues(store: Store, query: SessionQuery): (string | number | null)[] {
+  const folders = wantedFolders(store, query);
+  return [folders, folders, query.limit || -1];
 }
 
 /** The values of `cwd` that a query allows, as JSON, or null for any. */

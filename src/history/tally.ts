@@ -13,8 +13,8 @@ export function ensureTallies(store: Store): void {
   store.write(() => {
     if (isCurrent()) return;
     // Where nothing else tells a fork's copy from the original, the older file has the original.
-    const files = store.rows<[id: number, tally: string, models: string[]]>(
-      `SELECT json_array(id, tally, facts -> 'models') AS row FROM files WHERE config_dir IN scope
+    const files = store.rows<[id: number, tally: string | null, models: string[]]>(
+      `SELECT json_array(id, tally, facts -> 'models') AS row FROM files LEFT JOIN tallies ON file = id WHERE config_dir IN scope
        ORDER BY created_ms, path`,
     );
     const slices = new Map<number, Float64Array[]>(files.map(([id]) => [id, []]));
@@ -25,7 +25,7 @@ export function ensureTallies(store: Store): void {
     let position = 0;
     for (const [id, before, models] of files) {
       const tally = JSON.stringify(sumUp(slices.get(id) ?? [], models, () => counted[position++] === 1));
-      if (tally !== before) store.run('UPDATE files SET tally = ? WHERE id = ?', tally, id);
+      if (tally !== before) store.run('REPLACE INTO tallies VALUES (?, ?)', id, tally);
     }
     store.run('DELETE FROM tallied');
     store.run('INSERT INTO tallied VALUES (?)', scope);

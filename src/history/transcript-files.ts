@@ -26,7 +26,17 @@ export function listTranscriptFiles(configDir: string): TranscriptFile[] {
     const stats = statFile(file);
     if (!stats) return;
     const { size, birthtimeMs: createdMs, mtimeMs: modifiedMs } = stats;
-    files.push({ path: file, configDir, folder, sessionId, isSubagent, size, createdMs, modifiedMs, stamp: stampOf(stats) });
+    files.push({
+      path: file,
+      configDir,
+      folder,
+      sessionId,
+      isSubagent,
+      size,
+      createdMs,
+      modifiedMs,
+      stamp: stampOf(stats),
+    });
   }
 
   function addSubagents(parent: string, folder: string, sessionId: string): void {

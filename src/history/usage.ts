@@ -1,6 +1,6 @@
 import type { Tokens } from '../conversation/events';
 import { totalTokens } from '../conversation/labels';
-import { localDay } from './days';
+import { localDay } from './labels';
 import type { Store } from './store';
 import { addEntry, ensureTallies, noTokens, type TallyEntry } from './tally';
 import type { Usage, UsageGrouping } from './types';
@@ -13,7 +13,7 @@ export function usage(store: Store, by: UsageGrouping): Usage {
     `SELECT json_array(json(tally), coalesce(
        (SELECT cwd FROM files parent WHERE files.modified_ms IS NULL AND parent.session_id = files.session_id
           AND parent.modified_ms NOT NULL), cwd)) AS row
-     FROM files WHERE config_dir IN scope`,
+     FROM files JOIN tallies ON file = id WHERE config_dir IN scope`,
   );
   const totals = noTokens();
   const sums = new Map<string, Tokens>();

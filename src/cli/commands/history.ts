@@ -1,3 +1,44 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { UsageGrouping } from '../../history/types';
+import type { OutputOptions } from '../output';
 
-export function addHistoryCommands(_program: Command): void {}
+export interface SessionsOptions extends OutputOptions {
+  limit: number;
+  project?: string;
+}
+
+export interface UsageOptions extends OutputOptions {
+  by: UsageGrouping;
+}
+
+const GROUPINGS: UsageGrouping[] = ['day', 'project', 'model'];
+
+export function addHistoryCommands(program: Command): void {
+  const actions = () => import('../history/actions');
+  program
+    .command('history')
+    .description('list past sessions, the newest first')
+    .option('--limit <n>', 'show at most this many sessions; 0 for all', parseLimit, 50)
+    .option('--project <dir>', 'only sessions in this folder or below it')
+    .option('--json', 'print JSON')
+    .action(async (options: SessionsOptions) => (await actions()).history(options));
+  program
+    .command('search')
+    .description('find the sessions in which a person or the assistant wrote some text, the newest first')
+    .argument('<text...>', 'matched as one piece, whatever its case and accents; put -- before text that starts with -')
+    .option('--limit <n>', 'show at most this many sessions; 0 for all', parseLimit, 50)
+    .option('--project <dir>', 'only sessions in this folder or below it')
+    .option('--json', 'print JSON')
+    .action(async (words: string[], options: SessionsOptions) => (await actions()).search(words.join(' '), options));
+  program
+    .command('usage')
+    .description('add up the tokens of all sessions')
+    .addOption(new Option('--by <group>', 'what to add up by; days are local').choices(GROUPINGS).default('day'))
+    .option('--json', 'print JSON')
+    .action(async (options: UsageOptions) => (await actions()).usage(options));
+}
+
+function parseLimit(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number, or 0 for all.');
+  return Math.min(Number(text), 2 ** 31 - 1);
+}

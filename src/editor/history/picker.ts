@@ -1,0 +1,123 @@
+import * as vscode from 'vscode';
+import type { Agent } from '../../api/agents';
+import { coalesce } from '../../base/coalesce';
+import { Disposables } from '../../base/disposable';
+import { HailtreeError } from '../../base/errors';
+import { oneLine } from '../../conversation/safe-text';
+import type { HistoryClient } from '../../history/client';
+import { ageOf, progressLabel, projectName, titleOf } from '../../history/labels';
+import type { PastSession, SearchHit } from '../../history/types';
+import type { LiveSession } from '../../sessions/session';
+import type { Host } from '../host';
+import { inert } from '../inert';
+
+/** A session that has a transcript, whichever view it comes from. */
+export type StoredSession = Pick<PastSession, 'sessionId' | 'title' | 'cwd' | 'transcript'> & {
+  configDir: string | null;
+};
+
+/** What a command is called with from a row of any view. */
+export interface SessionTarget {
+  session?: PastSession | LiveSession;
+  agent?: Agent;
+}
+
+interface Picked {
+  session: PastSession | SearchHit;
+  /** The command of the item's button, if that was pressed. */
+  button?: string;
+}
+
+type Item = vscode.QuickPickItem & Partial<Picked>;
+
+const LIMIT = 100;
+const BUTTONS = [
+  { command: 'hailtree.resumeSession', tooltip: 'Resume Session', icon: 'debug-continue' },
+  { command: 'hailtree.exportSession', tooltip: 'Export Session as Markdown', icon: 'export' },
+];
+
+/** The session that a command is for: that of the row, or else the one that the user finds. */
+export async function sessionOf(
+  host: Host,
+  history: HistoryClient,
+  target: SessionTarget | undefined,
+  title: string,
+): Promise<StoredSession> {
+  const given = target?.session ?? (target?.agent && { ...target.agent, title: target.agent.name });
+  if (!given) return (await pickPastSession(host, history, { title })).session;
+  const { sessionId, transcript } = given;
+  if (sessionId && transcript) return { ...given, sessionId, transcript };
+  throw new HailtreeError('no-conversation', 'There is no conversation yet. It begins with the first prompt.');
+}
+
+/** Lists the newest sessions, and searches all of them as the user types. Backing out throws a CancellationError. */
+export async function pickPastSession(
+  host: Host,
+  history: HistoryClient,
+  { title, buttons = false }: { title: string; buttons?: boolean },
+): Promise<Picked> {
+  const owned = new Disposables();
+  const pick = owned.add(vscode.window.createQuickPick<Item>());
+  Object.assign(pick, { title, placeholder: 'Type to search what you and the assistant wrote', matchOnDetail: true });
+  const itemButtons = buttons
+    ? BUTTONS.map(({ tooltip, icon }) => ({ tooltip, iconPath: new vscode.ThemeIcon(icon) }))
+    : [];
+
+  let shownFor: string | undefined;
+  const update = coalesce(async () => {
+    const text = pick.value;
+    if (text === shownFor || owned.isDisposed) return;
+    pick.busy = true;
+    if (shownFor === undefined) await history.call('refresh');
+    const query = { limit: LIMIT + 1 };
+    const found = await (text.trim() ? history.call('search', text, query) : history.call('sessions', query));
+    shownFor = text;
+    const items = found.slice(0, LIMIT).map((session): Item => ({ ...itemOf(host, session), buttons: itemButtons }));
+    Object.assign(pick, { title, busy: false, items: [...items, ...footer(found.length, text)] });
+  });
+
+  try {
+    return await new Promise<Picked>((resolve, reject) => {
+      owned.add(history.onProgress((progress) => (pick.title = `${title} · ${progressLabel(progress)}`)));
+      pick.onDidChangeValue(() => update().catch(reject));
+      pick.onDidAccept(() => {
+        // Enter can come before the results of what was typed. It is meant for the first of those.
+        const chosen = pick.value === shownFor ? pick.selectedItems[0] : undefined;
+        update().then(() => {
+          const session = (chosen ?? pick.items[0])?.session;
+          if (session) resolve({ session });
+        }, reject);
+      });
+      pick.onDidTriggerItemButton(({ item: { session }, button: { tooltip } }) => {
+        if (session) resolve({ session, button: BUTTONS.find((button) => button.tooltip === tooltip)?.command });
+      });
+      pick.onDidHide(() => reject(new vscode.CancellationError()));
+      pick.show();
+      update().catch(reject);
+    });
+  } finally {
+    owned.dispose();
+  }
+}
+
+function itemOf(host: Host, session: PastSession | SearchHit): Item {
+  const isLive = host.sessions.value.some(({ sessionId }) => sessionId === session.sessionId);
+  const facts = [isLive ? 'live' : ageOf(session), projectName(session.cwd), session.branch];
+  return {
+    session,
+    label: inert(oneLine(titleOf(session), 56)),
+    description: inert(facts.filter(Boolean).join(' · ')),
+    detail: 'snippet' in session ? inert(session.snippet) : undefined,
+    // The pick's own filter knows nothing of accents, or of the text that is not shown.
+    alwaysShow: true,
+  };
+}
+
+function footer(count: number, text: string): Item[] {
+  const note = (label: string, description: string): Item[] => [{ label, description, alwaysShow: true }];
+  if (count > LIMIT) return note('$(ellipsis) There are older sessions', 'Type more to narrow them down');
+  if (count > 0) return [];
+  return text.trim()
+    ? note('No session has that text', 'Tool output is not searched')
+    : note('There is no past session yet', '');
+}
