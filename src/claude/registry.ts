@@ -28,6 +28,7 @@ export interface RegistryEntry {
   waitingFor?: string;
   /** Differs for two prompts in a row, even identical ones. */
   statusUpdatedAt?: number;
+  promptedAt?: number;
   /** When `/clear` or `/resume` gave the process its current session. */
   sessionSince?: number;
   /** The pane, as `session:@0.%0`, without the server's socket. */
@@ -82,6 +83,7 @@ export function parseRegistryEntry(text: string, pid: number): RegistryEntry | u
     unknownStatus: status ? undefined : textOf('status'),
     waitingFor: textOf('waitingFor'),
     statusUpdatedAt: asTime(fields.statusUpdatedAt) ?? asTime(fields.updatedAt),
+    promptedAt: asTime(fields.promptedAt),
     sessionSince: asTime(fields.sessionSince),
     tmux: textOf('tmux'),
   };

@@ -3,5 +3,9 @@ import type { LiveSession, SessionOptions } from './session';
 
 /** The sessions that are live now, most urgent first. */
 export async function listSessions(options: SessionOptions): Promise<LiveSession[]> {
-  return (await new Scanner(options).scan()).sessions;
+  const scanner = new Scanner(options);
+  const { sessions, settlesInMs } = await scanner.scan();
+  if (settlesInMs === 0) return sessions;
+  await new Promise((resolve) => setTimeout(resolve, settlesInMs + 1));
+  return (await scanner.scan()).sessions;
 }

@@ -6,6 +6,13 @@ import type { Reason, SessionState } from '../conversation/state';
 
 export const DEFAULT_QUIET_MS = 10 * 60_000;
 
+/** The CLI writes its status at once, and its transcript some 100 ms later. */
+const FLUSH_MS = 170;
+/** Between two chained turns the status is `idle` for some 20 ms. */
+const BLIP_MS = 40;
+/** A status may be newer than the scan that reads it. One from further in the future means that the clock was set. */
+const MAX_SCAN_MS = 1000;
+
 export interface Evidence {
   /** When the process started. */
   startedAt: number;
@@ -57,6 +64,21 @@ export function decideState(evidence: Evidence, now: number, quietMs: number): V
   return isQuiet
     ? { state: 'idle', reason: null, since, isNews }
     : { state: 'needs-input', reason: 'finished', since, isNews };
+}
+
+/**
+ * For how much longer the evidence should not be believed. Without this, a question would first pass for a dialog, and
+ * a turn that has finished for one that was interrupted.
+ */
+export function unsettledMs({ entry, tail, openCalls }: Evidence, now: number): number {
+  const age = now - (entry?.statusUpdatedAt ?? 0);
+  if (!entry?.status || entry.status === 'busy' || age < -MAX_SCAN_MS) return 0;
+  const isTranscriptBehind =
+    entry.status === 'waiting'
+      ? openCalls.length === 0 && entry.waitingFor !== 'dialog open'
+      : isMidTurn(tail?.step) || (entry.promptedAt ?? 0) > (tail?.at ?? 0);
+  const doubtMs = isTranscriptBehind ? FLUSH_MS : entry.status === 'waiting' ? 0 : BLIP_MS;
+  return Math.max(0, doubtMs - Math.max(0, age));
 }
 
 export function isMidTurn(step: Step | undefined): boolean {

@@ -4,8 +4,9 @@ import { FolderWatcher } from './folder-watcher';
 import { Scanner } from './scanner';
 import type { LiveSession, SessionOptions } from './session';
 
-/** Changes come in bursts, and between two chained turns the registry says `idle` for some 20 ms. */
-const SETTLE_MS = 30;
+/** Changes come in bursts, so a scan waits a little: longer when there is much to scan. */
+const MIN_PAUSE_MS = 10;
+const MAX_PAUSE_MS = 80;
 /** For what no file announces: a process that was killed or has no registry entry, a new branch, the quiet time. */
 const SWEEP_MS = 3000;
 const UNWATCHED_SWEEP_MS = 1000;
@@ -20,17 +21,20 @@ export function watchSessions(
   onError: (error: unknown) => void = () => undefined,
 ): Disposable {
   const scanner = new Scanner(options);
-  const folders = new FolderWatcher(() => scanIn(SETTLE_MS));
+  const folders = new FolderWatcher(() => scanIn(pauseMs));
   let timer: NodeJS.Timeout | undefined;
   let dueAt = Infinity;
+  let pauseMs = MIN_PAUSE_MS;
   let reported: string | undefined;
   let isDisposed = false;
 
   const refresh = coalesce(async () => {
     const scan = await scanner.scan();
     if (isDisposed) return;
+    pauseMs = Math.min(MIN_PAUSE_MS + scan.sessions.length / 2, MAX_PAUSE_MS);
+    if (scan.settlesInMs > 0) scanIn(scan.settlesInMs);
     // Whatever happened in a folder before its watch began would be missed.
-    if (folders.update(scanner.foldersBehind(scan), [scanner.marksFile])) scanIn(SETTLE_MS);
+    if (folders.update(scanner.foldersBehind(scan), [scanner.marksFile])) scanIn(pauseMs);
     const current = JSON.stringify(scan.sessions);
     if (current === reported) return;
     reported = current;
