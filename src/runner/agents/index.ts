@@ -1,5 +1,105 @@
-import type { RunnerContext, Service } from '../service';
+import { checkAgent } from '../../agents/check';
+import { type AgentContext, TIMINGS } from '../../agents/context';
+import { Fleet } from '../../agents/fleet';
+import { ProcessLedger } from '../../agents/process/ledger';
+import { Store } from '../../agents/store';
+import type { Worker } from '../../agents/worker';
+import type { AgentEvents, RunOrigin } from '../../api/agents';
+import type { Events } from '../../api/methods';
+import { foldAgentName } from '../../conversation/agent-name';
+import { explainFailure } from '../failures';
+import { checked, type Peer, type RunnerContext, type Service } from '../service';
+import { DELETE, FORK, messageIn, NAMED, newAgentIn, optionsIn, RUN, RUNS } from './params';
 
-export function agentService(_context: RunnerContext): Service {
-  return { handlers: {}, dispose: () => undefined };
+const MAX_UNKNOWN_KINDS = 100;
+
+/** Puts the agents before every surface. */
+export function agentService(runner: RunnerContext, timings = TIMINGS): Service {
+  const { paths, log, asks } = runner;
+  const watchers = new Map<string, Set<Peer>>();
+  const unknownEvents = new Map<string, number>();
+  const store = new Store(runner.database, log);
+
+  const context: AgentContext = {
+    ...{ paths, log, asks, store, timings },
+    ledger: new ProcessLedger(paths, log),
+    explain: (during, error) => explainFailure(during, error, runner),
+    emit: (event, payload) => {
+      if (event !== 'agent/events') return runner.broadcast(event, payload as Events[typeof event]);
+      const batch = payload as AgentEvents['agent/events'];
+      for (const peer of watchers.get(batch.agent) ?? []) peer.notify('agent/events', batch);
+    },
+    countUnknown: (kind) => {
+      const count = unknownEvents.get(kind) ?? 0;
+      if (count === 0 && unknownEvents.size >= MAX_UNKNOWN_KINDS) return;
+      if (count === 0) log.info(`Skipping stream events of the unknown kind ${kind}`);
+      unknownEvents.set(kind, count + 1);
+    },
+  };
+  const fleet = new Fleet(context);
+  const named = (params: unknown): Worker => fleet.get(checked(NAMED, params).name);
+  runner.onDidDisconnect((peer) => watchers.forEach((peers) => peers.delete(peer)));
+  runner.on('agent/deleted', ({ name }) => watchers.delete(name));
+
+  return {
+    handlers: {
+      'agent/create': (params, peer) => fleet.create(newAgentIn(params, peer), peer),
+      'agent/list': () => fleet.list(),
+      'agent/get': (params) => named(params).describe(),
+      'agent/update': (params, peer) => {
+        named(params).update(optionsIn(params, peer));
+        return named(params).describe();
+      },
+      'agent/fork': (params, peer) => {
+        const { name, newName } = checked(FORK, params);
+        return fleet.fork(name, newName, peer);
+      },
+      'agent/delete': (params, peer) => {
+        const { name, ...options } = checked(DELETE, params);
+        return fleet.delete(name, options, peer.env);
+      },
+      'agent/clear': async (params) => {
+        await named(params).clear();
+        return named(params).describe();
+      },
+      'agent/compact': (params, peer) => named(params).send({ prompt: '/compact' }, originOf(peer), peer.env, false),
+      'agent/stop': (params) => named(params).stop(),
+      'agent/commands': (params) => named(params).agent.reported.commands ?? [],
+      'agent/check': async (params, { env }) => ({ problem: await checkAgent(named(params).agent, env, context) }),
+      'agent/diagnostics': () => ({ unknownEvents: Object.fromEntries(unknownEvents) }),
+      'agent/watch': (params, peer) => {
+        const worker = named(params);
+        const { name } = worker.agent;
+        watchers.set(name, (watchers.get(name) ?? new Set<Peer>()).add(peer));
+        return worker.snapshot();
+      },
+      'agent/unwatch': (params, peer) => void watchers.get(foldAgentName(checked(NAMED, params).name))?.delete(peer),
+      'agent/lend': (params) => named(params).lend(),
+      'run/send': (params, peer) => {
+        const { agent, ...message } = messageIn(params, peer);
+        return fleet.get(agent).send(message, originOf(peer), peer.env, peer.surface === 'discord');
+      },
+      'run/get': (params) => fleet.run(checked(RUN, params).runId),
+      'run/list': (params) => {
+        const { agent, limit } = checked(RUNS, params);
+        return fleet.runsOf(agent, limit);
+      },
+      'run/stop': async (params) => {
+        const { runId, agent } = fleet.run(checked(RUN, params).runId);
+        await fleet.get(agent).stopRun(runId);
+        return fleet.run(runId);
+      },
+      'folder/trusted': () => store.trustedFolders(),
+    },
+    start: () => fleet.recover(runner.env),
+    busy: () => fleet.isBusy,
+    dispose: async () => {
+      await fleet.dispose();
+      store.dispose();
+    },
+  };
+}
+
+function originOf({ surface }: Peer): RunOrigin {
+  return surface === 'hook' ? 'cli' : surface;
 }

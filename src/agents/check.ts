@@ -1,0 +1,34 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { makePrivateFolder } from '../base/files';
+import type { Environment } from '../base/paths';
+import type { AgentContext } from './context';
+import { CliProcess } from './process/cli-process';
+import { planProcess } from './process/plan';
+import type { AgentRecord } from './records';
+
+const TIMEOUT_MS = 45_000;
+
+/** What would keep the agent's next run from starting. Only the CLI itself knows which settings it accepts. */
+export async function checkAgent(agent: AgentRecord, env: Environment, context: AgentContext): Promise<string | null> {
+  const { paths, ledger } = context;
+  makePrivateFolder(paths.run);
+  // The agent's own generated files may be in use.
+  const home = fs.mkdtempSync(path.join(paths.run, 'check-'));
+  let cli: CliProcess | undefined;
+  const timer = setTimeout(() => void cli?.stop({ idle: false }), TIMEOUT_MS);
+  try {
+    // As a bare process it reads the same settings, and runs none of their hooks.
+    const plan = await planProcess({ ...agent, bare: true }, { runId: '', options: {} }, env, { ...paths, home });
+    const args = plan.args.filter((arg) => !arg.startsWith('--mcp-config'));
+    cli = new CliProcess({ ...plan, args }, ['--no-session-persistence'], ledger, () => undefined);
+    await cli.greet(agent.workspace);
+    return null;
+  } catch (error) {
+    return context.explain('Checking an agent', error).message;
+  } finally {
+    clearTimeout(timer);
+    await cli?.stop({ idle: true });
+    fs.rmSync(home, { recursive: true, force: true });
+  }
+}

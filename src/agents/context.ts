@@ -1,0 +1,37 @@
+import type { AgentEvents } from '../api/agents';
+import type { HailtreeError } from '../base/errors';
+import type { Log } from '../base/log';
+import type { Paths } from '../base/paths';
+import type { AskBoard } from './ask-board';
+import type { ProcessLedger } from './process/ledger';
+import type { Store } from './store';
+
+/** In milliseconds. */
+export const TIMINGS = {
+  /** An unused CLI is stopped after this long. A cold start takes well under a second. */
+  idle: 5 * 60_000,
+  /** A run that shows no sign of life gets a notice after this long. */
+  silence: 2 * 60_000,
+  /** It fails after this long, unless it waits for a tool or a person. */
+  stall: 30 * 60_000,
+  /** How long a terminal has to take up a conversation that was lent. It may first ask whether to trust the folder. */
+  loan: 60_000,
+  /** How long a CLI has to end its turn when it is told to. */
+  interrupt: 5000,
+  /** How often a held queue looks whether it may go on. */
+  recheck: 500,
+};
+
+/** What all agents share. */
+export interface AgentContext {
+  paths: Paths;
+  log: Log;
+  store: Store;
+  asks: AskBoard;
+  ledger: ProcessLedger;
+  timings: typeof TIMINGS;
+  emit<E extends keyof AgentEvents>(event: E, payload: AgentEvents[E]): void;
+  /** Turns whatever was thrown into an error for the user. */
+  explain(during: string, error: unknown): HailtreeError;
+  countUnknown(kind: string): void;
+}

@@ -1,0 +1,183 @@
+import type { Agent, Deletion, NewAgent, Run } from '../api/agents';
+import type { ClientContext } from '../api/runner';
+import { errorMessage, HailtreeError } from '../base/errors';
+import type { Environment } from '../base/paths';
+import { Serial } from '../base/serial';
+import type { UsageLimit } from '../claude/turn-failures';
+import { foldAgentName } from '../conversation/agent-name';
+import { oneLine } from '../conversation/safe-text';
+import type { AgentContext } from './context';
+import { createAgent, forkAgent } from './place/create';
+import { carryOut, planDeletion } from './place/delete';
+import { type AgentRecord, publicRun } from './records';
+import { endedWith, type Outcome } from './runs/turn';
+import { Worker } from './worker';
+
+const RUNNING_AT_ONCE = 4;
+
+const CRASHED: Outcome = {
+  status: 'interrupted',
+  failure: {
+    code: 'runner-ended',
+    message:
+      'The runner ended during this run. The message is not sent again, since part of the work may be done. Send a message to go on.',
+  },
+};
+
+/** All agents. It decides whose message starts next. */
+export class Fleet {
+  private readonly workers = new Map<string, Worker>();
+  /** Creating and deleting take several steps, during which no other may claim the same name, path or session. */
+  private readonly changes = new Serial();
+  private isScheduled = false;
+
+  constructor(private readonly context: AgentContext) {
+    for (const agent of context.store.agents()) this.add(agent);
+  }
+
+  get isBusy(): boolean {
+    return this.context.store.hasUnsaved || [...this.workers.values()].some((worker) => worker.isBusy);
+  }
+
+  /** Takes over from the last runner. Its queued messages get `env`, since their senders' was only in its memory. */
+  async recover(env: Environment): Promise<void> {
+    const { store, ledger, log } = this.context;
+    await ledger.endLeftovers();
+    for (const { runId, agent, status } of store.openRuns()) {
+      const cutShort = status === 'running' && store.run(runId);
+      if (!cutShort) {
+        this.get(agent).enqueue(runId, env);
+        continue;
+      }
+      const { transcripts, agent: record } = this.get(agent);
+      store.recordRun({ ...cutShort, ...endedWith(CRASHED), sessionId: record.sessionId });
+      log.warn(`Agent ${agent}: run ${runId} was interrupted`);
+      await transcripts.keep().catch((error: unknown) => log.warn(errorMessage(error)));
+    }
+    for (const worker of this.workers.values()) worker.holdUntil(Date.parse(worker.agent.heldUntil ?? '') || null);
+  }
+
+  list(): Agent[] {
+    return [...this.workers.keys()].sort().map((name) => this.get(name).describe());
+  }
+
+  get(name: string): Worker {
+    const worker = this.workers.get(foldAgentName(name));
+    if (worker) return worker;
+    throw new HailtreeError(
+      'agent-not-found',
+      `There is no agent named "${oneLine(name, 60)}". \`hailtree agent list\` shows the agents, and \`hailtree agent create\` makes one.`,
+    );
+  }
+
+  run(runId: string): Run {
+    const stored = this.context.store.run(runId);
+    if (!stored) throw new HailtreeError('run-not-found', `No run has the id ${oneLine(runId, 60)}.`);
+    const running = this.workers.get(stored.agent)?.running;
+    return publicRun(running?.runId === runId ? running : stored);
+  }
+
+  runsOf(name: string, limit?: number): Run[] {
+    const { agent, running } = this.get(name);
+    return this.context.store.runsOf(agent.name, limit).map((run) => publicRun(run.runId === running?.runId ? running : run));
+  }
+
+  create(request: NewAgent, client: ClientContext): Promise<Agent> {
+    return this.welcome(() => createAgent(request, client, this.records(), this.context));
+  }
+
+  fork(name: string, newName: string, client: ClientContext): Promise<Agent> {
+    return this.welcome(() => {
+      const { agent, transcripts } = this.get(name);
+      return forkAgent(agent, transcripts.current(), newName, client, this.records(), this.context);
+    });
+  }
+
+  delete(name: string, { keepMemory = false, dryRun = false }, env: Environment): Promise<Deletion> {
+    return this.changes.run(async () => {
+      const worker = this.get(name);
+      const { agent } = worker;
+      const others = this.records().filter((other) => other !== agent);
+      const plan = (): ReturnType<typeof planDeletion> => planDeletion(agent, others, { keepMemory, env }, this.context);
+      await worker.checkNotHeld();
+      if (dryRun) return carryOut(await plan(), { dryRun });
+
+      // The plan waits for the process to end, since until then it may start a session or change its worktree.
+      await Promise.all([worker.stop(), worker.close({ status: 'stopped' })]);
+      await worker.stop();
+      try {
+        const deletion = await carryOut(await plan(), { dryRun });
+        this.workers.delete(agent.name);
+        this.context.log.info(`Agent ${agent.name}: deleted`);
+        this.context.emit('agent/deleted', { name: agent.name });
+        return deletion;
+      } catch (error) {
+        this.add(agent).publish();
+        throw error;
+      } finally {
+        this.schedule();
+      }
+    });
+  }
+
+  /** Ends the running turns. Queued messages stay on disk for the next runner. */
+  async dispose(): Promise<void> {
+    const failure = { code: 'runner-stopped', message: 'The runner was stopped during this run. Send a message to go on.' };
+    await Promise.all([...this.workers.values()].map((worker) => worker.close({ status: 'interrupted', failure })));
+    await this.changes.drained();
+  }
+
+  private welcome(create: () => Promise<AgentRecord>): Promise<Agent> {
+    return this.changes.run(async () => {
+      const worker = this.add(await create());
+      this.context.log.info(`Agent ${worker.agent.name}: created`);
+      await worker.transcripts.keep().catch((error: unknown) => this.context.log.warn(errorMessage(error)));
+      worker.publish();
+      return worker.describe();
+    });
+  }
+
+  private add(agent: AgentRecord): Worker {
+    const worker = new Worker(agent, this.context, {
+      onDidChange: () => this.schedule(),
+      onUsageLimit: (limit) => this.holdAccount(agent, limit),
+    });
+    this.workers.set(agent.name, worker);
+    return worker;
+  }
+
+  /** The limit is the account's, so the other agents on it need not each lose a message to find out. */
+  private holdAccount(limited: AgentRecord, { resetsAt, forAllModels }: UsageLimit): void {
+    for (const worker of this.workers.values()) {
+      const { configDir, reported, model } = worker.agent;
+      const isAffected = configDir === limited.configDir && reported.subscription && (forAllModels || model === limited.model);
+      if (worker.agent === limited || isAffected) worker.holdUntil(resetsAt);
+    }
+  }
+
+  /** It waits for the current call to end, so that a sender has its answer before the run's first event. */
+  private schedule(): void {
+    if (this.isScheduled) return;
+    this.isScheduled = true;
+    setImmediate(() => {
+      this.isScheduled = false;
+      const workers = [...this.workers.values()];
+      let active = workers.filter((worker) => worker.isActive).length;
+      const ready = workers.flatMap((worker) => (worker.next ? [{ worker, ...worker.next }] : []));
+      for (const { worker, env } of ready.sort((a, b) => a.turnNumber - b.turnNumber)) {
+        if (active >= runningAtOnce(env)) continue;
+        active++;
+        void worker.startNext();
+      }
+    });
+  }
+
+  private records(): AgentRecord[] {
+    return [...this.workers.values()].map(({ agent }) => agent);
+  }
+}
+
+function runningAtOnce(env: Environment): number {
+  const limit = Number(env.HAILTREE_MAX_RUNNING_AGENTS);
+  return Number.isInteger(limit) && limit > 0 ? limit : RUNNING_AT_ONCE;
+}

@@ -1,0 +1,45 @@
+import fs from 'node:fs';
+import type { ClientContext } from '../../api/runner';
+import { HailtreeError } from '../../base/errors';
+import { claudeConfigDir, isSessionId } from '../../claude/config-dir';
+import { findTranscript } from '../../claude/find-transcript';
+import { readHead } from '../../claude/head';
+import { oneLine } from '../../conversation/safe-text';
+import { listSessions } from '../../sessions/list';
+import type { AgentRecord } from '../records';
+
+export interface PastSession {
+  sessionId: string;
+  transcript: string;
+  configDir: string;
+  /** The folder that it began in, which may be gone. */
+  cwd: string | undefined;
+}
+
+/** Finds a session in the client's config folders. */
+export async function findSession(typed: string, { env, configDirs }: ClientContext): Promise<PastSession> {
+  const sessionId = typed.trim().toLowerCase();
+  for (const configDir of isSessionId(sessionId) ? new Set([claudeConfigDir(env), ...configDirs]) : []) {
+    const transcript = findTranscript(configDir, sessionId);
+    if (!transcript) continue;
+    const file = await fs.promises.open(transcript);
+    const head = await readHead(file, fs.statSync(transcript).size).finally(() => file.close());
+    if (head.at !== undefined) return { sessionId, transcript, configDir, cwd: head.cwd };
+  }
+  throw new HailtreeError(
+    'session-not-found',
+    `No conversation has the id "${oneLine(typed, 60)}". \`hailtree history --json\` lists sessions with their whole ids.`,
+  );
+}
+
+/** Two writers would corrupt a session, and the CLI does not prevent that. */
+export async function checkFree({ sessionId, configDir }: PastSession, agents: AgentRecord[], env: ClientContext['env']): Promise<void> {
+  const owner = agents.find((agent) => agent.sessionId === sessionId);
+  const live = owner ? undefined : (await listSessions({ env, configDirs: [configDir] })).find((session) => session.sessionId === sessionId);
+  if (!owner && !live) return;
+  const holder = owner ? `belongs to the agent ${owner.name}` : `is still live in process ${live?.pid}`;
+  throw new HailtreeError(
+    'session-live',
+    `Session ${sessionId} ${holder}. Fork it (--fork) to go on from a copy${owner ? '' : ', or end it first'}.`,
+  );
+}

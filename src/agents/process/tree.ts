@@ -1,0 +1,51 @@
+import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { namesIn } from '../../base/small-files';
+
+/** The processes that `pid` started. On Windows there is no need to know: `taskkill` follows the tree by itself. */
+export async function childrenOf(pid: number): Promise<number[]> {
+  if (process.platform === 'win32') return [];
+  const listed = process.platform === 'linux' ? listedInProc(pid) : await run('/usr/bin/pgrep', ['-P', String(pid)]);
+  return listed.split(/\s+/).filter(Boolean).map(Number);
+}
+
+/** Kills a process, all that it started, and the process groups that they lead. The caller knows that it is its own. */
+export async function killTree(pid: number): Promise<void> {
+  if (process.platform === 'win32') {
+    const taskkill = path.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', 'taskkill.exe');
+    await run(taskkill, ['/pid', String(pid), '/t', '/f']);
+    return;
+  }
+  // Stopped, it cannot start another while its children are listed.
+  signal(pid, 'SIGSTOP');
+  await Promise.all((await childrenOf(pid)).map(killTree));
+  signal(-pid, 'SIGKILL');
+  signal(pid, 'SIGKILL');
+}
+
+/** A negative `pid` names a process group. One that has ended is no error. */
+export function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    if (Math.abs(pid) > 1) process.kill(pid, name);
+  } catch {
+    // It is gone, which is all that was wanted.
+  }
+}
+
+/** Linux lists a child under the thread that started it. */
+function listedInProc(pid: number): string {
+  return namesIn(`/proc/${pid}/task`)
+    .map((thread) => {
+      try {
+        return fs.readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8');
+      } catch {
+        return '';
+      }
+    })
+    .join(' ');
+}
+
+function run(program: string, args: string[]): Promise<string> {
+  return new Promise((resolve) => execFile(program, args, { windowsHide: true }, (_, stdout) => resolve(stdout)));
+}

@@ -1,0 +1,81 @@
+import { randomUUID } from 'node:crypto';
+import path from 'node:path';
+import type { AgentOptions, Run, RunOrigin } from '../api/agents';
+import type { Paths } from '../base/paths';
+import { NO_TOKENS } from '../claude/spend-meter';
+
+/** An agent as it is stored. */
+export interface AgentRecord extends AgentOptions {
+  name: string;
+  workspace: string;
+  cwd: string;
+  worktree: Worktree | null;
+  configDir: string;
+  /** Whether CLAUDE_CONFIG_DIR named it. Naming the default folder makes the CLI look for its login elsewhere. */
+  configDirNamed: boolean;
+  sessionId: string | null;
+  /** When the usage limit resets. */
+  heldUntil: string | null;
+  /** What the agent's CLI last said of itself. */
+  reported: { subscription?: boolean; window?: number; commands?: { name: string; description: string }[] };
+  createdAt: string;
+}
+
+export interface Worktree {
+  path: string;
+  branch: string;
+  /** The checkout that it was made from. */
+  repository: string;
+}
+
+/** A run as it is stored. `costUsd` is there on a subscription too, since budgets go by it. */
+export interface RunRecord extends Run {
+  subscription: boolean;
+  options: RunOptions;
+}
+
+export interface RunOptions {
+  verbatim?: boolean;
+  allowedTools?: string[];
+  disallowedTools?: string[];
+  maxBudgetUsd?: number;
+}
+
+export function newRun(agent: string, origin: RunOrigin, fields: Partial<RunRecord> = {}): RunRecord {
+  return {
+    ...{ runId: randomUUID(), agent, sessionId: null, origin, prompt: '', status: 'queued', text: '' },
+    ...{ error: null, errorCode: null, tokens: NO_TOKENS, costUsd: null, durationMs: null },
+    ...{ attachments: [], key: null, asks: [], subscription: false, options: {} },
+    ...{ createdAt: new Date().toISOString(), startedAt: null, endedAt: null },
+    ...fields,
+  };
+}
+
+/** A run as clients see it. */
+export function publicRun({ subscription, options, ...run }: RunRecord): Run {
+  return { ...run, costUsd: subscription ? null : run.costUsd, asks: [...run.asks] };
+}
+
+export interface AgentFolders {
+  /** Holds `generated`, `kept` and `seed`. */
+  data: string;
+  generated: string;
+  /** Links to or copies of the agent's transcripts. */
+  kept: string;
+  /** For a fork that has not run yet: the conversation that it goes on from. */
+  seed: string;
+  memory: string;
+}
+
+/** What Hailtree keeps for an agent outside its workspace, which the agent can write to. */
+export function agentFolders({ home }: Paths, name: string): AgentFolders {
+  const data = path.join(home, 'agents', name);
+  return {
+    data,
+    // Under this name the CLI guards it even from an agent that may edit the whole home folder.
+    generated: path.join(data, '.claude'),
+    kept: path.join(data, 'transcripts'),
+    seed: path.join(data, 'forked-from.jsonl'),
+    memory: path.join(home, 'memory', name),
+  };
+}

@@ -1,0 +1,157 @@
+import type { SQLInputValue, StatementSync } from 'node:sqlite';
+import { errorMessage } from '../base/errors';
+import type { Log } from '../base/log';
+import { type Database, transaction } from '../base/sqlite';
+import type { AgentRecord, RunRecord } from './records';
+import { agentFromRow, type AgentRow, agentToRow, runFromRow, type RunRow, runToRow } from './rows';
+
+const RETRY_MS = 2000;
+
+/**
+ * Agents and runs in the database. `save…` throws when the disk is full, for what must not happen unless it is
+ * recorded. `record…` is for what has happened already: it is kept in memory until it can be written.
+ */
+export class Store {
+  private readonly statements = new Map<string, StatementSync>();
+  private readonly unsavedRuns = new Map<string, RunRecord>();
+  private readonly unsavedAgents = new Map<string, AgentRecord>();
+  private retry: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly database: Database,
+    private readonly log: Log,
+  ) {}
+
+  get hasUnsaved(): boolean {
+    return this.unsavedRuns.size + this.unsavedAgents.size > 0;
+  }
+
+  agents(): AgentRecord[] {
+    return this.rows<AgentRow>('SELECT * FROM agents').map(agentFromRow);
+  }
+
+  /** `adopted` says that the agent's session is older than the agent, and so is never deleted with it. */
+  saveAgent(agent: AgentRecord, { adopted = false } = {}): void {
+    transaction(this.database, () => {
+      this.upsert('agents', 'name', agentToRow(agent));
+      if (!agent.sessionId) return;
+      this.statement('INSERT OR IGNORE INTO agent_sessions VALUES (?, ?, ?)').run(agent.name, agent.sessionId, +adopted);
+    });
+    this.unsavedAgents.delete(agent.name);
+  }
+
+  recordAgent(agent: AgentRecord): void {
+    this.unsavedAgents.set(agent.name, agent);
+    this.catchUp();
+  }
+
+  deleteAgent(name: string): void {
+    this.statement('DELETE FROM agents WHERE name = ?').run(name);
+    this.unsavedAgents.delete(name);
+    for (const run of this.unsavedRuns.values()) if (run.agent === name) this.unsavedRuns.delete(run.runId);
+  }
+
+  /** Every session that the agent has had. One that it or any other agent adopted is not its `own`. */
+  sessionsOf(agent: string): { sessionId: string; own: boolean }[] {
+    const sql = `SELECT session_id, (SELECT max(adopted) FROM agent_sessions WHERE session_id = mine.session_id) AS adopted
+      FROM agent_sessions AS mine WHERE agent = ?`;
+    const rows = this.rows<{ session_id: string; adopted: number }>(sql, agent);
+    return rows.map((row) => ({ sessionId: row.session_id, own: row.adopted === 0 }));
+  }
+
+  saveRun(run: RunRecord): void {
+    this.upsert('agent_runs', 'id', runToRow(run));
+    this.unsavedRuns.delete(run.runId);
+  }
+
+  recordRun(run: RunRecord): void {
+    this.unsavedRuns.set(run.runId, run);
+    this.catchUp();
+  }
+
+  run(runId: string): RunRecord | undefined {
+    return this.unsavedRuns.get(runId) ?? this.runs('id = ?', runId)[0];
+  }
+
+  runWithKey(agent: string, key: string): RunRecord | undefined {
+    return this.runs('agent = ? AND key = ?', agent, key)[0];
+  }
+
+  /** Oldest first. */
+  runsOf(agent: string, limit = -1): RunRecord[] {
+    return this.runs('agent = ? ORDER BY position DESC LIMIT ?', agent, limit).reverse();
+  }
+
+  lastStartedRun(agent: string): RunRecord | undefined {
+    return this.runs('agent = ? AND started_at NOT NULL AND ended_at NOT NULL ORDER BY ended_at DESC LIMIT 1', agent)[0];
+  }
+
+  /** The runs that are queued or running, oldest first. */
+  openRuns(): { runId: string; agent: string; status: string }[] {
+    return this.rows('SELECT id AS runId, agent, status FROM agent_runs WHERE ended_at IS NULL ORDER BY position');
+  }
+
+  countRuns(agent: string): number {
+    return this.rows<{ count: number }>('SELECT count(*) AS count FROM agent_runs WHERE agent = ?', agent)[0]?.count ?? 0;
+  }
+
+  /** What the runs that ended since local midnight have cost. */
+  spentToday(agent: string): number {
+    const midnight = new Date(new Date().setHours(0, 0, 0, 0)).toISOString();
+    const sql = 'SELECT round(total(cost_usd), 9) AS usd FROM agent_runs WHERE agent = ? AND ended_at >= ?';
+    return this.rows<{ usd: number }>(sql, agent, midnight)[0]?.usd ?? 0;
+  }
+
+  trustedFolders(): string[] {
+    return this.rows<{ path: string }>('SELECT path FROM trusted_folders ORDER BY path').map(({ path }) => path);
+  }
+
+  trustFolder(folder: string): void {
+    this.statement('INSERT OR IGNORE INTO trusted_folders VALUES (?)').run(folder);
+  }
+
+  /** Writes what is still only in memory, or throws. */
+  flush(): void {
+    for (const agent of this.unsavedAgents.values()) this.saveAgent(agent);
+    for (const run of this.unsavedRuns.values()) this.saveRun(run);
+  }
+
+  dispose(): void {
+    this.catchUp();
+    clearTimeout(this.retry);
+  }
+
+  private catchUp(): void {
+    clearTimeout(this.retry);
+    try {
+      this.flush();
+      this.retry = undefined;
+    } catch (error) {
+      if (!this.retry) this.log.error(`The database cannot be written, and will be tried again: ${errorMessage(error)}`);
+      this.retry = setTimeout(() => this.catchUp(), RETRY_MS);
+    }
+  }
+
+  private runs(condition: string, ...values: SQLInputValue[]): RunRecord[] {
+    const rows = this.rows<RunRow>(`SELECT * FROM agent_runs WHERE ${condition}`, ...values);
+    return rows.map((row) => this.unsavedRuns.get(row.id) ?? runFromRow(row));
+  }
+
+  private upsert(table: string, key: string, row: Record<string, SQLInputValue>): void {
+    const columns = Object.keys(row);
+    const updates = columns.filter((column) => column !== key).map((column) => `${column} = excluded.${column}`);
+    const sql = `INSERT INTO ${table} (${columns.join()}) VALUES (${columns.map(() => '?').join()})
+      ON CONFLICT (${key}) DO UPDATE SET ${updates.join()}`;
+    this.statement(sql).run(...Object.values(row));
+  }
+
+  private rows<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
+    return this.statement(sql).all(...values) as Row[];
+  }
+
+  private statement(sql: string): StatementSync {
+    const statement = this.statements.get(sql) ?? this.database.prepare(sql);
+    this.statements.set(sql, statement);
+    return statement;
+  }
+}

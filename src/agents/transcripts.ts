@@ -1,0 +1,101 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { makePrivateFolder } from '../base/files';
+import { asString, parseObject } from '../base/json';
+import { readLinesBackward } from '../base/lines';
+import { statOf } from '../base/small-files';
+import { projectDir } from '../claude/config-dir';
+import { findTranscript } from '../claude/find-transcript';
+import { readRegistry } from '../claude/registry';
+import { ancestorsOf, processTable, wroteEntry } from '../sessions/processes';
+import type { AgentFolders, AgentRecord } from './records';
+
+/** An agent's transcripts. The CLI deletes those that are 30 days old, so Hailtree keeps a link or a copy of each. */
+export class Transcripts {
+  private lastFound: string | undefined;
+
+  constructor(
+    private readonly agent: AgentRecord,
+    private readonly folders: AgentFolders,
+  ) {}
+
+  /** The file to read the current conversation from. */
+  current(): string | undefined {
+    return this.original() ?? [this.keptCopy(), this.folders.seed].find((file) => file && fs.existsSync(file));
+  }
+
+  /** The CLI's own file. */
+  original(): string | undefined {
+    const { configDir, sessionId, cwd } = this.agent;
+    if (!sessionId) return undefined;
+    if (this.lastFound?.endsWith(`${sessionId}.jsonl`) && fs.existsSync(this.lastFound)) return this.lastFound;
+    return (this.lastFound = findTranscript(configDir, sessionId, cwd));
+  }
+
+  async keep(): Promise<void> {
+    const [original, kept] = [this.original(), this.keptCopy()];
+    if (!original || !kept) return;
+    await linkOrCopy(original, kept);
+    fs.rmSync(this.folders.seed, { force: true });
+  }
+
+  /** Puts the kept copy back if the CLI's file is gone. Returns whether there is a file to resume. */
+  async restore(): Promise<boolean> {
+    if (this.original()) return true;
+    const kept = this.keptCopy();
+    if (!kept || !fs.existsSync(kept)) return false;
+    // With its old date, the CLI would sweep it away again.
+    fs.utimesSync(kept, new Date(), new Date());
+    const { configDir, cwd } = this.agent;
+    await linkOrCopy(kept, path.join(projectDir(configDir, cwd), path.basename(kept)));
+    return true;
+  }
+
+  /** Whether anything was said in the conversation after `time`, when it was at least `size` bytes long. */
+  async wasContinued({ size, time }: { size: number; time: string }): Promise<boolean> {
+    const original = this.original();
+    const end = original ? (statOf(original)?.size ?? 0) : 0;
+    if (!original || end <= size) return false;
+    const file = await fs.promises.open(original);
+    try {
+      for await (const { bytes } of readLinesBackward(file, { start: size, end })) {
+        const record = bytes.includes('"user"') ? parseObject(bytes.toString()) : undefined;
+        if (record?.type === 'user') return (asString(record.timestamp) ?? '') > time;
+      }
+      return false;
+    } finally {
+      await file.close();
+    }
+  }
+
+  /** A live process that has the session open, other than `own` and its children: a shim may stand between. */
+  async holder(own: number | undefined): Promise<number | undefined> {
+    const { configDir, sessionId } = this.agent;
+    if (!sessionId) return undefined;
+    for (const entry of await readRegistry(configDir)) {
+      if (entry.sessionId !== sessionId || entry.pid === own) continue;
+      const info = await processTable().get(entry.pid);
+      if (info && wroteEntry(info, entry) && !(own && (await ancestorsOf(entry.pid)).includes(own))) return entry.pid;
+    }
+    return undefined;
+  }
+
+  private keptCopy(): string | undefined {
+    return this.agent.sessionId ? path.join(this.folders.kept, `${this.agent.sessionId}.jsonl`) : undefined;
+  }
+}
+
+/** A hard link costs no space and is never behind. Across file systems it takes a copy. */
+async function linkOrCopy(from: string, to: string): Promise<void> {
+  const [source, target] = [fs.statSync(from), statOf(to)];
+  if (target && target.size === source.size && target.mtimeMs >= source.mtimeMs) return;
+  const draft = `${to}.tmp`;
+  makePrivateFolder(path.dirname(to));
+  try {
+    fs.rmSync(draft, { force: true });
+    await fs.promises.link(from, draft).catch(() => fs.promises.copyFile(from, draft, fs.constants.COPYFILE_FICLONE));
+    fs.renameSync(draft, to);
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+}

@@ -1,0 +1,230 @@
+import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../base/json';
+import type { ConversationEvent, NoticeKind } from '../conversation/events';
+import { formatCount, formatDuration } from '../conversation/labels';
+import { oneLine, plainText, truncate } from '../conversation/safe-text';
+import { assistantBlockEvent, MAX_OUTPUT_LENGTH, toolResultEvents } from './block-events';
+import { isSessionId } from './config-dir';
+import { classifyUserRecord, contentBlocks, modelOf, tokensOf } from './records';
+import { type Failure, turnFailure, type UsageLimit, usageLimitOf } from './turn-failures';
+import { type Spend, SpendMeter } from './spend-meter';
+
+/** What a frame of the CLI's stream means to its host. */
+export type Signal =
+  | { type: 'events'; events: ConversationEvent[] }
+  /** A turn begins, prompted or not. */
+  | { type: 'turn'; sessionId: string }
+  | { type: 'permission'; requestId: string; request: JsonObject; fromSubagent: boolean }
+  | { type: 'request-withdrawn' | 'request-unsupported'; requestId: string }
+  /** A message was taken back before its turn began, so no result follows. */
+  | { type: 'message-cancelled'; uuid: string }
+  | { type: 'background-tasks'; count: number }
+  /** The API refuses the key. The CLI would go on trying for minutes. */
+  | { type: 'key-refused' }
+  | { type: 'cleared' }
+  | TurnResult
+  | { type: 'unknown'; kind: string };
+
+export interface TurnResult extends Spend {
+  type: 'result';
+  /** Whether a message had a part in the turn. Otherwise the end of a background task started it. */
+  prompted: boolean;
+  aborted: boolean;
+  failure?: Failure;
+  usageLimit?: UsageLimit;
+  text?: string;
+}
+
+/** Known, and of no use to Hailtree. */
+const IGNORED = new Set([
+  ...['keep_alive', 'tool_progress', 'tool_use_summary', 'auth_status', 'prompt_suggestion', 'active_goal'],
+  ...[
+    ...['thinking_tokens', 'permission_denied', 'session_state_changed', 'commands_changed', 'notification'],
+    ...['task_started', 'task_progress', 'task_updated', 'hook_started', 'hook_progress', 'hook_response'],
+  ].map((subtype) => `system/${subtype}`),
+]);
+
+const RETRY_CAUSES = new Map([
+  ['rate_limit', 'The API is limiting the rate of requests'],
+  ['overloaded', 'The API is overloaded'],
+]);
+
+/** Turns the frames of one CLI process into signals. It takes no field for granted. */
+export class StreamReader {
+  readonly spend = new SpendMeter();
+  private messageId = '';
+  /** The block that is being streamed. Its `assistant` frame has to get the id that its deltas had. */
+  private openBlock: string | undefined;
+  private model: string | undefined;
+  private apiError: string | undefined;
+  private usageLimit: UsageLimit | undefined;
+  private hasPrompt = false;
+  private notices = 0;
+
+  /** `scope` keeps the ids of this process's notices apart from those of the next one. */
+  constructor(private readonly scope: string) {}
+
+  read(frame: JsonObject): Signal[] {
+    const requestId = asString(frame.request_id) ?? '';
+    const kind = frame.type === 'system' ? `system/${asString(frame.subtype)}` : (asString(frame.type) ?? 'unreadable');
+    switch (kind) {
+      case 'stream_event':
+        return shown(frame.parent_tool_use_id ? [] : this.streamed(asObject(frame.event) ?? {}));
+      case 'assistant':
+        return shown(withParent(this.assistant(frame), frame));
+      case 'user':
+        return shown(withParent(this.user(frame), frame));
+      case 'result':
+        return this.result(frame);
+      case 'control_request': {
+        const request = asObject(frame.request);
+        if (request?.subtype !== 'can_use_tool') return [{ type: 'request-unsupported', requestId }];
+        return [{ type: 'permission', requestId, request, fromSubagent: request.agent_id !== undefined }];
+      }
+      case 'control_cancel_request':
+        return [{ type: 'request-withdrawn', requestId }];
+      case 'command_lifecycle': {
+        this.hasPrompt ||= frame.state === 'started';
+        const uuid = asString(frame.command_uuid);
+        return uuid && frame.state === 'cancelled' ? [{ type: 'message-cancelled', uuid }] : [];
+      }
+      case 'conversation_reset':
+        return [{ type: 'cleared' }];
+      case 'rate_limit_event':
+        this.usageLimit = usageLimitOf(frame);
+        return [];
+      case 'system/init': {
+        const sessionId = asString(frame.session_id) ?? '';
+        this.model = asString(frame.model);
+        return isSessionId(sessionId) ? [{ type: 'turn', sessionId }] : [];
+      }
+      case 'system/background_tasks_changed': {
+        const tasks = asArray(frame.tasks).filter((task) => asObject(task)?.ambient !== true);
+        return [{ type: 'background-tasks', count: tasks.length }];
+      }
+      case 'system/api_retry':
+        return frame.error_status === 401 ? [{ type: 'key-refused' }] : shown(this.notice('retry', retryText(frame)));
+      default: {
+        const events = this.system(kind, frame);
+        return events ? shown(events) : [{ type: 'unknown', kind: oneLine(kind, 60) }];
+      }
+    }
+  }
+
+  private streamed(event: JsonObject): ConversationEvent[] {
+    const id = `${this.messageId}:${asNumber(event.index) ?? 0}`;
+    switch (event.type) {
+      case 'message_start': {
+        const message = asObject(event.message);
+        const usage = tokensOf(message?.usage);
+        this.messageId = asString(message?.id) ?? this.nextId();
+        this.openBlock = undefined;
+        this.spend.count({ ...usage, output: 0 });
+        return [{ type: 'context', model: modelOf(event), tokens: usage.input + usage.cacheCreation + usage.cacheRead }];
+      }
+      case 'message_delta':
+        this.spend.count({ ...tokensOf(undefined), output: tokensOf(event.usage).output });
+        return [];
+      case 'content_block_start':
+        this.openBlock = id;
+        return [];
+      case 'content_block_delta': {
+        const delta = asObject(event.delta);
+        const block = delta?.type === 'thinking_delta' ? 'thinking' : 'text';
+        const text = asString(delta?.[block]);
+        return text ? [{ type: 'delta', id, block, text }] : [];
+      }
+      default:
+        return [];
+    }
+  }
+
+  private assistant(frame: JsonObject): ConversationEvent[] {
+    // The result repeats an API error's text, and the run's end shows it.
+    if (frame.error && !frame.parent_tool_use_id) {
+      this.apiError = asString(frame.error);
+      return [];
+    }
+    const blocks = contentBlocks(frame);
+    const wasStreamed = blocks.length === 1 && asObject(frame.message)?.id === this.messageId;
+    const id = asString(frame.uuid) ?? this.nextId();
+    return blocks.flatMap(
+      (block, index) => assistantBlockEvent(block, (wasStreamed && this.openBlock) || `${id}:${index}`) ?? [],
+    );
+  }
+
+  private user(frame: JsonObject): ConversationEvent[] {
+    const record = classifyUserRecord(frame);
+    if (record.kind === 'local-output') return this.notice('command', record.text);
+    return record.kind === 'tool-result' ? toolResultEvents(frame) : [];
+  }
+
+  /** Undefined for a kind that this version does not know. */
+  private system(kind: string, frame: JsonObject): ConversationEvent[] | undefined {
+    switch (kind) {
+      case 'system/status':
+        return frame.status === 'compacting' ? this.notice('compaction', 'Compacting the conversation…') : [];
+      case 'system/compact_boundary': {
+        const { pre_tokens: before, post_tokens: after } = asObject(frame.compact_metadata) ?? {};
+        const from = typeof before === 'number' ? ` from ${formatCount(before)} tokens` : '';
+        const context = { type: 'context', tokens: asNumber(after) } as const;
+        return [...this.notice('compaction', `Conversation compacted${from}`), context];
+      }
+      case 'system/task_notification': {
+        const id = asString(frame.tool_use_id);
+        const output = truncate(asString(frame.summary) ?? '', MAX_OUTPUT_LENGTH);
+        return id ? [{ type: 'tool-result', id, output, isError: frame.status === 'failed' }] : [];
+      }
+      case 'system/model_fallback':
+      case 'system/informational':
+      case 'system/local_command_output':
+        return this.notice('info', asString(frame.content) ?? '');
+      default:
+        return IGNORED.has(kind) ? [] : undefined;
+    }
+  }
+
+  private result(frame: JsonObject): Signal[] {
+    const aborted = asString(frame.terminal_reason)?.startsWith('aborted') === true;
+    const succeeded = frame.subtype === 'success' && frame.is_error !== true;
+    const usageLimit = this.apiError === 'rate_limit' ? this.usageLimit : undefined;
+    const result: TurnResult = {
+      type: 'result',
+      ...this.spend.settle(frame),
+      prompted: this.hasPrompt || !isObject(frame.origin),
+      aborted,
+      failure: succeeded || aborted ? undefined : turnFailure(frame, this.apiError, usageLimit),
+      usageLimit,
+      text: succeeded ? asString(frame.result) : undefined,
+    };
+    this.apiError = undefined;
+    this.hasPrompt = false;
+    const window = asNumber(asObject(asObject(frame.modelUsage)?.[this.model ?? ''])?.contextWindow);
+    return [...shown(window ? [{ type: 'context', window }] : []), result];
+  }
+
+  private notice(kind: NoticeKind, text: string): ConversationEvent[] {
+    const plain = plainText(truncate(text, MAX_OUTPUT_LENGTH)).trim();
+    return plain ? [{ type: 'notice', id: this.nextId(), kind, text: plain }] : [];
+  }
+
+  private nextId(): string {
+    return `${this.scope}:${++this.notices}`;
+  }
+}
+
+function shown(events: ConversationEvent[]): Signal[] {
+  return events.length > 0 ? [{ type: 'events', events }] : [];
+}
+
+function withParent(events: ConversationEvent[], frame: JsonObject): ConversationEvent[] {
+  const parent = asString(frame.parent_tool_use_id);
+  return parent ? events.map((event) => ({ ...event, parent })) : events;
+}
+
+function retryText(frame: JsonObject): string {
+  const status = asNumber(frame.error_status);
+  const cause =
+    RETRY_CAUSES.get(asString(frame.error) ?? '') ?? (status ? `The API failed (${status})` : 'The API cannot be reached');
+  const delay = formatDuration(asNumber(frame.retry_delay_ms) ?? 0);
+  return `${cause}. Retry ${asNumber(frame.attempt) ?? 1} of ${asNumber(frame.max_retries) ?? 1} in ${delay}.`;
+}
