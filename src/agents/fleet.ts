@@ -79,7 +79,9 @@ export class Fleet {
 
   runsOf(name: string, limit?: number): Run[] {
     const { agent, running } = this.get(name);
-    return this.context.store.runsOf(agent.name, limit).map((run) => publicRun(run.runId === running?.runId ? running : run));
+    return this.context.store
+      .runsOf(agent.name, limit)
+      .map((run) => publicRun(run.runId === running?.runId ? running : run));
   }
 
   create(request: NewAgent, client: ClientContext): Promise<Agent> {
@@ -98,7 +100,8 @@ export class Fleet {
       const worker = this.get(name);
       const { agent } = worker;
       const others = this.records().filter((other) => other !== agent);
-      const plan = (): ReturnType<typeof planDeletion> => planDeletion(agent, others, { keepMemory, env }, this.context);
+      const plan = (): ReturnType<typeof planDeletion> =>
+        planDeletion(agent, others, { keepMemory, env }, this.context);
       await worker.checkNotHeld();
       if (dryRun) return carryOut(await plan(), { dryRun });
 
@@ -122,7 +125,10 @@ export class Fleet {
 
   /** Ends the running turns. Queued messages stay on disk for the next runner. */
   async dispose(): Promise<void> {
-    const failure = { code: 'runner-stopped', message: 'The runner was stopped during this run. Send a message to go on.' };
+    const failure = {
+      code: 'runner-stopped',
+      message: 'The runner was stopped during this run. Send a message to go on.',
+    };
     await Promise.all([...this.workers.values()].map((worker) => worker.close({ status: 'interrupted', failure })));
     await this.changes.drained();
   }
@@ -150,7 +156,8 @@ export class Fleet {
   private holdAccount(limited: AgentRecord, { resetsAt, forAllModels }: UsageLimit): void {
     for (const worker of this.workers.values()) {
       const { configDir, reported, model } = worker.agent;
-      const isAffected = configDir === limited.configDir && reported.subscription && (forAllModels || model === limited.model);
+      const isAffected =
+        configDir === limited.configDir && reported.subscription && (forAllModels || model === limited.model);
       if (worker.agent === limited || isAffected) worker.holdUntil(resetsAt);
     }
   }

@@ -35,7 +35,11 @@ export class Store {
     transaction(this.database, () => {
       this.upsert('agents', 'name', agentToRow(agent));
       if (!agent.sessionId) return;
-      this.statement('INSERT OR IGNORE INTO agent_sessions VALUES (?, ?, ?)').run(agent.name, agent.sessionId, +adopted);
+      this.statement('INSERT OR IGNORE INTO agent_sessions VALUES (?, ?, ?)').run(
+        agent.name,
+        agent.sessionId,
+        +adopted,
+      );
     });
     this.unsavedAgents.delete(agent.name);
   }
@@ -83,7 +87,10 @@ export class Store {
   }
 
   lastStartedRun(agent: string): RunRecord | undefined {
-    return this.runs('agent = ? AND started_at NOT NULL AND ended_at NOT NULL ORDER BY ended_at DESC LIMIT 1', agent)[0];
+    return this.runs(
+      'agent = ? AND started_at NOT NULL AND ended_at NOT NULL ORDER BY ended_at DESC LIMIT 1',
+      agent,
+    )[0];
   }
 
   /** The runs that are queued or running, oldest first. */
@@ -92,7 +99,9 @@ export class Store {
   }
 
   countRuns(agent: string): number {
-    return this.rows<{ count: number }>('SELECT count(*) AS count FROM agent_runs WHERE agent = ?', agent)[0]?.count ?? 0;
+    return (
+      this.rows<{ count: number }>('SELECT count(*) AS count FROM agent_runs WHERE agent = ?', agent)[0]?.count ?? 0
+    );
   }
 
   /** What the runs that ended since local midnight have cost. */
@@ -127,7 +136,8 @@ export class Store {
       this.flush();
       this.retry = undefined;
     } catch (error) {
-      if (!this.retry) this.log.error(`The database cannot be written, and will be tried again: ${errorMessage(error)}`);
+      if (!this.retry)
+        this.log.error(`The database cannot be written, and will be tried again: ${errorMessage(error)}`);
       this.retry = setTimeout(() => this.catchUp(), RETRY_MS);
     }
   }

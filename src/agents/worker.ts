@@ -202,7 +202,10 @@ export class Worker {
       await this.checkNotHeld();
       await this.driver.retire();
       if (!sessionId || !(await this.transcripts.restore())) {
-        throw new HailtreeError('no-conversation', `${name} has no conversation of its own yet. Send it a message first.`);
+        throw new HailtreeError(
+          'no-conversation',
+          `${name} has no conversation of its own yet. Send it a message first.`,
+        );
       }
       this.loan = { expiresAt: Date.now() + this.context.timings.loan };
       this.hold(await this.reasonToHold());
@@ -239,7 +242,9 @@ export class Worker {
     );
     if (this.queue[0] !== waiting || this.driver.turn || this.isClosed) return;
     if (!(plan instanceof Error) && this.driver.mustWaitFor(plan)) {
-      return this.hold('The next message needs a new process, and background tasks still run in this one. Stop ends them.');
+      return this.hold(
+        'The next message needs a new process, and background tasks still run in this one. Stop ends them.',
+      );
     }
     const startedAt = new Date().toISOString();
     const run: RunRecord = { ...queued, status: 'running', startedAt, sessionId: this.agent.sessionId };
@@ -271,7 +276,9 @@ export class Worker {
 
   private usageHold(): string | null {
     const until = Date.parse(this.agent.heldUntil ?? '');
-    return until > Date.now() ? `The usage limit is reached. Messages wait until it resets ${formatTime(until)}.` : null;
+    return until > Date.now()
+      ? `The usage limit is reached. Messages wait until it resets ${formatTime(until)}.`
+      : null;
   }
 
   private hold(reason: string | null, delay = this.context.timings.recheck): void {

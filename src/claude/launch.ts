@@ -138,12 +138,16 @@ function anchored(rules: unknown[], folder: string): string[] {
     .replace(/\/$/, '');
   return rules
     .filter((rule) => typeof rule === 'string')
-    .map((rule) => rule.replace(/^(Read|Edit|Write|NotebookEdit|Glob|Grep)\((?=\/[^/])/, (start) => `${start}/${root}`));
+    .map((rule) =>
+      rule.replace(/^(Read|Edit|Write|NotebookEdit|Glob|Grep)\((?=\/[^/])/, (start) => `${start}/${root}`),
+    );
 }
 
 function userConfigDirs(configDir: string, env: Environment): string[] {
   const folders = [configDir, path.join(userHome(env), '.claude')];
-  return [...new Set(folders.flatMap((folder) => (fs.existsSync(folder) ? [folder, fs.realpathSync(folder)] : folder)))];
+  return [
+    ...new Set(folders.flatMap((folder) => (fs.existsSync(folder) ? [folder, fs.realpathSync(folder)] : folder))),
+  ];
 }
 
 function readMcpServers(file: string): JsonObject {

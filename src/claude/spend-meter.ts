@@ -33,12 +33,18 @@ export class SpendMeter {
 
 export function addTokens(a: Tokens, b: Tokens, times = 1): Tokens {
   const sum = (field: keyof Tokens): number => Math.max(0, a[field] + b[field] * times);
-  return { input: sum('input'), output: sum('output'), cacheCreation: sum('cacheCreation'), cacheRead: sum('cacheRead') };
+  return {
+    input: sum('input'),
+    output: sum('output'),
+    cacheCreation: sum('cacheCreation'),
+    cacheRead: sum('cacheRead'),
+  };
 }
 
 function sumOf(usageByModel: unknown): { tokens: Tokens; costUsd: number } {
   const models = Object.values(asObject(usageByModel) ?? {}).filter(isObject);
-  const sum = (field: string): number => models.reduce((all, model) => all + Math.max(0, asNumber(model[field]) ?? 0), 0);
+  const sum = (field: string): number =>
+    models.reduce((all, model) => all + Math.max(0, asNumber(model[field]) ?? 0), 0);
   const tokens = {
     input: sum('inputTokens'),
     output: sum('outputTokens'),

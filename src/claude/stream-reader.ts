@@ -119,7 +119,9 @@ export class StreamReader {
         this.messageId = asString(message?.id) ?? this.nextId();
         this.openBlock = undefined;
         this.spend.count({ ...usage, output: 0 });
-        return [{ type: 'context', model: modelOf(event), tokens: usage.input + usage.cacheCreation + usage.cacheRead }];
+        return [
+          { type: 'context', model: modelOf(event), tokens: usage.input + usage.cacheCreation + usage.cacheRead },
+        ];
       }
       case 'message_delta':
         this.spend.count({ ...tokensOf(undefined), output: tokensOf(event.usage).output });
@@ -224,7 +226,8 @@ function withParent(events: ConversationEvent[], frame: JsonObject): Conversatio
 function retryText(frame: JsonObject): string {
   const status = asNumber(frame.error_status);
   const cause =
-    RETRY_CAUSES.get(asString(frame.error) ?? '') ?? (status ? `The API failed (${status})` : 'The API cannot be reached');
+    RETRY_CAUSES.get(asString(frame.error) ?? '') ??
+    (status ? `The API failed (${status})` : 'The API cannot be reached');
   const delay = formatDuration(asNumber(frame.retry_delay_ms) ?? 0);
   return `${cause}. Retry ${asNumber(frame.attempt) ?? 1} of ${asNumber(frame.max_retries) ?? 1} in ${delay}.`;
 }

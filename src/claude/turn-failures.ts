@@ -29,11 +29,17 @@ export function turnFailure(result: JsonObject, apiError: string | undefined, li
 
   if (result.subtype === 'error_max_budget_usd') return failure('budget', said);
   if (result.startup_failure_reason === 'resume_target_not_found' || said.startsWith('No conversation found')) {
-    return failure('session-lost', `Claude Code cannot resume the conversation (${said}). Clear it to start a new one.`);
+    return failure(
+      'session-lost',
+      `Claude Code cannot resume the conversation (${said}). Clear it to start a new one.`,
+    );
   }
   if (limit) {
     const reset = formatTime(limit.resetsAt);
-    return failure('usage-limit', `The usage limit is reached and resets ${reset}. Send this again; it waits until then.`);
+    return failure(
+      'usage-limit',
+      `The usage limit is reached and resets ${reset}. Send this again; it waits until then.`,
+    );
   }
   if (status === 401) return BAD_KEY;
   if (apiError === 'authentication_failed' && !status) {
@@ -43,10 +49,16 @@ export function turnFailure(result: JsonObject, apiError: string | undefined, li
     );
   }
   if (status === 429 || apiError === 'rate_limit') {
-    return failure('rate-limit', `The API's rate limit is reached (${said}). Wait a minute and send the message again.`);
+    return failure(
+      'rate-limit',
+      `The API's rate limit is reached (${said}). Wait a minute and send the message again.`,
+    );
   }
   if (status === 529 || apiError === 'overloaded') {
-    return failure('overloaded', `The API is overloaded (${said}). Try again in a few minutes, or choose another model.`);
+    return failure(
+      'overloaded',
+      `The API is overloaded (${said}). Try again in a few minutes, or choose another model.`,
+    );
   }
   if (apiError === 'billing_error') return failure('billing', `${said}. Check the account's billing, then try again.`);
   if (/prompt is too long/i.test(said)) {
@@ -55,8 +67,12 @@ export function turnFailure(result: JsonObject, apiError: string | undefined, li
   if (apiError && status && status < 500) {
     return failure('api-error', `The API refused the request (${said}). Check the agent's model and the message.`);
   }
-  if (apiError) return failure('api-error', `The API failed (${said}). Check the connection and send the message again.`);
-  return failure('cli-error', `Claude Code could not finish (${said}). Send the message again, or run \`hailtree doctor\`.`);
+  if (apiError)
+    return failure('api-error', `The API failed (${said}). Check the connection and send the message again.`);
+  return failure(
+    'cli-error',
+    `Claude Code could not finish (${said}). Send the message again, or run \`hailtree doctor\`.`,
+  );
 }
 
 /** Reads a `rate_limit_event`. */

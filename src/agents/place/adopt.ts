@@ -33,9 +33,15 @@ export async function findSession(typed: string, { env, configDirs }: ClientCont
 }
 
 /** Two writers would corrupt a session, and the CLI does not prevent that. */
-export async function checkFree({ sessionId, configDir }: PastSession, agents: AgentRecord[], env: ClientContext['env']): Promise<void> {
+export async function checkFree(
+  { sessionId, configDir }: PastSession,
+  agents: AgentRecord[],
+  env: ClientContext['env'],
+): Promise<void> {
   const owner = agents.find((agent) => agent.sessionId === sessionId);
-  const live = owner ? undefined : (await listSessions({ env, configDirs: [configDir] })).find((session) => session.sessionId === sessionId);
+  const live = owner
+    ? undefined
+    : (await listSessions({ env, configDirs: [configDir] })).find((session) => session.sessionId === sessionId);
   if (!owner && !live) return;
   const holder = owner ? `belongs to the agent ${owner.name}` : `is still live in process ${live?.pid}`;
   throw new HailtreeError(

@@ -16,7 +16,10 @@ import { claimWorkspace, copyConfiguration, furnishWorkspace } from './workspace
 import { addWorktree, removeWorktree } from './worktree';
 
 /** What a new agent is made of, once all of it has been checked. */
-interface Blueprint extends Omit<AgentRecord, 'workspace' | 'cwd' | 'worktree' | 'heldUntil' | 'reported' | 'createdAt'> {
+interface Blueprint extends Omit<
+  AgentRecord,
+  'workspace' | 'cwd' | 'worktree' | 'heldUntil' | 'reported' | 'createdAt'
+> {
   /** Without one, it works in its workspace. */
   folder?: string;
   inWorktree: boolean;
@@ -36,7 +39,8 @@ export async function createAgent(
   const { permissions = 'ask', model = null, dailyBudgetUsd = null, bare = false, instructions, fork } = request;
   const { env } = client;
   const name = freeName(request.name, agents);
-  if (fork && request.fromSession === undefined) throw new HailtreeError('usage', 'A fork needs a session: add --from-session.');
+  if (fork && request.fromSession === undefined)
+    throw new HailtreeError('usage', 'A fork needs a session: add --from-session.');
   const session = request.fromSession === undefined ? undefined : await findSession(request.fromSession, client);
   if (session && !fork) await checkFree(session, agents, env);
 
@@ -47,7 +51,9 @@ export async function createAgent(
 
   const configDir = session?.configDir ?? claudeConfigDir(env);
   const configDirNamed = configDir !== claudeConfigDir(env) || pathVariable(env, 'CLAUDE_CONFIG_DIR') !== undefined;
-  const conversation = fork ? { sessionId: null, forkOf: session?.transcript } : { sessionId: session?.sessionId ?? null };
+  const conversation = fork
+    ? { sessionId: null, forkOf: session?.transcript }
+    : { sessionId: session?.sessionId ?? null };
   const options = { permissions, model, dailyBudgetUsd, bare, configDir, configDirNamed, instructions };
   return build({ name, folder, inWorktree: request.worktree ?? false, ...options, ...conversation }, env, context);
 }
@@ -102,7 +108,10 @@ function freeName(typed: string, agents: AgentRecord[]): string {
   if (problem) throw new HailtreeError('bad-name', problem);
   const name = foldAgentName(typed);
   if (!agents.some((agent) => agent.name === name)) return name;
-  throw new HailtreeError('agent-exists', `There is already an agent named ${name}. Choose another name, or delete that one.`);
+  throw new HailtreeError(
+    'agent-exists',
+    `There is already an agent named ${name}. Choose another name, or delete that one.`,
+  );
 }
 
 function realFolder(folder: string): string {

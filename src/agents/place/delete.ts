@@ -41,14 +41,24 @@ export async function planDeletion(
   const hasMemory = namesIn(memory).length > 0;
   const runs = store.countRuns(name);
   return {
-    rows: { text: `The agent ${name} and the record of its ${runs === 1 ? 'run' : `${runs} runs`}`, remove: () => store.deleteAgent(name) },
+    rows: {
+      text: `The agent ${name} and the record of its ${runs === 1 ? 'run' : `${runs} runs`}`,
+      remove: () => store.deleteAgent(name),
+    },
     files: [
       ...workspaceItems(agent, others),
       ...(await placeItems(agent, others, env)),
       ...sessions.map((session) => sessionItem(agent, session, open, kept)),
-      { text: namesIn(kept).length > 0 ? `The kept copies of its transcripts in ${kept}` : undefined, remove: () => erase(data) },
+      {
+        text: namesIn(kept).length > 0 ? `The kept copies of its transcripts in ${kept}` : undefined,
+        remove: () => erase(data),
+      },
       keepMemory
-        ? { text: hasMemory ? `Its memory in ${memory}. A new agent named ${name} takes it up` : `Its memory, which is still empty, in ${memory}` }
+        ? {
+            text: hasMemory
+              ? `Its memory in ${memory}. A new agent named ${name} takes it up`
+              : `Its memory, which is still empty, in ${memory}`,
+          }
         : { text: hasMemory ? `Its memory in ${memory}` : undefined, remove: () => erase(memory) },
       { remove: () => removeIfEmpty(projectDir(agent.configDir, agent.cwd)) },
     ],
@@ -80,7 +90,11 @@ function workspaceItems({ name, workspace }: AgentRecord, others: AgentRecord[])
   return [{ text: `Its workspace ${workspace}, with all files in it`, remove: () => erase(workspace) }];
 }
 
-async function placeItems({ cwd, workspace, worktree }: AgentRecord, others: AgentRecord[], env: Environment): Promise<Item[]> {
+async function placeItems(
+  { cwd, workspace, worktree }: AgentRecord,
+  others: AgentRecord[],
+  env: Environment,
+): Promise<Item[]> {
   if (!worktree) return cwd === workspace ? [] : [{ text: `Your folder ${cwd}` }];
   const text = `Its worktree ${worktree.path} and the branch ${worktree.branch}`;
   const user = userOf(worktree.path, others);
@@ -100,7 +114,9 @@ function sessionItem(
   if (!own) return { text: `The adopted session ${transcript}` };
   if (open.includes(sessionId)) return { text: `The transcript ${transcript}, because a live session has it open` };
   const folder = path.dirname(transcript);
-  const related = [folder, ...SESSION_DATA.map((name) => path.join(configDir, name))].map((at) => path.join(at, sessionId));
+  const related = [folder, ...SESSION_DATA.map((name) => path.join(configDir, name))].map((at) =>
+    path.join(at, sessionId),
+  );
   const remove = async (): Promise<void> => {
     await Promise.all([transcript, ...related].map(erase));
     removeIfEmpty(folder);

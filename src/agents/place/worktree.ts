@@ -35,7 +35,11 @@ export async function addWorktree(
 
   // The first one listed is the main checkout, which outlasts the worktree that `folder` may be.
   const main = /^worktree (.*)/.exec(await git(folder, env, 'worktree', 'list', '--porcelain'))?.[1] ?? top;
-  const worktree = { path: path.join(fs.realpathSync.native(root), free), branch: prefix + free, repository: path.resolve(main) };
+  const worktree = {
+    path: path.join(fs.realpathSync.native(root), free),
+    branch: prefix + free,
+    repository: path.resolve(main),
+  };
   await git(folder, env, 'worktree', 'add', '--quiet', '-b', worktree.branch, worktree.path, 'HEAD');
   const cwd = path.join(worktree.path, path.relative(fs.realpathSync.native(top), folder));
   fs.mkdirSync(cwd, { recursive: true });
@@ -49,7 +53,8 @@ export async function unsavedWork(worktree: Worktree, env: Environment): Promise
     const tips = [await git(repository, env, 'for-each-ref', '--format=%(objectname)', `refs/heads/${branch}`)];
     if (fs.existsSync(folder)) {
       if (!fs.lstatSync(folder).isDirectory()) return 'it is no longer the folder that Hailtree made';
-      if (await git(folder, env, 'status', '--porcelain', '--untracked-files=normal')) return 'it has uncommitted changes';
+      if (await git(folder, env, 'status', '--porcelain', '--untracked-files=normal'))
+        return 'it has uncommitted changes';
       tips.push(await git(folder, env, 'rev-parse', 'HEAD'));
     }
     const elsewhere = ['--not', `--exclude=${branch}`, '--branches'];
@@ -64,17 +69,26 @@ export async function removeWorktree({ path: folder, branch, repository }: Workt
   await git(repository, env, 'worktree', 'remove', folder).catch((error: unknown) => {
     if (fs.existsSync(folder)) throw error;
   });
-  if (await git(repository, env, 'for-each-ref', `refs/heads/${branch}`)) await git(repository, env, 'branch', '-D', branch);
+  if (await git(repository, env, 'for-each-ref', `refs/heads/${branch}`))
+    await git(repository, env, 'branch', '-D', branch);
 }
 
 function git(cwd: string, clientEnv: Environment, ...args: string[]): Promise<string> {
-  const env = Object.fromEntries(Object.entries(withoutSecrets(clientEnv)).filter(([name]) => !REPOSITORY_VARIABLES.test(name)));
+  const env = Object.fromEntries(
+    Object.entries(withoutSecrets(clientEnv)).filter(([name]) => !REPOSITORY_VARIABLES.test(name)),
+  );
   return new Promise((resolve, reject) => {
     // With `-C` rather than a working folder, Windows does not look for git.exe in the repository.
-    execFile('git', ['-C', cwd, ...args], { env, windowsHide: true, maxBuffer: 64 * 1024 * 1024 }, (error, stdout, stderr) => {
-      if (!error) resolve(stdout.trim());
-      else if (error.code === 'ENOENT') reject(new HailtreeError('no-git', 'A worktree needs git, which is not on PATH. Install it.'));
-      else reject(new HailtreeError('git-failed', `git ${args[0]} failed: ${oneLine(stderr || error.message, 400)}`));
-    });
+    execFile(
+      'git',
+      ['-C', cwd, ...args],
+      { env, windowsHide: true, maxBuffer: 64 * 1024 * 1024 },
+      (error, stdout, stderr) => {
+        if (!error) resolve(stdout.trim());
+        else if (error.code === 'ENOENT')
+          reject(new HailtreeError('no-git', 'A worktree needs git, which is not on PATH. Install it.'));
+        else reject(new HailtreeError('git-failed', `git ${args[0]} failed: ${oneLine(stderr || error.message, 400)}`));
+      },
+    );
   });
 }

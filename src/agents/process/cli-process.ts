@@ -79,7 +79,10 @@ export class CliProcess {
 
   /** Waits until the CLI is up and has accepted all of the agent's settings. It makes no call to the model. */
   async greet(workspace: string): Promise<AgentRecord['reported']> {
-    const [greeting, report] = await Promise.all([this.stream.request('initialize'), this.stream.request('get_settings')]);
+    const [greeting, report] = await Promise.all([
+      this.stream.request('initialize'),
+      this.stream.request('get_settings'),
+    ]);
     const rejected = rejectedSetting(this.plan.wanted, this.plan.settingsFile, report);
     if (rejected) throw badSettings(workspaceFiles(workspace).settings, `Claude Code does not accept ${rejected}`);
     return { subscription: isSubscription(asObject(greeting.account) ?? {}), commands: commandsIn(greeting) };
@@ -106,12 +109,15 @@ export class CliProcess {
     return new Promise((resolve) => {
       child.on('error', (error) => {
         const cause = fs.existsSync(plan.cwd) ? errorMessage(error) : `${plan.cwd} no longer exists`;
-        resolve(new HailtreeError('cli-broken', `${plan.cli} did not start: ${cause}. Install it again and ${NAME_THE_CLI}.`));
+        resolve(
+          new HailtreeError('cli-broken', `${plan.cli} did not start: ${cause}. Install it again and ${NAME_THE_CLI}.`),
+        );
       });
       child.once('exit', (code, killedBy) => {
         this.hasExited = true;
         if (child.pid && process.platform !== 'win32') signal(-child.pid, 'SIGKILL');
-        const settle = (): void => resolve(this.crash(killedBy ? `was ended by ${killedBy}` : `exited with code ${code}`));
+        const settle = (): void =>
+          resolve(this.crash(killedBy ? `was ended by ${killedBy}` : `exited with code ${code}`));
         const timer = setTimeout(settle, DRAIN_MS);
         child.once('close', () => (clearTimeout(timer), settle()));
       });

@@ -199,7 +199,8 @@ export class Driver {
         if (this.turn?.run.runId === signal.uuid) this.end(this.turn, this.turn.ending ?? { status: 'stopped' });
         return;
       case 'background-tasks':
-        if (signal.count > 0 || this.tasks.count > 0) this.tasks = { count: signal.count, changedAt: performance.now() };
+        if (signal.count > 0 || this.tasks.count > 0)
+          this.tasks = { count: signal.count, changedAt: performance.now() };
         return cli.expectTool();
       case 'key-refused':
         return void this.interrupt({ status: 'failed', failure: BAD_KEY });
@@ -226,7 +227,8 @@ export class Driver {
     const { turn, agent, context } = this;
     const { tokens, costUsd } = result;
     // A CLI that cannot resume says so before it has a message.
-    if (turn && !turn.isDelivered && result.failure) return this.end(turn, { status: 'failed', failure: result.failure });
+    if (turn && !turn.isDelivered && result.failure)
+      return this.end(turn, { status: 'failed', failure: result.failure });
     if (!turn?.isDelivered || (!result.prompted && turn.run.origin !== 'background')) {
       // A turn that nobody prompted began just as a message was sent, and the message's own turn is still to come.
       const outcome: Outcome = result.failure ? { status: 'failed', failure: result.failure } : { status: 'completed' };
@@ -272,7 +274,9 @@ export class Driver {
     turn.finish(outcome);
     run.subscription = agent.reported.subscription ?? false;
     context.store.recordRun(run);
-    context.log.info(`Agent ${agent.name}: run ${run.runId} ${run.status}${run.errorCode ? ` (${run.errorCode})` : ''}`);
+    context.log.info(
+      `Agent ${agent.name}: run ${run.runId} ${run.status}${run.errorCode ? ` (${run.errorCode})` : ''}`,
+    );
     this.show([runEnd(run)]);
     this.turn = undefined;
     this.lastTurn = { size: statOf(this.transcripts.original() ?? '')?.size ?? 0, time: new Date().toISOString() };

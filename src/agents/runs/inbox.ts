@@ -25,20 +25,28 @@ export async function saveAttachments(workspace: string, attachments: Attachment
   if (attachments.length === 0) return [];
   const { inbox } = workspaceFiles(workspace);
   await fs.mkdir(inbox).catch((error: unknown) => {
-    if (errorCode(error) === 'ENOENT') throw new HailtreeError('folder-gone', `The agent's workspace, ${workspace}, no longer exists. Put it back, or delete the agent and create it again.`);
+    if (errorCode(error) === 'ENOENT')
+      throw new HailtreeError(
+        'folder-gone',
+        `The agent's workspace, ${workspace}, no longer exists. Put it back, or delete the agent and create it again.`,
+      );
     if (errorCode(error) !== 'EEXIST') throw error;
   });
   const saved: string[] = [];
   try {
     let time = Date.now();
     for (const attachment of attachments) {
-      const bytes = 'path' in attachment ? await readAttached(attachment.path) : Buffer.from(attachment.base64, 'base64');
+      const bytes =
+        'path' in attachment ? await readAttached(attachment.path) : Buffer.from(attachment.base64, 'base64');
       const target = (): string => path.join(inbox, `${time}-${safeName(nameOf(attachment))}`);
       while (statOf(target())) time++;
       saved.push(target());
       const file = await fs.open(target(), 'wx', 0o600);
       // The message is about to be acknowledged, and its files are part of it.
-      await file.writeFile(bytes).then(() => file.sync()).finally(() => file.close());
+      await file
+        .writeFile(bytes)
+        .then(() => file.sync())
+        .finally(() => file.close());
     }
     return saved;
   } catch (error) {
@@ -60,7 +68,11 @@ export function readAttached(file: string): Promise<Buffer> {
 /** Letters and digits of any script stay. Nothing is left that a path, a shell or an `@` mention would act on. */
 export function safeName(name: string): string {
   const last = name.split(/[\\/]/).findLast(Boolean) ?? '';
-  const plain = last.normalize('NFC').replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '_').replace(/\.{2,}/g, '.').replace(/\.$/, '');
+  const plain = last
+    .normalize('NFC')
+    .replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '_')
+    .replace(/\.{2,}/g, '.')
+    .replace(/\.$/, '');
   const extension = /\.\w{1,12}$/.exec(plain)?.[0] ?? '';
   const stem = [...plain.slice(0, plain.length - extension.length)].slice(0, MAX_STEM_CHARACTERS).join('');
   return (stem + extension).replace(/\.+$/, '') || 'file';
@@ -79,5 +91,8 @@ function sizeOf(attachment: Attachment): number {
 }
 
 function unreadable(file: string, fault: string): HailtreeError {
-  return new HailtreeError('bad-attachment', `The attachment ${oneLine(file, 500)} ${fault}. Check it and send the message again.`);
+  return new HailtreeError(
+    'bad-attachment',
+    `The attachment ${oneLine(file, 500)} ${fault}. Check it and send the message again.`,
+  );
 }

@@ -62,7 +62,12 @@ export class Turn {
     const silence = `Claude Code has been silent for ${formatDuration(quietMs)}`;
     if (this.isSilent && !wasSilent) {
       const text = `${silence}${hasTool ? ', while a tool runs' : ''}. Stop ends the run.`;
-      this.listener.onSilence({ type: 'notice', id: `${this.run.runId}:silence:${++this.silences}`, kind: 'info', text });
+      this.listener.onSilence({
+        type: 'notice',
+        id: `${this.run.runId}:silence:${++this.silences}`,
+        kind: 'info',
+        text,
+      });
     } else if (quietMs >= this.timings.stall && !hasTool) {
       const message = `${silence}, so the run was ended. Check the connection, then send a message to go on.`;
       this.listener.onStall({ code: 'stalled', message });
@@ -77,6 +82,14 @@ export function endedWith(outcome: Outcome): Pick<RunRecord, 'status' | 'error' 
   return { status: outcome.status, error: failure?.message ?? null, errorCode: failure?.code ?? null, endedAt };
 }
 
-export function runEnd({ runId, status, error, tokens, costUsd, durationMs, subscription }: RunRecord): ConversationEvent {
+export function runEnd({
+  runId,
+  status,
+  error,
+  tokens,
+  costUsd,
+  durationMs,
+  subscription,
+}: RunRecord): ConversationEvent {
   return { type: 'run-end', run: { runId, status, error, tokens, costUsd: subscription ? null : costUsd, durationMs } };
 }

@@ -21,7 +21,14 @@ const OPTIONS = z.object({
   dailyBudgetUsd: z.optional(z.nullable(z.number())),
   bare: flag,
 });
-const NEW_AGENT = z.extend(NAMED, { instructions: text, folder: text, worktree: flag, trust: flag, fromSession: text, fork: flag });
+const NEW_AGENT = z.extend(NAMED, {
+  instructions: text,
+  folder: text,
+  worktree: flag,
+  trust: flag,
+  fromSession: text,
+  fork: flag,
+});
 const MESSAGE = z.object({
   agent: z.string(),
   prompt: z.string(),
@@ -62,7 +69,11 @@ export function messageIn(params: unknown, peer: Peer): Message {
   if (message.allowedTools?.length) refuseFromDiscord(peer, 'Allowing tools');
   checkBudget(message.maxBudgetUsd);
   const { allowedTools, disallowedTools } = message;
-  return { ...message, allowedTools: allowedTools?.flatMap(splitRules), disallowedTools: disallowedTools?.flatMap(splitRules) };
+  return {
+    ...message,
+    allowedTools: allowedTools?.flatMap(splitRules),
+    disallowedTools: disallowedTools?.flatMap(splitRules),
+  };
 }
 
 /** The CLI's own flags take lists such as `Read,Bash(git log *) Edit`, so people type those here too. */
@@ -82,10 +93,14 @@ function splitRules(list: string): string[] {
 
 function checkBudget(usd: number | null | undefined): void {
   if (typeof usd === 'number' && !(usd >= 1e-6 && usd <= 1e9)) {
-    throw new HailtreeError('usage', `A budget is an amount of US dollars above zero, such as 2.50, and ${usd} is not.`);
+    throw new HailtreeError(
+      'usage',
+      `A budget is an amount of US dollars above zero, such as 2.50, and ${usd} is not.`,
+    );
   }
 }
 
 function refuseFromDiscord({ surface }: Peer, action: string): void {
-  if (surface === 'discord') throw new HailtreeError('not-from-discord', `${action} is done in the editor or the shell.`);
+  if (surface === 'discord')
+    throw new HailtreeError('not-from-discord', `${action} is done in the editor or the shell.`);
 }
