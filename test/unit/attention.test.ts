@@ -5,7 +5,7 @@ import { Alerts } from '../../src/runner/attention/alerts';
 import { Windows } from '../../src/runner/attention/windows';
 import { alertText } from '../../src/sessions/alerts';
 import { Round, waitingSessions } from '../../src/sessions/waiting';
-import { waitFor } from '../support/wait';
+import { eventually, waitFor } from '../support/wait';
 
 const at = (minute) => new Date(Date.UTC(2026, 0, 1, 12, minute)).toISOString();
 const session = (pid, reason, minute, more = {}) => ({
@@ -27,18 +27,27 @@ describe('the order of waiting sessions', () => {
   ];
 
   it('is blocked before unread, each by the longest wait', () => {
-    assert.deepEqual(waitingSessions(sessions).map(({ pid }) => pid), [3, 2, 1, 4]);
+    assert.deepEqual(
+      waitingSessions(sessions).map(({ pid }) => pid),
+      [3, 2, 1, 4],
+    );
   });
 
   it('is gone through once in a round, and then again', () => {
     const round = new Round();
-    assert.deepEqual([0, 1, 2, 3, 4].map((time) => round.next(sessions, time).pid), [3, 2, 1, 4, 3]);
+    assert.deepEqual(
+      [0, 1, 2, 3, 4].map((time) => round.next(sessions, time).pid),
+      [3, 2, 1, 4, 3],
+    );
     assert.equal(round.next([], 5), undefined);
   });
 
   it('starts over after a pause', () => {
     const round = new Round();
-    assert.deepEqual([0, 1000, 60_000].map((time) => round.next(sessions, time).pid), [3, 2, 3]);
+    assert.deepEqual(
+      [0, 1000, 60_000].map((time) => round.next(sessions, time).pid),
+      [3, 2, 3],
+    );
   });
 
   it('takes in a session that has blocked again', () => {
@@ -96,19 +105,37 @@ describe('the choice of the window that notifies', () => {
     assert.deepEqual(await delivered(), ['b:y']);
   });
 
+  it('waits for the window in use when another reports first', async () => {
+    const { alerts, a, b, set } = setUp();
+    const sent = [];
+    // Once `x` is delivered, the gathering that held `y` too is over.
+    a.notify = (_, { keys }) => (sent.push(`a:${keys}`), alerts.report(a, 'y', false));
+    set(a, IN_USE);
+    alerts.report(a, 'x', false);
+    alerts.report(b, 'y', false);
+    await eventually(() => assert.deepEqual(sent, ['a:x', 'a:y']));
+  });
+
   it('sends no key twice, and none that a window has in view', () =>
     fc.assert(
-      fc.asyncProperty(fc.array(fc.tuple(fc.boolean(), fc.constantFrom('x', 'y', 'z'), fc.boolean())), async (reports) => {
-        const { alerts, a, b, delivered } = setUp();
-        const keysOfRound = async (last) => {
-          for (const [first, key, inView] of reports) alerts.report(first ? a : b, key, inView);
-          alerts.report(a, last, false);
-          return (await delivered()).flatMap((line) => line.slice(2).split(',')).sort();
-        };
-        const isUnseen = (key) => !reports.some(([, other, inView]) => other === key && inView);
-        assert.deepEqual(await keysOfRound('1'), ['1', ...new Set(reports.map(([, key]) => key).filter(isUnseen))].sort());
-        assert.deepEqual(await keysOfRound('2'), ['2']);
-      }),
+      fc.asyncProperty(
+        fc.array(fc.tuple(fc.boolean(), fc.constantFrom('x', 'y', 'z'), fc.boolean())),
+        async (reports) => {
+          const { alerts, a, b, delivered } = setUp();
+          const keysOfRound = async (last) => {
+            for (const [first, key, inView] of reports) alerts.report(first ? a : b, key, inView);
+            for (const [, key] of reports) alerts.report(b, key, false);
+            alerts.report(b, last, false);
+            return (await delivered()).flatMap((line) => line.slice(2).split(',')).sort();
+          };
+          const isUnseen = (key) => !reports.some(([, other, inView]) => other === key && inView);
+          assert.deepEqual(
+            await keysOfRound('1'),
+            ['1', ...new Set(reports.map(([, key]) => key).filter(isUnseen))].sort(),
+          );
+          assert.deepEqual(await keysOfRound('2'), ['2']);
+        },
+      ),
       { seed: 1, numRuns: 10 },
     ));
 });
@@ -133,7 +160,9 @@ describe('the resume command', () => {
 
   it('refuses what a terminal would act on', () => {
     for (const bad of [{ cwd: '/a\x1b[201~' }, { configDir: '/a\nb' }, { sessionId: 'x; true' }]) {
-      assert.throws(() => resumeCommand({ sessionId, cwd: '/a', configDir: null, ...bad }, env), { code: 'not-pastable' });
+      assert.throws(() => resumeCommand({ sessionId, cwd: '/a', configDir: null, ...bad }, env), {
+        code: 'not-pastable',
+      });
     }
   });
 });

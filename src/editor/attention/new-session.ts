@@ -1,10 +1,13 @@
-import path from 'node:path';
 import * as vscode from 'vscode';
 import { abbreviateHome } from '../../base/paths';
 import { gitFacts } from '../../sessions/git';
+import { folderName } from '../../sessions/labels';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { openClaudeTerminal } from '../terminals';
+
+/** An exit this soon after the start is a refusal to start. */
+const REFUSAL_MS = 30_000;
 
 interface Place extends vscode.QuickPickItem {
   /** Without one, the user browses for it. */
@@ -13,13 +16,29 @@ interface Place extends vscode.QuickPickItem {
 }
 
 export function registerNewSession(host: Host): void {
-  host.command('hailtree.newTerminalSession', async () => {
+  host.command('hailtree.newTerminalSession', async (row?: { folder?: string }) => {
     host.requireTrust();
-    const place = await choose(knownPlaces(host), true);
+    const place = await (row?.folder ? chooseIn(row.folder) : choose(knownPlaces(host), true));
     if (!place?.folder) return;
-    // Claude Code makes the worktree itself, so that it also offers to remove it at the end.
-    openClaudeTerminal(host, { cwd: place.folder, args: place.inWorktree ? ['--worktree'] : [] });
+    if (place.inWorktree) startInWorktree(host, place.folder);
+    else start(host, place.folder);
   });
+}
+
+function start(host: Host, cwd: string): void {
+  openClaudeTerminal(host, { cwd, name: folderName(cwd) });
+}
+
+/** Claude Code makes the worktree itself, so that it also offers to remove it at the end. */
+function startInWorktree(host: Host, cwd: string): void {
+  const terminal = openClaudeTerminal(host, { cwd, args: ['--worktree'], name: `${folderName(cwd)} (worktree)` });
+  // When it refuses, its reason disappears with the terminal.
+  const closing = vscode.window.onDidCloseTerminal(async (closed) => {
+    if (closed !== terminal || closed.exitStatus?.code !== 1) return;
+    const text = `Claude Code made no worktree of ${folderName(cwd)}. It needs a repository that has a commit, and that you have told it to trust in an ordinary session.`;
+    if (await vscode.window.showWarningMessage(inert(text), 'Start Without a Worktree')) start(host, cwd);
+  });
+  setTimeout(() => void closing.dispose(), REFUSAL_MS).unref();
 }
 
 async function choose(places: Place[], mayBrowse: boolean): Promise<Place | undefined> {
@@ -30,8 +49,12 @@ async function choose(places: Place[], mayBrowse: boolean): Promise<Place | unde
   const [uri] =
     (await vscode.window.showOpenDialog({ canSelectFiles: false, canSelectFolders: true, openLabel: 'Start Here' })) ??
     [];
-  const ways = uri ? placesIn(uri.fsPath) : [];
-  return ways.length > 1 ? choose(ways, false) : ways[0];
+  return uri && chooseIn(uri.fsPath);
+}
+
+async function chooseIn(folder: string): Promise<Place | undefined> {
+  const places = placesIn(folder);
+  return places.length > 1 ? choose(places, false) : places[0];
 }
 
 /** This window's folders, then the repositories that sessions run in. */
@@ -44,7 +67,7 @@ function knownPlaces(host: Host): Place[] {
 }
 
 function placesIn(folder: string): Place[] {
-  const name = inert(path.basename(folder) || folder);
+  const name = inert(folderName(folder));
   const description = inert(abbreviateHome(folder, process.env));
   const isRepo = gitFacts(folder) !== undefined;
   const here = { folder, label: name, description, iconPath: new vscode.ThemeIcon(isRepo ? 'repo' : 'folder') };

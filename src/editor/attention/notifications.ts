@@ -1,16 +1,21 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { coalesce } from '../../base/coalesce';
 import { type AlertKind, alertKind, alertText } from '../../sessions/alerts';
 import type { LiveSession } from '../../sessions/session';
 import { waitingSessions, waitKey } from '../../sessions/waiting';
+import { installationStatus } from '../../setup/hook/status';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { latest } from '../pick-session';
 import { setting } from '../settings';
+import { waitsInTerminal } from '../terminal/hook';
 import type { InView } from './in-view';
 
 /** What began to wait earlier than this before the window opened is no news. The margin covers a reload. */
 const RELOAD_MS = 30_000;
+const HOOK_WAIT_MS = 4000;
+const POLL_MS = 200;
 
 /** Each window reports the waits that it finds, and the runner has one of them notify. */
 export function registerNotifications(host: Host, inView: InView): void {
@@ -33,17 +38,21 @@ export function registerNotifications(host: Host, inView: InView): void {
     const alerts = await Promise.all(
       fresh.map(async (each) => ({ key: waitKey(each), inView: await inView.has(each) })),
     );
-    await client.call('attention/alert', { alerts });
+    host.background('Reporting a waiting session', client.call('attention/alert', { alerts }));
   });
-  const review = (): void => host.background('Reporting a waiting session', report());
+  const review = (): void => host.background('Looking for waiting sessions', report());
   host.sessions.onDidChange(review);
   host.runner.onDidConnect(review);
   host.runner.on('attention/notify', ({ keys }) => host.background('Notifying', notify(host, inView, keys)));
 }
 
 async function notify(host: Host, inView: InView, keys: string[]): Promise<void> {
-  // Some may have been answered or opened while the runner gathered them.
-  const waiting = waitingSessions(host.sessions.value).filter((session) => keys.includes(waitKey(session)));
+  // Some may have been answered or opened in the meantime.
+  const stillWaiting = (): LiveSession[] =>
+    waitingSessions(host.sessions.value).filter((session) => keys.includes(waitKey(session)));
+  const deadline = Date.now() + HOOK_WAIT_MS;
+  while (awaitsItsAsk(host, stillWaiting()) && Date.now() < deadline) await sleep(POLL_MS);
+  const waiting = stillWaiting();
   const seen = await Promise.all(waiting.map((session) => inView.has(session)));
   const sessions = waiting.filter((_, index) => !seen[index]);
   if (sessions.length === 0) return;
@@ -72,6 +81,12 @@ function buttonsFor(host: Host, sessions: LiveSession[]): Map<string, () => unkn
     buttons.set('Show All', () => executeCommand('hailtree.sessions.focus'));
   }
   return buttons.set('Silence…', () => executeCommand('workbench.action.openSettings', 'hailtree.notifications'));
+}
+
+/** Buttons cannot be added later, and a hook takes a moment to start. */
+function awaitsItsAsk(host: Host, [session, ...others]: LiveSession[]): boolean {
+  if (!session?.configDir || others.length > 0 || !waitsInTerminal(session) || hasAsk(host, session)) return false;
+  return !installationStatus(process.env, session.configDir).missing;
 }
 
 function hasAsk(host: Host, { sessionId }: LiveSession): boolean {

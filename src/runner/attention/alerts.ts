@@ -4,13 +4,14 @@ import type { Windows } from './windows';
 
 /** Long enough for every window to report, and for sessions that stop together to share a notification. */
 const GATHER_MS = 1200;
+/** How many gatherings an alert waits for the foremost window. That one may be slow, or have this kind silenced. */
+const MAX_ROUNDS = 4;
 const REMEMBERED_KEYS = 2000;
 
 /** Gathers the alerts that windows report, and hands each to one window, once. */
 export class Alerts implements Disposable {
   private readonly settled = new Set<string>();
-  /** Only a window that reported is told: another may have this kind silenced. */
-  private readonly reporters = new Map<string, Set<Peer>>();
+  private readonly pending = new Map<string, { reporters: Set<Peer>; rounds: number }>();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -21,30 +22,38 @@ export class Alerts implements Disposable {
   report(peer: Peer, key: string, inView: boolean): void {
     if (this.settled.has(key)) return;
     if (inView) return this.settle(key);
-    this.reporters.set(key, (this.reporters.get(key) ?? new Set<Peer>()).add(peer));
-    this.timer ??= setTimeout(() => this.deliver(), this.gatherMs);
+    const alert = this.pending.get(key) ?? { reporters: new Set<Peer>(), rounds: 0 };
+    alert.reporters.add(peer);
+    this.pending.set(key, alert);
+    this.gather();
   }
 
   dispose(): void {
     clearTimeout(this.timer);
   }
 
+  private gather(): void {
+    this.timer ??= setTimeout(() => this.deliver(), this.gatherMs);
+  }
+
   private deliver(): void {
     this.timer = undefined;
     const groups = new Map<Peer, string[]>();
-    for (const [key, peers] of [...this.reporters]) {
-      const peer = this.windows.foremost(peers);
+    for (const [key, alert] of this.pending) {
+      const peer = this.windows.foremost(alert.reporters);
+      if (peer !== this.windows.foremost() && ++alert.rounds < MAX_ROUNDS) continue;
+      this.pending.delete(key);
       // If its windows have closed, the key stays free for one that was only reloading.
       if (!peer) continue;
       groups.set(peer, [...(groups.get(peer) ?? []), key]);
       this.settle(key);
     }
-    this.reporters.clear();
+    if (this.pending.size > 0) this.gather();
     for (const [peer, keys] of groups) peer.notify('attention/notify', { keys });
   }
 
   private settle(key: string): void {
-    this.reporters.delete(key);
+    this.pending.delete(key);
     this.settled.add(key);
     const [oldest] = this.settled;
     if (oldest !== undefined && this.settled.size > REMEMBERED_KEYS) this.settled.delete(oldest);

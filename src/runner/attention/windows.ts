@@ -20,9 +20,9 @@ export class Windows {
     this.reviewPresence();
   }
 
-  /** Of these windows, the one where a person is likeliest to look. */
-  foremost(candidates: ReadonlySet<Peer>): Peer | undefined {
-    const open = [...this.reports].filter(([peer]) => candidates.has(peer));
+  /** The window where a person is likeliest to look, of all or of `candidates`. */
+  foremost(candidates?: ReadonlySet<Peer>): Peer | undefined {
+    const open = [...this.reports].filter(([peer]) => candidates?.has(peer) ?? true);
     const best = open.findLast(([, report]) => isInUse(report)) ?? open.findLast(([, { focused }]) => focused);
     return (best ?? open.at(-1))?.[0];
   }
