@@ -40,13 +40,18 @@ export async function fetchApplication(token: string, env: Environment): Promise
     });
     body = parseObject(await response.text());
   } catch (cause) {
-    throw new HailtreeError('discord-unreachable', `Discord cannot be reached at ${api}. Check the network.`, { cause });
+    throw new HailtreeError('discord-unreachable', `Discord cannot be reached at ${api}. Check the network.`, {
+      cause,
+    });
   }
   if (response.status === 401) throw badToken();
   const id = asString(body?.id);
   const ownerId = asString(asObject(body?.team)?.owner_user_id) ?? asString(asObject(body?.owner)?.id);
   if (!response.ok || !id || !ownerId) {
-    throw new HailtreeError('discord-unreachable', `Discord's API at ${api} gave no usable answer (${response.status}).`);
+    throw new HailtreeError(
+      'discord-unreachable',
+      `Discord's API at ${api} gave no usable answer (${response.status}).`,
+    );
   }
   const readsMessages = ((asNumber(body?.flags) ?? 0) & MESSAGE_CONTENT_FLAGS) !== 0;
   return { id, name: asString(body?.name) ?? id, ownerId, readsMessages };

@@ -40,7 +40,11 @@ export async function serve(options: ServeOptions): Promise<void> {
   }
 }
 
-async function greet(runner: RunnerClient, request: BridgeRequest | undefined, fail: (error: Error) => void): Promise<void> {
+async function greet(
+  runner: RunnerClient,
+  request: BridgeRequest | undefined,
+  fail: (error: Error) => void,
+): Promise<void> {
   const { version, pid, problems } = await runner.call('runner/status');
   print(`The runner is running: version ${version}, process ${pid}. Ctrl+C lets go of it.`);
   problems.forEach(warn);
@@ -65,7 +69,8 @@ function describe({ state, bot, server, problem }: BridgeStatus): string {
 
 function bridgeRequest({ discord, ...options }: ServeOptions): BridgeRequest | undefined {
   if (!discord) {
-    if (Object.keys(options).length > 0) throw new HailtreeError('usage', 'These options are for the bridge: add --discord.');
+    if (Object.keys(options).length > 0)
+      throw new HailtreeError('usage', 'These options are for the bridge: add --discord.');
     return undefined;
   }
   const token = process.env.DISCORD_TOKEN;

@@ -9,7 +9,8 @@ export function readableTable(headerLine: string, rowLines: string[]): { text: s
   const rows = rowLines.map(cellsOf);
   const plain = [header, ...rows].map((row) => row.map((cell) => cell.replace(/^(\*\*|`)(.+)\1$/, '$2')));
   const widths: number[] = [];
-  for (const row of plain) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, stringWidth(cell))));
+  for (const row of plain)
+    row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, stringWidth(cell))));
 
   if (rows.length > 0 && widths.reduce((sum, width) => sum + width + 2, -2) > MAX_GRID_WIDTH) {
     const item = (cell: string, column: number): string => `${header[column] ? `${header[column]}: ` : ''}${cell}`;
@@ -19,7 +20,11 @@ export function readableTable(headerLine: string, rowLines: string[]): { text: s
     ]);
     return { text: lines.join('\n'), isGrid: false };
   }
-  plain.splice(1, 0, widths.map((width) => '-'.repeat(width)));
+  plain.splice(
+    1,
+    0,
+    widths.map((width) => '-'.repeat(width)),
+  );
   const pad = (cell: string, column: number): string => cell + ' '.repeat((widths[column] ?? 0) - stringWidth(cell));
   return { text: plain.map((row) => row.map(pad).join('  ').trimEnd()).join('\n'), isGrid: true };
 }

@@ -34,7 +34,11 @@ export function claimLogin(database: Database, now = Date.now()): number {
   // A clock that was set back must not keep the bridge out until it has caught up.
   database.prepare('UPDATE bridge_logins SET at = ? WHERE at > ?').run(now, now);
   const rows = database.prepare('SELECT at FROM bridge_logins ORDER BY at').all();
-  const waitMs = nextLoginAt(rows.map(({ at }) => Number(at)), now) - now;
+  const waitMs =
+    nextLoginAt(
+      rows.map(({ at }) => Number(at)),
+      now,
+    ) - now;
   if (waitMs > 0) return waitMs;
   database.prepare('INSERT INTO bridge_logins VALUES (?)').run(now);
   return 0;

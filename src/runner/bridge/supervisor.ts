@@ -131,7 +131,9 @@ export class Supervisor {
       problemCode: 'bridge-crashed',
       problem: `The bridge ended and is being started again. If this goes on, see the logs in ${this.context.paths.logs}.`,
     };
-    this.status.set(status.state === 'connecting' && status.problem ? status : { ...status, ...crash, state: 'connecting' });
+    this.status.set(
+      status.state === 'connecting' && status.problem ? status : { ...status, ...crash, state: 'connecting' },
+    );
     this.restartTimer = setTimeout(() => this.wish && this.start(this.wish), this.restartMs);
     this.restartMs = Math.min(this.restartMs * 2, LAST_RESTART_MS);
   }

@@ -1,0 +1,70 @@
+import { type APIAttachment, type APIMessage, MessageFlags } from 'discord.js';
+import type { Message, Run } from '../../api/agents';
+import { HailtreeError } from '../../base/errors';
+import { decodeText } from '../../base/files';
+import { exceededLimit, LIMITS } from '../../conversation/limits';
+import { truncate } from '../../conversation/safe-text';
+import { download } from './download';
+
+const KEY_PREFIX = 'discord:';
+/** Discord turns a paste that is too long for a message into a file with this name. */
+const LONG_PASTE = /^message\.(txt|md)$/;
+const QUOTE_LENGTH = 1000;
+
+/** The id of the Discord message that began a run, if one did. */
+export function sourceOf({ key }: Run): string | undefined {
+  return key?.startsWith(KEY_PREFIX) ? key.slice(KEY_PREFIX.length) : undefined;
+}
+
+/** A Discord message as a message for an agent. Its key keeps a second delivery from running it again. */
+export async function agentMessage(agent: string, message: APIMessage, botId: string): Promise<Message> {
+  const { text, files } = await readMessage(message, botId);
+  const repliedTo = message.referenced_message?.content.replace(/\n-# .*$/, '');
+  const context = repliedTo ? `In reply to:\n${quote(truncate(repliedTo, QUOTE_LENGTH))}\n\n` : '';
+  const attachments = [];
+  for (const file of files)
+    attachments.push({ name: file.filename, base64: (await download(file)).toString('base64') });
+  return { agent, prompt: context + text, attachments, key: KEY_PREFIX + message.id };
+}
+
+/** What a person wrote, pasted or forwarded, and the files that came with it. It refuses what cannot be passed on. */
+export async function readMessage(
+  message: APIMessage,
+  botId: string,
+): Promise<{ text: string; files: APIAttachment[] }> {
+  const forwarded = message.message_snapshots?.[0]?.message;
+  const parts = forwarded ? [message, forwarded] : [message];
+  if (parts.some(({ flags = 0 }) => flags & MessageFlags.IsVoiceMessage)) {
+    throw unsupported('Claude Code cannot listen to voice messages. Dictate with your keyboard instead.');
+  }
+  const all = parts.flatMap(({ attachments }) => attachments);
+  const pastes = all.filter(({ filename, size }) => LONG_PASTE.test(filename) && size <= LIMITS.promptBytes);
+  const files = all.filter((file) => !pastes.includes(file));
+  const tooLarge = exceededLimit(
+    0,
+    files.map(({ filename, size }) => ({ name: filename, bytes: size })),
+  );
+  if (tooLarge) throw new HailtreeError('limit-exceeded', tooLarge);
+
+  const texts = [message.content.replace(new RegExp(`^\\s*<@!?${botId}>\\s*`), '')];
+  if (forwarded) {
+    const embedded = forwarded.embeds.flatMap(({ title, description }) => [title, description]);
+    const body = [forwarded.content, ...embedded].filter(Boolean).join('\n');
+    if (body) texts.push(`Forwarded message:\n${quote(body)}`);
+  }
+  for (const paste of pastes) texts.push(decodeText(await download(paste)));
+  const text = texts.filter((each) => each.trim()).join('\n\n');
+  if (text || files.length > 0) return { text, files };
+
+  if (parts.some(({ sticker_items }) => sticker_items?.length))
+    throw unsupported('Stickers cannot be passed on. Send text or a file.');
+  throw unsupported('There is nothing in this message that can be passed on. Send text or a file.');
+}
+
+function quote(text: string): string {
+  return text.replace(/^/gm, '> ');
+}
+
+function unsupported(why: string): HailtreeError {
+  return new HailtreeError('discord-unsupported', why);
+}

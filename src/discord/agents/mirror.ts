@@ -1,0 +1,163 @@
+import type { Agent, Run } from '../../api/agents';
+import { Disposables } from '../../base/disposable';
+import { errorCode } from '../../base/errors';
+import { LIMITS } from '../../conversation/limits';
+import type { Bridge } from '../bridge';
+import { persist, unlessShutOut } from '../persist';
+import type { Link } from '../records';
+import { literal } from '../text/markdown';
+import { Pace } from './pace';
+import { RunView } from './run-view';
+
+/** Typing shows for ten seconds, and nothing ends it sooner. */
+const TYPING_MS = 8000;
+/** How many runs from other surfaces are posted after the bridge was off. Runs from Discord always are. */
+const BACKLOG_RUNS = 10;
+
+/** Shows all of an agent's runs in its channel, wherever they began. */
+export class Mirror {
+  /** Settles once the channel has what has happened so far. */
+  readonly update: () => Promise<void>;
+
+  private readonly disposables = new Disposables();
+  private readonly views = new Map<string, RunView>();
+  private readonly pace = new Pace();
+  private agent: Agent | undefined;
+  private isLoaded = false;
+  private skipped = 0;
+  private toldHold: string | null = null;
+  private typing: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly bridge: Bridge,
+    private readonly name: string,
+    readonly link: Link,
+  ) {
+    const { runner, poster, log } = bridge;
+    this.update = persist(`Showing ${name}`, log, () => this.show());
+    const listeners = [
+      runner.on('run/changed', (run) => run.agent === name && this.changed(() => this.track(run))),
+      runner.on('agent/changed', (agent) => agent.name === name && this.changed(() => (this.agent = agent))),
+      runner.on('agent/deleted', (agent) => agent.name === name && this.changed(() => (this.isLoaded = false))),
+      runner.on('agent/events', ({ agent, runId, events }) => {
+        if (agent === name) this.changed(() => this.views.get(runId ?? '')?.add(events));
+      }),
+      poster.onDidChangeAccess(() => void this.update()),
+    ];
+    for (const listener of listeners) this.disposables.add(listener);
+    void this.update();
+  }
+
+  dispose(): void {
+    this.disposables.dispose();
+    clearInterval(this.typing);
+    this.bridge.runner.call('agent/unwatch', { name: this.name }).catch(() => undefined);
+  }
+
+  private changed(apply: () => void): void {
+    apply();
+    this.syncTyping();
+    void this.update();
+  }
+
+  private async show(): Promise<void> {
+    if (!this.isLoaded && !this.disposables.isDisposed) await this.load();
+    await this.pace.beforeUpdate();
+    if (this.disposables.isDisposed) return;
+    const { poster, records } = this.bridge;
+    const { channelId } = this.link;
+
+    if (this.skipped > 0) {
+      const content = `-# ${this.skipped} more from the time when the bridge was off: see /agent-history.`;
+      await poster.send(channelId, `skipped ${records.get('shown', this.name)?.until}`, { content, isSilent: true });
+      this.skipped = 0;
+    }
+    // Each run is taken as it is now. One that ends meanwhile is finished by the next update, in its turn.
+    const order = ({ endedAt, createdAt }: Run): string => endedAt ?? `~${createdAt}`;
+    const views = [...this.views.values()].map((view) => ({ view, run: view.run }));
+    for (const { view, run } of views.sort((a, b) =>
+      order(a.run) < order(b.run) ? -1 : Number(order(a.run) > order(b.run)),
+    )) {
+      if (run.status === 'queued' && view.run.status !== 'queued') continue;
+      await view.show(run, this.pace);
+      if (this.disposables.isDisposed) return;
+      if (run.endedAt) await this.finish(run.runId, run.endedAt);
+    }
+    await this.tellHold();
+  }
+
+  private async load(): Promise<void> {
+    const { runner, records } = this.bridge;
+    try {
+      // The runs come first, so that there is a view for every event that follows the snapshot.
+      const runs = await runner.call('run/list', { agent: this.name, limit: LIMITS.queuedMessages * 2 });
+      const isOptional = (run: Run): boolean => run.origin !== 'discord' && !records.get('run', run.runId);
+      const skipped = runs
+        .filter((run) => run.endedAt && !this.isShown(run) && isOptional(run))
+        .slice(0, -BACKLOG_RUNS);
+      for (const run of runs) if (!skipped.includes(run)) this.track(run);
+      this.skipped = skipped.length;
+
+      const { agent, running, events } = await runner.call('agent/watch', { name: this.name });
+      if (agent.createdAt !== this.link.createdAt) return await this.unlink();
+      this.agent = agent;
+      const ofRunning = events.slice(events.findLastIndex(({ type }) => type === 'run-end') + 1);
+      if (running) this.views.get(running.runId)?.add(ofRunning, { fromStart: true });
+      this.isLoaded = true;
+      this.syncTyping();
+    } catch (error) {
+      if (errorCode(error) !== 'agent-not-found') throw error;
+      await this.unlink();
+    }
+  }
+
+  private track(run: Run): void {
+    const view = this.views.get(run.runId);
+    if (view) view.run = view.run.endedAt ? view.run : run;
+    else if (!this.isShown(run)) this.views.set(run.runId, new RunView(this.bridge, this.link.channelId, run));
+  }
+
+  private isShown({ runId, endedAt }: Run): boolean {
+    const shown = this.bridge.records.get('shown', this.name);
+    return Boolean(shown && endedAt && (endedAt < shown.until || shown.runIds.includes(runId)));
+  }
+
+  private async finish(runId: string, endedAt: string): Promise<void> {
+    const { records } = this.bridge;
+    const shown = records.get('shown', this.name);
+    const runIds = shown?.until === endedAt ? [...shown.runIds, runId] : [runId];
+    this.views.delete(runId);
+    await records.save(['shown', this.name, { until: endedAt, runIds }], ['run', runId, null]);
+  }
+
+  /** A mark on a message does not say why nothing happens. */
+  private async tellHold(): Promise<void> {
+    const waiting = [...this.views.values()].find(({ run }) => run.status === 'queued' && run.origin === 'discord');
+    const reason = (waiting && this.agent?.heldBecause) ?? null;
+    if (reason && reason !== this.toldHold) {
+      await this.bridge.poster.send(this.link.channelId, `held ${waiting?.run.runId}`, {
+        content: `⏸️ ${literal(reason, 500)}`,
+      });
+    }
+    this.toldHold = reason;
+  }
+
+  private syncTyping(): void {
+    const isWorking =
+      this.agent?.state === 'working' && [...this.views.values()].some(({ run }) => run.status === 'running');
+    if (isWorking === Boolean(this.typing)) return;
+    clearInterval(this.typing);
+    const type = (): void => this.bridge.poster.showTyping(this.link.channelId);
+    this.typing = isWorking ? setInterval(type, TYPING_MS) : undefined;
+    if (isWorking) type();
+  }
+
+  /** The agent was deleted somewhere else. Its channel is the user's to keep. */
+  private async unlink(): Promise<void> {
+    const { poster, server } = this.bridge;
+    if (this.disposables.isDisposed) return;
+    const content = `The agent **${this.name}** was deleted, so messages here go nowhere. You can delete this channel.`;
+    await unlessShutOut(poster.send(this.link.channelId, 'deleted', { content, isSilent: true }));
+    server.forgetChannel(this.link.channelId);
+  }
+}

@@ -1,0 +1,101 @@
+import type { Run } from '../../api/agents';
+import { runFigures, toolSubject } from '../../conversation/labels';
+import type { Entry, ToolEntry, ToolState } from '../../conversation/reducer';
+import { markdownPosts, type Post, preview } from '../post';
+import { discordMarkdown, inlineCode, literal } from '../text/markdown';
+import { MESSAGE_LIMIT, splitMessage } from '../text/split';
+
+export const TOOLS_PART = 'tools';
+export const TOOL_MARKS: Record<ToolState, string> = {
+  running: '⏳',
+  background: '🔄',
+  done: '✅',
+  failed: '❌',
+  stopped: '⏹️',
+};
+
+const SHOWN_TOOLS = 12;
+const PROMPT_LENGTH = 700;
+const PLACES: Record<string, string> = { editor: 'the editor', cli: 'the shell' };
+
+/** A run's messages in order, each under a name that it keeps while the run goes on. */
+export type Parts = Map<string, Post>;
+
+/** How a run looks in its channel at this moment. */
+export function runParts(run: Run, entries: readonly Entry[]): Parts {
+  const parts: Parts = new Map();
+  const place = PLACES[run.origin];
+  if (place) parts.set('prompt', promptPost(run, place));
+
+  const tools = entries.filter((entry) => entry.type === 'tool');
+  for (const entry of entries) {
+    if (entry === tools[0]) {
+      parts.set(TOOLS_PART, toolsPost(tools));
+    } else if (entry.type === 'text') {
+      const posts = entry.streaming && !run.endedAt ? newestText(entry.text) : markdownPosts(entry.text, 'reply.md');
+      posts.forEach((post, index) => parts.set(textPart(entry.id, index), post));
+    } else if (entry.type === 'notice' && entry.kind !== 'error' && entry.kind !== 'interrupt') {
+      parts.set(entry.kind === 'retry' ? 'retry' : `notice ${entry.id}`, { content: `-# ${literal(entry.text, 500)}` });
+    }
+  }
+  if (run.endedAt) addEnding(parts, run);
+  return parts;
+}
+
+function textPart(entryId: string, index: number): string {
+  return `text ${index} ${entryId}`;
+}
+
+/** The id of the block of text that a part shows, if it shows one. */
+export function textEntryOf(part: string): string | undefined {
+  return /^text \d+ (.*)$/.exec(part)?.[1];
+}
+
+/** A block that is still being written takes one message, however long it grows. */
+function newestText(markdown: string): Post[] {
+  const pieces = splitMessage(discordMarkdown(markdown), MESSAGE_LIMIT - 2);
+  return pieces.slice(-1).map((piece) => ({ content: pieces.length > 1 ? `…\n${piece}` : piece }));
+}
+
+function promptPost({ prompt, attachments }: Run, place: string): Post {
+  const { text, isWhole } = preview(prompt, PROMPT_LENGTH);
+  const files =
+    attachments.length === 0 ? '' : `, with ${attachments.length === 1 ? 'a file' : `${attachments.length} files`}`;
+  return {
+    content: `-# From ${place}${files}${text && `\n>>> ${text}`}`,
+    file: isWhole ? undefined : { name: 'prompt.md', text: prompt },
+  };
+}
+
+function toolsPost(tools: ToolEntry[]): Post {
+  const lines = tools.slice(-SHOWN_TOOLS).map(({ state, name, input, children }) => {
+    const subject = toolSubject(input, 90);
+    const steps = children.filter(({ type }) => type === 'tool').length;
+    return [
+      TOOL_MARKS[state],
+      `**${literal(name, 50)}**`,
+      subject && inlineCode(subject),
+      steps > 0 && `(${steps} calls)`,
+    ]
+      .filter(Boolean)
+      .join(' ');
+  });
+  if (tools.length > SHOWN_TOOLS) lines.unshift(`… ${tools.length - SHOWN_TOOLS} earlier`);
+  return { embed: { description: lines.join('\n') }, isSilent: true };
+}
+
+/** The figures go under the answer. Any other ending gets a message of its own, so that it is noticed. */
+function addEnding(parts: Parts, run: Run): void {
+  const figures = `-# ${runFigures(run) || 'Done'}`;
+  const [name = '', last] = [...parts].at(-1) ?? [];
+  if (run.status === 'completed') {
+    if (textEntryOf(name) !== undefined) parts.set(name, { ...last, content: `${last?.content}\n${figures}` });
+    else parts.set('end', { content: `✅ Done.\n${figures}` });
+    return;
+  }
+  const heading =
+    run.status === 'stopped' ? '⏹️ **Stopped.**' : run.status === 'failed' ? '❌ **Failed.**' : '⚠️ **Interrupted.**';
+  parts.set('end', {
+    content: [heading, preview(run.error ?? '').text, runFigures(run) && figures].filter(Boolean).join('\n'),
+  });
+}

@@ -1,0 +1,121 @@
+import type { Run } from '../../api/agents';
+import type { ConversationEvent } from '../../conversation/events';
+import { EMPTY_CONVERSATION, type Entry, reduce } from '../../conversation/reducer';
+import type { Bridge } from '../bridge';
+import type { Post } from '../post';
+import type { Posted, RunRecord } from '../records';
+import type { Pace } from './pace';
+import { sourceOf } from './incoming';
+import { runParts, textEntryOf, TOOL_MARKS, TOOLS_PART } from './run-parts';
+
+const QUEUED = '⏳';
+const WITHDRAWN = '🚫';
+
+/** One run's messages in its channel. It carries on with those that an earlier bridge posted. */
+export class RunView {
+  private conversation = EMPTY_CONVERSATION;
+  /** What each message was last set to, so that only changes are sent. */
+  private readonly sent = new Map<string, string>();
+  private readonly record: RunRecord;
+
+  constructor(
+    private readonly bridge: Bridge,
+    private readonly channelId: string,
+    public run: Run,
+  ) {
+    this.record = bridge.records.get('run', run.runId) ?? { agent: run.agent, messages: {} };
+  }
+
+  add(events: ConversationEvent[], { fromStart = false } = {}): void {
+    this.conversation = reduce(fromStart ? EMPTY_CONVERSATION : this.conversation, events);
+  }
+
+  /** Brings the channel up to date with `run`. */
+  async show(run: Run, pace: Pace): Promise<void> {
+    await this.markPrompt(run);
+    if (!run.startedAt && run.status !== 'failed') return;
+
+    const parts = runParts(run, this.entries(run));
+    // What the user typed at the desk need not ring their phone.
+    const isSilent = run.origin !== 'discord' && !this.bridge.presence.isAway;
+    for (const [name, post] of parts) await this.put(name, { isSilent, ...post }, pace);
+
+    // A block that had several messages may have become a file.
+    const blocks = new Set([...parts.keys()].map(textEntryOf));
+    for (const [name, messageId] of Object.entries(this.record.messages)) {
+      if (parts.has(name)) continue;
+      const block = textEntryOf(name);
+      if (block !== undefined && blocks.has(block)) await this.remove(name, this.posted(messageId));
+      else if (name === TOOLS_PART && run.endedAt) await this.closeTools(this.posted(messageId));
+    }
+  }
+
+  /** Of a run that ended while no bridge was watching, only the answer is known. It replaces the text left half-way. */
+  private entries(run: Run): readonly Entry[] {
+    const { entries } = this.conversation;
+    if (!run.endedAt || !run.text || run.status === 'failed' || entries.some(({ type }) => type === 'text'))
+      return entries;
+    const id = Object.keys(this.record.messages).map(textEntryOf).findLast(Boolean) ?? 'answer';
+    return [...entries, { type: 'text', id, text: run.text, streaming: false }];
+  }
+
+  private async put(name: string, post: Post, pace: Pace): Promise<void> {
+    const { poster } = this.bridge;
+    const state = JSON.stringify([post.content, post.embed, post.file?.text.length]);
+    if (this.sent.get(name) === state) return;
+
+    const earlier = this.record.messages[name];
+    if (earlier) await pace.beforeEdit();
+    if (!earlier || !(await poster.edit(this.posted(earlier), post))) {
+      const isFirst = Object.keys(this.record.messages).length === 0;
+      const key = `${this.run.runId} ${name} ${earlier ?? ''}`;
+      const message = await poster.send(this.channelId, key, {
+        ...post,
+        replyTo: isFirst ? sourceOf(this.run) : undefined,
+      });
+      this.record.messages[name] = message.id;
+      await this.save();
+      // After a lost answer or a crash, this is the message of the first try, as it was then.
+      const isCurrent =
+        message.content === (post.content ?? '').trim() && message.embeds[0]?.description === post.embed?.description;
+      if (!isCurrent) await poster.edit(this.posted(message.id), post);
+    }
+    pace.noteWrite();
+    this.sent.set(name, state);
+  }
+
+  private async remove(name: string, posted: Posted): Promise<void> {
+    await this.bridge.poster.remove(posted);
+    delete this.record.messages[name];
+    this.sent.delete(name);
+    await this.save();
+  }
+
+  /** How the last calls ended is not known, but they no longer run. */
+  private async closeTools(posted: Posted): Promise<void> {
+    const description = (await this.bridge.poster.fetch(posted))?.embeds[0]?.description;
+    if (!description?.includes(TOOL_MARKS.running)) return;
+    await this.bridge.poster.edit(posted, { embed: { description: description.replaceAll(TOOL_MARKS.running, '▫️') } });
+  }
+
+  private async markPrompt(run: Run): Promise<void> {
+    const source = sourceOf(run);
+    if (!source) return;
+    const isQueued = run.status === 'queued';
+    if (isQueued !== Boolean(this.record.isMarked)) {
+      await this.bridge.poster.react(this.posted(source), QUEUED, isQueued);
+      this.record.isMarked = isQueued;
+      await this.save();
+    }
+    if (run.status === 'stopped' && !run.startedAt) await this.bridge.poster.react(this.posted(source), WITHDRAWN);
+  }
+
+  private posted(messageId: string): Posted {
+    return { channelId: this.channelId, messageId };
+  }
+
+  private async save(): Promise<void> {
+    const { server, records } = this.bridge;
+    if (server.channelOf(this.run.agent) === this.channelId) await records.save(['run', this.run.runId, this.record]);
+  }
+}

@@ -1,0 +1,122 @@
+import { type APIModalInteractionResponseCallbackData, ButtonStyle, ComponentType, TextInputStyle } from 'discord.js';
+import { askText } from '../../conversation/ask-text';
+import { type Ask, questionsOf } from '../../conversation/asks';
+import { oneLine, revealInvisible, truncate } from '../../conversation/safe-text';
+import { button, MAX_FILE_BYTES, type Post, row, type Row } from '../post';
+import { codeBlock, discordMarkdown, FENCE, inlineCode, literal } from '../text/markdown';
+import { MESSAGE_LIMIT } from '../text/split';
+
+/** Room for the line that says who answered. */
+const SETTLEMENT_ROOM = 250;
+const PREVIEW_LENGTH = 600;
+const RULES_LENGTH = 400;
+/** A message has five rows, and the buttons take one. */
+const MAX_QUESTIONS = 4;
+const MAX_OPTIONS = 25;
+const EXTENSIONS = { bash: 'sh', diff: 'diff', markdown: 'md', text: 'txt' };
+
+/** An ask as a message that shows its whole input. `lead` is its first line. */
+export function askPost(ask: Ask, lead: string): Post {
+  const { title, text, language } = askText(ask);
+  const heading = [
+    lead,
+    `${ask.kind === 'permission' ? '🔐' : ask.kind === 'plan' ? '📋' : '❓'} **${literal(title, 150)}**`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+  const rules = revealInvisible(ask.rules.join(', '));
+  const note =
+    rules &&
+    `-# Always allow ${ask.agent ? 'saves' : 'lasts for this session'}: ${rules.length <= RULES_LENGTH ? inlineCode(rules, RULES_LENGTH) : 'the rules in the file'}`;
+  const isProse = ask.kind !== 'permission';
+  const compose = (...lines: string[]): string => [heading, ...lines, note].filter(Boolean).join('\n');
+  const format = (part: string): string =>
+    isProse ? discordMarkdown(part) : codeBlock(part, language === 'text' ? '' : language);
+
+  const whole = text.length <= MESSAGE_LIMIT && compose(format(text));
+  // A fence inside a command cannot be shown as it is.
+  if (
+    whole &&
+    whole.length <= MESSAGE_LIMIT - SETTLEMENT_ROOM &&
+    rules.length <= RULES_LENGTH &&
+    (isProse || !text.includes(FENCE))
+  ) {
+    return { content: whole, rows: controls(ask) };
+  }
+  const file = {
+    name: `${ask.kind}.${EXTENSIONS[language]}`,
+    text: rules.length > RULES_LENGTH ? `${text}\n\nAlways allow: ${rules}` : text,
+  };
+  const start = codeBlock(truncate(text, PREVIEW_LENGTH).replaceAll(FENCE, 'ˋˋˋ'));
+  if (Buffer.byteLength(file.text) <= MAX_FILE_BYTES) {
+    return {
+      content: compose(start, '**Read the whole of it in the file before you answer.**'),
+      file,
+      rows: controls(ask),
+    };
+  }
+  const advice = '**This is too large to show here, so it can be allowed only in the editor or the shell.**';
+  return { content: compose(start, advice), rows: [row(denyButton(ask))] };
+}
+
+/** For a question, a field for each answer. For anything else, the note that goes with a denial. */
+export function askModal(ask: Ask): APIModalInteractionResponseCallbackData {
+  const questions = questionsOf(ask.input).slice(0, MAX_QUESTIONS + 1);
+  const isQuestion = ask.kind === 'question';
+  const fields = isQuestion
+    ? questions.map(({ header, question }, index) => ({
+        custom_id: String(index),
+        label: oneLine(header || question, 45) || 'Answer',
+        placeholder: oneLine(question, 100),
+        required: questions.length === 1,
+      }))
+    : [{ custom_id: 'note', label: 'What should it do instead?', required: true }];
+  return {
+    custom_id: `ask:${isQuestion ? 'written' : 'noted'}:${ask.id}`,
+    title: isQuestion ? 'Your own answer' : 'Deny with a note',
+    components: fields.map((field) => ({
+      type: ComponentType.ActionRow,
+      components: [{ type: ComponentType.TextInput, style: TextInputStyle.Paragraph, ...field }],
+    })),
+  };
+}
+
+function controls(ask: Ask): Row[] {
+  const write = (label: string): ReturnType<typeof button> =>
+    button(label, ButtonStyle.Secondary, 'ask', 'write', ask.id);
+  if (ask.kind === 'question') return [...selects(ask), row(write('Write an answer…'), denyButton(ask))];
+  const always = ask.rules.length > 0 ? [button('Always allow', ButtonStyle.Primary, 'ask', 'always', ask.id)] : [];
+  return [
+    row(
+      button('Allow', ButtonStyle.Success, 'ask', 'allow', ask.id),
+      ...always,
+      denyButton(ask),
+      write('Deny with a note…'),
+    ),
+  ];
+}
+
+function denyButton(ask: Ask): ReturnType<typeof button> {
+  return button('Deny', ButtonStyle.Danger, 'ask', 'deny', ask.id);
+}
+
+function selects(ask: Ask): Row[] {
+  return questionsOf(ask.input)
+    .slice(0, MAX_QUESTIONS)
+    .flatMap(({ question, options, multiSelect }, index) => {
+      // Values are positions, since a label may be longer than a value may.
+      const shown = options.slice(0, MAX_OPTIONS).map(({ label, description }, position) => ({
+        value: String(position),
+        label: oneLine(revealInvisible(label), 100) || `Option ${position + 1}`,
+        description: oneLine(description, 100) || undefined,
+      }));
+      if (shown.length === 0) return [];
+      return row({
+        type: ComponentType.StringSelect,
+        custom_id: `ask:choose:${ask.id}:${index}`,
+        placeholder: oneLine(question, 150) || undefined,
+        options: shown,
+        max_values: multiSelect ? shown.length : 1,
+      });
+    });
+}

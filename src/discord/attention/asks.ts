@@ -1,0 +1,172 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MessageFlags } from 'discord.js';
+import { errorCode, HailtreeError } from '../../base/errors';
+import { type Answer, type Ask, questionsOf, type Settlement } from '../../conversation/asks';
+import { settlementLabel } from '../../conversation/labels';
+import { type Bridge, mayShow } from '../bridge';
+import type { ControlInteraction } from '../interactions';
+import { persist, unlessShutOut } from '../persist';
+import { hasPassed } from '../presence';
+import type { AskRecord } from '../records';
+import { literal } from '../text/markdown';
+import { askModal, askPost } from './ask-post';
+import { placeOf } from './describe';
+
+/** An ask follows the text that led to it, but does not wait for a channel that is stuck. */
+const TEXT_WAIT_MS = 5000;
+const MARKS = { allow: '✅', always: '✅', deny: '🚫', withdrawn: '↩️' };
+
+/** Keeps a message for each open ask: in its agent's channel, or after the alert delay in #needs-you. */
+export class Asks {
+  /** It depends on the time too, so it is also called regularly. */
+  readonly update: () => Promise<void>;
+
+  private readonly open = new Map<string, Ask>();
+  private readonly settlements = new Map<string, Settlement>();
+  private isLoaded = false;
+
+  constructor(
+    private readonly bridge: Bridge,
+    private readonly showText: (agent: string) => Promise<void> | undefined,
+  ) {
+    const { runner, log } = bridge;
+    this.update = persist('Showing asks', log, () => this.show());
+    runner.on('ask/opened', (ask) => {
+      this.open.set(ask.id, ask);
+      void this.update();
+    });
+    runner.on('ask/settled', ({ ask, settlement }) => {
+      this.open.delete(ask.id);
+      this.settlements.set(ask.id, settlement);
+      void this.update();
+    });
+    void this.update();
+  }
+
+  /** Whether an ask speaks for this session on Discord, now or after the delay. Undefined while that is not known. */
+  covers(sessionId: string | null): boolean | undefined {
+    if (!this.isLoaded) return undefined;
+    return [...this.open.values()].some((ask) => sessionId && ask.sessionId === sessionId && mayShow(this.bridge, ask));
+  }
+
+  /** Handles an ask's buttons, selects and modals. */
+  async control(interaction: ControlInteraction, [action, id = '', question]: string[]): Promise<void> {
+    const { records, runner } = this.bridge;
+    if (!this.isLoaded) await this.load();
+    const ask = this.open.get(id);
+    if (!ask || !mayShow(this.bridge, ask))
+      throw new HailtreeError('ask-not-found', 'This can no longer be answered here.');
+    if (action === 'write' && interaction.isButton()) return interaction.showModal(askModal(ask));
+
+    const answer = (reply: Answer): Promise<void> =>
+      runner.call('ask/answer', { id, user: interaction.user.username, ...reply });
+    if (interaction.isButton()) {
+      await interaction.deferUpdate();
+      return answer({ decision: action === 'allow' || action === 'always' ? action : 'deny' });
+    }
+
+    const questions = questionsOf(ask.input);
+    const record = records.get('ask', id);
+    const choices = questions.map(({ options }, index) => {
+      if (interaction.isStringSelectMenu() && String(index) === question) {
+        return interaction.values.flatMap((position) => options[Number(position)]?.label ?? []);
+      }
+      const written = fieldOf(interaction, String(index));
+      return written ? [written] : (record?.choices?.[index] ?? []);
+    });
+    const saved = record && action !== 'noted' && records.save(['ask', id, { ...record, choices }]);
+    await (interaction.isModalSubmit()
+      ? interaction.deferReply({ flags: MessageFlags.Ephemeral })
+      : interaction.deferUpdate());
+    await saved;
+
+    const isComplete = action === 'noted' || choices.every((chosen) => chosen.length > 0);
+    if (isComplete)
+      await answer(
+        action === 'noted'
+          ? { decision: 'deny', message: fieldOf(interaction, 'note') }
+          : { decision: 'allow', choices },
+      );
+    if (interaction.isModalSubmit())
+      await interaction.editReply(isComplete ? 'Sent.' : 'Noted. It is sent once every question has an answer.');
+  }
+
+  private async load(): Promise<void> {
+    for (const ask of await this.bridge.runner.call('ask/list')) this.open.set(ask.id, ask);
+    this.isLoaded = true;
+  }
+
+  private async show(): Promise<void> {
+    const { records } = this.bridge;
+    if (!this.isLoaded) await this.load();
+    const settled = [...this.settlements.keys()];
+    for (const [id, record] of records.all('ask')) {
+      const ask = this.open.get(id);
+      if (!ask || !mayShow(this.bridge, ask)) await unlessShutOut(this.conclude(id, record));
+    }
+    for (const id of settled) if (!records.get('ask', id)) this.settlements.delete(id);
+    await Promise.all([...this.open.values()].map((ask) => mayShow(this.bridge, ask) && unlessShutOut(this.post(ask))));
+  }
+
+  private async post(ask: Ask): Promise<void> {
+    const { records, server, poster, presence, config, application, sessions } = this.bridge;
+    const { ownerId } = application;
+    const record = records.get('ask', ask.id);
+    if (record) {
+      if (record.hasPinged || !presence.isAway) return;
+      // A mention that an edit adds pings nobody.
+      const reminder = { content: `<@${ownerId}> This still waits for you.`, ping: ownerId, replyTo: record.messageId };
+      await poster.send(record.channelId, `remind ${ask.id}`, reminder);
+      const latest = records.get('ask', ask.id);
+      return latest && records.save(['ask', ask.id, { ...latest, hasPinged: true }]);
+    }
+
+    const ownChannel = server.channelOf(ask.agent);
+    const isDue = hasPassed(config.value.settings.alertAfterSeconds, ask.createdAt) && sessions.value;
+    const channelId = ownChannel ?? (isDue && server.alertsId);
+    if (!channelId) return;
+    if (ask.agent) await Promise.race([this.showText(ask.agent), sleep(TEXT_WAIT_MS)]);
+    const hasPinged = presence.isAway || (await this.runOf(ask.runId))?.origin === 'discord';
+    if (!this.open.has(ask.id)) return;
+
+    const session = sessions.value?.find(({ sessionId }) => sessionId === ask.sessionId);
+    const lead = [hasPinged && `<@${ownerId}>`, !ownChannel && placeOf(this.bridge, { ...ask, ...session })]
+      .filter(Boolean)
+      .join(' ');
+    const { id: messageId } = await poster.send(channelId, `ask ${ask.id}`, {
+      ...askPost(ask, lead),
+      ping: ownerId,
+      isSilent: !hasPinged,
+    });
+    await records.save(['ask', ask.id, { channelId, messageId, runId: ask.runId, hasPinged }]);
+  }
+
+  private async conclude(id: string, record: AskRecord): Promise<void> {
+    // An agent's run knows who answered while no bridge was listening.
+    const settlement = this.settlements.get(id) ?? (await this.runOf(record.runId))?.asks.find((ask) => ask.id === id);
+    const unknown = this.open.has(id)
+      ? '🔒 Terminal sessions are no longer shared: answer it there.'
+      : '↩️ No longer open';
+    await this.bridge.poster.conclude(record, settlement ? settlementLine(settlement) : unknown);
+    await this.bridge.records.save(['ask', id, null]);
+  }
+
+  private async runOf(runId: string | null) {
+    if (!runId) return undefined;
+    return this.bridge.runner.call('run/get', { runId }).catch((error: unknown) => {
+      if (errorCode(error) !== 'run-not-found') throw error;
+      return undefined;
+    });
+  }
+}
+
+function settlementLine(settlement: Settlement): string {
+  const detail = settlement.choices?.map((chosen) => chosen.join(', ')).join(' · ') ?? settlement.message;
+  const mark = settlement.by === 'terminal' ? MARKS.allow : MARKS[settlement.outcome];
+  return `${mark} **${literal(settlementLabel(settlement), 70)}**${detail ? `: ${literal(detail, 70)}` : ''}`;
+}
+
+function fieldOf(interaction: ControlInteraction, name: string): string | undefined {
+  const field = interaction.isModalSubmit() ? interaction.fields.fields.get(name) : undefined;
+  return field && 'value' in field ? String(field.value).trim() : undefined;
+}

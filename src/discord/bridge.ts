@@ -1,0 +1,41 @@
+import type { Client } from 'discord.js';
+import type { BridgeConfig } from '../api/bridge';
+import type { RunnerApi } from '../api/methods';
+import type { Cell } from '../base/cell';
+import type { Log } from '../base/log';
+import type { LiveSession } from '../sessions/session';
+import type { DiscordApplication } from '../setup/discord';
+import type { Health } from './health';
+import type { Poster } from './poster';
+import type { Presence } from './presence';
+import type { Records } from './records';
+import type { Server } from './server';
+
+/** What exists once the bot has logged in. */
+export interface Login {
+  runner: RunnerApi;
+  client: Client<true>;
+  application: DiscordApplication;
+  config: Cell<BridgeConfig>;
+  log: Log;
+  health: Health;
+  records: Records;
+  presence: Presence;
+}
+
+/** What the bridge's features share. */
+export interface Bridge extends Login {
+  poster: Poster;
+  server: Server;
+  /** Every live session; undefined until they have been read once. */
+  sessions: Cell<LiveSession[] | undefined>;
+}
+
+export function isObeyed({ application, config }: Login, userId: string): boolean {
+  return userId === application.ownerId || config.value.settings.allowedUsers.includes(userId);
+}
+
+/** Whether the text of an ask or a session may leave the machine. An agent's may; a terminal's only if shared. */
+export function mayShow({ config }: Login, { agent }: { agent: string | null }): boolean {
+  return agent !== null || config.value.settings.shareSessions;
+}

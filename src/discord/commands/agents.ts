@@ -1,0 +1,155 @@
+import { createHash } from 'node:crypto';
+import { ButtonStyle } from 'discord.js';
+import type { Agent } from '../../api/agents';
+import { errorMessage, HailtreeError } from '../../base/errors';
+import { abbreviateHome, resolvePath } from '../../base/paths';
+import { linkAgent, whereItWorks } from '../agents/link';
+import type { Bridge } from '../bridge';
+import { type Control, replyOf } from '../interactions';
+import { button, listPosts, row } from '../post';
+import { literal } from '../text/markdown';
+import type { Choice, Command } from './command';
+
+const STATE_MARKS: Record<Agent['state'], string> = { idle: '⚪', working: '🟢', waiting: '🔴', held: '⏸️' };
+
+/** The commands that make, list and delete agents. None of them can choose permissions. */
+export const AGENT_COMMANDS: Command[] = [
+  {
+    name: 'new-agent',
+    description: 'Make an agent and its channel',
+    options: [
+      { name: 'name', description: 'Letters, digits and hyphens', required: true },
+      { name: 'instructions', description: 'What it is for, and how it should work' },
+      {
+        name: 'folder',
+        description: 'A folder that you agreed to on the machine; without one, a workspace of its own',
+        suggest: trustedFolders,
+      },
+    ],
+    async run(bridge, { options }) {
+      bridge.server.requireGuild();
+      const typed = options.getString('folder');
+      const { name } = await bridge.runner.call('agent/create', {
+        name: options.getString('name', true),
+        instructions: options.getString('instructions') ?? undefined,
+        folder: typed === null ? undefined : await trustedFolder(bridge, typed),
+      });
+      return announce(bridge, name);
+    },
+  },
+  {
+    name: 'link-agent',
+    description: 'Give an existing agent a channel',
+    options: [
+      {
+        name: 'name',
+        description: 'The agent',
+        required: true,
+        suggest: async (bridge) => (await agentNames(bridge)).filter(({ name }) => !bridge.server.channelOf(name)),
+      },
+    ],
+    run: async (bridge, { options }) =>
+      `Its channel is <#${await linkAgent(bridge, options.getString('name', true))}>.`,
+  },
+  {
+    name: 'delete-agent',
+    description: 'Delete an agent, its data and its channel',
+    options: [
+      { name: 'name', description: 'The agent', required: true, suggest: agentNames },
+      { name: 'keep-memory', description: "Leave the agent's memory on the machine", isSwitch: true },
+    ],
+    async run({ runner, server }, { options }) {
+      const { name, createdAt } = await runner.call('agent/get', { name: options.getString('name', true) });
+      const keepMemory = options.getBoolean('keep-memory') ?? false;
+      const { removed, kept } = await runner.call('agent/delete', { name, keepMemory, dryRun: true });
+      const channel = server.channelOf(name) ? ['Its channel, with all messages'] : [];
+      const confirm = button(
+        'Delete',
+        ButtonStyle.Danger,
+        'delete',
+        name,
+        String(Date.parse(createdAt)),
+        keepMemory ? 'keep' : 'all',
+      );
+      return {
+        content: [
+          `Delete **${name}**? This cannot be undone.`,
+          ...list('Removed', [...removed, ...channel]),
+          ...list('Kept', kept),
+        ].join('\n'),
+        rows: [row(confirm, button('Cancel', ButtonStyle.Secondary, 'delete'))],
+      };
+    },
+  },
+  {
+    name: 'agents',
+    description: 'List the agents',
+    async run(bridge) {
+      const lines = (await bridge.runner.call('agent/list')).map((agent) => {
+        const channelId = bridge.server.channelOf(agent.name);
+        const facts = [
+          agent.state,
+          agent.queued > 0 && `${agent.queued} queued`,
+          whereItWorks(bridge, agent),
+          !channelId && 'no channel',
+        ];
+        return `${STATE_MARKS[agent.state]} ${channelId ? `<#${channelId}>` : `**${agent.name}**`} · ${facts.filter(Boolean).join(' · ')}`;
+      });
+      return lines.length > 0 ? listPosts(lines) : 'There is no agent yet. /new-agent makes one.';
+    },
+  },
+];
+
+/** The buttons under `/delete-agent`. */
+export function confirmDeletion({ runner, server }: Bridge): Control {
+  return async (interaction, [name, createdAt, memory]) => {
+    await interaction.deferUpdate();
+    if (!name) return void (await interaction.editReply(replyOf({ content: 'Nothing was deleted.' })));
+    if (Date.parse((await runner.call('agent/get', { name })).createdAt) !== Number(createdAt)) {
+      throw new HailtreeError('agent-replaced', 'That is another agent with the same name. Run /delete-agent again.');
+    }
+    const channelId = server.channelOf(name);
+    const { kept } = await runner.call('agent/delete', { name, keepMemory: memory === 'keep' });
+    await interaction.editReply(replyOf({ content: [`**${name}** is deleted.`, ...list('Kept', kept)].join('\n') }));
+    if (channelId) await server.deleteChannel(channelId);
+  };
+}
+
+/** Gives a new agent its channel. */
+export async function announce(bridge: Bridge, name: string): Promise<string> {
+  try {
+    return `**${name}** is ready in <#${await linkAgent(bridge, name)}>.`;
+  } catch (cause) {
+    throw new HailtreeError(
+      'discord-no-channel',
+      `The agent ${name} exists, but has no channel. ${errorMessage(cause)} Then run /link-agent.`,
+    );
+  }
+}
+
+async function agentNames({ runner }: Bridge): Promise<Choice[]> {
+  return (await runner.call('agent/list')).map(({ name }) => ({ name, value: name }));
+}
+
+/** A value may have 100 characters and a path more, so a hash stands for it. */
+async function trustedFolders({ runner, config }: Bridge): Promise<(Choice & { folder: string })[]> {
+  return (await runner.call('folder/trusted')).map((folder) => ({
+    folder,
+    name: abbreviateHome(folder, config.value.context.env).replace(/^.+(.{99})$/su, '…$1'),
+    value: folder.length <= 100 ? folder : createHash('sha256').update(folder).digest('hex'),
+  }));
+}
+
+async function trustedFolder(bridge: Bridge, typed: string): Promise<string> {
+  const path = resolvePath(typed.trim(), bridge.config.value.context.env);
+  const choice = (await trustedFolders(bridge)).find(({ value, folder }) => value === typed || folder === path);
+  if (choice) return choice.folder;
+  throw new HailtreeError(
+    'folder-not-trusted',
+    'That is not a folder that you agreed to on the machine. Take one of the suggestions, or first make an agent there with New Agent or `hailtree agent create`.',
+  );
+}
+
+function list(heading: string, items: string[]): string[] {
+  return items.length > 0 ? [`${heading}:`, ...items.slice(0, 8).map((item) => `- ${literal(item, 150)}`)] : [];
+}

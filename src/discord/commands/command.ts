@@ -1,0 +1,64 @@
+import {
+  ApplicationCommandOptionType,
+  type ChatInputCommandInteraction,
+  type RESTPostAPIChatInputApplicationCommandsJSONBody,
+} from 'discord.js';
+import { HailtreeError } from '../../base/errors';
+import type { Bridge } from '../bridge';
+import type { Post } from '../post';
+
+export interface Choice {
+  name: string;
+  value: string;
+}
+
+/** A slash command. */
+export interface Command {
+  name: string;
+  description: string;
+  options?: {
+    name: string;
+    description: string;
+    required?: boolean;
+    isSwitch?: boolean;
+    /** All that can be chosen. What the user has typed narrows it down. */
+    suggest?(bridge: Bridge): Choice[] | Promise<Choice[]>;
+  }[];
+  /** Whether its answer stays in the channel, if that is one of the bridge's own. Others are seen only by who asked. */
+  isPublic?: boolean;
+  /** What it throws is shown to the user. */
+  run(bridge: Bridge, interaction: ChatInputCommandInteraction): Promise<string | Post | Post[]>;
+}
+
+export function definitionOf({
+  name,
+  description,
+  options = [],
+}: Command): RESTPostAPIChatInputApplicationCommandsJSONBody {
+  return {
+    name,
+    description,
+    options: options.map(({ isSwitch, ...option }) => {
+      const common = { name: option.name, description: option.description, required: option.required };
+      return isSwitch
+        ? { ...common, type: ApplicationCommandOptionType.Boolean }
+        : { ...common, type: ApplicationCommandOptionType.String, autocomplete: 'suggest' in option };
+    }),
+  };
+}
+
+/** The choice that a value stands for. Discord sends what was typed when the user takes no suggestion. */
+export function chosen<T extends Choice>(choices: T[], typed: string): T | undefined {
+  const text = typed.trim().toLowerCase();
+  const exact = choices.find(({ value }) => value.toLowerCase() === text);
+  const matches = choices.filter(({ name, value }) => name.toLowerCase().includes(text) || value.startsWith(text));
+  if (exact || matches.length < 2) return exact ?? matches[0];
+  throw new HailtreeError('discord-ambiguous', `${matches.length} sessions match that. Take one of the suggestions.`);
+}
+
+/** The agent whose channel a command was given in. */
+export function agentHere({ server }: Bridge, { channelId }: ChatInputCommandInteraction): string {
+  const agent = server.agentOf(channelId);
+  if (!agent) throw new HailtreeError('discord-not-linked', "Use this in an agent's channel. /agents lists them.");
+  return agent;
+}

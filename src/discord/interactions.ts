@@ -1,0 +1,129 @@
+import {
+  type ApplicationCommandOptionChoiceData,
+  type AutocompleteInteraction,
+  type ButtonInteraction,
+  type ChatInputCommandInteraction,
+  DiscordAPIError,
+  Events,
+  type Guild,
+  type Interaction,
+  type InteractionEditReplyOptions,
+  MessageFlags,
+  type ModalSubmitInteraction,
+  RESTJSONErrorCodes,
+  Routes,
+  type StringSelectMenuInteraction,
+} from 'discord.js';
+import { errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
+import { oneLine } from '../conversation/safe-text';
+import { inviteUrl } from '../setup/discord';
+import { type Bridge, isObeyed } from './bridge';
+import { type Command, definitionOf } from './commands/command';
+import { persist } from './persist';
+import { fileBytes, type Post, preview } from './post';
+
+const MAX_SUGGESTIONS = 25;
+
+export type ControlInteraction = ButtonInteraction | StringSelectMenuInteraction | ModalSubmitInteraction;
+
+/** Handles the buttons, selects and modals whose id starts with its name. It acknowledges them first. */
+export type Control = (interaction: ControlInteraction, args: string[]) => Promise<void>;
+
+/** The one way in for slash commands, suggestions, clicks and modals, and so the one place that checks who asks. */
+export function handleInteractions(bridge: Bridge, commands: Command[], controls: Record<string, Control>): void {
+  const { client, server, health, log } = bridge;
+  // In every server that the bot is in, since /setup has to be there before one is bound.
+  const register = (guild: Guild): void =>
+    void persist('Registering commands', log, () => putCommands(bridge, guild, commands))();
+  client.guilds.cache.forEach(register);
+  client.on(Events.GuildCreate, register);
+
+  async function dispatch(interaction: Interaction): Promise<void> {
+    const command =
+      'commandName' in interaction ? commands.find(({ name }) => name === interaction.commandName) : undefined;
+    if (!isObeyed(bridge, interaction.user.id))
+      throw new HailtreeError('discord-not-obeyed', 'This bot obeys only its owner.');
+    if (command?.name !== 'setup' && interaction.guildId !== server.binding?.guildId) {
+      throw new HailtreeError('discord-not-set-up', 'Run /setup in this server first.');
+    }
+    if (interaction.isAutocomplete())
+      return interaction.respond(command ? await suggestions(bridge, command, interaction) : []);
+    if (interaction.isChatInputCommand() && command) return runCommand(bridge, command, interaction);
+    if (interaction.isButton() || interaction.isStringSelectMenu() || interaction.isModalSubmit()) {
+      const [name = '', ...args] = interaction.customId.split(':');
+      if (Object.hasOwn(controls, name)) return controls[name]?.(interaction, args);
+    }
+    throw new HailtreeError('discord-unknown-command', 'This version of Hailtree does not know that.');
+  }
+
+  client.on(Events.InteractionCreate, (interaction) => {
+    dispatch(interaction)
+      .catch((error: unknown) => {
+        const code = error instanceof DiscordAPIError ? error.code : undefined;
+        if (code === RESTJSONErrorCodes.InteractionHasAlreadyBeenAcknowledged) return health.noteSharedToken();
+        if (!isHailtreeError(error)) log.warn(`An interaction failed: ${errorMessage(error)}`);
+        return code === RESTJSONErrorCodes.UnknownInteraction ? undefined : refuse(interaction, error);
+      })
+      .catch((error: unknown) => log.warn(`An interaction could not be answered: ${errorMessage(error)}`));
+  });
+}
+
+/** A post as the answer to an interaction. */
+export function replyOf({
+  content,
+  rows = [],
+  file,
+}: Post): InteractionEditReplyOptions & { content: string | undefined } {
+  const files = file ? [{ name: file.name, attachment: fileBytes(file.text) }] : [];
+  return { content, components: rows, files, flags: MessageFlags.SuppressEmbeds };
+}
+
+async function runCommand(bridge: Bridge, command: Command, interaction: ChatInputCommandInteraction): Promise<void> {
+  // Outside the private channels, other people would read the answer.
+  const isOpen = command.isPublic && bridge.records.get('cursor', interaction.channelId);
+  const privacy = isOpen ? 0 : MessageFlags.Ephemeral;
+  await interaction.deferReply({ flags: privacy });
+  const result = await command.run(bridge, interaction);
+  const [first = {}, ...rest] = typeof result === 'string' ? [{ content: result }] : [result].flat();
+  await interaction.editReply(replyOf(first));
+  for (const post of rest)
+    await interaction.followUp({ ...replyOf(post), flags: privacy | MessageFlags.SuppressEmbeds });
+}
+
+async function suggestions(
+  bridge: Bridge,
+  command: Command,
+  interaction: AutocompleteInteraction,
+): Promise<ApplicationCommandOptionChoiceData[]> {
+  const { name, value } = interaction.options.getFocused(true);
+  const all = (await command.options?.find((option) => option.name === name)?.suggest?.(bridge)) ?? [];
+  const words = value.toLowerCase().split(/\s+/);
+  return all
+    .filter((choice) =>
+      words.every((word) => choice.name.toLowerCase().includes(word) || choice.value.startsWith(word)),
+    )
+    .slice(0, MAX_SUGGESTIONS)
+    .map((choice) => ({ name: oneLine(choice.name, 100) || choice.value, value: choice.value }));
+}
+
+async function refuse(interaction: Interaction, error: unknown): Promise<void> {
+  if (interaction.isAutocomplete()) return interaction.respond([]);
+  const content = `⚠️ ${preview(errorMessage(error)).text}`;
+  const reply = { content, flags: MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds };
+  // After a deferred reply, a follow-up takes the place of "thinking".
+  await (interaction.deferred || interaction.replied ? interaction.followUp(reply) : interaction.reply(reply));
+}
+
+async function putCommands({ client, application, health }: Bridge, guild: Guild, commands: Command[]): Promise<void> {
+  try {
+    await client.rest.put(Routes.applicationGuildCommands(application.id, guild.id), {
+      body: commands.map(definitionOf),
+    });
+  } catch (error) {
+    if (!(error instanceof DiscordAPIError)) throw error;
+    health.setProblem(
+      'discord-no-commands',
+      `Discord refused the bot's commands in ${oneLine(guild.name, 60)} (code ${error.code}). Invite it again: ${inviteUrl(application.id)}`,
+    );
+  }
+}

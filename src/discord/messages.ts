@@ -1,0 +1,130 @@
+import { type APIMessage, ButtonStyle, GatewayDispatchEvents, MessageType } from 'discord.js';
+import { errorCode, errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
+import { formatAge } from '../conversation/labels';
+import { agentMessage } from './agents/incoming';
+import { carryOnAsAgent, replyToAlert } from './attention/reply';
+import { type Bridge, isObeyed } from './bridge';
+import { Inbox } from './inbox';
+import type { Control } from './interactions';
+import { unlessShutOut } from './persist';
+import { button, type Post, preview, row } from './post';
+import type { Posted } from './records';
+
+/** What was asked for longer ago than this may no longer be wanted. */
+const MAX_AGE_MS = 15 * 60 * 1000;
+/** Refusals that may be over by the time that the user presses a button. */
+const PASSING_FAILURES = [
+  'discord-download-failed',
+  'disk-full',
+  'internal',
+  'queue-full',
+  'session-busy',
+  'session-waiting',
+  'terminal-draft',
+];
+
+/** Passes on what people write in agents' channels and in #needs-you. Returns the handler of its buttons. */
+export function receiveMessages(bridge: Bridge): Control {
+  const { client, server, records, poster } = bridge;
+  const inboxes = new Map<string, Inbox>();
+
+  const openInboxes = (): void => {
+    const channelIds = records.all('cursor').map(([id]) => id);
+    for (const [id, inbox] of inboxes) {
+      if (channelIds.includes(id)) continue;
+      inbox.dispose();
+      inboxes.delete(id);
+    }
+    for (const id of channelIds) {
+      if (!inboxes.has(id)) inboxes.set(id, new Inbox(bridge, id, (message) => receive(bridge, message)));
+    }
+  };
+  openInboxes();
+  server.onDidChange(openInboxes);
+
+  // Only a session that resumes gets the events that it missed.
+  client.ws.on(GatewayDispatchEvents.Ready, () => inboxes.forEach((inbox) => inbox.catchUp()));
+  client.ws.on(GatewayDispatchEvents.MessageCreate, (message: APIMessage) => {
+    if (!isOrder(bridge, message)) return;
+    const inbox = inboxes.get(message.channel_id);
+    if (!inbox) return void explainSilence(bridge, message);
+    poster.reopen();
+    inbox.receive(message);
+  });
+
+  /** A second tap may come before the buttons have gone. */
+  const pressed = new Set<string | undefined>();
+  return async (interaction, [action, messageId = '']) => {
+    await interaction.deferUpdate();
+    if (pressed.has(interaction.message?.id)) return;
+    pressed.add(interaction.message?.id);
+    try {
+      const content = await act(bridge, action, { channelId: interaction.channelId ?? '', messageId });
+      await interaction.editReply({ content, components: [] });
+    } catch (error) {
+      pressed.delete(interaction.message?.id);
+      throw error;
+    }
+  };
+}
+
+/** Does what a button under a message that has not run stands for, and says what came of it. */
+async function act(bridge: Bridge, action: string | undefined, posted: Posted): Promise<string> {
+  if (action === 'discard') return '-# Discarded.';
+  // Fetching it again gives fresh links to its files.
+  const message = await bridge.poster.fetch(posted);
+  if (!message || !isOrder(bridge, message)) return '-# That message is no longer there.';
+  if (action === 'adopt') return carryOnAsAgent(bridge, message);
+  await deliver(bridge, message);
+  return '-# Sent on.';
+}
+
+function isOrder(bridge: Bridge, { type, author, webhook_id }: APIMessage): boolean {
+  const isWritten = type === MessageType.Default || type === MessageType.Reply;
+  return isWritten && !author.bot && !webhook_id && isObeyed(bridge, author.id);
+}
+
+async function receive(bridge: Bridge, message: APIMessage): Promise<void> {
+  if (!isOrder(bridge, message)) return;
+  const choice = (label: string, action = 'run'): Post['rows'] => [
+    row(
+      button(label, ButtonStyle.Primary, 'message', action, message.id),
+      button('Discard', ButtonStyle.Secondary, 'message', 'discard', message.id),
+    ),
+  ];
+  const ageMs = Date.now() - Date.parse(message.timestamp);
+  if (ageMs > MAX_AGE_MS) {
+    const content = `This was sent ${formatAge(ageMs)} ago, while the bridge was away, so it has not run.`;
+    return answer(bridge, message, { content, rows: choice('Run it now') });
+  }
+  try {
+    await deliver(bridge, message);
+  } catch (error) {
+    // Without a runner the message stays unread, for the next bridge.
+    if (!isHailtreeError(error) || errorCode(error)?.startsWith('runner-')) throw error;
+    let rows = PASSING_FAILURES.includes(error.code) ? choice('Try again') : undefined;
+    if (error.code === 'terminal-unreachable') rows = choice('End it and carry on as an agent', 'adopt');
+    await answer(bridge, message, { content: `⚠️ ${preview(errorMessage(error)).text}`, rows });
+  }
+}
+
+async function deliver(bridge: Bridge, message: APIMessage): Promise<void> {
+  const { server, runner, client } = bridge;
+  if (message.channel_id === server.alertsId) return replyToAlert(bridge, message);
+  const agent = server.agentOf(message.channel_id);
+  if (!agent) throw new HailtreeError('discord-not-linked', 'This channel has no agent any more.');
+  await runner.call('run/send', await agentMessage(agent, message, client.user.id));
+}
+
+/** A thread under an agent's channel looks as if the agent would read it. */
+async function explainSilence(bridge: Bridge, { channel_id }: APIMessage): Promise<void> {
+  const channel = bridge.client.channels.cache.get(channel_id);
+  if (!channel?.isThread() || !bridge.server.agentOf(channel.parentId)) return;
+  const content = `The agent does not read threads. Write in <#${channel.parentId}>.`;
+  // Not through the poster: the bot needs no permission in threads, so a refusal here is no problem to report.
+  await channel.send({ content }).catch(() => undefined);
+}
+
+async function answer({ poster }: Bridge, { id, channel_id }: APIMessage, post: Post): Promise<void> {
+  await unlessShutOut(poster.send(channel_id, `answer ${id}`, { ...post, replyTo: id }));
+}

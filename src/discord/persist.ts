@@ -1,0 +1,34 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { coalesce } from '../base/coalesce';
+import { errorCode, errorMessage } from '../base/errors';
+import type { Log } from '../base/log';
+
+const FIRST_RETRY_MS = 1000;
+const LAST_RETRY_MS = 20_000;
+
+/**
+ * Wraps work that brings Discord up to date with the present state, and so is safe to repeat. Calls are coalesced, and
+ * the work is tried again through an outage. The result never rejects.
+ */
+export function persist(what: string, log: Log, work: () => Promise<void>): () => Promise<void> {
+  return coalesce(async () => {
+    for (let retryMs = FIRST_RETRY_MS; ; retryMs = Math.min(retryMs * 2, LAST_RETRY_MS)) {
+      try {
+        return await unlessShutOut(work());
+      } catch (error) {
+        if (retryMs < LAST_RETRY_MS) log.warn(`${what} failed, and is tried again: ${errorMessage(error)}`);
+        await sleep(retryMs);
+      }
+    }
+  });
+}
+
+/** Trying again does not help in a channel that is gone or closed to the bot. The status tells the user of those. */
+export async function unlessShutOut<T>(work: Promise<T>): Promise<T | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (errorCode(error) === 'discord-no-access' || errorCode(error) === 'discord-channel-gone') return undefined;
+    throw error;
+  }
+}

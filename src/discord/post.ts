@@ -1,0 +1,78 @@
+import {
+  type APIActionRowComponent,
+  type APIButtonComponentWithCustomId,
+  type APIComponentInMessageActionRow,
+  type APIEmbed,
+  ComponentType,
+} from 'discord.js';
+import { truncate } from '../conversation/safe-text';
+import { discordMarkdown } from './text/markdown';
+import { MESSAGE_LIMIT, splitMessage } from './text/split';
+
+/** A text that needs more messages than this comes as a file. */
+const MAX_PIECES = 4;
+const PREVIEW_LENGTH = 1500;
+/** Discord takes 10 MiB on any server. */
+export const MAX_FILE_BYTES = 8 * 1024 * 1024;
+/** Room that every piece leaves for a last line, such as a run's figures. */
+const LAST_LINE_ROOM = 150;
+
+export type Row = APIActionRowComponent<APIComponentInMessageActionRow>;
+
+/** One message of the bot. */
+export interface Post {
+  content?: string;
+  embed?: APIEmbed;
+  rows?: Row[];
+  file?: { name: string; text: string };
+  /** The one user whom a mention in `content` may ping. */
+  ping?: string;
+  replyTo?: string;
+  /** Arrives without a notification. */
+  isSilent?: boolean;
+}
+
+/** A model's Markdown as a few messages, or as its start with all of it in a file. */
+export function markdownPosts(markdown: string, fileName: string): Post[] {
+  const limit = MESSAGE_LIMIT - LAST_LINE_ROOM;
+  const pieces = splitMessage(discordMarkdown(markdown.slice(0, (MAX_PIECES + 1) * MESSAGE_LIMIT * 2)), limit);
+  if (pieces.length <= MAX_PIECES && markdown.length <= MAX_PIECES * MESSAGE_LIMIT * 2)
+    return pieces.map((content) => ({ content }));
+  return [
+    {
+      content: `${preview(markdown).text}\n-# The whole text is in the file.`,
+      file: { name: fileName, text: markdown },
+    },
+  ];
+}
+
+/** The start of a model's Markdown. */
+export function preview(markdown: string, length = PREVIEW_LENGTH): { text: string; isWhole: boolean } {
+  const [text = '', ...rest] = splitMessage(discordMarkdown(markdown.slice(0, length * 4)), length);
+  return { text, isWhole: rest.length === 0 && markdown.length <= length * 4 };
+}
+
+/** Always bytes: discord.js would open a string as a path or fetch it as a URL. */
+export function fileBytes(text: string): Buffer {
+  const bytes = Buffer.from(text);
+  if (bytes.length <= MAX_FILE_BYTES) return bytes;
+  return Buffer.concat([bytes.subarray(0, MAX_FILE_BYTES), Buffer.from('\n\n[The rest is too large for Discord.]\n')]);
+}
+
+/** `id` is the handler's name and its arguments. It holds all that a click needs, so buttons outlast the bridge. */
+export function button(
+  label: string,
+  style: APIButtonComponentWithCustomId['style'],
+  ...id: string[]
+): APIButtonComponentWithCustomId {
+  return { type: ComponentType.Button, style, label: truncate(label, 80), custom_id: id.join(':') };
+}
+
+export function row(...components: APIComponentInMessageActionRow[]): Row {
+  return { type: ComponentType.ActionRow, components };
+}
+
+/** Lines that are fit for Discord already, in as many messages as they take. */
+export function listPosts(lines: string[]): Post[] {
+  return splitMessage(lines.join('\n')).map((content) => ({ content }));
+}

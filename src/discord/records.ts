@@ -1,0 +1,106 @@
+import type { RunnerApi } from '../api/methods';
+
+/** Where `/setup` put this machine. */
+export interface Binding {
+  guildId: string;
+  categoryId: string;
+  alertsId: string;
+}
+
+export interface Link {
+  channelId: string;
+  /** Tells the agent from a later one with its name. */
+  createdAt: string;
+}
+
+/** The channel has every run that ended before `until`, and those of `runIds`, which ended at that instant. */
+export interface Shown {
+  until: string;
+  runIds: string[];
+}
+
+/** A run that the channel does not have in full yet. */
+export interface RunRecord {
+  agent: string;
+  /** The id of the message that shows each part. */
+  messages: Record<string, string>;
+  /** Whether the prompt bears the mark of a queued message. */
+  isMarked?: boolean;
+}
+
+export interface Posted {
+  channelId: string;
+  messageId: string;
+}
+
+export interface AskRecord extends Posted {
+  runId: string | null;
+  hasPinged: boolean;
+  /** What has been chosen so far, for each question. */
+  choices?: string[][];
+}
+
+export interface AlertRecord extends Posted {
+  /** The session's id, or its process if it has none. */
+  session: string;
+  agent: string | null;
+  isResolved: boolean;
+}
+
+/** The stored format. Fields may be added; any other change needs a step in the runner's migrations. */
+interface Kinds {
+  /** There is one, with the empty key. */
+  binding: Binding;
+  /** By agent. */
+  link: Link;
+  /** By agent. */
+  shown: Shown;
+  /** By channel: the id of the last message that was dealt with. */
+  cursor: string;
+  run: RunRecord;
+  ask: AskRecord;
+  alert: AlertRecord;
+}
+
+/** Null deletes the record. */
+export type Change = { [K in keyof Kinds]: [kind: K, key: string, value: Kinds[K] | null] }[keyof Kinds];
+
+/** What the bridge remembers across restarts. It is read from memory, and written through to the runner. */
+export class Records {
+  private readonly kinds = new Map<string, Map<string, unknown>>();
+
+  private constructor(
+    private readonly runner: RunnerApi,
+    private readonly botId: string,
+  ) {}
+
+  static async load(runner: RunnerApi, botId: string): Promise<Records> {
+    const records = new Records(runner, botId);
+    for (const { kind, key, value } of await runner.call('bridge/records', { botId })) records.of(kind).set(key, value);
+    return records;
+  }
+
+  get<K extends keyof Kinds>(kind: K, key: string): Kinds[K] | undefined {
+    return this.of(kind).get(key) as Kinds[K] | undefined;
+  }
+
+  all<K extends keyof Kinds>(kind: K): [string, Kinds[K]][] {
+    return [...this.of(kind)] as [string, Kinds[K]][];
+  }
+
+  /** The changes can be read at once, and reach the disk together. */
+  save(...changes: Change[]): Promise<void> {
+    for (const [kind, key, value] of changes) {
+      if (value === null) this.of(kind).delete(key);
+      else this.of(kind).set(key, value);
+    }
+    const records = changes.map(([kind, key, value]) => ({ kind, key, value }));
+    return this.runner.call('bridge/save', { botId: this.botId, records });
+  }
+
+  private of(kind: string): Map<string, unknown> {
+    const records = this.kinds.get(kind) ?? new Map<string, unknown>();
+    this.kinds.set(kind, records);
+    return records;
+  }
+}
