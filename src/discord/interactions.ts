@@ -82,7 +82,7 @@ async function runCommand(bridge: Bridge, command: Command, interaction: ChatInp
   // Outside the private channels, other people would read the answer.
   const isOpen = command.isPublic && bridge.records.get('cursor', interaction.channelId);
   const privacy = isOpen ? 0 : MessageFlags.Ephemeral;
-  await interaction.deferReply({ flags: privacy });
+  await interaction.deferReply({ flags: privacy || undefined });
   const result = await command.run(bridge, interaction);
   const [first = {}, ...rest] = typeof result === 'string' ? [{ content: result }] : [result].flat();
   await interaction.editReply(replyOf(first));

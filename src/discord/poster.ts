@@ -39,7 +39,12 @@ export class Poster {
 
   constructor(private readonly login: Login) {
     const { client, health } = login;
-    for (const event of [Events.ChannelUpdate, Events.GuildRoleUpdate, Events.GuildMemberUpdate, Events.ShardReady]) {
+    for (const event of [
+      Events.ChannelUpdate,
+      Events.GuildRoleUpdate,
+      Events.GuildMemberUpdate,
+      Events.ShardReady,
+    ] as const) {
       client.on(event, () => this.reopen());
     }
     client.ws.on(GatewayDispatchEvents.MessageCreate, ({ author, nonce }: GatewayMessageCreateDispatchData) => {

@@ -38,7 +38,7 @@ export class Server {
       Events.GuildRoleUpdate,
       Events.GuildMemberUpdate,
       Events.ShardReady,
-    ];
+    ] as const;
     for (const event of events) client.on(event, () => this.checkHealth());
     client.on(Events.ChannelDelete, ({ id }) => this.forgetChannel(id));
     this.checkHealth();

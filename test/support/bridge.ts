@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { openDatabase } from '../../src/base/sqlite';
 import { startFakeDiscord } from './fake-discord';
 import { isAlive, signal } from './processes';
@@ -124,4 +125,20 @@ export function forgetLogins(box: Sandbox) {
   } finally {
     database.close();
   }
+}
+
+/** A bridge for the surrounding `describe`. No test there may make a request that Discord would refuse as malformed. */
+export function useBridge(box: Sandbox, settings = {}) {
+  let bridge;
+  before(async () => (bridge = await startBridge(box, settings)));
+  afterEach(() => {
+    const refused = ({ unmodelled, crash, status, code }) => unmodelled || crash || status === 429 || code === 50035;
+    assert.deepEqual(bridge.requests.filter(refused), []);
+  });
+  return new Proxy({} as Awaited<ReturnType<typeof startBridge>>, { get: (_, key) => bridge[key] });
+}
+
+/** Makes the user present at the editor, or absent. */
+export function setPresent(runner, isPresent: boolean) {
+  return runner.call('attention/window', { name: 'test', focused: isPresent, active: isPresent, pids: [] });
 }
