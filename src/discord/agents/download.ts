@@ -42,7 +42,7 @@ async function fetchCapped(url: string, name: string): Promise<Buffer> {
   let bytes = 0;
   for await (const chunk of response.body as unknown as AsyncIterable<Uint8Array>) {
     const tooLarge = exceededLimit(0, [{ name, bytes: (bytes += chunk.length) }]);
-    if (tooLarge) throw new HailtreeError('limit-exceeded', tooLarge);
+    if (tooLarge) throw new HailtreeError('too-large', tooLarge);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

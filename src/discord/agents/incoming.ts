@@ -44,7 +44,7 @@ export async function readMessage(
     0,
     files.map(({ filename, size }) => ({ name: filename, bytes: size })),
   );
-  if (tooLarge) throw new HailtreeError('limit-exceeded', tooLarge);
+  if (tooLarge) throw new HailtreeError('too-large', tooLarge);
 
   const texts = [message.content.replace(new RegExp(`^\\s*<@!?${botId}>\\s*`), '')];
   if (forwarded) {

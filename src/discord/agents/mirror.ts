@@ -101,8 +101,14 @@ export class Mirror {
       const { agent, running, events } = await runner.call('agent/watch', { name: this.name });
       if (agent.createdAt !== this.link.createdAt) return await this.unlink();
       this.agent = agent;
-      const ofRunning = events.slice(events.findLastIndex(({ type }) => type === 'run-end') + 1);
-      if (running) this.views.get(running.runId)?.add(ofRunning, { fromStart: true });
+      // A snapshot has the running run's events, and often those of the runs just before it.
+      let start = 0;
+      for (const [index, event] of events.entries()) {
+        if (event.type !== 'run-end') continue;
+        this.views.get(event.run.runId)?.add(events.slice(start, index + 1), { fromStart: true });
+        start = index + 1;
+      }
+      if (running) this.views.get(running.runId)?.add(events.slice(start), { fromStart: true });
       this.isLoaded = true;
       this.syncTyping();
     } catch (error) {

@@ -1,6 +1,6 @@
 import type { Run } from '../../api/agents';
 import { formatCount, formatUsd, totalTokens } from '../../conversation/labels';
-import { localDay } from '../../history/days';
+import { localDay } from '../../history/labels';
 import { conversationFile } from '../agents/link';
 import { timeAgo } from '../attention/describe';
 import { listPosts } from '../post';
