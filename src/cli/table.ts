@@ -9,7 +9,7 @@ export interface Column {
   minWidth?: number;
   /** Cuts at the start, for paths, whose end says most. */
   keepEnd?: boolean;
-  /** The column is left out when the table would not fit with it. */
+  /** The column is left out when the table would not fit with it, or when it is empty and room is short. */
   optional?: boolean;
 }
 
@@ -46,6 +46,7 @@ export function formatTable(columns: Column[], rows: TableCell[][], { width, col
     ...column,
     index,
     width: table.reduce((widest, row) => Math.max(widest, row[index]?.width ?? 0), 0),
+    isEmpty: !table.slice(1).some((row) => row[index]?.text),
   }));
   const fitted = fit(natural, width);
 
@@ -68,12 +69,15 @@ function measure(cell: TableCell): { text: string; width: number; style?: Style 
 }
 
 /** Narrows the widest columns first. If that cannot be enough, columns go: optional ones first, from the right. */
-function fit<T extends Column & { width: number }>(natural: T[], available: number): T[] {
-  const columns = natural.map((column) => ({ ...column, width: Math.min(column.width, available) }));
+function fit<T extends Column & { width: number; isEmpty: boolean }>(natural: T[], available: number): T[] {
+  let columns = natural.map((column) => ({ ...column }));
   const narrowest = (column: T): number => Math.min(column.width, column.minWidth ?? Infinity);
   const total = (widthOf: (column: T) => number): number =>
     columns.reduce((sum, column) => sum + widthOf(column) + GAP.length, -GAP.length);
 
+  if (total(({ width }) => width) > available)
+    columns = columns.filter(({ optional, isEmpty }) => !(optional && isEmpty));
+  for (const column of columns) column.width = Math.min(column.width, available);
   while (columns.length > 1 && total(narrowest) > available) {
     const optional = columns.findLastIndex((column) => column.optional);
     columns.splice(optional, 1);

@@ -1,13 +1,11 @@
 import * as vscode from 'vscode';
 import { abbreviateHome } from '../../base/paths';
 import { formatCount } from '../../conversation/labels';
-import { oneLine } from '../../conversation/safe-text';
 import type { Reason } from '../../conversation/state';
 import { sessionName } from '../../sessions/labels';
 import type { LiveSession, SessionOrigin } from '../../sessions/session';
+import { factList, literal, markdown } from '../hover';
 import { needsItsTerminal, type Row } from './rows';
-
-type Fact = [name: string, value: string | null | undefined];
 
 const WAITS: Record<Reason, string> = {
   permission: 'Waiting for permission',
@@ -68,17 +66,4 @@ function clockTime(time: Date): string {
 
 function shortPath(folder: string): string {
   return abbreviateHome(folder, process.env);
-}
-
-function factList(facts: Fact[]): string {
-  return facts.flatMap(([name, value]) => (value ? `**${name}:** ${literal(value)}` : [])).join('  \n');
-}
-
-function markdown(paragraphs: (string | false)[]): vscode.MarkdownString {
-  return new vscode.MarkdownString(paragraphs.filter(Boolean).join('\n\n'));
-}
-
-/** `appendText` would still let a bare address become a link. */
-function literal(text: string): string {
-  return oneLine(text, 400).replace(/[!-/:-@[-`{-~]/g, (character) => `&#${character.charCodeAt(0)};`);
 }

@@ -34,10 +34,10 @@ export class ListedProcesses implements ProcessTable {
 
   async get(pid: number): Promise<ProcessInfo | undefined> {
     if (!pidExists(pid)) return undefined;
-    const asked = Date.now();
-    const listed = (await this.list(asked - this.lister.maxAgeMs)).get(pid);
-    if (listed || this.missed.has(pid)) return listed;
-    const started = (await this.list(asked)).get(pid);
+    const earlier = this.snapshot;
+    const listed = (await this.list(Date.now() - this.lister.maxAgeMs)).get(pid);
+    if (listed || this.missed.has(pid) || this.snapshot !== earlier) return listed;
+    const started = (await this.list(Infinity)).get(pid);
     // A zombie exists and is never listed. It must not cost a new list every time.
     if (!started) this.missed.add(pid);
     return started;
@@ -64,6 +64,7 @@ export class ListedProcesses implements ProcessTable {
     if (!this.snapshot || this.snapshot.takenAt < notBefore) {
       const processes = this.lister.list(this.run).then((all) => new Map(all.map((one) => [one.pid, one])));
       this.snapshot = { takenAt: Date.now(), processes };
+      processes.catch(() => (this.snapshot = undefined));
       for (const pid of this.missed) if (!pidExists(pid)) this.missed.delete(pid);
     }
     return this.snapshot.processes;

@@ -1,7 +1,10 @@
+import { statOf } from '../../base/small-files';
 import type { ListedProcess, Lister } from './listed';
 
+type Exists = (file: string) => unknown;
+
 const ROW = /^\s*(\d+)\s+(\d+)\s+(-?\d+)\s+(\S+)\s+(\S+)\s+(\w{3} \w{3} +\d+ [\d:]{8} \d{4})\s+(.*)$/;
-/** `ps` joins the arguments with spaces, so a path with spaces is told only by how it ends. */
+/** `ps` joins the arguments with spaces, so a path with spaces is told only by how it ends, and by being there. */
 const CLAUDE_PATH = /^(\S*node )?(\/(?:(?! [-/]).)*?\/(?:claude(?:\.exe)?|claude-code\/cli\.js))(?: (.*))?$/;
 
 export const macos: Lister = {
@@ -19,7 +22,7 @@ export const macos: Lister = {
 };
 
 /** Reads the output of `ps`, whose times are in UTC. */
-export function parsePs(output: string, ownUid: number | undefined): ListedProcess[] {
+export function parsePs(output: string, ownUid: number | undefined, exists: Exists = statOf): ListedProcess[] {
   return output.split('\n').flatMap((line) => {
     const [, pid, parent, uid, state, terminal, started, command = ''] = ROW.exec(line) ?? [];
     if (!started || state?.startsWith('Z')) return [];
@@ -30,13 +33,13 @@ export function parsePs(output: string, ownUid: number | undefined): ListedProce
       procStart: String(startedAt),
       startedAt,
       hasTerminal: !terminal?.startsWith('?'),
-      argv: Number(uid) === ownUid ? splitCommand(command.trim()) : [],
+      argv: Number(uid) === ownUid ? splitCommand(command.trim(), exists) : [],
     };
   });
 }
 
-function splitCommand(command: string): string[] {
+function splitCommand(command: string, exists: Exists): string[] {
   const [, runtime, program, rest = ''] = CLAUDE_PATH.exec(command) ?? [];
-  if (!program) return command.split(' ');
+  if (!program || (program.includes(' ') && !exists(program))) return command.split(' ');
   return [...(runtime ? [runtime.trim()] : []), program, ...rest.split(' ')];
 }
