@@ -16,8 +16,6 @@ const NODE_BUNDLES = {
   'sessions-worker': 'src/sessions/worker.ts',
   'history-worker': 'src/history/worker.ts',
 };
-for (const [name, file] of Object.entries(NODE_BUNDLES))
-  if (!fs.existsSync(path.join(__dirname, file))) delete NODE_BUNDLES[name];
 
 const common = {
   absWorkingDir: __dirname,
@@ -63,7 +61,6 @@ async function buildCommand() {
 }
 
 function buildWebview() {
-  if (!fs.existsSync(path.join(__dirname, 'src/webview/main.tsx'))) return [];
   return esbuild.build({
     ...common,
     entryPoints: { webview: 'src/webview/main.tsx' },

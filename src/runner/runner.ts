@@ -27,6 +27,8 @@ const HELLO = z.extend(CONTEXT, {
   starts: z.boolean(),
 });
 
+type Handler = (params: unknown, peer: Peer) => unknown;
+
 export interface RunnerOptions extends Pick<RunnerContext, 'env' | 'paths' | 'bundles' | 'log' | 'database'> {
   problems: string[];
   /** Started in this order, and disposed in the reverse. */
@@ -46,7 +48,7 @@ export class Runner {
   private readonly disconnected = new Emitter<Peer>();
   private readonly events = new EventHub();
   private readonly services: Service[];
-  private readonly handlers: Map<string, (params: unknown, peer: Peer) => unknown>;
+  private readonly handlers: Map<string, Handler>;
   private listener: Disposable | undefined;
   private timer: NodeJS.Timeout | undefined;
   private neededAt = performance.now();
@@ -57,7 +59,7 @@ export class Runner {
     const context = this.createContext();
     this.services = options.services.map((create) => create(context));
     const all = [this.ownHandlers(), ...this.services.map(({ handlers }) => handlers)];
-    this.handlers = new Map(all.flatMap((handlers) => Object.entries(handlers as object)));
+    this.handlers = new Map(all.flatMap((handlers) => Object.entries(handlers as Record<string, Handler>)));
   }
 
   async start(): Promise<void> {
