@@ -68,6 +68,8 @@ export class Sandbox {
       CLAUDE_PATH: CLAUDE,
       CLAUDE_CONFIG_DIR: this.configDir,
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      // An interactive CLI would otherwise try to clone its plugin marketplace from GitHub.
+      CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
       DISABLE_AUTOUPDATER: '1',
       ANTHROPIC_API_KEY: API_KEY,
       ANTHROPIC_BASE_URL: api.url,
