@@ -1,0 +1,35 @@
+import { childrenOf, signal } from '../support/processes';
+import { waitFor } from '../support/wait';
+
+export const FAULTS_THAT_SPARE_THE_RUNNER = {
+  'faults: an agent process killed': [3, killAgentProcess],
+  'faults: the bridge killed': [2, killBridge],
+  'faults: the gateway cut': [2, cutGateway],
+};
+export const FAULTS = { ...FAULTS_THAT_SPARE_THE_RUNNER, 'faults: the runner killed': [4, killRunner] };
+
+async function killRunner(world) {
+  const pid = world.box.runnerPid();
+  if (!pid) return false;
+  // Stopped, it starts no process that would escape the record.
+  signal(pid, 'SIGSTOP');
+  world.noteProcesses();
+  signal(pid, 'SIGKILL');
+  await waitFor('the runner to end', () => world.box.runnerPid() !== pid);
+}
+
+async function killAgentProcess(world) {
+  const bridge = (await world.editor.call('bridge/status')).pid;
+  const pid = world.oneOf(childrenOf(world.box.runnerPid()).filter((child) => child !== bridge));
+  return pid !== undefined && signal(pid, 'SIGKILL');
+}
+
+async function killBridge(world) {
+  const { pid } = await world.editor.call('bridge/status');
+  return childrenOf(world.box.runnerPid()).includes(pid) && signal(pid, 'SIGKILL');
+}
+
+function cutGateway(world) {
+  if (world.discord.connections() === 0) return false;
+  world.discord.dropGateway({ resumable: world.random() < 0.5 });
+}

@@ -1,0 +1,116 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { linkRunner } from '../../src/setup/runner';
+import { forgetLogins, openDiscord } from '../support/bridge';
+import { descendantsOf, startTime } from '../support/processes';
+import { DIST } from '../support/project';
+import { waitFor } from '../support/wait';
+
+/** What any call may meet when processes die and others use the same agents. Anything else is a fault. */
+const EXPECTED_REFUSALS =
+  /^(runner-(lost|closing)|agent-(not-found|closing)|ask-(settled|not-found)|bridge-not-online)$/;
+const QUIET_MS = 700;
+
+export async function openWorld(box, seed: number) {
+  const world = new World(box, await openDiscord(box), seed);
+  world.editor.open();
+  await waitFor('the bridge', async () => (await world.editor.call('bridge/status')).state === 'online');
+  await world.discord.command('setup');
+  return world;
+}
+
+/** The system under stress, and the record of what was done to it. */
+class World {
+  /** The connection that an editor window holds. Like a window, it starts the next runner and wants the bridge. */
+  readonly editor;
+  /** The agents that nobody has tried to delete, by name: `{channelId}`. No name is used twice. */
+  readonly agents = new Map();
+  /** Every message that was sent: `{id, agent, surface, isAcknowledged}`. */
+  readonly messages = [];
+  /** Every process that was seen below a runner, with its start. */
+  readonly processes = new Map();
+  readonly tally = new Map();
+  readonly problems = [];
+  private eventsHeard = 0;
+
+  constructor(
+    readonly box,
+    readonly discord,
+    private seed: number,
+  ) {
+    this.editor = linkRunner(() => ({ surface: 'editor', env: box.env, configDirs: [box.configDir] }), DIST);
+    box.defer(() => this.editor.dispose());
+    this.editor.onDidConnect((runner) => {
+      box.adopt(box.runnerPid());
+      this.askForBridge(runner).catch(() => undefined);
+      for (const name of this.agents.keys()) runner.call('agent/watch', { name }).catch(() => undefined);
+    });
+    for (const event of ['run/changed', 'agent/events', 'ask/opened']) this.editor.on(event, () => this.eventsHeard++);
+  }
+
+  random() {
+    this.seed = (Math.imul(this.seed, 1664525) + 1013904223) >>> 0;
+    return this.seed / 2 ** 32;
+  }
+
+  between(least: number, most: number) {
+    return least + Math.floor(this.random() * (most - least + 1));
+  }
+
+  oneOf(items) {
+    return items[this.between(0, items.length - 1)];
+  }
+
+  count(what: string) {
+    this.tally.set(what, (this.tally.get(what) ?? 0) + 1);
+  }
+
+  /** Does one of `{name: [weight, act]}`. An act returns false when there is nothing for it to act on. */
+  async perform(choices) {
+    const names = Object.entries(choices).flatMap(([name, [weight]]) => Array(weight).fill(name));
+    for (let wasDone = false; !wasDone;) {
+      const name = this.oneOf(names);
+      this.noteProcesses();
+      wasDone = (await this.tolerate(name, () => choices[name][1](this))) !== false;
+      if (wasDone) this.count(name);
+    }
+  }
+
+  async tolerate(what: string, work) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!EXPECTED_REFUSALS.test(error.code)) this.problems.push(`${what}: ${error.stack}`);
+    }
+  }
+
+  /** Paced by the runner's events, faults fall into every phase of a run on a machine of any speed. */
+  async letHappen(events: number) {
+    const [target, deadline] = [this.eventsHeard + events, Date.now() + QUIET_MS];
+    while (this.eventsHeard < target && Date.now() < deadline) await sleep(this.between(1, 20));
+  }
+
+  /** Waits for a runner, and spares the bridge the pauses that guard against a crash loop, which this is. */
+  async heal() {
+    const status = await waitFor('a runner', () => this.editor.call('bridge/status'));
+    forgetLogins(this.box);
+    if (status.pid === null) await this.tolerate('bridge/start', () => this.askForBridge(this.editor));
+  }
+
+  noteProcesses() {
+    const runner = this.box.runnerPid();
+    for (const pid of runner ? [runner, ...descendantsOf(runner)] : []) {
+      this.processes.set(pid, startTime(pid));
+      this.box.adopt(pid);
+    }
+  }
+
+  async allRuns() {
+    const lists = await Promise.all([...this.agents.keys()].map((agent) => this.editor.call('run/list', { agent })));
+    return lists.flat();
+  }
+
+  private askForBridge(runner) {
+    forgetLogins(this.box);
+    return runner.call('bridge/start', { token: this.discord.token, retry: true, machineName: 'stress' });
+  }
+}
