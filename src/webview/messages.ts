@@ -13,6 +13,7 @@ export const targetSchema = z.discriminatedUnion('kind', [
     transcript: textOrNull,
     title: textOrNull,
     cwd: textOrNull,
+    branch: textOrNull,
   }),
 ]);
 

@@ -1,18 +1,18 @@
 import * as vscode from 'vscode';
 import type { Agent, Run } from '../../api/agents';
-import type { RunnerApi } from '../../api/methods';
 import { coalesce } from '../../base/coalesce';
 import { errorMessage } from '../../base/errors';
 import { abbreviateHome } from '../../base/paths';
 import { statOf } from '../../base/small-files';
 import type { ConversationEvent } from '../../conversation/events';
 import { oneLine } from '../../conversation/safe-text';
+import { gitFacts } from '../../sessions/git';
 import type { Action, FromPage, Header } from '../../webview/messages';
 import type { Host } from '../host';
 import { Composer } from './composer';
 import type { Page } from './page';
 import { runEndsFor } from './past-runs';
-import { TranscriptFeed } from './transcript-feed';
+import { SHOW_NOTHING, TranscriptFeed } from './transcript-feed';
 
 /** How many earlier runs get their line of time, tokens and cost. */
 const PAST_RUNS = 300;
@@ -113,14 +113,16 @@ export class AgentPanel {
     this.stream = 'dropped';
     this.feed?.dispose();
     this.feed = undefined;
+    this.streamedCalls.clear();
     try {
-      await this.showSnapshot(this.host.runner);
+      await this.showSnapshot();
     } catch (error) {
       this.fail(errorMessage(error));
     }
   });
 
-  private async showSnapshot(runner: RunnerApi): Promise<void> {
+  private async showSnapshot(): Promise<void> {
+    const { runner } = this.host;
     const { name, page } = this;
     const { agent, transcript, events, running, queue } = await runner.call('agent/watch', { name });
     const waiting = (this.stream = [...events]);
@@ -130,30 +132,31 @@ export class AgentPanel {
     this.update(agent);
 
     const runs = await runner.call('run/list', { agent: name, limit: PAST_RUNS });
+    if (page.owned.isDisposed) return;
     const streamed = new Set(waiting.flatMap((event) => (event.type === 'run-end' ? event.run.runId : [])));
     const annotate = runEndsFor(runs.filter((run) => run.sessionId === agent.sessionId && !streamed.has(run.runId)));
-    if (page.owned.isDisposed) return;
     if (transcript && statOf(transcript.path)) {
       this.feed = new TranscriptFeed(page, transcript.path, { end: transcript.end, annotate });
-      await this.feed.show();
-    } else {
-      page.post({ type: 'show', events: [], hasEarlier: false, hasLater: false });
     }
-    if (this.stream !== waiting) return;
-    this.stream = 'shown';
-    this.receive(waiting);
+    const earlier = (await this.feed?.open()) ?? SHOW_NOTHING;
+    page.post({ ...earlier, events: [...earlier.events, ...this.admit(waiting)] });
+    if (this.stream === waiting) this.stream = 'shown';
   }
 
   private receive(events: ConversationEvent[]): void {
-    if (this.stream === 'dropped') return;
-    if (this.stream !== 'shown') return void this.stream.push(...events);
-    const parentOf = (event: ConversationEvent): string | undefined => ('parent' in event ? event.parent : undefined);
-    const fresh = events.filter((event) => !this.feed?.followsSubagent(parentOf(event)));
-    for (const event of fresh) {
-      const call = parentOf(event) ?? (event.type === 'tool-call' ? event.id : undefined);
-      if (call) this.streamedCalls.add(call);
-    }
-    this.page.append(fresh);
+    if (this.stream === 'shown') this.page.append(this.admit(events));
+    else if (this.stream !== 'dropped') this.stream.push(...events);
+  }
+
+  /** A subagent's work is shown from the stream or from its transcript, never from both. */
+  private admit(events: ConversationEvent[]): ConversationEvent[] {
+    return events.filter((event) => {
+      const parent = 'parent' in event ? event.parent : undefined;
+      if (this.feed?.followsSubagent(parent)) return false;
+      if (parent) this.streamedCalls.add(parent);
+      if (event.type === 'tool-call') this.streamedCalls.add(event.id);
+      return true;
+    });
   }
 
   private track(run: Run): void {
@@ -192,7 +195,7 @@ export class AgentPanel {
       since: this.running?.startedAt ?? null,
       cwd: agent?.cwd ?? null,
       folder: agent ? (agent.place === 'workspace' ? 'Own workspace' : abbreviateHome(agent.cwd, process.env)) : null,
-      branch: agent?.branch ?? null,
+      branch: agent && agent.place !== 'workspace' ? (gitFacts(agent.cwd)?.branch ?? null) : null,
       model: agent?.model ?? null,
       preset: agent?.permissions ?? null,
       notice: problem ?? agent?.heldBecause ?? null,

@@ -11,7 +11,7 @@ import type { Search } from './transcript-feed';
 
 /** What `hailtree.openTranscript` takes. `offset` is where the line that holds `match` starts. */
 export interface TranscriptRequest {
-  session?: { sessionId?: string | null; transcript?: string | null; title?: string | null; cwd?: string | null };
+  session?: Partial<Omit<Target & { kind: 'session' }, 'kind'>>;
   match?: string;
   offset?: number;
 }
@@ -43,7 +43,7 @@ export class Panels {
   }
 
   openTranscript({ session = {}, match, offset }: TranscriptRequest = {}): void {
-    const { sessionId = null, transcript = null, title = null, cwd = null } = session;
+    const { sessionId = null, transcript = null, title = null, cwd = null, branch = null } = session;
     if (!sessionId && !transcript) {
       throw new HailtreeError(
         'no-transcript',
@@ -60,7 +60,7 @@ export class Panels {
     }
     // Looking through past sessions should not leave a tab behind for each.
     const replaced = sessions.find(({ page, isLive }) => page.panel.active && !isLive && !isPinned(page.panel));
-    const target = { kind: 'session', sessionId, transcript, title, cwd } as const;
+    const target = { kind: 'session', sessionId, transcript, title, cwd, branch } as const;
     const { isLive } = this.addSession(this.create(vscode.ViewColumn.Active), target, search);
     if (!isLive) replaced?.page.close();
   }

@@ -8,7 +8,7 @@ import type { LiveSession } from '../../sessions/session';
 import type { Action, FromPage, Header, Target } from '../../webview/messages';
 import type { Host } from '../host';
 import type { Page } from './page';
-import { type Search, TranscriptFeed } from './transcript-feed';
+import { type Search, SHOW_NOTHING, TranscriptFeed } from './transcript-feed';
 
 const REASONS: Record<Reason, string> = {
   permission: 'Needs permission',
@@ -116,10 +116,10 @@ export class SessionPanel {
     const feed = (this.feed = target.transcript
       ? new TranscriptFeed(page, target.transcript, { onReplaced })
       : undefined);
-    const problem = await feed?.show(search).catch(describeFailure);
+    const opened = await feed?.open(search).catch(describeFailure);
     if (feed !== this.feed) return;
-    if (problem || !feed) page.post({ type: 'show', events: [], hasEarlier: false, hasLater: false });
-    this.problem = problem || undefined;
+    page.post(typeof opened === 'object' ? opened : SHOW_NOTHING);
+    this.problem = typeof opened === 'string' ? opened : undefined;
     this.shownAsks = new Set();
     this.update();
   }
@@ -127,13 +127,14 @@ export class SessionPanel {
   private update(): void {
     const { session, target } = this;
     if (session && !this.isSubagent) {
-      const { sessionId, transcript, title, cwd } = session;
+      const { sessionId, transcript, title, cwd, branch } = session;
       this.target = {
         ...target,
         sessionId,
         transcript: target.transcript ?? transcript,
         title: title ?? target.title,
         cwd,
+        branch,
       };
       // A session gets its transcript with its first prompt.
       if (transcript && !target.transcript) void this.show();
@@ -162,7 +163,7 @@ export class SessionPanel {
       since: isSubagent ? null : (session?.since ?? null),
       cwd,
       folder: cwd && abbreviateHome(cwd, process.env),
-      branch: session?.branch ?? null,
+      branch: session?.branch ?? this.target.branch,
       model: null,
       preset: null,
       notice,

@@ -7,11 +7,15 @@ import { readPageAfter, readPageBefore, type TranscriptPage } from '../../claude
 import type { ConversationEvent } from '../../conversation/events';
 import { findFolded, fold } from '../../history/fold';
 import { subagentsDir } from '../../sessions/subagents';
-import type { Match } from '../../webview/messages';
+import type { Match, ToPage } from '../../webview/messages';
 import type { Page } from './page';
 
 /** A stat this often costs nothing, and unlike a watcher it also works on network and container mounts. */
 const POLL_MS = 200;
+
+type Showing = Extract<ToPage, { type: 'show' }>;
+
+export const SHOW_NOTHING: Showing = { type: 'show', events: [], hasEarlier: false, hasLater: false };
 
 /** Text to find. With `offset`, the start of the line that holds it; else its last occurrence is meant. */
 export interface Search {
@@ -55,21 +59,20 @@ export class TranscriptFeed extends Disposables {
     this.inode = statOf(file)?.ino;
   }
 
-  /** Replaces the page's conversation with the newest part, or with the part around what `search` finds. */
-  async show(search?: Search): Promise<void> {
+  /** The message that shows the newest part, or the part around what `search` finds. Following starts from there. */
+  async open(search?: Search): Promise<Showing> {
     const found = search && (await this.find(search));
     const before = await readPageBefore(this.file, found?.page.start ?? this.options.end, found && 20);
     const after = found && (await readPageAfter(this.file, found.page.end, 40));
-    if (this.isDisposed) return;
     this.start = before.start;
     this.tail.offset = (after ?? before).end;
     this.hasLater = after?.hasMore ?? false;
     const events = [...this.annotated(before), ...(found?.page.events ?? []), ...(after?.events ?? [])];
-    this.page.post({ type: 'show', events, hasEarlier: before.hasMore, hasLater: this.hasLater, match: found?.match });
 
     // A file that vanishes between the look and the read is met by the next look.
     const timer = setInterval(() => this.page.isVisible && void this.catchUp().catch(() => undefined), POLL_MS);
     this.defer(() => clearInterval(timer));
+    return { type: 'show', events, hasEarlier: before.hasMore, hasLater: this.hasLater, match: found?.match };
   }
 
   async load(part: 'earlier' | 'later'): Promise<void> {

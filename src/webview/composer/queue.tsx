@@ -10,7 +10,7 @@ export function Queue({ queue }: { queue: Queued[] }): VNode | null {
     <ul class="queue" aria-label="Queued messages">
       {queue.map(({ runId, prompt, attachments }) => (
         <li key={runId} class="row">
-          <Icon name="watch" />
+          <Icon name="clock" />
           <span class="muted">Queued</span>
           <span class="clipped grows" title={prompt}>
             {prompt}

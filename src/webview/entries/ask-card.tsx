@@ -4,7 +4,7 @@ import { useMemo, useRef, useState } from 'preact/hooks';
 import { askText, askTitle, fieldsText } from '../../conversation/ask-text';
 import { type Answer, type Ask, questionsOf, type Settlement } from '../../conversation/asks';
 import { diffOf, editOf } from '../../conversation/edits';
-import { settlementLabel, toolLabel } from '../../conversation/labels';
+import { settlementLabel, toolSubject } from '../../conversation/labels';
 import { oneLine, plainText, revealInvisible } from '../../conversation/safe-text';
 import { post, useMessages } from '../channel';
 import { Icon, IconButton, isComposing } from '../controls';
@@ -105,11 +105,12 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
 /** What became of an ask, in one line that unfolds to the request. */
 export function SettledAsk({ ask, settlement }: { ask: Ask; settlement: Settlement }): VNode {
   const { choices, message } = settlement;
-  const detail = choices?.map((chosen) => chosen.join(', ')).join('; ') ?? message ?? toolLabel(ask.tool, ask.input);
+  const subject = editOf(ask.tool, ask.input)?.file.replace(/^.*[\\/]/, '') ?? toolSubject(ask.input);
+  const detail = choices?.map((chosen) => chosen.join(', ')).join('; ') ?? message ?? subject;
   const label = (
     <>
       <Icon name={ICONS[ask.kind]} />
-      <span>{settlementLabel(settlement)}</span> <span class="clipped">{oneLine(detail)}</span>
+      <span>{settlementLabel(settlement)}</span> <span class="clipped">{detail && `· ${oneLine(detail)}`}</span>
     </>
   );
   return (

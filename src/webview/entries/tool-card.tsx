@@ -20,7 +20,7 @@ const MAX_INPUT_LENGTH = 20_000;
 
 const STATES: Record<ToolState, { icon: string; label: string }> = {
   running: { icon: 'loading', label: 'Running' },
-  background: { icon: 'watch', label: 'In the background' },
+  background: { icon: 'clock', label: 'In the background' },
   done: { icon: 'check', label: 'Done' },
   failed: { icon: 'close', label: 'Failed' },
   stopped: { icon: 'circle-slash', label: 'Stopped' },

@@ -41,6 +41,8 @@ const COPY_BUTTON =
 const markdown = new MarkdownIt({ html: false, linkify: true, breaks: true }).disable(['reference', 'entity']);
 // File names such as `main.py` and `README.md` end like domains.
 markdown.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+// An address is shown as it was written. Decoding it could bring back what cleaning removed.
+markdown.normalizeLinkText = (url) => url;
 markdown.validateLink = (url) => WEB_LINK.test(url) || linkedFile(url) !== undefined;
 
 const { rules } = markdown.renderer;
