@@ -95,7 +95,8 @@ export class Fleet {
     });
   }
 
-  delete(name: string, { keepMemory = false, dryRun = false }, env: Environment): Promise<Deletion> {
+  delete(name: string, options: { keepMemory?: boolean; dryRun?: boolean }, env: Environment): Promise<Deletion> {
+    const { keepMemory = false, dryRun = false } = options;
     return this.changes.run(async () => {
       const worker = this.get(name);
       const { agent } = worker;

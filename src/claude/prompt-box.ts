@@ -1,6 +1,8 @@
 /* eslint-disable no-control-regex -- The screen comes with its colours as escape sequences. */
 
 const RULE = /^─{2,}(?: .* ─+)?$/;
+/** Below the prompt: a menu's pointer, or the search of earlier prompts, where Enter would send the match. */
+const TAKES_THE_KEYS = /^\s*(?:❯|search prompts:|no matching prompt:)/;
 const STYLE = /\x1b\[([\d;:]*)m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)/y;
 
 interface Cell {
@@ -20,9 +22,10 @@ export function readPromptBox(screen: string): 'empty' | 'draft' | undefined {
   if (top === undefined || bottom === undefined) return undefined;
   // The list of background sessions has a box of its own, between dim rules, that starts a new session.
   if (rows[top]?.[0]?.dim) return undefined;
-  // A pointer further down is a menu's.
-  if (rows.slice(bottom + 1).some((row) => /^\s*❯/.test(textOf(row)))) return undefined;
+  if (rows.slice(bottom + 1).some((row) => TAKES_THE_KEYS.test(textOf(row)))) return undefined;
 
+  // A long draft has scrolled its first row out of the box.
+  if (/^─+ ↑ \d+ more /.test(textOf(rows[top] ?? []))) return 'draft';
   const [first = [], ...more] = rows.slice(top + 1, bottom);
   const mark = first[0]?.character;
   if (mark === '!') return 'draft';

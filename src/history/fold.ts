@@ -2,6 +2,7 @@
  * Accents, Hebrew and Arabic vowel points, and variation selectors. Other marks stay, because they make another letter:
  * Japanese voicing marks, Indic and Thai vowel signs.
  */
+// eslint-disable-next-line no-misleading-character-class -- Each mark is meant to match by itself.
 const ACCENTS = /(?=\p{M})[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\u1ab0-\u1aff\u1dc0-\u1dff\ufe00-\ufe2f]/gu;
 /** Letters that Unicode does not take apart, and the Greek final sigma. */
 const PLAIN_LETTERS: Record<string, string> = { ø: 'o', ł: 'l', đ: 'd', ħ: 'h', æ: 'ae', œ: 'oe', ς: 'σ' };
@@ -9,7 +10,7 @@ const SPECIAL_LETTER = new RegExp(`[${Object.keys(PLAIN_LETTERS).join('')}]`, 'g
 
 /** Text as it is compared: without case or accents, and with each run of white space as one space. */
 export function fold(text: string): string {
-  const letters = /[^\0-\x7f]/.test(text) ? foldUnicode(text) : text.toLowerCase(); // eslint-disable-line no-control-regex
+  const letters = /[^\0-\x7f]/.test(text) ? foldUnicode(text) : text.toLowerCase();
   return letters.replace(/\s\s+|[^\S ]/g, ' ');
 }
 

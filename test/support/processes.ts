@@ -25,6 +25,8 @@ export function startTime(pid: number) {
 }
 
 export function signal(pid: number, name: string | number) {
+  // These would name a whole process group, every process, or init.
+  if (!(pid > 1)) return false;
   try {
     return process.kill(pid, name);
   } catch {

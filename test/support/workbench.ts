@@ -99,6 +99,6 @@ async function launch(box: Sandbox, { settings = {}, vsix = undefined, restricte
     colorScheme: 'dark',
     permissions: ['clipboard-read', 'clipboard-write'],
   });
-  context.setDefaultTimeout(45_000);
+  context.setDefaultTimeout(12_000);
   return { context, origin, configure };
 }

@@ -96,7 +96,8 @@ export class Driver {
       turn.isDelivered = true;
       cli?.stream.send({ uuid: run.runId, content, verbatim: run.options.verbatim ?? false });
     } catch (error) {
-      this.end(turn, { status: 'failed', failure: this.context.explain('Starting a run', error) });
+      // A Stop while the CLI starts ends that process, which is no failure.
+      this.end(turn, turn.ending ?? { status: 'failed', failure: this.context.explain('Starting a run', error) });
       if (this.isSpent) await this.retire();
     }
   }

@@ -105,7 +105,8 @@ export class Asks {
       if (!ask || !mayShow(this.bridge, ask)) await unlessShutOut(this.conclude(id, record));
     }
     for (const id of settled) if (!records.get('ask', id)) this.settlements.delete(id);
-    await Promise.all([...this.open.values()].map((ask) => mayShow(this.bridge, ask) && unlessShutOut(this.post(ask))));
+    const shown = [...this.open.values()].filter((ask) => mayShow(this.bridge, ask));
+    await Promise.all(shown.map((ask) => unlessShutOut(this.post(ask))));
   }
 
   private async post(ask: Ask): Promise<void> {

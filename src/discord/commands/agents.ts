@@ -13,7 +13,7 @@ import type { Choice, Command } from './command';
 const STATE_MARKS: Record<Agent['state'], string> = { idle: '⚪', working: '🟢', waiting: '🔴', held: '⏸️' };
 
 /** The commands that make, list and delete agents. None of them can choose permissions. */
-export const AGENT_COMMANDS: Command[] = [
+export const AGENT_COMMANDS = [
   {
     name: 'new-agent',
     description: 'Make an agent and its channel',
@@ -98,7 +98,7 @@ export const AGENT_COMMANDS: Command[] = [
       return lines.length > 0 ? listPosts(lines) : 'There is no agent yet. /new-agent makes one.';
     },
   },
-];
+] satisfies Command[];
 
 /** The buttons under `/delete-agent`. */
 export function confirmDeletion({ runner, server }: Bridge): Control {

@@ -10,7 +10,7 @@ import { agentHere, type Command } from './command';
 const RECENT_RUNS = 5;
 
 /** The commands for an agent's own channel. */
-export const CONVERSATION_COMMANDS: Command[] = [
+export const CONVERSATION_COMMANDS = [
   {
     name: 'stop',
     description: "Stop this channel's agent, and withdraw its queued messages",
@@ -71,7 +71,7 @@ export const CONVERSATION_COMMANDS: Command[] = [
       return lines.length > 0 ? listPosts(lines) : 'There is no agent yet.';
     },
   },
-];
+] satisfies Command[];
 
 /** On a subscription no run has a cost, and none is shown. */
 function totals(runs: Run[]): string {

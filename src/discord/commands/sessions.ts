@@ -8,7 +8,7 @@ import { listPosts, markdownPosts } from '../post';
 import { literal } from '../text/markdown';
 import { type Choice, chosen, type Command } from './command';
 
-export const SESSION_COMMANDS: Command[] = [
+export const SESSION_COMMANDS = [
   {
     name: 'sessions',
     description: 'List the live Claude Code sessions, most urgent first',
@@ -53,7 +53,7 @@ export const SESSION_COMMANDS: Command[] = [
       return posts.length > 0 ? posts : 'That session has not answered yet.';
     },
   },
-];
+] satisfies Command[];
 
 function choices(bridge: Bridge, sessions: LiveSession[]): (Choice & { session: LiveSession })[] {
   return sessions.map((session) => {

@@ -36,7 +36,7 @@ async function offerFixes(findings: Finding[]): Promise<void> {
   if (fixes.size === 0) return;
   const buttons = [...fixes.values()].slice(0, MOST_BUTTONS);
   const fix = await vscode.window.showWarningMessage(`Hailtree's doctor: ${summary(findings)}`, ...buttons);
-  if (fix) await vscode.commands.executeCommand(fix.command, ...(fix.arguments ?? []));
+  if (fix) await vscode.commands.executeCommand(fix.command, ...((fix.arguments ?? []) as unknown[]));
 }
 
 function fixFor({ check, code, agent }: Finding): vscode.Command | [] {

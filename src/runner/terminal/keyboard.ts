@@ -4,8 +4,8 @@ import { HailtreeError } from '../../base/errors';
 export interface Keyboard {
   /** Refuses unless Claude Code shows its prompt, with nothing typed in it. */
   requireEmptyPrompt(): Promise<void>;
-  /** Returns once the text can be sent. */
-  paste(text: string): Promise<void>;
+  /** Makes one paste of each piece, and returns once they can be sent. */
+  paste(pieces: string[]): Promise<void>;
   pressEnter(): Promise<void>;
 }
 

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { asString, type JsonObject } from '../../base/json';
 import { projectDir } from '../../claude/config-dir';
-import { classifyUserRecord } from '../../claude/records';
+import { classifyUserRecord, contentBlocks, textsOf } from '../../claude/records';
 import { readRegistryEntry, type RegistryEntry } from '../../claude/registry';
 import { endProcess } from '../../sessions/end';
 import { standingOf } from '../../sessions/foreground';
@@ -12,7 +12,7 @@ import type { Peer, RunnerContext } from '../service';
 import type { Keyboard } from './keyboard';
 import { poll } from './poll';
 import { RecordFeed } from './record-feed';
-import { holdsReply, isCommand, replyText } from './reply-text';
+import { holdsReply, isCommand, piecesOf, replyText } from './reply-text';
 import { tmuxKeyboard } from './tmux-keyboard';
 import { windowKeyboard } from './window-keyboard';
 import type { Windows } from './windows';
@@ -22,6 +22,8 @@ const ENTERS = 3;
 const ENTER_MS = 1500;
 /** The user's own hooks run before a prompt is recorded. */
 const CONFIRM_MS = 20_000;
+/** Every program that Claude Code starts holds its terminal for a moment. */
+const CHILD_MS = 500;
 
 /** Types replies into idle terminal sessions, or ends a session that cannot be reached. */
 export class Replies {
@@ -39,8 +41,7 @@ export class Replies {
       const keyboard = await this.findKeyboard(session, peer);
       await keyboard.requireEmptyPrompt();
       await requireIdle(session);
-      // After a final @word or backslash, Enter would complete the word or start a new line.
-      await keyboard.paste(`${text} `);
+      await keyboard.paste(piecesOf(text));
       await submit(keyboard, session, text);
       this.context.log.info(`Replied to process ${session.pid} from ${peer.surface}`);
     });
@@ -93,8 +94,11 @@ export class Replies {
 
 /** False for another terminal. On the right one, it refuses if some other program would get the keys. */
 async function readsTerminal(pid: number, terminalPid: number): Promise<boolean> {
-  const standing = await standingOf(pid, terminalPid);
-  if (standing !== 'behind') return standing === 'front';
+  const standing = await poll(CHILD_MS, async () => {
+    const now = await standingOf(pid, terminalPid);
+    return now !== 'behind' && now;
+  });
+  if (standing) return standing === 'front';
   throw new HailtreeError(
     'terminal-not-in-front',
     'Nothing was sent: the session is suspended, or another program has its terminal. Bring it back there first.',
@@ -136,6 +140,7 @@ function confirms(record: JsonObject, text: string): boolean {
   if (record.type === 'queue-operation') return holdsReply(asString(record.content) ?? '', text);
   if (record.type === 'system') return record.subtype === 'local_command' && isCommand(text);
   if (record.type !== 'user') return false;
-  const user = classifyUserRecord(record);
-  return user.kind === 'prompt' ? holdsReply(user.text, text) : isCommand(text) && user.kind !== 'meta';
+  const { kind } = classifyUserRecord(record);
+  if (isCommand(text) && (kind === 'command' || kind === 'shell-input')) return true;
+  return holdsReply(textsOf(contentBlocks(record)).join(''), text);
 }

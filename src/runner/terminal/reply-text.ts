@@ -8,6 +8,11 @@ const INVISIBLE = /[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
 const MEANINGFUL = /[\p{Join_Control}\p{Variation_Selector}]/u;
 /** What Claude Code acts on by itself, instead of passing it to the model. */
 const COMMAND = /^(?:[!/]|(?:exit|quit|:w?q!?)$)/i;
+/** Up to the end of the line, or to the first space after 400 characters. */
+const PIECE = /(?!$)[^\n]{0,400}\S*\s?/g;
+/** Anything longer is pasted material indeed. */
+const MAX_TYPED_LENGTH = 8000;
+const MAX_PIECES = 100;
 
 /** The text as it is pasted. Nothing in it can end the paste or press a key, and from Discord it is only ever words. */
 export function replyText(typed: string, surface: Surface): string {
@@ -30,6 +35,17 @@ export function replyText(typed: string, surface: Surface): string {
     .replace(/\S+/g, (word) =>
       /\.(png|jpe?g|gif|webp)['"]?$/i.test(visible(word).replaceAll('\\', '')) ? `\`${word}\`` : word,
     );
+}
+
+/**
+ * Cuts the text into small pastes. Claude Code marks a paste of several lines as pasted material, which the model
+ * does not take for the user's own words. No word is cut, since half of one might pass for an image's path.
+ */
+export function piecesOf(text: string): string[] {
+  // After a final @word or backslash, Enter would complete the word or start a new line.
+  const whole = `${text} `;
+  const pieces = whole.length <= MAX_TYPED_LENGTH ? whole.match(PIECE) : null;
+  return pieces && pieces.length <= MAX_PIECES ? pieces : [whole];
 }
 
 export function isCommand(text: string): boolean {

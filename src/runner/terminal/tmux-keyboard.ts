@@ -30,8 +30,8 @@ export function tmuxKeyboard({ socket, id }: TmuxPane, env: Environment): Keyboa
         "Nothing was sent: the session's terminal shows something other than its prompt. Close that first.",
       );
     },
-    async paste(text) {
-      await write(text, '-dp');
+    async paste(pieces) {
+      for (const piece of pieces) await write(piece, '-dp');
       if (await poll(PASTE_MS, async () => (await look()) === 'draft')) return;
       throw new HailtreeError(
         'reply-unconfirmed',

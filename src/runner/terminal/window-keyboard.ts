@@ -2,7 +2,8 @@ import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HailtreeError } from '../../base/errors';
-import { asString } from '../../base/json';
+import { asString, parseObject } from '../../base/json';
+import { readSmallFile } from '../../base/small-files';
 import { draftInTheWay, type Keyboard } from './keyboard';
 import { poll } from './poll';
 import { RecordFeed } from './record-feed';
@@ -24,7 +25,8 @@ export function windowKeyboard(type: (keys: string) => void, configDir: string):
     async requireEmptyPrompt() {
       const marker = `(Hailtree check ${randomBytes(2).toString('hex')})`;
       const history = new RecordFeed(path.join(configDir, 'history.jsonl'));
-      type(bracketed(marker) + ESCAPE + ESCAPE);
+      // With vim's keys, the first Esc only leaves insert mode.
+      type(bracketed(marker) + ESCAPE.repeat(usesVimKeys(configDir) ? 3 : 2));
       const cleared = await poll(PROBE_MS, async () =>
         (await history.next()).map(({ display }) => asString(display)).find((text) => text?.includes(marker)),
       );
@@ -38,13 +40,17 @@ export function windowKeyboard(type: (keys: string) => void, configDir: string):
         "Nothing was sent: Hailtree could not tell that the session's prompt is empty. Look at its terminal; Ctrl+_ there undoes the check.",
       );
     },
-    async paste(text) {
-      type(bracketed(text));
+    async paste(pieces) {
+      type(pieces.map(bracketed).join(''));
       // Claude Code may take an Enter that follows at once for a part of the paste.
       await sleep(PASTE_MS);
     },
     pressEnter: () => Promise.resolve(type('\r')),
   };
+}
+
+function usesVimKeys(configDir: string): boolean {
+  return parseObject(readSmallFile(path.join(configDir, 'settings.json')) ?? '')?.editorMode === 'vim';
 }
 
 function bracketed(text: string): string {

@@ -83,7 +83,10 @@ export function createGateway({ server, url, token, limits, portal, world }) {
       offline = stayDown;
       for (const s of sessions.values()) s.socket = null;
       if (!resumable) sessions.clear();
-      for (const socket of wss.clients) code ? socket.close(code) : socket.terminate();
+      for (const socket of wss.clients) {
+        if (code) socket.close(code);
+        else socket.terminate();
+      }
     },
     restoreGateway() {
       offline = false;

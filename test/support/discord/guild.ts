@@ -103,8 +103,11 @@ export function createGuild({ origin, token, limits, portal, dispatch }) {
   }
   function deleteChannel(id) {
     const c = channelOf(id);
-    for (const child of channels.values())
-      if (child.parent_id === id) child.thread_metadata ? deleteChannel(child.id) : (child.parent_id = null);
+    for (const child of channels.values()) {
+      if (child.parent_id !== id) continue;
+      if (child.thread_metadata) deleteChannel(child.id);
+      else child.parent_id = null;
+    }
     channels.delete(id);
     inChannel(id).forEach((m) => stored.delete(m.id));
     dispatch(c.thread_metadata ? 'THREAD_DELETE' : 'CHANNEL_DELETE', c);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { readPromptBox } from '../../../src/claude/prompt-box';
-import { holdsReply, replyText } from '../../../src/runner/terminal/reply-text';
+import { holdsReply, piecesOf, replyText } from '../../../src/runner/terminal/reply-text';
 import { jobIn } from '../../../src/sessions/foreground';
 
 describe("a reply's text", () => {
@@ -46,6 +46,16 @@ describe("a reply's text", () => {
     assert.equal(replyText('@a.txt shot.png', 'cli'), '@a.txt shot.png');
   });
 
+  it('is pasted in small pieces that add up to it and cut no word', () => {
+    const parts = fc.constantFrom('\n', ' ', 'word', '👩', 'long '.repeat(90));
+    const isCutWell = (list) => {
+      const pieces = piecesOf(list.join(''));
+      assert.equal(pieces.join(''), `${list.join('')} `);
+      for (const piece of pieces) assert.match(piece, /^.{0,700}\s$/);
+    };
+    fc.assert(fc.property(fc.array(parts), isCutWell), { seed: 7 });
+  });
+
   it('is known again in the form that Claude Code records', () => {
     assert.ok(holdsReply('a    b\nc', 'a\tb\nc\u200d'));
     assert.ok(!holdsReply('a b', 'a b c'));
@@ -70,7 +80,9 @@ describe("Claude Code's prompt on a screen", () => {
     'shell mode': [box(`! ${CURSOR}`), 'draft'],
     "a subagent's prompt": [box('❯ \x1b[2mMessage @reviewer…\x1b[0m'), undefined],
     'the list of background sessions': [`\x1b[2m${box('\x1b[0m❯ ')}`, undefined],
+    'a draft that has scrolled': [box('  and so on').replace('───', '─── ↑ 7 more '), 'draft'],
     'a menu below the prompt': [`${box('❯ ')}  ❯ 1. Yes`, undefined],
+    'a search below the prompt': [box('❯ ').replace('? for shortcuts', 'search prompts:'), undefined],
     'a dialog': [[RULE, ' Do you want to proceed?', ' ❯ 1. Yes'].join('\n'), undefined],
     "a shell's prompt": ['❯ ', undefined],
   };
