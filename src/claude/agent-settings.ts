@@ -61,7 +61,9 @@ export function rejectedSetting(wanted: JsonObject, file: string, report: JsonOb
 }
 
 function missingFrom(kept: unknown, wanted: unknown, key: string): string | undefined {
-  if (kept === undefined) return `"${oneLine(key)}"`;
+  // An object that lost its only entry is dropped too, and that entry is the one to name.
+  const hasOneEntry = isObject(wanted) && Object.keys(wanted).length === 1;
+  if (kept === undefined && !hasOneEntry) return `"${oneLine(key)}"`;
   if (isObject(wanted)) {
     return Object.entries(wanted)
       .map(([name, value]) => missingFrom(asObject(kept)?.[name], value, key ? `${key}.${name}` : name))

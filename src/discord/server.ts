@@ -12,6 +12,7 @@ import {
 import type { Agent } from '../api/agents';
 import { Emitter } from '../base/emitter';
 import { HailtreeError } from '../base/errors';
+import { Serial } from '../base/serial';
 import { BOT_PERMISSION_BITS, BOT_PERMISSIONS, inviteUrl } from '../setup/discord';
 import type { Login } from './bridge';
 import type { Binding, Change } from './records';
@@ -26,7 +27,8 @@ export class Server {
   /** Channels were linked or unlinked. */
   readonly onDidChange = this.changed.event;
 
-  private lastChange: Promise<unknown> = Promise.resolve();
+  /** Two requests at once must not make two channels. */
+  private readonly changes = new Serial();
 
   constructor(private readonly login: Login) {
     const { client } = login;
@@ -68,7 +70,7 @@ export class Server {
 
   /** Binds a server, and makes what is missing there. Returns the id of #needs-you. */
   setUp(guild: Guild): Promise<string> {
-    return this.inTurn(async () => {
+    return this.changes.run(async () => {
       const { records, config } = this.login;
       this.requirePermissions(guild);
       const old = this.binding;
@@ -95,7 +97,7 @@ export class Server {
 
   /** Gives an agent a channel, unless it has one. */
   link({ name, createdAt }: Agent): Promise<{ channelId: string; isNew: boolean }> {
-    return this.inTurn(async () => {
+    return this.changes.run(async () => {
       const channelId = this.channelOf(name);
       if (channelId) return { channelId, isNew: false };
       const guild = this.requireGuild();
@@ -151,13 +153,6 @@ export class Server {
 
   private get guild(): Guild | undefined {
     return this.login.client.guilds.cache.get(this.binding?.guildId ?? '');
-  }
-
-  /** Two requests at once must not make two channels. */
-  private inTurn<T>(change: () => Promise<T>): Promise<T> {
-    const result = this.lastChange.then(change);
-    this.lastChange = result.catch(() => undefined);
-    return result;
   }
 
   private async create(

@@ -9,6 +9,7 @@ import { askService } from './asks';
 import { attentionService } from './attention';
 import { bridgeService } from './bridge';
 import { closeStore, openStore } from './database';
+import { removeDrafts } from './drafts';
 import { explainFailure } from './failures';
 import { takeLock } from './lock';
 import { Runner } from './runner';
@@ -27,6 +28,7 @@ async function main(): Promise<void> {
   if (!lock) return;
   log.info(`Runner ${VERSION} starts as process ${process.pid} on Node ${process.version}`);
 
+  removeDrafts(paths);
   const { database, problem } = openStore(paths.database);
   if (problem) log.error(problem);
   const problems = problem ? [problem] : [];

@@ -7,7 +7,7 @@ import { addressFile, readAddress } from '../../src/api/address';
 import { connect } from '../../src/api/client';
 import { shakeHands } from '../../src/api/handshake';
 import { hailtreePaths } from '../../src/base/paths';
-import { openDatabase } from '../../src/base/sqlite';
+import { openDatabase, SQLITE_BINDING_VARIABLE, sqliteBindingPath } from '../../src/base/sqlite';
 import { VERSION } from '../../src/base/version';
 import { socketPath } from '../../src/runner/socket';
 import { connectRunner, linkRunner } from '../../src/setup/runner';
@@ -173,7 +173,8 @@ describe('the runner process', () => {
       const text = fs.readFileSync(path.join(DIST, name), 'utf8');
       box.write(path.join(older, name), text.replaceAll(`"${VERSION}`, '"0.0.1'));
     }
-    const old = await box.spawn(process.execPath, [path.join(older, 'cli.js'), 'agent', 'list']).done;
+    const env = { [SQLITE_BINDING_VARIABLE]: sqliteBindingPath() };
+    const old = await box.spawn(process.execPath, [path.join(older, 'cli.js'), 'agent', 'list'], { env }).done;
     assert.equal(old.code, 0, old.stderr);
     fs.rmSync(older, { recursive: true });
     assert.equal((await box.json(['runner', 'status'])).version, '0.0.1');

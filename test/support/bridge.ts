@@ -52,8 +52,10 @@ export async function openDiscord(box: Sandbox) {
     say: (name: string, content: string, fields = {}) =>
       fake.userSays({ channelId: channel(name).id, content, ...fields }),
     /** Runs a slash command, and returns its answer. With `focused`, it returns the suggestions for that option. */
-    command: (name: string, options = {}, { where = 'general', ...rest } = {}) =>
-      outcome(fake.userRunsCommand({ name, options, channelId: channel(where).id, ...rest })),
+    async command(name: string, options = {}, { where = 'general', ...rest } = {}) {
+      await waitFor('the commands to be registered', () => fake.commands.guild.length > 0);
+      return outcome(fake.userRunsCommand({ name, options, channelId: channel(where).id, ...rest }));
+    },
     /** Presses a button, and returns what follows: the changed message, an answer or a modal. */
     press(message, label: string, rest = {}) {
       const before = current(message);

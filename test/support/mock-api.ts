@@ -9,7 +9,8 @@
 //   <<tool NAME JSON>>    tool_use block (several in one step are parallel calls)
 //   <<wait MS>>           delay before the response starts
 //   <<error STATUS [N]>>  HTTP error; with N, only the first N attempts fail
-//   <<usage IN OUT>>      token counts to report (default 100 / 20)
+//   <<limit TIME>>        a subscription's usage limit, which resets at TIME (seconds since 1970)
+//   <<usage IN OUT [CREATED READ]>>  token counts to report (default 100 / 20), with those of the cache
 //   <<then>>              what follows answers the next request, i.e. the tool results
 //
 // `api.script(prompt, directives)` gives a plain prompt its script, for when the prompt itself will be seen;
@@ -19,7 +20,7 @@ import { randomBytes } from 'node:crypto';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const DIRECTIVE = /<<(say|think|slow|long|tool|wait|error|usage|then)(?: (.*?))?>>/gs;
+const DIRECTIVE = /<<(say|think|slow|long|tool|wait|error|limit|usage|then)(?: (.*?))?>>/gs;
 const ERROR_TYPES = {
   400: 'invalid_request_error',
   401: 'authentication_error',
@@ -48,12 +49,12 @@ function findPrompt(messages = []) {
 
 /** What to answer at the given step of the prompt's script. */
 function plan(prompt, step) {
-  const reply = { blocks: [], waitMs: 0, error: undefined, input: 100, output: 20 };
+  const reply = { blocks: [], waitMs: 0, error: undefined, input: 100, output: 20, created: 0, read: 0 };
   let current = 0;
   for (const [, name, arg = ''] of prompt.matchAll(DIRECTIVE)) {
     if (name === 'then') current++;
     if (current !== step) continue;
-    const [a, b] = arg.split(' ').map(Number);
+    const [a, b, created = 0, read = 0] = arg.split(' ').map(Number);
     if (name === 'say') reply.blocks.push({ type: 'text', chunks: arg.split(/(?<= )/) });
     if (name === 'think') reply.blocks.push({ type: 'thinking', chunks: [arg] });
     if (name === 'slow') {
@@ -69,7 +70,8 @@ function plan(prompt, step) {
     }
     if (name === 'wait') reply.waitMs = a;
     if (name === 'error') reply.error = { status: a, times: b ?? Infinity };
-    if (name === 'usage') Object.assign(reply, { input: a, output: b });
+    if (name === 'limit') reply.limitResetsAt = a;
+    if (name === 'usage') Object.assign(reply, { input: a, output: b, created, read });
   }
   if (!reply.blocks.length) reply.blocks.push({ type: 'text', chunks: [step ? 'done' : 'ok'] });
   return reply;
@@ -96,12 +98,19 @@ function sendError(res, status, message = `mock ${status}`) {
   sendJson(res, status, { type: 'error', error: { type: ERROR_TYPES[status] ?? 'api_error', message } });
 }
 
-async function sendMessage(res, { model, stream }, { blocks, input, output }) {
+function sendUsageLimit(res, resetsAt) {
+  res.setHeader('anthropic-ratelimit-unified-status', 'rejected');
+  res.setHeader('anthropic-ratelimit-unified-reset', resetsAt);
+  res.setHeader('anthropic-ratelimit-unified-representative-claim', 'five_hour');
+  sendError(res, 429);
+}
+
+async function sendMessage(res, { model, stream }, { blocks, input, output, created, read }) {
   const stop_reason = blocks.some((b) => b.type === 'tool_use') ? 'tool_use' : 'end_turn';
   const usage = {
     input_tokens: input,
-    cache_creation_input_tokens: 0,
-    cache_read_input_tokens: 0,
+    cache_creation_input_tokens: created,
+    cache_read_input_tokens: read,
     output_tokens: output,
   };
   const base = { id: newId('msg'), type: 'message', role: 'assistant', model, stop_sequence: null };
@@ -153,6 +162,7 @@ export async function startMockApi() {
 
     const reply = plan(scripts.get(prompt.trim()) ?? (prompt.includes('<<') ? prompt : (scripts.get('*') ?? '')), step);
     await sleep(reply.waitMs, undefined, { ref: false });
+    if (reply.limitResetsAt) return sendUsageLimit(res, reply.limitResetsAt);
     if (reply.error) {
       const key = `${step}:${prompt}`;
       failures.set(key, (failures.get(key) ?? 0) + 1);

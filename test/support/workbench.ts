@@ -1,4 +1,5 @@
 // Drives real VS Code (code-server) in headless Chromium, inside a sandbox.
+import path from 'node:path';
 import { chromium } from 'playwright-core';
 import { codeServerOptions, copyExtension } from '../../scripts/lib/code-server.js';
 import { findChromium, findCodeServer } from '../../scripts/lib/programs.js';
@@ -66,7 +67,9 @@ export async function runInHost(box: Sandbox, file: string, options = {}) {
   return log.join('\n');
 }
 
-async function launch(box: Sandbox, { settings = {}, vsix = undefined, restricted = false, scale = 1 }) {
+async function launch(box: Sandbox, options) {
+  const { vsix, restricted = false, scale = 1, otherExtensions = {} } = options;
+  let { settings = {} } = options;
   const codeServer = findCodeServer();
   const executablePath = findChromium();
   if (!codeServer || !executablePath) throw new Error('These tests need code-server and Chromium: run .ci/run.');
@@ -83,6 +86,7 @@ async function launch(box: Sandbox, { settings = {}, vsix = undefined, restricte
     if (code !== 0) throw new Error(`The VSIX did not install: ${stderr}`);
   } else {
     copyExtension(extensions);
+    for (const [name, text] of Object.entries(otherExtensions)) box.write(path.join(extensions, name), text);
   }
 
   args.push('--bind-addr', '127.0.0.1:0', '--auth', 'none');

@@ -48,15 +48,10 @@ export function alertOfSessions(bridge: Bridge, asks: Asks): () => Promise<void>
     await resolve(live, waits);
 
     for (const [key, session] of waits) {
-      const isDue = hasPassed(config.value.settings.alertAfterSeconds, session.since ?? firstSeen.get(key) ?? now);
-      if (
-        !isDue ||
-        !presence.isAway ||
-        records.get('alert', key) ||
-        covered.has(key) ||
-        server.channelOf(session.agent)
-      )
-        continue;
+      // An agent's ask speaks for itself, also when the registry tells of it first.
+      const isAnnounced = session.agent && (server.channelOf(session.agent) || waitsForAnswer(session));
+      if (isAnnounced || covered.has(key) || records.get('alert', key) || !presence.isAway) continue;
+      if (!hasPassed(config.value.settings.alertAfterSeconds, session.since ?? firstSeen.get(key) ?? now)) continue;
       const post = { content: await alertText(bridge, session), ping: bridge.application.ownerId };
       const { id: messageId } = await poster.send(channelId, `alert ${key}`, post);
       await records.save([
@@ -68,6 +63,10 @@ export function alertOfSessions(bridge: Bridge, asks: Asks): () => Promise<void>
   });
   sessions.onDidChange(() => void update());
   return update;
+}
+
+function waitsForAnswer({ reason }: LiveSession): boolean {
+  return isBlocked(reason) && reason !== 'error';
 }
 
 function sessionKey({ sessionId, pid, procStart }: LiveSession): string {
@@ -85,7 +84,7 @@ async function alertText(bridge: Bridge, session: LiveSession): Promise<string> 
   if (session.title) lines.push(`*${literal(session.title)}*`);
   const answer = preview((await lastAnswer(session)) ?? '', ANSWER_LENGTH);
   if (answer.text) lines.push('', answer.text);
-  const isBlockedNow = isBlocked(session.reason) && session.reason !== 'error';
+  const isBlockedNow = waitsForAnswer(session);
   if (isBlockedNow && session.preview) lines.push(inlineCode(session.preview, 200));
   const hints = [
     !answer.isWhole && '/show gives the whole answer.',

@@ -149,7 +149,9 @@ export async function showTranscript(session: LiveSession): Promise<void> {
 async function openInExtension(sessionId: string): Promise<boolean> {
   if (!vscode.extensions.getExtension(ANTHROPIC_EXTENSION)) return false;
   const link = { scheme: vscode.env.uriScheme, authority: ANTHROPIC_EXTENSION, path: '/open' };
-  return vscode.env.openExternal(vscode.Uri.from({ ...link, query: `session=${sessionId}` }));
+  // This form leads to this very window, also where that is a browser's tab.
+  const toThisWindow = await vscode.env.asExternalUri(vscode.Uri.from({ ...link, query: `session=${sessionId}` }));
+  return vscode.env.openExternal(toThisWindow);
 }
 
 async function raiseWindow(): Promise<void> {

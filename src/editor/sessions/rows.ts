@@ -106,7 +106,7 @@ function headlessRow(sessions: LiveSession[], options: RowOptions): Row {
 }
 
 function sessionRow(session: LiveSession, { answerable, now }: RowOptions, namesFolder: boolean): Row {
-  const { state, reason, origin, unread, snoozed, since, repo, cwd } = session;
+  const { state, reason, origin, unread, snoozed, since, repo, cwd, subagents } = session;
   const id = `session ${session.pid} ${session.procStart}`;
   const isAnswerable = session.sessionId !== null && answerable.has(session.sessionId);
   const folder = repo ?? cwd;
@@ -123,6 +123,8 @@ function sessionRow(session: LiveSession, { answerable, now }: RowOptions, names
     description: joined([
       since ? `${stateWord(session)} ${coarseAge(now - Date.parse(since))}` : stateWord(session),
       snoozed ? 'snoozed' : unread && 'unread',
+      // VS Code leaves a row folded when it gets its first child.
+      subagents.length > 0 && `${subagents.length} ${subagents.length === 1 ? 'subagent' : 'subagents'}`,
       namesFolder && folder && folderName(folder),
       checkoutLabel(session),
       needsItsTerminal(session, isAnswerable) ? 'answer in its terminal' : origin,
@@ -140,7 +142,7 @@ function sessionRow(session: LiveSession, { answerable, now }: RowOptions, names
       .filter(Boolean)
       .join(' '),
     mark: snoozed || origin === 'headless' ? 'quiet' : unread ? 'unread' : undefined,
-    children: session.subagents.map((subagent) => subagentRow(subagent, session, id)),
+    children: subagents.map((subagent) => subagentRow(subagent, session, id)),
     session,
   };
 }

@@ -20,14 +20,15 @@ const RESTRICTED: Finding = {
 /** Checks all that Hailtree depends on. It calls no model, and one check that fails does not stop the others. */
 export async function runDoctor({ mayRunCli, ...client }: DoctorOptions): Promise<Finding[]> {
   const { env, configDirs } = client;
-  const findings = mayRunCli ? await checkClaudeCode(env) : [RESTRICTED];
+  // Claude Code makes its config folder when it is asked for the sign-in, which would hide a misspelt one.
+  const folders = await Promise.all(configDirs.map((folder) => checkConfigDir(env, folder)));
+  const findings = [...(mayRunCli ? await checkClaudeCode(env) : [RESTRICTED]), ...folders];
   // Without a CLI, every agent would only repeat that.
   const hasCli = findings[0]?.status === 'ok';
   const check = async (name: Check, work: () => Promise<Finding | Finding[]>): Promise<void> => {
     findings.push(...[await work().catch((error: unknown) => failed(name, error))].flat());
   };
 
-  for (const folder of configDirs) await check('config', () => checkConfigDir(env, folder));
   // One of the hook's links is a running runner, so it is checked before the doctor starts one.
   for (const folder of configDirs) await check('hook', () => checkHook(env, folder, configDirs.length > 1));
   const runner = await connectRunner(client).catch((error: unknown) => void findings.push(failed('runner', error)));

@@ -19,10 +19,18 @@ describe("an agent's conversation", () => {
     assert.deepEqual(first.tokens, { input: 1000, output: 50, cacheCreation: 0, cacheRead: 0 });
     assert.deepEqual(
       shown(agents.events(first)).map(({ type, text }) => [type, text]),
-      [['prompt', first.prompt], ['thinking', 'hm'], ['text', first.text], ['run-end', undefined]],
+      [
+        ['prompt', first.prompt],
+        ['thinking', 'hm'],
+        ['text', first.text],
+        ['run-end', undefined],
+      ],
     );
     assert.equal(agents.events(first).filter(({ type, block }) => type === 'delta' && block === 'text').length, 3);
-    assert.deepEqual(agents.payloads('run/changed').map(({ status }) => status), ['queued', 'running', 'completed']);
+    assert.deepEqual(
+      agents.payloads('run/changed').map(({ status }) => status),
+      ['queued', 'running', 'completed'],
+    );
     const pid = await agents.pid(agent);
 
     const second = await agents.complete(agent, 'banana <<usage 1000 50>>');
@@ -40,14 +48,19 @@ describe("an agent's conversation", () => {
     const agent = await agents.create();
     const attachments = [{ name: 'slow.bin', base64: Buffer.alloc(2_000_000).toString('base64') }];
     const sent = await Promise.all(
-      [0, 1, 2, 1, 3].map((n) => agents.send(agent, `order-${n}`, { key: `key-${n}`, attachments: n ? [] : attachments })),
+      [0, 1, 2, 1, 3].map((n) =>
+        agents.send(agent, `order-${n}`, { key: `key-${n}`, attachments: n ? [] : attachments }),
+      ),
     );
     assert.equal(sent[3].runId, sent[1].runId);
     await agents.ended(sent.at(-1));
     const prompts = box.api.requests.flatMap(({ prompt }) => /^order-\d/.exec(prompt) ?? []);
     assert.deepEqual(prompts, ['order-0', 'order-1', 'order-2', 'order-3']);
     const newest = await agents.call('run/list', { agent: agent.name, limit: 2 });
-    assert.deepEqual(newest.map(({ prompt }) => prompt), ['order-2', 'order-3']);
+    assert.deepEqual(
+      newest.map(({ prompt }) => prompt),
+      ['order-2', 'order-3'],
+    );
   });
 
   it('gives a watcher who comes mid-run all of the conversation, once', async () => {
@@ -60,7 +73,10 @@ describe("an agent's conversation", () => {
     const { transcript, events } = await late.call('agent/watch', agent);
     const { text } = await late.ended(run);
     const recorded = transcript ? fs.readFileSync(transcript.path).subarray(0, transcript.end).toString() : '';
-    const records = recorded.split('\n').filter(Boolean).map((line) => JSON.parse(line));
+    const records = recorded
+      .split('\n')
+      .filter(Boolean)
+      .map((line) => JSON.parse(line));
     const deltasOnly = [...events, ...late.events(run).filter(({ type }) => type !== 'text')];
     assert.deepEqual(
       [
@@ -80,7 +96,13 @@ describe("an agent's conversation", () => {
     assert.equal((await agents.call('run/stop', withdrawn)).status, 'stopped');
 
     const stopped = await agents.call('agent/stop', agent);
-    assert.deepEqual(stopped.map(({ runId, status }) => [runId, status]), [[running.runId, 'stopped'], [queued.runId, 'stopped']]);
+    assert.deepEqual(
+      stopped.map(({ runId, status }) => [runId, status]),
+      [
+        [running.runId, 'stopped'],
+        [queued.runId, 'stopped'],
+      ],
+    );
     assert.match(stopped[0].text, /^word0 /);
     const { request } = await agents.complete(agent, 'go on');
     assert.match(request, /cherry/);
@@ -166,7 +188,13 @@ describe("an agent's conversation", () => {
       const runs = await agents.call('run/list', { agent: agent.name });
       return runs[1]?.endedAt && runs;
     });
-    assert.deepEqual(runs.map(({ origin, status }) => [origin, status]), [['cli', 'completed'], ['background', 'completed']]);
+    assert.deepEqual(
+      runs.map(({ origin, status }) => [origin, status]),
+      [
+        ['cli', 'completed'],
+        ['background', 'completed'],
+      ],
+    );
     assert.deepEqual(runs[0].asks, [{ id: ask.id, tool: 'Bash', outcome: 'allow', by: 'cli' }]);
     assert.equal(runs[1].sessionId, first.sessionId);
     const call = shown(agents.events(agent)).find(({ type }) => type === 'tool');
@@ -184,7 +212,7 @@ describe("an agent's conversation", () => {
     assert.ok(agents.events(during).some(({ text }) => /once the background tasks have ended/.test(text)));
     await agents.call('agent/update', { name: agent.name, permissions: 'read-only' });
     const held = await agents.send(agent, 'stricter');
-    await waitFor('the hold', async () => /background tasks/.test((await agents.get(agent)).heldBecause));
+    await agents.held(agent, /background tasks/);
     assert.ok(isAlive(taskPid));
 
     task.release();

@@ -1,7 +1,13 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { TIMINGS } from '../../../src/agents/context';
+import { connect } from '../../../src/api/client';
 import { readRegistry } from '../../../src/claude/registry';
+import { agentService } from '../../../src/runner/agents';
+import { askService } from '../../../src/runner/asks';
+import { openStore } from '../../../src/runner/database';
+import { Runner } from '../../../src/runner/runner';
 import { tool } from '../../support/mock-api';
 import { isAlive } from '../../support/processes';
 import { useSandbox } from '../../support/sandbox';
@@ -16,6 +22,30 @@ export function useAgents({ each = false } = {}) {
   beforeEach(() => agents.connect());
   afterEach(() => agents.client?.dispose());
   return { box, agents };
+}
+
+/** The same with the runner in this process, so that a test can shorten its `timings` and reach its `database`. */
+export function useAgentsInProcess() {
+  const box = useSandbox();
+  const agents = new Agents(box);
+  const timings = { ...TIMINGS };
+  const inside = { timings, database: undefined };
+  before(async () => {
+    const { env, paths } = box;
+    box.folder(paths.run);
+    const { database } = Object.assign(inside, openStore(paths.database));
+    const log = { info() {}, warn() {}, error() {} };
+    const services = [askService, (context) => agentService(context, timings)];
+    const runner = new Runner({ env, paths, log, database, problems: [], services });
+    box.defer(() => runner.close('the tests are over').then(() => database.close()));
+    await runner.start();
+  });
+  beforeEach(async () => {
+    Object.assign(timings, TIMINGS, { recheck: 50 });
+    agents.use(await connect({ surface: 'cli', env: box.env, configDirs: [box.configDir] }));
+  });
+  afterEach(() => agents.client?.dispose());
+  return { box, agents, inside };
 }
 
 /** Drives agents through the runner's API. */
@@ -75,24 +105,42 @@ export class Agents {
     return this.ended(await this.send(agent, prompt, options));
   }
 
-  /** A run that has to complete. `request` is the last one that it made to the model, as text. */
+  /** A run that has to complete. `body` is its last request to the model, and `request` is that as text. */
   async complete(agent, prompt, options = {}) {
     const run = await this.run(agent, prompt, options);
     assert.equal(run.status, 'completed', run.error);
-    return { ...run, request: JSON.stringify(this.box.api.requests.at(-1)?.body) };
+    const body = this.box.api.requests.findLast((request) => request.prompt.includes(prompt))?.body;
+    return { ...run, body, request: JSON.stringify(body) };
   }
 
-  /** Lets the model call a tool, answers any ask with `decision`, and tells what came of it. */
-  async useTool(agent, name, input, { decision = 'deny', ...options } = {}) {
-    const asks = [];
+  /**
+   * Lets the model make these tool calls one after another, and denies every ask. Each call has the result
+   * `ran`, `asked` or `refused`, which has to be the one in its row.
+   */
+  async check(agent, rows: [expected: string, call: string][], options = {}) {
     const listener = this.client.on('ask/opened', (ask) => {
-      if (ask.agent !== agent.name) return;
-      asks.push(ask);
-      void this.call('ask/answer', { id: ask.id, decision });
+      if (ask.agent === agent.name) void this.call('ask/answer', { id: ask.id, decision: 'deny', message: 'ASKED' });
     });
-    const { runId } = await this.complete(agent, tool(name, input), options).finally(() => listener.dispose());
-    const { output, isError } = this.events({ runId }).find(({ type }) => type === 'tool-result');
-    return { asked: asks.length > 0, ask: asks[0], output, isError };
+    const prompt = rows.map(([, call]) => call).join('<<then>>');
+    const run = await this.complete(agent, prompt, options).finally(() => listener.dispose());
+    const results = this.events(run).filter(({ type }) => type === 'tool-result');
+    const outcome = ({ isError, output }) => (!isError ? 'ran' : output.includes('ASKED') ? 'asked' : 'refused');
+    const outputs = results.map(({ output }) => output);
+    assert.deepEqual(
+      results.map((result, index) => [outcome(result), rows[index][1]]),
+      rows,
+      `The results are ${results.map(outcome).join(', ')}:\n${outputs.join('\n')}`,
+    );
+    return { ...run, outputs };
+  }
+
+  /** Changes the environment that this client's messages carry. */
+  setEnv(env) {
+    return this.call('client/update', { env: { ...this.box.env, ...env }, configDirs: [this.box.configDir] });
+  }
+
+  held(agent, reason) {
+    return waitFor(`a hold for ${reason}`, async () => reason.test((await this.get(agent)).heldBecause));
   }
 
   ask(agent) {
@@ -124,7 +172,10 @@ export class Agents {
   longTool(agent, input = {}) {
     const name = `tool-${++lastNumber}`;
     const [pidFile, releaseFile] = [path.join(agent.cwd, `${name}.pid`), path.join(agent.cwd, `${name}.go`)];
-    fs.writeFileSync(path.join(agent.cwd, `${name}.sh`), `echo $$ > ${name}.pid; until [ -e ${name}.go ]; do sleep 0.1; done`);
+    fs.writeFileSync(
+      path.join(agent.cwd, `${name}.sh`),
+      `echo $$ > ${name}.pid; until [ -e ${name}.go ]; do sleep 0.1; done`,
+    );
     return {
       prompt: tool('Bash', { command: `sh ${name}.sh`, ...input }),
       release: () => fs.writeFileSync(releaseFile, ''),
@@ -136,6 +187,13 @@ export class Agents {
     };
   }
 }
+
+export const bash = (command) => tool('Bash', { command });
+export const read = (file) => tool('Read', { file_path: file });
+export const write = (file) => tool('Write', { file_path: file, content: 'written' });
+
+/** `it` is looked up at each call, since a worker that runs several files gets a new one for each. */
+export const itOnUnix = (title, test) => (process.platform === 'win32' ? it.skip : it)(title, test);
 
 export const ENDLESS = '<<slow 6000 50>>';
 export const ALLOW_BASH = { permissions: { allow: ['Bash'] } };

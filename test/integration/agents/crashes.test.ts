@@ -1,0 +1,102 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { descendantsOf, isAlive, signal } from '../../support/processes';
+import { waitFor } from '../../support/wait';
+import { ALLOW_BASH, assertFailed, bash, ENDLESS, itOnUnix, useAgents } from './support';
+
+describe('agents through crashes', () => {
+  const { box, agents } = useAgents();
+  const callsFor = (mark) => box.api.requests.filter(({ prompt, step }) => prompt.includes(mark) && step === 0).length;
+
+  /** Kills the runner and connects to the next. Returns the processes that were below the last one. */
+  async function killRunner() {
+    const pid = box.runnerPid();
+    // Stopped, it starts no process that the list would miss.
+    signal(pid, 'SIGSTOP');
+    const left = descendantsOf(pid);
+    left.forEach((each) => box.adopt(each));
+    signal(pid, 'SIGKILL');
+    await agents.client.closed;
+    await agents.connect();
+    return left;
+  }
+
+  /** How far a run has come: its prompt, and how to wait for that point. */
+  const POINTS = {
+    'is only acknowledged': () => ({ prompt: ENDLESS, reach: () => undefined }),
+    'streams text': () => ({ prompt: ENDLESS, reach: (run) => agents.streaming(run) }),
+    'waits on an ask': (agent) => ({ prompt: bash('touch asked'), reach: () => agents.ask(agent) }),
+    'runs a tool': (agent) => {
+      fs.writeFileSync(agent.settingsFile, JSON.stringify(ALLOW_BASH));
+      const { prompt, started } = agents.longTool(agent);
+      return { prompt, reach: started };
+    },
+  };
+
+  for (const [point, prepare] of Object.entries(POINTS)) {
+    itOnUnix(`loses and repeats nothing when the runner is killed while a run ${point}`, async () => {
+      const agent = await agents.create();
+      const { prompt, reach } = prepare(agent);
+      const cut = await agents.send(agent, `cut-${agent.name} ${prompt}`);
+      const queued = await agents.send(agent, `queued-${agent.name}`);
+      await reach(cut);
+      const left = await killRunner();
+
+      // A message that had not started is still owed, and is then ended here.
+      const { status } = await agents.call('run/stop', cut);
+      assert.ok(status === 'interrupted' || point === 'is only acknowledged', status);
+      assert.equal((await agents.ended(queued)).status, 'completed');
+      assert.ok(callsFor(`cut-${agent.name} `) <= 1);
+      assert.equal(callsFor(`queued-${agent.name}`), 1);
+      assert.deepEqual(await agents.call('ask/list'), []);
+      await waitFor('the processes of the last runner to end', () => !left.some(isAlive));
+    });
+  }
+
+  itOnUnix('withdraws the ask of a CLI that is killed, and goes on with the queue', async () => {
+    const agent = await agents.create();
+    const [cut, queued] = [await agents.send(agent, bash('touch asked')), await agents.send(agent, 'next')];
+    await agents.ask(agent);
+    signal(await agents.pid(agent), 'SIGKILL');
+    assertFailed(await agents.ended(cut), 'cli-crashed', /conversation is kept/);
+    assert.deepEqual(await agents.call('ask/list'), []);
+    assert.equal((await agents.ended(queued)).status, 'completed');
+    assert.equal(fs.existsSync(path.join(agent.cwd, 'asked')), false);
+  });
+
+  itOnUnix('keeps to a daily budget across a restart', async () => {
+    const agent = await agents.create({ dailyBudgetUsd: 0.05 });
+    await agents.run(agent, '<<usage 100000 1000>>');
+    await killRunner();
+    assertFailed(await agents.run(agent, 'over the budget'), 'daily-budget', /\$0\.05.*after midnight/);
+    assert.equal(callsFor('over the budget'), 0);
+    await agents.call('agent/update', { name: agent.name, dailyBudgetUsd: null });
+    await agents.complete(agent, 'with no budget');
+  });
+
+  itOnUnix('ends no process that only has the id of one that was left', async () => {
+    const other = box.spawn('sleep', ['600']);
+    await agents.call('runner/stop');
+    await waitFor('the runner to end', () => !box.runnerPid());
+    const boot = fs.existsSync('/proc') ? fs.readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim() : '';
+    const ledger = JSON.stringify({ format: 1, boot, processes: { [other.pid]: '1' } });
+    const file = box.write(path.join(box.paths.run, 'agent-processes.json'), ledger);
+    await agents.connect();
+    assert.deepEqual([fs.existsSync(file), isAlive(other.pid)], [false, true]);
+  });
+
+  itOnUnix('clears away the drafts that a killed runner left', async () => {
+    const agent = await agents.create();
+    const { home, run } = box.paths;
+    const gone = box.runnerPid();
+    const drafts = [
+      path.join(home, `.marks.json.${gone}.tmp`),
+      path.join(run, `.agent-processes.json.${gone}.tmp`),
+      path.join(run, 'check-a1b2c3', 'settings.json'),
+      path.join(home, 'agents', agent.name, '.claude', `.settings.json.${gone}.tmp`),
+    ].map((file) => box.write(file, 'half'));
+    await killRunner();
+    assert.deepEqual(drafts.filter(fs.existsSync), []);
+  });
+});
