@@ -1,0 +1,219 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { setPresent, useBridge } from '../../support/bridge';
+import { streamAtOnce } from '../../support/discord/load';
+import { tool } from '../../support/mock-api';
+import { useSandbox } from '../../support/sandbox';
+import { waitFor } from '../../support/wait';
+
+const SUPPRESS_EMBEDS = 1 << 2;
+const EPHEMERAL = 1 << 6;
+const SILENT = 1 << 12;
+
+describe('agents on Discord', () => {
+  const box = useSandbox();
+  const discord = useBridge(box);
+  const runs = (agent = 'scout') => discord.runner().call('run/list', { agent });
+  const runOf = (message, agent = 'scout') =>
+    waitFor('the run to end', async () =>
+      (await runs(agent)).find(({ key, endedAt }) => key?.endsWith(message.id) && endedAt),
+    );
+  const marks = (message) => discord.current(message).reactions?.map(({ emoji }) => emoji.name) ?? [];
+  const answerTo = (message) =>
+    waitFor('an answer', () =>
+      discord.messages(message.channel_id).find((each) => each.message_reference?.message_id === message.id),
+    );
+
+  it('makes an agent and its private channel', async () => {
+    await setPresent(discord.runner(), true);
+    const { content, flags } = await discord.command('new-agent', { name: 'Scout', instructions: 'Be brief.' });
+    assert.ok(content.includes(`<#${discord.channel('scout').id}>`) && flags & EPHEMERAL);
+    assert.deepEqual(
+      discord.channel('scout').permission_overwrites,
+      discord.channel('needs-you').permission_overwrites,
+    );
+    const { permissions, workspace } = await discord.runner().call('agent/get', { name: 'scout' });
+    assert.equal(permissions, 'ask');
+    assert.match(fs.readFileSync(`${workspace}/CLAUDE.md`, 'utf8'), /Be brief\./);
+    assert.match((await discord.command('new-agent', { name: '../up' })).content, /⚠️/);
+  });
+
+  it('answers with no ping and no preview, one embed for its tools, and its figures', async () => {
+    const text = `@everyone <@${discord.ids.owner}> see https://example.test/leak`;
+    const calls = [tool('Glob', { pattern: '*.md' }), tool('Read', { file_path: 'CLAUDE.md' })];
+    box.api.script('look', `<<say Looking.>>${calls[0]}<<then>>${calls[1]}<<then>><<say ${text.replace('>', '> ')}>>`);
+    discord.say('scout', 'look');
+    const answer = await discord.post('scout', / tokens/);
+    assert.match(answer.content, /<https:\/\/example\.test\/leak>\n-# [\d.]+s · .* tokens.* · \$/);
+    assert.ok(answer.flags & SUPPRESS_EMBEDS);
+    assert.deepEqual(discord.pings, []);
+    const [, first, tools, last, ...more] = discord.posts('scout');
+    assert.deepEqual([first.content, last.id, more], ['Looking.', answer.id, []]);
+    assert.match(tools.embeds[0].description, /^. \*\*Glob\*\* `\*\.md`\n✅ \*\*Read\*\* `.*CLAUDE\.md`$/u);
+  });
+
+  it('ignores strangers, bots and webhooks, and runs a message that arrives twice once', async () => {
+    const before = (await runs()).length;
+    discord.say('scout', 'stranger', { userId: discord.ids.stranger });
+    discord.say('scout', 'webhook', { webhook_id: '1' });
+    discord.say('scout', 'bot', { author: { id: discord.ids.owner, username: 'owner', bot: true } });
+    const twice = discord.say('scout', '/clear');
+    discord.redeliver(twice.id);
+    await runOf(discord.say('scout', 'last'));
+    assert.deepEqual(
+      (await runs()).slice(before).map(({ prompt }) => prompt),
+      ['/clear', 'last'],
+    );
+    assert.ok(
+      box.api.requests.some(({ prompt }) => prompt === '/clear'),
+      'the CLI ran it as a command',
+    );
+  });
+
+  it('passes on files, long pastes, replies and forwards', async () => {
+    const file = await runOf(discord.say('scout', '', { attachments: [{ name: '../notes.csv', data: 'a,b' }] }));
+    assert.equal(fs.readFileSync(file.attachments[0], 'utf8'), 'a,b');
+    assert.match(file.attachments[0], /\.inbox.[^/\\]*notes\.csv$/);
+
+    const paste = await runOf(
+      discord.say('scout', 'Sum up:', { attachments: [{ name: 'message.txt', data: '\ufeffpasted' }] }),
+    );
+    assert.deepEqual([paste.prompt, paste.attachments], ['Sum up:\n\npasted', []]);
+
+    const replyTo = (await discord.post('scout', 'Looking.')).id;
+    assert.equal((await runOf(discord.say('scout', 'why?', { replyTo }))).prompt, 'In reply to:\n> Looking.\n\nwhy?');
+
+    const { attachments } = discord.say('general', '', { attachments: [{ name: 'log.txt', data: 'x' }] });
+    const message_snapshots = [{ message: { content: 'it broke', embeds: [], attachments } }];
+    const forward = await runOf(discord.say('scout', '', { message_snapshots }));
+    assert.deepEqual([forward.prompt, forward.attachments.length], ['Forwarded message:\n> it broke', 1]);
+  });
+
+  it('says what it cannot pass on', async () => {
+    await discord.command('new-agent', { name: 'picky' });
+    const foreign = `${box.api.url}/file`;
+    const cases = [
+      [{ flags: 1 << 13, attachments: [{ name: 'voice.ogg', data: 'x' }] }, /voice messages/],
+      [{ sticker_items: [{ id: '1', name: 'wave', format_type: 1 }] }, /Stickers/],
+      [{ attachments: [{ name: 'big.bin', data: 'x', size: 26 << 20 }] }, /25 MB/],
+      [{ attachments: [{ name: 'x.txt', data: 'x', url: foreign }] }, /not on Discord's servers/],
+    ];
+    for (const [fields, expected] of cases)
+      assert.match((await answerTo(discord.say('picky', '', fields))).content, expected);
+    const understated = discord.say('scout', '', {
+      attachments: [{ name: 'a.bin', data: Buffer.alloc(26 << 20), size: 1 }],
+    });
+    assert.match((await answerTo(understated)).content, /25 MB/);
+    assert.deepEqual([await runs('picky'), box.api.requests.filter(({ path }) => path === '/file')], [[], []]);
+
+    const thread = discord.userStartsThread(discord.channel('picky').id);
+    discord.userSays({ channelId: thread.id, content: 'hello?' });
+    await discord.post('aside', 'does not read threads');
+  });
+
+  it('types while it works, marks what is queued, and stops on /stop', async () => {
+    await discord.command('new-agent', { name: 'slow' });
+    const typing = () =>
+      discord.requests.filter(({ path }) => path === `/channels/${discord.channel('slow').id}/typing`);
+    discord.say('slow', '<<slow 2000 50>>');
+    const queued = discord.say('slow', 'later');
+    await waitFor('the mark', () => marks(queued).includes('⏳'));
+    await waitFor('typing to be renewed', () => typing().length >= 2);
+    assert.match((await discord.command('stop', {}, { where: 'slow' })).content, /withdrawn: 1/);
+    await discord.post('slow', 'Stopped');
+    await waitFor('the mark to change', () => marks(queued).join() === '🚫');
+    assert.match((await discord.command('stop')).content, /in an agent's channel/);
+  });
+
+  it('links an existing agent with its conversation, and shows what is said elsewhere', async () => {
+    await box.json(['agent', 'create', 'desk']);
+    await box.json(['run', 'desk', '<<say earlier>>']);
+    assert.deepEqual(await discord.command('link-agent', { name: 'de' }, { focused: 'name' }), [
+      { name: 'desk', value: 'desk' },
+    ]);
+    const { url } = await discord.runner().call('bridge/link', { agent: 'desk' });
+    assert.ok(url.endsWith(`/${discord.channel('desk').id}`));
+    assert.ok((await discord.command('link-agent', { name: 'desk' })).content.includes(discord.channel('desk').id));
+    assert.match(String(await discord.download(discord.posts('desk')[0].attachments[0])), /## desk\n\nearlier/);
+
+    await box.json(['run', 'desk', '<<long 3000>>']);
+    await discord.post('desk', / tokens/);
+    const [, prompt, ...pieces] = discord.posts('desk');
+    assert.equal(prompt.content, '-# From the shell\n>>> <<long 3000>>');
+    assert.equal(
+      pieces
+        .map(({ content }) => content)
+        .join(' ')
+        .match(/lorem ipsum/g).length,
+      250,
+    );
+    assert.ok(pieces.length === 2 && pieces.every(({ flags }) => flags & SILENT));
+  });
+
+  it('sends a very long reply as a file, and a failure with its cause', async () => {
+    await discord.command('new-agent', { name: 'wordy' });
+    discord.say('wordy', '<<long 30000>>');
+    const { attachments } = await discord.post('wordy', / tokens/);
+    assert.equal(String(await discord.download(attachments[0])).trim().length, 29_999);
+    discord.say('wordy', '<<error 400>>');
+    await discord.post('wordy', /Failed\.\*\*\n.*400/);
+  });
+
+  it('lists agents, their history and their usage, and clears and compacts', async () => {
+    assert.match((await discord.command('agents')).content, new RegExp(`<#${discord.channel('desk').id}> · idle`));
+    const where = 'desk';
+    assert.match((await discord.command('agent-history', {}, { where })).content, /> earlier/);
+    assert.match(
+      (await discord.command('usage', {}, { where })).content,
+      /^\*\*desk\*\*\nToday: .*\nIn all: 2 runs · 240 tokens · \$/,
+    );
+    assert.match((await discord.command('usage')).content, /scout/);
+    await discord.command('compact', {}, { where });
+    await discord.post(where, /compacted/i);
+    await discord.command('clear', {}, { where });
+    assert.equal((await discord.runner().call('agent/get', { name: 'desk' })).sessionId, null);
+  });
+
+  it('offers only folders that the user agreed to', async () => {
+    const [agreed, other] = [box.repo(`${'deep/'.repeat(20)}shop`), box.repo('other')];
+    await box.json(['agent', 'create', 'first', '--folder', agreed, '--trust']);
+    const [choice, ...more] = await discord.command('new-agent', { folder: '' }, { focused: 'folder' });
+    assert.deepEqual([choice.name.endsWith('shop'), choice.value.length <= 100, more], [true, true, []]);
+    assert.match(
+      (await discord.command('new-agent', { name: 'second', folder: other })).content,
+      /not a folder that you agreed to/,
+    );
+    await discord.command('new-agent', { name: 'second', folder: choice.value });
+    assert.equal((await discord.runner().call('agent/get', { name: 'second' })).cwd, agreed);
+    assert.deepEqual(
+      await discord.command('new-agent', { folder: '' }, { focused: 'folder', userId: discord.ids.stranger }),
+      [],
+    );
+  });
+
+  it('deletes an agent only on confirmation, and only unlinks when its channel is deleted', async () => {
+    const names = async () => (await discord.runner().call('agent/list')).map(({ name }) => name);
+    await discord.press(await discord.command('delete-agent', { name: 'picky' }), 'Cancel');
+    assert.ok((await names()).includes('picky'));
+    assert.match(
+      (await discord.press(await discord.command('delete-agent', { name: 'picky' }), 'Delete')).content,
+      /is deleted/,
+    );
+    await waitFor('the channel to go', () => !discord.channel('picky'));
+
+    discord.userDeletesChannel(discord.channel('slow').id);
+    assert.match((await discord.command('agents')).content, /\*\*slow\*\*.*no channel/);
+    await box.json(['agent', 'delete', 'wordy', '--yes']);
+    await discord.post('wordy', 'was deleted');
+    assert.deepEqual(
+      (await names()).filter((name) => /picky|slow|wordy/.test(name)),
+      ['slow'],
+    );
+  });
+
+  it('streams several agents at once by editing, within the rate limits', async () => {
+    const { limited, incomplete, gapsMs } = await streamAtOnce(discord, { agents: 3, seconds: 6 });
+    assert.deepEqual({ limited, incomplete }, { limited: 0, incomplete: 0 });
+    assert.ok(gapsMs.length > 0);
+  });
+});

@@ -1,0 +1,136 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setPresent, useBridge } from '../../support/bridge';
+import { tool } from '../../support/mock-api';
+import { useSandbox } from '../../support/sandbox';
+import { waitFor } from '../../support/wait';
+
+describe("agents' asks on Discord", () => {
+  const box = useSandbox();
+  const discord = useBridge(box, { awayAfterSeconds: 0, alertAfterSeconds: 0 });
+  const seen = new Set();
+  let workspace;
+  before(async () => {
+    // The tests follow each other faster than a person would.
+    discord.limits.bucketSize = 50;
+    await discord.command('new-agent', { name: 'asker' });
+    ({ workspace } = await discord.runner().call('agent/get', { name: 'asker' }));
+  });
+  beforeEach(() => setPresent(discord.runner(), true));
+
+  const touch = (name) => tool('Bash', { command: `touch ${name}` });
+  const made = (name) => waitFor(name, () => fs.existsSync(path.join(workspace, name)));
+  const pings = (message) => discord.pings.filter(({ messageId }) => messageId === message.id).map(({ text }) => text);
+  const toldModel = (text) =>
+    waitFor(`the model to be told ${text}`, () =>
+      JSON.stringify(box.api.requests.at(-1).body.messages.slice(-2)).includes(text),
+    );
+  const send = (prompt, agent = 'asker') => discord.runner().call('run/send', { agent, prompt });
+  async function nextAsk(where = 'asker') {
+    const ask = await waitFor('an ask', () =>
+      discord.posts(where).find(({ id, components }) => components.length > 0 && !seen.has(id)),
+    );
+    seen.add(ask.id);
+    return ask;
+  }
+  const submit = ({ modal }, fields, rest = {}) =>
+    discord.outcome(
+      discord.userSubmitsModal({ customId: modal.custom_id, fields, channelId: discord.channel('asker').id, ...rest }),
+    );
+
+  it('shows the command after its text, pings, obeys only the owner, and says who answered', async () => {
+    discord.say('asker', `<<say First a file.>>${touch('one')}`);
+    const ask = await nextAsk();
+    assert.match(ask.content, /```bash\ntouch one\n```\n-# Always allow saves: `Bash\(touch one \*\)`/);
+    assert.ok(BigInt((await discord.post('asker', 'First a file.')).id) < BigInt(ask.id));
+    assert.deepEqual(discord.labels(ask), ['Allow', 'Always allow', 'Deny', 'Deny with a note…']);
+    assert.match((await discord.press(ask, 'Allow', { userId: discord.ids.stranger })).content, /only its owner/);
+    assert.equal((await discord.runner().call('ask/list')).length, 1);
+
+    const settled = await discord.press(ask, 'Always allow');
+    assert.match(settled.content, /touch one[^]*Always allowed on Discord by owner/);
+    assert.deepEqual([discord.labels(settled), pings(ask)], [[], [`<@${discord.ids.owner}>`]]);
+    await made('one');
+  });
+
+  it('pings for a run from the desk only once the user is away, and shows an answer given elsewhere', async () => {
+    await send(touch('two'));
+    const ask = await nextAsk();
+    assert.deepEqual(pings(ask), []);
+    await setPresent(discord.runner(), false);
+    assert.equal(pings(await discord.post('asker', 'still waits')).length, 1);
+    const [{ id }] = await box.json(['asks']);
+    await box.hailtree(['answer', id, 'deny']);
+    assert.deepEqual(discord.labels(await discord.post('asker', 'Denied in the shell')), []);
+    assert.deepEqual(discord.posts('needs-you'), []);
+  });
+
+  it('gives a long diff as a file, and passes on the note with a denial', async () => {
+    const content = Array.from({ length: 400 }, (_, index) => `line ${index}`).join('\n');
+    await send(tool('Write', { file_path: path.join(workspace, 'long.txt'), content }));
+    const ask = await nextAsk();
+    assert.match(String(await discord.download(ask.attachments[0])), /\+line 0\n[^]*\+line 399/);
+    const form = await discord.press(ask, 'Deny with a note…');
+    assert.match((await submit(form, { note: 'no' }, { userId: discord.ids.stranger })).content, /only its owner/);
+    await submit(form, { note: 'Make it shorter' });
+    await toldModel('Make it shorter');
+    assert.equal((await discord.post('asker', 'Denied on Discord by owner**: Make it shorter')).attachments.length, 1);
+  });
+
+  it('takes choices and written answers to questions, across a restart', async () => {
+    const question = (text, multiSelect) => ({
+      ...{ question: text, header: text.slice(0, 8), multiSelect },
+      options: ['Red', 'Green', 'Blue'].map((label) => ({ label, description: `All ${label}` })),
+    });
+    await send(tool('AskUserQuestion', { questions: [question('Colours?', true), question('Accent?', false)] }));
+    const ask = await nextAsk();
+    await discord.choose(ask, 0, ['Red', 'Blue']);
+    await discord.stop();
+    await discord.start();
+    await submit(await discord.press(ask, 'Write an answer…'), { 0: '', 1: 'Mauve' });
+    await discord.post('asker', 'Answered on Discord by owner**: Red, Blue · Mauve');
+    await toldModel('Mauve');
+    assert.equal(discord.posts('asker').filter(({ content }) => content.includes('❓')).length, 1);
+  });
+
+  it('closes an ask that was answered while the bridge was off', async () => {
+    await send(touch('three'));
+    const ask = await nextAsk();
+    await discord.stop();
+    const [{ id }] = await discord.runner().call('ask/list');
+    await discord.runner().call('ask/answer', { id, decision: 'allow' });
+    await discord.start();
+    assert.equal((await discord.post('asker', 'Allowed in the editor')).id, ask.id);
+  });
+
+  it('obeys an allowed user, from the moment of the setting', async () => {
+    await send(touch('four'));
+    const ask = await nextAsk();
+    await discord.start({ allowedUsers: [discord.ids.stranger] });
+    await waitFor(
+      'the setting',
+      async () =>
+        !/only its owner/.test((await discord.command('agents', {}, { userId: discord.ids.stranger })).content),
+    );
+    assert.match(
+      (await discord.press(ask, 'Allow', { userId: discord.ids.stranger })).content,
+      /Allowed on Discord by stranger/,
+    );
+    assert.match(
+      (await discord.command('setup', {}, { userId: discord.ids.stranger })).content,
+      /Only the bot's owner/,
+    );
+  });
+
+  it('puts the ask of an agent with no channel in #needs-you, once', async () => {
+    await box.json(['agent', 'create', 'loner']);
+    await setPresent(discord.runner(), false);
+    await send(touch('five'), 'loner');
+    const ask = await nextAsk('needs-you');
+    assert.match(ask.content, /^<@\d+> \*\*testbox\*\* · agent loner\n/);
+    await discord.press(ask, 'Allow');
+    await discord.post('needs-you', /finished[^]*done[^]*link-agent/);
+    assert.equal(discord.posts('needs-you').length, 2);
+  });
+});

@@ -1,0 +1,127 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setPresent, useBridge } from '../../support/bridge';
+import { tool } from '../../support/mock-api';
+import { isAlive } from '../../support/processes';
+import { useSandbox } from '../../support/sandbox';
+import { needsTmux, startClaude } from '../../support/terminal';
+import { waitFor } from '../../support/wait';
+
+describe('terminal sessions on Discord', () => {
+  needsTmux();
+  const box = useSandbox();
+  const discord = useBridge(box, { awayAfterSeconds: 0, alertAfterSeconds: 0 });
+  let repo, pane, sessionId;
+  before(async () => {
+    discord.limits.bucketSize = 50;
+    await setPresent(discord.runner(), true);
+    await box.hailtree(['hook', 'install']);
+    repo = box.repo('shop');
+    pane = await startClaude(box, { cwd: repo });
+    ({ sessionId } = await pane.waitForStatus('idle'));
+  });
+
+  const alerts = () => discord.posts('needs-you');
+  /** A command goes first, or the reply could reach the bridge before Discord's receipt for the alert does. */
+  const reply = (alert, text) =>
+    discord.command('agents').then(() => discord.say('needs-you', text, { replyTo: alert.id }));
+  const answerTo = (message) =>
+    waitFor('an answer', () => alerts().find((each) => each.message_reference?.message_id === message.id));
+  const agents = () => discord.runner().call('agent/list');
+
+  it('alerts once, only while the user is away, with none of the text', async () => {
+    await pane.submit('<<say secret-answer>>');
+    await waitFor('the session to finish', async () =>
+      /finished\*\* · shop · main/.test((await discord.command('sessions')).content),
+    );
+    assert.deepEqual(alerts(), []);
+    await setPresent(discord.runner(), false);
+    const alert = await discord.post('needs-you', 'finished');
+    assert.match(alert.content, /^<@\d+> \*\*testbox\*\* · shop · main\n🟡 \*\*finished\*\* <t:\d+:R>$/);
+
+    assert.match((await answerTo(await reply(alert, 'go on'))).content, /not shared/);
+    assert.match((await discord.command('show', { session: sessionId })).content, /not shared/);
+    await discord.command('show', { session: '' }, { focused: 'session' });
+    await discord.stop();
+    await discord.start();
+    await pane.submit(tool('Bash', { command: 'touch secret-file' }));
+    const blocked = await discord.post('needs-you', 'needs permission');
+    assert.match(discord.current(alert).content, /Resolved/);
+    assert.deepEqual([discord.labels(blocked), alerts().length], [[], 3]);
+    assert.doesNotMatch(JSON.stringify(discord.requests), /secret/);
+  });
+
+  it("shows a terminal's ask once sessions are shared, and answers it", async () => {
+    await discord.start({ shareSessions: true });
+    const ask = await discord.post('needs-you', '```bash\ntouch secret-file');
+    assert.match(ask.content, /\*\*testbox\*\* · shop · main/);
+    await discord.press(ask, 'Allow');
+    await waitFor('the file', () => fs.existsSync(path.join(repo, 'secret-file')));
+    await discord.post('needs-you', /finished[^]*done/);
+  });
+
+  it('withdraws an ask that is answered in the terminal, and announces it only once', async () => {
+    await pane.submit(`${tool('Bash', { command: 'touch second' })}<<then>><<long 2500>>`);
+    const ask = await discord.post('needs-you', '```bash\ntouch second');
+    await pane.pressUntil('Enter', () => pane.registry().status !== 'waiting');
+    assert.deepEqual(discord.labels(await discord.post('needs-you', 'Answered in the terminal')), []);
+    await discord.post('needs-you', /lorem[^]*\/show gives the whole answer/);
+    assert.equal(alerts().at(-2).id, ask.id);
+  });
+
+  it('gives the last answer in full on /show', async () => {
+    const [{ value }] = await discord.command('show', { session: 'shop' }, { focused: 'session' });
+    const shown = discord.userRunsCommand({ name: 'show', options: { session: value } });
+    await waitFor('the second piece', () => shown.followUps.length === 1);
+    assert.equal(`${shown.response().content} ${shown.followUps[0].content}`.match(/lorem/g).length, 208);
+  });
+
+  it('types a reply to an alert into the session, but no command', async () => {
+    const alert = alerts().at(-1);
+    assert.match((await answerTo(await reply(alert, '!touch owned'))).content, /would run this as a command/);
+    assert.match((await answerTo(discord.say('needs-you', 'to whom?'))).content, /use Discord's Reply/);
+    const message = await reply(alert, '<<say thanks>> for @README.md');
+    await waitFor('the mark of delivery', () => discord.current(message).reactions?.[0].emoji.name === '✅');
+    await discord.post('needs-you', /finished[^]*\nthanks/);
+    assert.ok(box.api.requests.some(({ prompt }) => prompt.includes('for \\@README.md')));
+  });
+
+  it('resumes only in agreed folders, and offers to fork a live session', async () => {
+    assert.deepEqual(await discord.command('resume', { session: '' }, { focused: 'session' }), []);
+    assert.match((await discord.command('resume', { session: sessionId })).content, /agreed to/);
+    await box.json(['agent', 'create', 'first', '--folder', repo, '--trust']);
+    const [choice] = await discord.command('resume', { session: 'shop' }, { focused: 'session' });
+    assert.equal(choice.value, sessionId);
+    const offer = await discord.command('resume', { session: sessionId, name: 'twin' });
+    assert.match((await discord.press(offer, 'Fork it')).content, /twin\*\* is ready/);
+    assert.equal((await agents()).length, 2);
+  });
+
+  it('continues an ended session in a channel', async () => {
+    await pane.submit('/exit');
+    await waitFor('the session to end', () => !isAlive(pane.pid));
+    await discord.post('needs-you', 'The session has ended');
+    await discord.command('resume', { session: sessionId });
+    const name = `shop-${sessionId.slice(0, 4)}`;
+    discord.say(name, '<<say resumed>>');
+    await discord.post(name, /^resumed/);
+    assert.match(
+      JSON.stringify(box.api.requests.findLast(({ prompt }) => prompt === '<<say resumed>>').body),
+      /secret-answer/,
+    );
+  });
+
+  it('offers to carry on as an agent where it cannot type', async () => {
+    // `script` gives the CLI a terminal that is neither tmux's nor VS Code's.
+    const command = `exec ${box.env.CLAUDE_PATH} --permission-mode default '<<say elsewhere>>'`;
+    const terminal = box.spawn('script', ['-qec', command, '/dev/null'], { cwd: repo, env: { TERM: 'xterm' } });
+    const offer = await answerTo(
+      await reply(await discord.post('needs-you', /finished[^]*\nelsewhere/), '<<say adopted>>'),
+    );
+    assert.match(offer.content, /neither in tmux/);
+    const [, channelId] = /<#(\d+)>/.exec((await discord.press(offer, 'End it and carry on as an agent')).content);
+    await discord.post(discord.channels().find(({ id }) => id === channelId).name, /^adopted/);
+    await terminal.done;
+  });
+});
