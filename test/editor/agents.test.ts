@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { VERSION } from '../../src/base/version';
 import { tool } from '../support/mock-api';
+import { agentPage } from '../support/panel';
 import { useSandbox } from '../support/sandbox';
 import { eventually, waitFor } from '../support/wait';
 import { openWorkbench } from '../support/workbench';
@@ -42,7 +43,7 @@ describe('agents in the editor', function () {
     await window.pick('shop');
     await shows('code-prufer', ['hubot', 'idle · shop']);
     assert.equal((await agent('code-prufer')).cwd, project);
-    await window.page.locator('.tab.active', { hasText: 'code-prufer' }).waitFor();
+    await agentPage(window, 'code-prufer');
   });
 
   it('follows an agent that the shell made, through an ask to Stop', async () => {
@@ -84,13 +85,14 @@ describe('agents in the editor', function () {
   it('forks, clears and resumes', async () => {
     await menu('scout', 'Fork Agent');
     await window.answer('Name of the agent', 'twin');
+    await agentPage(window, 'twin');
     await shows('twin', ['hubot', 'idle · read-only · haiku']);
     await menu('scout', 'Clear Agent Conversation');
     await press(window.dialog(), 'Clear');
     await waitFor('the session to go', async () => (await agent('scout')).sessionId === null);
     await window.runCommand('Hailtree: Resume Agent');
     await window.pick('code-prufer');
-    await window.page.locator('.tab.active', { hasText: 'code-prufer' }).waitFor();
+    await agentPage(window, 'code-prufer');
   });
 
   it("reports broken settings in the doctor, whose button leads to the agent's file", async () => {
