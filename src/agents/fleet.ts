@@ -9,6 +9,7 @@ import { oneLine } from '../conversation/safe-text';
 import type { AgentContext } from './context';
 import { createAgent, forkAgent } from './place/create';
 import { carryOut, planDeletion } from './place/delete';
+import { DeletionJournal } from './place/erase';
 import { type AgentRecord, publicRun } from './records';
 import { endedWith, type Outcome } from './runs/turn';
 import { Worker } from './worker';
@@ -29,9 +30,11 @@ export class Fleet {
   private readonly workers = new Map<string, Worker>();
   /** Creating and deleting take several steps, during which no other may claim the same name, path or session. */
   private readonly changes = new Serial();
+  private readonly deletions: DeletionJournal;
   private isScheduled = false;
 
   constructor(private readonly context: AgentContext) {
+    this.deletions = new DeletionJournal(context.paths, context.log);
     for (const agent of context.store.agents()) this.add(agent);
   }
 
@@ -43,6 +46,7 @@ export class Fleet {
   async recover(env: Environment): Promise<void> {
     const { store, ledger, log } = this.context;
     await ledger.endLeftovers();
+    await this.deletions.finish((name) => !this.workers.has(name));
     for (const { runId, agent, status } of store.openRuns()) {
       const cutShort = status === 'running' && store.run(runId);
       if (!cutShort) {
@@ -104,13 +108,13 @@ export class Fleet {
       const plan = (): ReturnType<typeof planDeletion> =>
         planDeletion(agent, others, { keepMemory, env }, this.context);
       await worker.checkNotHeld();
-      if (dryRun) return carryOut(await plan(), { dryRun });
+      if (dryRun) return carryOut(await plan(), this.deletions, { dryRun });
 
       // The plan waits for the process to end, since until then it may start a session or change its worktree.
       await Promise.all([worker.stop(), worker.close({ status: 'stopped' })]);
       await worker.stop();
       try {
-        const deletion = await carryOut(await plan(), { dryRun });
+        const deletion = await carryOut(await plan(), this.deletions, { dryRun });
         this.workers.delete(agent.name);
         this.context.log.info(`Agent ${agent.name}: deleted`);
         this.context.emit('agent/deleted', { name: agent.name });

@@ -11,6 +11,8 @@ import { type ClientOptions, connect, type RunnerClient } from './client';
 const START_TIMEOUT_MS = 45_000;
 const POLL_MS = 15;
 const RESTART_MS = 300;
+/** Left to itself, V8 answers one busy minute with some 40 MB of room for new objects. */
+const SMALL_NURSERY = '--max-semi-space-size=1';
 
 /** Connects to the runner, and starts the one at `locateRunner()` if none is running. */
 export async function connectOrStart(
@@ -42,7 +44,7 @@ interface Attempt {
 
 function start(script: string, env: Environment): Attempt {
   const paths = hailtreePaths(env);
-  const child = spawn(process.execPath, [script], {
+  const child = spawn(process.execPath, [SMALL_NURSERY, script], {
     // The client's own folder would stay busy for as long as the runner lives.
     cwd: paths.home,
     env: {

@@ -70,10 +70,13 @@ export async function openWindow(context, url: string) {
     /** Chooses from a row's context menu. A new menu ignores clicks for a moment, but not keys. */
     async contextMenu(row, label: string) {
       const item = page.getByRole('menuitem').filter({ has: exactly(label) });
-      // The menu closes if a page that has just loaded takes the focus.
+      // An open menu does not follow its row, and closes if a page that has just loaded takes the focus.
       await waitFor(`the menu item "${label}"`, async () => {
         await row.click({ button: 'right', timeout: 3000 });
-        await item.hover({ timeout: 3000 });
+        await item.hover({ timeout: 2000 }).catch(async (error) => {
+          await page.keyboard.press('Escape');
+          throw error;
+        });
         return true;
       });
       await page.keyboard.press('Enter');

@@ -9,20 +9,27 @@ import { findTranscript } from '../../claude/find-transcript';
 import { listSessions } from '../../sessions/list';
 import type { AgentContext } from '../context';
 import { agentFolders, type AgentRecord } from '../records';
+import { type DeletionJournal, erase } from './erase';
 import { isOwnWorkspace } from './workspace';
 import { removeWorktree, unsavedWork } from './worktree';
 
 /** The CLI's other folders that hold one entry for each session. */
 const SESSION_DATA = ['file-history', 'session-env', 'tasks'];
 
-/** One thing that an agent has. Without `remove` it stays, and the text says why. Without a text it is not listed. */
+/** One thing that an agent has. With nothing to do it stays, and the text says why. Without a text it is not listed. */
 interface Item {
   text?: string;
+  /** Files and folders to erase. */
+  erases?: string[];
+  /** What else removes it. */
   remove?: () => unknown;
+  /** Saves something from what is about to be erased. */
+  rescue?: () => unknown;
 }
 
 export interface DeletionPlan {
-  rows: Required<Item>;
+  name: string;
+  rows: { text: string; remove: () => void };
   files: Item[];
 }
 
@@ -41,6 +48,7 @@ export async function planDeletion(
   const hasMemory = namesIn(memory).length > 0;
   const runs = store.countRuns(name);
   return {
+    name,
     rows: {
       text: `The agent ${name} and the record of its ${runs === 1 ? 'run' : `${runs} runs`}`,
       remove: () => store.deleteAgent(name),
@@ -51,7 +59,7 @@ export async function planDeletion(
       ...sessions.map((session) => sessionItem(agent, session, open, kept)),
       {
         text: namesIn(kept).length > 0 ? `The kept copies of its transcripts in ${kept}` : undefined,
-        remove: () => erase(data),
+        erases: [data],
       },
       keepMemory
         ? {
@@ -59,24 +67,36 @@ export async function planDeletion(
               ? `Its memory in ${memory}. A new agent named ${name} takes it up`
               : `Its memory, which is still empty, in ${memory}`,
           }
-        : { text: hasMemory ? `Its memory in ${memory}` : undefined, remove: () => erase(memory) },
+        : { text: hasMemory ? `Its memory in ${memory}` : undefined, erases: [memory] },
       { remove: () => removeIfEmpty(projectDir(agent.configDir, agent.cwd)) },
     ],
   };
 }
 
 /** The rows go first: if they cannot, the agent stays whole. A file that cannot be removed is reported. */
-export async function carryOut({ rows, files }: DeletionPlan, { dryRun }: { dryRun: boolean }): Promise<Deletion> {
-  if (!dryRun) rows.remove();
+export async function carryOut(
+  { name, rows, files }: DeletionPlan,
+  journal: DeletionJournal,
+  { dryRun }: { dryRun: boolean },
+): Promise<Deletion> {
+  if (!dryRun) {
+    for (const { rescue } of files) await rescue?.();
+    journal.begin(
+      name,
+      files.flatMap(({ erases = [] }) => erases),
+    );
+    rows.remove();
+  }
   const deletion: Deletion = { removed: [rows.text], kept: [] };
-  for (const { text, remove } of files) {
+  for (const { text, erases, remove } of files) {
     try {
-      if (!dryRun) await remove?.();
-      if (text) deletion[remove ? 'removed' : 'kept'].push(text);
+      if (!dryRun) await erase(erases ?? []).then(remove);
+      if (text) deletion[erases || remove ? 'removed' : 'kept'].push(text);
     } catch (error) {
       deletion.kept.push(`${text ?? 'A file'}, which could not be removed: ${errorMessage(error)}`);
     }
   }
+  if (!dryRun) journal.end();
   return deletion;
 }
 
@@ -87,7 +107,7 @@ function workspaceItems({ name, workspace }: AgentRecord, others: AgentRecord[])
   }
   const user = userOf(workspace, others);
   if (user) return [{ text: `Its workspace ${workspace}, because the agent ${user} works there` }];
-  return [{ text: `Its workspace ${workspace}, with all files in it`, remove: () => erase(workspace) }];
+  return [{ text: `Its workspace ${workspace}, with all files in it`, erases: [workspace] }];
 }
 
 async function placeItems(
@@ -117,26 +137,21 @@ function sessionItem(
   const related = [folder, ...SESSION_DATA.map((name) => path.join(configDir, name))].map((at) =>
     path.join(at, sessionId),
   );
-  const remove = async (): Promise<void> => {
-    await Promise.all([transcript, ...related].map(erase));
-    removeIfEmpty(folder);
+  return {
+    text: `The transcript ${transcript}`,
+    erases: [transcript, ...related],
+    remove: () => removeIfEmpty(folder),
   };
-  return { text: `The transcript ${transcript}`, remove };
 }
 
 /** An adopted session is never removed, and after the CLI's sweep the kept copy is all that is left of it. */
 function rescueItem(keptCopy: string, project: string): Item {
   if (!fs.existsSync(keptCopy)) return {};
-  return { remove: () => fs.promises.cp(keptCopy, path.join(project, path.basename(keptCopy))) };
+  return { rescue: () => fs.promises.cp(keptCopy, path.join(project, path.basename(keptCopy))) };
 }
 
 function userOf(folder: string, others: AgentRecord[]): string | undefined {
   return others.find(({ cwd, workspace }) => isInside(cwd, folder) || isInside(workspace, folder))?.name;
-}
-
-/** It follows no link. Windows may hold on to a file for a moment after its process has ended. */
-function erase(file: string): Promise<void> {
-  return fs.promises.rm(file, { recursive: true, force: true, maxRetries: 5 });
 }
 
 function removeIfEmpty(project: string): void {

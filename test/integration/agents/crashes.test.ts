@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { DeletionJournal } from '../../../src/agents/place/erase';
+import { openDatabase } from '../../../src/base/sqlite';
 import { descendantsOf, isAlive, signal } from '../../support/processes';
 import { waitFor } from '../../support/wait';
 import { ALLOW_BASH, assertFailed, bash, ENDLESS, itOnUnix, useAgents } from './support';
@@ -84,6 +86,18 @@ describe('agents through crashes', () => {
     const file = box.write(path.join(box.paths.run, 'agent-processes.json'), ledger);
     await agents.connect();
     assert.deepEqual([fs.existsSync(file), isAlive(other.pid)], [false, true]);
+  });
+
+  itOnUnix('finishes a deletion that was cut short after the rows had gone, and no other', async () => {
+    const [deleted, spared] = [await agents.create(), await agents.create()];
+    for (const { name, workspace } of [deleted, spared]) {
+      new DeletionJournal(box.paths, console).begin(name, [workspace]);
+      const database = openDatabase(box.paths.database);
+      database.prepare('DELETE FROM agents WHERE name = ?').run(deleted.name);
+      database.close();
+      await killRunner();
+    }
+    assert.deepEqual([fs.existsSync(deleted.workspace), fs.existsSync(spared.workspace)], [false, true]);
   });
 
   itOnUnix('clears away the drafts that a killed runner left', async () => {
