@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { tool } from '../../test/support/mock-api';
 import { findProgram } from '../../test/support/project';
+import { ago, record, stageTranscript } from '../../test/support/staged-session';
 import { startClaude } from '../../test/support/terminal';
 import { waitFor } from '../../test/support/wait';
 
@@ -29,6 +30,16 @@ export async function stageDemo(box) {
   box.git(shop, 'worktree', 'add', '-q', '-b', 'caching', worktree);
   box.git(storefront, 'checkout', '-q', '-b', 'checkout-redesign');
 
+  // A few days of past sessions, for the History view.
+  for (const [cwd, hoursAgo, prompt, answer] of pastSessions({ shop, storefront })) {
+    const turn = [record.prompt(prompt, { uuid: 'u1' }), record.answer(answer, { uuid: 'u2', parentUuid: 'u1' })];
+    stageTranscript(
+      box,
+      cwd,
+      turn.map((one) => ({ ...one, gitBranch: 'main', timestamp: ago(hoursAgo * 60) })),
+    );
+  }
+
   // An open connection keeps the runner up, as an editor window does.
   const runner = await box.connect();
   await box.json(['hook', 'install']);
@@ -38,6 +49,14 @@ export async function stageDemo(box) {
     hasTerminals && startSessions(box, { shop, storefront, worktree }),
   ]);
   return { folder: shop, hasTerminals };
+}
+
+function pastSessions({ shop, storefront }) {
+  return [
+    [shop, 26, 'Why do refunds round down?', 'The amount is cut to whole cents before the tax is added.'],
+    [shop, 30, 'Add an index for order search', 'I added one on `orders (customer_id, created_at)`.'],
+    [storefront, 75, 'Make the cart work offline', 'Changes now wait in a queue until the connection is back.'],
+  ];
 }
 
 async function startAgent(box, runner, folder) {

@@ -13,6 +13,11 @@ export function stateWord({ state, reason }: LiveSession): string {
   return reason ?? state;
 }
 
+/** The preview for a row, where the path of the session's own folder would leave no room for the file's name. */
+export function shortPreview({ preview, cwd }: LiveSession): string | null {
+  return preview && cwd ? preview.replace(`: ${cwd}${path.sep}`, ': ') : preview;
+}
+
 /** What should draw no attention is grey, whatever its state. */
 export function stateColor({ state, reason, origin, snoozed }: LiveSession): 'red' | 'yellow' | 'green' | 'grey' {
   if (state === 'idle' || origin === 'headless' || snoozed) return 'grey';

@@ -1,6 +1,6 @@
 import { abbreviateHome } from '../../base/paths';
 import { formatAge } from '../../conversation/labels';
-import { folderName, sessionName, stateColor, stateWord } from '../../sessions/labels';
+import { folderName, sessionName, shortPreview, stateColor, stateWord } from '../../sessions/labels';
 import { listSessions } from '../../sessions/list';
 import type { LiveSession } from '../../sessions/session';
 import type { ListOptions } from '../commands/list';
@@ -28,7 +28,7 @@ export function sessionTable(sessions: LiveSession[], layout: Layout): string[] 
 }
 
 function rowOf(session: LiveSession): TableCell[] {
-  const { cwd, repo, worktree, branch, since, preview, origin } = session;
+  const { cwd, repo, worktree, branch, since, origin } = session;
   // A worktree has its own column, so this one says which repository it belongs to.
   const folder = worktree ? repo : cwd;
   const mark = origin === 'headless' ? 'headless' : session.snoozed ? 'snoozed' : session.unread && 'unread';
@@ -39,6 +39,6 @@ function rowOf(session: LiveSession): TableCell[] {
     worktree && folderName(worktree),
     branch,
     since && formatAge(Date.now() - Date.parse(since)),
-    preview,
+    shortPreview(session),
   ];
 }

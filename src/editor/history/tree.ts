@@ -53,6 +53,8 @@ export class HistoryTree implements vscode.TreeDataProvider<Row>, vscode.Disposa
     if ('project' in row) return this.projectItem(row.project, row.isOpen);
     if ('day' in row) {
       const item = new vscode.TreeItem(dayLabel(row.day), row.isOpen ? Expanded : Collapsed);
+      // Without an icon here, VS Code draws the sessions further left than their day.
+      item.iconPath = new vscode.ThemeIcon('calendar');
       return Object.assign(item, { id: `day ${localDay(row.day)} ${row.cwd}`, description: `${row.sessions.length}` });
     }
     const { cwd } = row.olderIn;

@@ -4,7 +4,15 @@ import { abbreviateHome, isInside } from '../../base/paths';
 import { formatAge } from '../../conversation/labels';
 import { oneLine } from '../../conversation/safe-text';
 import { isBlocked, type Reason } from '../../conversation/state';
-import { countSessions, countsLabel, folderName, sessionName, stateColor, stateWord } from '../../sessions/labels';
+import {
+  countSessions,
+  countsLabel,
+  folderName,
+  sessionName,
+  shortPreview,
+  stateColor,
+  stateWord,
+} from '../../sessions/labels';
 import type { LiveSession, Subagent } from '../../sessions/session';
 
 export interface Row {
@@ -128,7 +136,7 @@ function sessionRow(session: LiveSession, { answerable, now }: RowOptions, names
       namesFolder && folder && folderName(folder),
       checkoutLabel(session),
       needsItsTerminal(session, isAnswerable) ? 'answer in its terminal' : origin,
-      session.preview && oneLine(session.preview, MAX_PREVIEW),
+      oneLine(shortPreview(session) ?? '', MAX_PREVIEW),
     ]),
     icon: snoozed
       ? 'bell-slash'

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { Disposables } from '../../base/disposable';
+import { abbreviateHome } from '../../base/paths';
 import { askText } from '../../conversation/ask-text';
 import type { Answer, Ask } from '../../conversation/asks';
 import { settlementLabel } from '../../conversation/labels';
@@ -86,7 +87,7 @@ function choose(title: string, ask: Ask, settled: vscode.CancellationToken): Pro
 
   const pick = vscode.window.createQuickPick<Choice>();
   pick.title = title;
-  pick.placeholder = inert(`In ${revealInvisible(ask.cwd ?? 'an unknown folder')}`);
+  pick.placeholder = inert(`In ${revealInvisible(abbreviateHome(ask.cwd ?? 'an unknown folder', process.env))}`);
   pick.items = [
     ...lines.map((line) => ({ label: inert(line).replace(/[ \t]/g, '\u00a0'), alwaysShow: true })),
     { label: '', kind: vscode.QuickPickItemKind.Separator },

@@ -102,10 +102,12 @@ const NOTICE_ICONS: Record<NoticeKind, string> = {
 
 function Notice({ kind, text }: { kind: NoticeKind; text: string }): VNode {
   if (kind === 'command') return <Output text={text} />;
+  // The odd parts stood between backticks.
+  const parts = plainText(text).split(/`([^`\n]+)`/);
   return (
     <div class={`notice ${kind}`}>
       <Icon name={NOTICE_ICONS[kind]} />
-      <span>{plainText(text)}</span>
+      <span>{parts.map((part, index) => (index % 2 === 1 ? <code>{part}</code> : part))}</span>
     </div>
   );
 }
