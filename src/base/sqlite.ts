@@ -11,11 +11,11 @@ export const SQLITE_BINDING_VARIABLE = 'HAILTREE_SQLITE_BINDING';
 const BUSY_TIMEOUT_MS = 5000;
 const load = createRequire(__filename);
 
-/** Opens a database in WAL mode. */
-export function openDatabase(file: string): Database {
+/** Opens a database in WAL mode. `pageBytes` counts only for a new one. */
+export function openDatabase(file: string, { pageBytes = 4096 } = {}): Database {
   const database = openPlainDatabase(file);
   try {
-    database.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+    database.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; PRAGMA page_size = ${pageBytes}`);
     retryWhileLocked(() => database.exec('PRAGMA journal_mode = WAL'));
     return database;
   } catch (error) {

@@ -17,5 +17,7 @@ export function warn(text: string): void {
 /** JSON.stringify leaves alone some characters that a terminal acts on. Escaped, they still parse to the same value. */
 export function printJson(value: unknown): void {
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  process.stdout.write(`${JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escape)}\n`);
+  process.stdout.write(
+    `${JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escape)}\n`,
+  );
 }

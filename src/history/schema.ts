@@ -23,10 +23,17 @@ export const SCHEMA = `
     modified_ms REAL AS (facts ->> 'modifiedMs') STORED,
     -- A title other than the session's own first words.
     given_title TEXT AS (coalesce(facts ->> 'customTitle', facts ->> 'generatedTitle', summary)) STORED,
-    summary TEXT
+    summary TEXT,
+    -- The PastSession as JSON. Putting it together for each query would take longer than all else in a listing.
+    session TEXT AS (json_object(
+      'sessionId', session_id, 'title', coalesce(given_title, facts ->> 'firstPrompt', facts ->> 'firstCommand'),
+      'cwd', cwd, 'branch', facts ->> 'branch',
+      'modified', strftime('%Y-%m-%dT%H:%M:%fZ', modified_ms / 1000, 'unixepoch'),
+      'configDir', config_dir, 'transcript', path)) STORED,
+    cost_usd REAL AS (facts ->> 'costUsd') STORED
   );
   CREATE INDEX files_by_folder ON files (folder, summary);
-  CREATE INDEX files_by_session ON files (session_id, modified_ms);
+  CREATE INDEX files_by_session ON files (session_id, modified_ms, config_dir);
 
   -- Each slice of a file adds a row to the next three tables. They are apart so that a query reads only its own.
   CREATE TABLE texts (

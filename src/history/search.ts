@@ -3,7 +3,7 @@ import { plainText } from '../conversation/safe-text';
 import { findFolded, fold, wholeCharacters } from './fold';
 import { passageOf } from './passage';
 import { readRecord } from './read-records';
-import { SELECTION, selectionValues, SESSION_FIELDS } from './sessions';
+import { SELECTION, selectionValues } from './sessions';
 import type { Store } from './store';
 import type { PastSession, SearchHit, SessionQuery } from './types';
 
@@ -26,13 +26,13 @@ export function search(store: Store, text: string, query: SessionQuery): SearchH
     .rows<[number, string]>('SELECT json_array(id, given_title) AS row FROM files WHERE given_title NOT NULL')
     .flatMap(([id, title]) => (fold(title).includes(folded) ? [id] : []));
 
-  const rows = store.rows<PastSession & { id: number }>(
-    `SELECT json_object('id', id, ${SESSION_FIELDS}) AS row FROM files
+  const rows = store.rows<[id: number, session: PastSession]>(
+    `SELECT format('[%d,%s]', id, session) AS row FROM files
      WHERE id IN (SELECT value FROM json_each(?)) AND ${SELECTION}`,
     JSON.stringify([...slices.keys(), ...inTitle]),
     ...selectionValues(store, query),
   );
-  return rows.map(({ id, ...session }) => {
+  return rows.map(([id, session]) => {
     const place = lastPlace(store, slices.get(id), needle);
     const passage = place && readPassage(session.transcript, place);
     const range = passage && findFolded(passage, folded);

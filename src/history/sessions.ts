@@ -10,12 +10,6 @@ const IS_SESSION = `config_dir IN scope AND modified_ms NOT NULL AND NOT EXISTS 
     AND (twin.modified_ms, twin.path) > (files.modified_ms, files.path)
     AND twin.config_dir IN scope)`;
 
-/** The fields of a PastSession, as arguments for `json_object`. */
-export const SESSION_FIELDS = `'sessionId', session_id,
-  'title', coalesce(given_title, facts ->> 'firstPrompt', facts ->> 'firstCommand'),
-  'cwd', cwd, 'branch', facts ->> 'branch', 'modified', strftime('%Y-%m-%dT%H:%M:%fZ', modified_ms / 1000, 'unixepoch'),
-  'configDir', config_dir, 'transcript', path`;
-
 /** Ends a query of `files` that takes `selectionValues` as its last parameters. */
 export const SELECTION = `${IS_SESSION} AND (? IS NULL OR coalesce(cwd, '') IN (SELECT value FROM json_each(?)))
   ORDER BY modified_ms DESC, path LIMIT ?`;
@@ -23,17 +17,17 @@ export const SELECTION = `${IS_SESSION} AND (? IS NULL OR coalesce(cwd, '') IN (
 /** Sessions with their tokens, newest first. */
 export function listSessions(store: Store, query: SessionQuery): CountedSession[] {
   ensureTallies(store);
-  const rows = store.rows<PastSession & { costUsd: number | null; tokens: TallyEntry[][] }>(
-    `SELECT json_object(${SESSION_FIELDS}, 'costUsd', facts -> 'costUsd', 'tokens', (
-       SELECT json_group_array(json(tally)) FROM files part JOIN tallies ON file = part.id WHERE part.session_id = files.session_id
-         AND part.config_dir IN scope)) AS row
+  const rows = store.rows<[session: PastSession, costUsd: number | null, tallies: TallyEntry[][]]>(
+    `SELECT format('[%s,%s,[%s]]', session, json_quote(cost_usd), (
+       SELECT group_concat(tally) FROM files part JOIN tallies ON file = part.id
+       WHERE part.session_id = files.session_id AND part.config_dir IN scope)) AS row
      FROM files WHERE ${SELECTION}`,
     ...selectionValues(store, query),
   );
-  return rows.map((session) => {
+  return rows.map(([session, costUsd, tallies]) => {
     const tokens = noTokens();
-    for (const tally of session.tokens) for (const entry of tally) addEntry(tokens, entry);
-    return Object.assign(session, { tokens });
+    for (const tally of tallies) for (const entry of tally) addEntry(tokens, entry);
+    return Object.assign(session, { costUsd, tokens });
   });
 }
 

@@ -5,6 +5,9 @@ import { makePrivateFolder } from '../base/files';
 import { type Database, isLocked, openDatabase, openPlainDatabase, transaction } from '../base/sqlite';
 import { FORMAT, SCHEMA } from './schema';
 
+/** Most rows are several kilobytes of text, which a larger page holds in one piece. */
+const PAGE_BYTES = 16_384;
+
 /**
  * One connection to the index. Its rows may come from more config folders than this reader asks about, which are in the
  * table `scope`. Statements use plain `?` only: early releases of Node 22 take `?1` for a name.
@@ -19,7 +22,7 @@ export class Store {
     readonly configDirs: string[],
   ) {
     if (file) createPrivateFile(file);
-    this.database = file ? openDatabase(file) : openPlainDatabase('');
+    this.database = file ? openDatabase(file, { pageBytes: PAGE_BYTES }) : openPlainDatabase('');
     try {
       // With secure_delete, the text of a deleted transcript does not linger in free pages.
       this.database.exec('PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = OFF');

@@ -61,7 +61,8 @@ export function listTranscriptFiles(configDir: string): TranscriptFile[] {
 
 /** Changes with every write, also one that keeps the size and puts the modification time back. */
 export function stampOf({ ino, size, ctimeMs }: fs.Stats): string {
-  return `${ino} ${size} ${ctimeMs}`;
+  // A fraction takes many times longer to print than whole numbers do.
+  return `${ino} ${size} ${Math.trunc(ctimeMs / 1e6)} ${Math.trunc((ctimeMs % 1e6) * 1000)}`;
 }
 
 function entriesOf(folder: string): fs.Dirent[] {

@@ -22,7 +22,7 @@ export default async function explorer() {
     const repos = ['api', 'docs', 'shop', 'web'].map((name) => box.repo(`code/${name}`));
     const stage = (n) => stageRealisticSession(box, repos[n % repos.length], `Task ${n}`);
     const claude = await startClaude(box, { cwd: repos[0] });
-    const giant = stageSession(box, { cwd: repos[1] });
+    const giant = stageSession(box, { cwd: repos[1], entry: { kind: 'interactive' } });
     fs.renameSync(largest.transcript, path.join(box.folder(path.dirname(giant.file)), path.basename(giant.file)));
     const staged = Array.from({ length: 18 }, (_, n) => stage(n));
 
@@ -114,9 +114,13 @@ const PROBE = `
 
 async function openEditor(box, folder) {
   const manifest = { name: 'probe', publisher: 'bench', version: '1.0.0', engines: { vscode: '*' }, main: 'probe.js' };
-  box.write('vscode/extensions/probe/package.json', JSON.stringify({ ...manifest, activationEvents: ['*'] }));
-  const probe = path.dirname(box.write('vscode/extensions/probe/probe.js', PROBE));
-  const editor = await openWorkbench(box, { folder, settings: { 'hailtree.notifications.permission': false } });
+  const otherExtensions = {
+    'probe/package.json': JSON.stringify({ ...manifest, activationEvents: ['*'] }),
+    'probe/probe.js': PROBE,
+  };
+  const settings = { 'hailtree.notifications.permission': false };
+  const editor = await openWorkbench(box, { folder, settings, otherExtensions });
+  const probe = box.folder('vscode/extensions/probe');
   await editor.showViews();
   await editor.row('Sessions', 'Task 0').waitFor();
   return { ...editor, probe };
