@@ -1,5 +1,4 @@
 import { readSync } from 'node:fs';
-import type { FileHandle } from 'node:fs/promises';
 
 /** A longer line is skipped, so that one damaged file cannot exhaust memory. */
 export const MAX_LINE_BYTES = 64 * 1024 * 1024;
@@ -61,6 +60,16 @@ export class LineSplitter {
   }
 }
 
+/** As much of a FileHandle as the readers use. */
+export interface OpenFile {
+  read(buffer: Buffer, offset: number, length: number, position: number): Promise<{ bytesRead: number }>;
+}
+
+/** Reads on the calling thread. For a few small reads, the trips through the thread pool would take most of the time. */
+export function readingInPlace(descriptor: number): OpenFile {
+  return { read: (...what) => Promise.resolve({ bytesRead: readSync(descriptor, ...what) }) };
+}
+
 export interface Range {
   /** The start of a line. */
   start?: number;
@@ -70,7 +79,7 @@ export interface Range {
 }
 
 /** The lines of a range, first to last. Empty and over-long lines are left out. */
-export async function* readLines(file: FileHandle, range: Range): AsyncGenerator<Line> {
+export async function* readLines(file: OpenFile, range: Range): AsyncGenerator<Line> {
   const { start = 0, end, chunkBytes = CHUNK_BYTES, maxLineBytes } = range;
   const splitter = new LineSplitter(start, maxLineBytes);
   for (let position = start; position < end;) {
@@ -84,7 +93,7 @@ export async function* readLines(file: FileHandle, range: Range): AsyncGenerator
 }
 
 /** The same lines, last to first. It reads no further back than the caller iterates. */
-export async function* readLinesBackward(file: FileHandle, range: Range): AsyncGenerator<Line> {
+export async function* readLinesBackward(file: OpenFile, range: Range): AsyncGenerator<Line> {
   const { start = 0, end, chunkBytes = CHUNK_BYTES, maxLineBytes = MAX_LINE_BYTES } = range;
   let pieces: Buffer[] = [];
   let textEnd = end;
@@ -169,8 +178,9 @@ export function readBytes(descriptor: number, position: number, length: number):
   return buffer.subarray(0, readSync(descriptor, buffer, 0, length, position));
 }
 
-async function readChunk(file: FileHandle, position: number, size: number): Promise<Buffer> {
-  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(size), 0, size, position);
+async function readChunk(file: OpenFile, position: number, size: number): Promise<Buffer> {
+  const buffer = Buffer.allocUnsafe(size);
+  const { bytesRead } = await file.read(buffer, 0, size, position);
   return buffer.subarray(0, bytesRead);
 }
 

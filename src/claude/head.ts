@@ -1,6 +1,5 @@
-import type { FileHandle } from 'node:fs/promises';
 import { parseObject } from '../base/json';
-import { readLines } from '../base/lines';
+import { type OpenFile, readLines } from '../base/lines';
 import { classifyUserRecord } from './records';
 import { noteOf, shortText } from './tail-notes';
 
@@ -22,7 +21,7 @@ const MAX_LINES = 200;
 const CHUNK_BYTES = 16 * 1024;
 
 /** Reads up to the first prompt. */
-export async function readHead(file: FileHandle, size: number): Promise<Head> {
+export async function readHead(file: OpenFile, size: number): Promise<Head> {
   const head: Head = { followsClear: false, isFinal: false };
   let lines = 0;
   for await (const line of readLines(file, { end: size, chunkBytes: CHUNK_BYTES })) {

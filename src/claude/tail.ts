@@ -1,6 +1,5 @@
-import type { FileHandle } from 'node:fs/promises';
 import { parseObject } from '../base/json';
-import { readLinesBackward } from '../base/lines';
+import { type OpenFile, readLinesBackward } from '../base/lines';
 import { type Facts, type Note, noteOf, type Step, type ToolCall } from './tail-notes';
 
 /** How a transcript ends. */
@@ -28,7 +27,7 @@ const MAX_STEPS = 100;
  * appended since. Subagents' records count only in a subagent's own file.
  */
 export async function readTail(
-  file: FileHandle,
+  file: OpenFile,
   size: number,
   { earlier, isSubagent = false }: { earlier?: Tail; isSubagent?: boolean } = {},
 ): Promise<Tail> {

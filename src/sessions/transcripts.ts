@@ -1,6 +1,6 @@
-import type { Stats } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { closeSync, openSync, type Stats } from 'node:fs';
 import path from 'node:path';
+import { readingInPlace } from '../base/lines';
 import { statOf } from '../base/small-files';
 import { projectDir } from '../claude/config-dir';
 import { findTranscript } from '../claude/find-transcript';
@@ -38,16 +38,17 @@ export class Transcripts {
 
     const growth = known?.stats.ino === stats.ino ? stats.size - known.stats.size : 0;
     const earlier = growth > 0 && growth <= MAX_CATCH_UP_BYTES ? known : undefined;
-    const handle = await open(file).catch(() => undefined);
-    if (!handle) return undefined;
+    let descriptor: number | undefined;
     try {
+      descriptor = openSync(file, 'r');
+      const handle = readingInPlace(descriptor);
       const head = earlier?.head.isFinal ? earlier.head : await readHead(handle, isSubagent ? 0 : stats.size);
       const tail = await readTail(handle, stats.size, { earlier: earlier?.tail, isSubagent });
       return this.known.set(file, { file, sessionId: path.basename(file, '.jsonl'), stats, head, tail });
     } catch {
       return undefined;
     } finally {
-      await handle.close();
+      if (descriptor !== undefined) closeSync(descriptor);
     }
   }
 

@@ -100,7 +100,8 @@ async function watching(box, count, atMost = undefined) {
 /** A second extension, which shares the host with Hailtree and measures what runs between its timers. */
 const PROBE = `
   const fs = require('fs');
-  exports.activate = () => process.on('SIGUSR2', () => {
+  fs.writeFileSync(__dirname + '/pid', String(process.pid));
+  process.on('SIGUSR2', () => {
     const ranMs = () => parseInt(fs.readFileSync('/proc/thread-self/schedstat', 'utf8')) / 1e6;
     let [last, longest] = [ranMs(), 0];
     const timer = setInterval(() => {
@@ -110,7 +111,7 @@ const PROBE = `
       clearInterval(timer);
       fs.writeFileSync(__dirname + '/longest', String(longest));
     }, 1);
-  }) && fs.writeFileSync(__dirname + '/pid', String(process.pid));`;
+  });`;
 
 async function openEditor(box, folder) {
   const manifest = { name: 'probe', publisher: 'bench', version: '1.0.0', engines: { vscode: '*' }, main: 'probe.js' };

@@ -22,7 +22,6 @@ export default async function () {
     const client = await box.connect();
     await client.call('agent/create', { name: 'long', fromSession: sessionId, trust: true });
     const window = await openWorkbench(box, { folder: repo });
-    await window.page.addInitScript(NOTE_FIRST_PAINT);
 
     const times = [];
     for (let round = 0; round < OPENINGS; round++) times.push(await timeOpening(window));
@@ -48,29 +47,25 @@ export default async function () {
   }
 }
 
-/** Runs in every new frame. It notes the time after the frame in which the newest message is first drawn. */
-const NOTE_FIRST_PAINT = `(function look() {
-  const isDrawn = [...document.querySelectorAll('.answer')].at(-1)?.textContent.includes('Answer ${MESSAGES / 4 - 1}');
-  if (isDrawn) setTimeout(() => (window.paintedAt = Date.now()));
-  else requestAnimationFrame(look);
-})()`;
+/** From the next click to the end of the frame that draws the newest message. code-server's webviews share its origin. */
+const TIME_TO_PAINT = `({ ms: new Promise((resolve) => addEventListener('click', () => {
+  const clickedAt = performance.now();
+  (function look() {
+    const inside = (parent, frame) => parent?.querySelector(frame)?.contentDocument;
+    const answers = inside(inside(document, 'iframe.webview'), '#active-frame')?.querySelectorAll('.answer') ?? [];
+    const isDrawn = [...answers].at(-1)?.textContent.includes('Answer ${MESSAGES / 4 - 1}');
+    if (isDrawn) setTimeout(() => resolve(performance.now() - clickedAt));
+    else requestAnimationFrame(look);
+  })();
+}, { capture: true, once: true })) })`;
 
-/** From the click on the agent's name to the newest message on screen. */
 async function timeOpening(window) {
   await window.runCommand('Hailtree: Resume Agent');
-  await window.page.evaluate(
-    `addEventListener('click', () => (window.clickedAt = Date.now()), { capture: true, once: true })`,
-  );
+  const pending = await window.page.evaluateHandle(TIME_TO_PAINT);
   await window.pick('long');
-  const paintedAt = await waitFor('the conversation', () =>
-    window
-      .webview()
-      .locator('body')
-      .evaluate(() => globalThis.paintedAt),
-  );
-  const clickedAt = await window.page.evaluate('window.clickedAt');
+  const time = await pending.evaluate(({ ms }) => ms);
   await window.runCommand('View: Close All Editors');
-  return paintedAt - clickedAt;
+  return time;
 }
 
 async function measureStream(box, page) {
@@ -96,10 +91,10 @@ async function measureStream(box, page) {
   report('tasks over 50 ms while streaming', tasks.length, 'tasks', { atMost: 0, detail });
   const quarter = Math.floor(posts.length / 4);
   const [early, late] = [posts.slice(0, quarter), posts.slice(-quarter)].map(
-    (some) => sum(some, 'bytes') / sum(some, 'text'),
+    (some) => (sum(some, 'bytes') - sum(some, 'text')) / some.length,
   );
-  report('bytes posted for a byte of text, last quarter to first', late / early, 'x', {
+  report('bytes in a post beside its new text, last quarter to first', late / early, 'x', {
     atMost: 1.25,
-    detail: `${early.toFixed(1)} bytes at first, ${late.toFixed(1)} at last`,
+    detail: `${early.toFixed(0)} bytes at first, ${late.toFixed(0)} at last`,
   });
 }

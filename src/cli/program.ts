@@ -1,0 +1,33 @@
+import { Command, CommanderError } from 'commander';
+import { VERSION } from '../base/version';
+import { addAgentCommands } from './commands/agents';
+import { addDoctorCommand } from './commands/doctor';
+import { addHistoryCommands } from './commands/history';
+import { addListCommand } from './commands/list';
+import { addRunnerCommands } from './commands/runner';
+import { addServeCommand } from './commands/serve';
+import { addTerminalCommands } from './commands/terminal';
+
+/** The files in commands/ only declare. Each imports its action when it runs, so no command pays for another's code. */
+export async function runProgram(): Promise<void> {
+  const program = new Command('hailtree')
+    .description('See which Claude Code session needs you, and run long-lived agents.')
+    .version(VERSION)
+    .showHelpAfterError('Add --help to see what the command takes.')
+    .exitOverride();
+  addListCommand(program);
+  addHistoryCommands(program);
+  addAgentCommands(program);
+  addTerminalCommands(program);
+  addServeCommand(program);
+  addRunnerCommands(program);
+  addDoctorCommand(program);
+
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    // Commander has printed the help, the version or the mistake.
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  }
+}
