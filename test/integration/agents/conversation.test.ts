@@ -133,6 +133,7 @@ describe("an agent's conversation", () => {
   it('compacts in the same session, and clears into a new one', async () => {
     const agent = await agents.create();
     const first = await agents.complete(agent, 'damson');
+    await agents.complete(agent, 'An older CLI does not compact a single turn');
     const compacted = await agents.ended(await agents.call('agent/compact', agent));
     assert.deepEqual([compacted.status, compacted.sessionId], ['completed', first.sessionId]);
     assert.ok(agents.events(compacted).some(({ text }) => /^Conversation compacted/.test(text)));

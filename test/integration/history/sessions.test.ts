@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { exportMarkdown } from '../../../src/history/markdown';
+import { sharedFolder } from '../../support/project';
 import { ago, jsonLines, needsProc, record, stageSession } from '../../support/staged-session';
 import { spent, tokens, useHistory } from './support';
 
@@ -131,6 +132,12 @@ describe('past sessions', () => {
       );
       const { groups } = ask((index) => index.usage('project'));
       assert.deepEqual(groups, [{ key: path.join(box.home, 'shop'), tokens: tokens(3, 3) }]);
+    });
+
+    it('as expected in the public transcripts', function () {
+      const folder = sharedFolder('transcripts') ?? this.skip();
+      fs.cpSync(path.join(folder, 'projects'), path.join(box.configDir, 'projects'), { recursive: true });
+      assert.deepEqual(totals(), JSON.parse(fs.readFileSync(path.join(folder, 'expected.json'), 'utf8')).totals);
     });
 
     it("by model, and by the reader's own day", async () => {

@@ -137,7 +137,8 @@ describe('real interactive sessions', () => {
   it("another program's headless run", async () => {
     const run = box.spawn(box.env.CLAUDE_PATH, ['-p'], {
       cwd: box.folder('job'),
-      input: '<<slow 600 100>>',
+      // An older CLI records nothing until the model has answered once.
+      input: `${tool('Bash', { command: 'true' })}<<then>><<slow 600 100>>`,
       detached: true,
     });
     box.expose(run.pid);
