@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { makePrivateFolder } from '../base/files';
+import { makePrivateFolder, replaceFile } from '../base/files';
 import { asString, parseObject } from '../base/json';
 import { readLinesBackward } from '../base/lines';
 import { statOf } from '../base/small-files';
@@ -13,6 +13,8 @@ import type { AgentFolders, AgentRecord } from './records';
 /** An agent's transcripts. The CLI deletes those that are 30 days old, so Hailtree keeps a link or a copy of each. */
 export class Transcripts {
   private lastFound: string | undefined;
+  /** A held agent asks twice a second, and outside Linux a new table would start a program each time. */
+  private readonly processes = processTable();
 
   constructor(
     private readonly agent: AgentRecord,
@@ -74,8 +76,9 @@ export class Transcripts {
     if (!sessionId) return undefined;
     for (const entry of await readRegistry(configDir)) {
       if (entry.sessionId !== sessionId || entry.pid === own) continue;
-      const info = await processTable().get(entry.pid);
-      if (info && wroteEntry(info, entry) && !(own && (await ancestorsOf(entry.pid)).includes(own))) return entry.pid;
+      const info = await this.processes.get(entry.pid, entry.startedAt);
+      if (!info || !wroteEntry(info, entry)) continue;
+      if (!own || !(await ancestorsOf(entry.pid, this.processes)).includes(own)) return entry.pid;
     }
     return undefined;
   }
@@ -94,7 +97,7 @@ async function linkOrCopy(from: string, to: string): Promise<void> {
   try {
     fs.rmSync(draft, { force: true });
     await fs.promises.link(from, draft).catch(() => fs.promises.copyFile(from, draft, fs.constants.COPYFILE_FICLONE));
-    fs.renameSync(draft, to);
+    replaceFile(draft, to);
   } finally {
     fs.rmSync(draft, { force: true });
   }

@@ -1,5 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { errorCode } from './errors';
+
+const MAX_RENAMES = 20;
 
 export type TextEncoding = 'utf-8' | 'utf-16le' | 'utf-16be';
 
@@ -26,9 +29,27 @@ export function writeFileAtomic(file: string, content: string | Uint8Array, mode
   try {
     fs.writeFileSync(draft, content, { mode });
     fs.chmodSync(draft, mode);
-    fs.renameSync(draft, file);
+    replaceFile(draft, file);
   } catch (error) {
     fs.rmSync(draft, { force: true });
     throw error;
   }
+}
+
+/** Renames `draft` over `file`. Windows refuses that for as long as a reader or a virus scanner has either open. */
+export function replaceFile(draft: string, file: string, platform = process.platform): void {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return fs.renameSync(draft, file);
+    } catch (error) {
+      const isInUse = platform === 'win32' && ['EPERM', 'EACCES', 'EBUSY'].includes(errorCode(error) ?? '');
+      if (!isInUse || attempt === MAX_RENAMES) throw error;
+      pause(attempt * 5);
+    }
+  }
+}
+
+/** Blocks the thread, for the short waits of code that cannot await. */
+export function pause(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 }

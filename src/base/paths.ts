@@ -59,6 +59,11 @@ export function abbreviateHome(file: string, env: Environment): string {
   return file === home || file.startsWith(home + path.sep) ? `~${file.slice(home.length)}` : file;
 }
 
+/** On Windows, an editor's terminal says `c:` and others say `C:`, which would make two folders of one. */
+export function withUpperDrive(folder: string, platform = process.platform): string {
+  return platform === 'win32' ? folder.replace(/^[a-z]:/, (drive) => drive.toUpperCase()) : folder;
+}
+
 /** Whether `file` is `folder` or lies below it. Links are not resolved. */
 export function isInside(file: string, folder: string): boolean {
   const relative = path.relative(folder, file);

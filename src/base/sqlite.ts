@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type { DatabaseSync, DatabaseSyncOptions } from 'node:sqlite';
 import { errorMessage, HailtreeError } from './errors';
+import { pause } from './files';
 
 export type Database = DatabaseSync;
 type Sqlite = { DatabaseSync: typeof DatabaseSync };
@@ -56,7 +57,7 @@ export function retryWhileLocked<T>(work: () => T): T {
       return work();
     } catch (error) {
       if (!isLocked(error) || Date.now() > deadline) throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+      pause(10);
     }
   }
 }

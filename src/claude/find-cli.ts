@@ -72,7 +72,15 @@ function findIn(folders: string[], name: string): string | undefined {
   // On Windows, npm puts a shell script with no extension beside `claude.cmd`, and only the latter can be started.
   const needsExtension = process.platform === 'win32' && !/\.(exe|cmd|bat|[cm]?js)$/i.test(name);
   const names = needsExtension ? ['.exe', '.cmd', '.bat'].map((extension) => name + extension) : [name];
-  return folders.flatMap((folder) => names.map((file) => path.join(folder, file))).find(isProgram);
+  const found = folders.flatMap((folder) => names.map((file) => path.join(folder, file))).find(isProgram);
+  return found && behindShim(found);
+}
+
+/** Through npm's `claude.cmd`, cmd.exe would stand between: it has another pid, and cannot work in a network folder. */
+function behindShim(file: string): string {
+  if (path.basename(file).toLowerCase() !== 'claude.cmd') return file;
+  const program = path.join(path.dirname(file), 'node_modules', '@anthropic-ai', 'claude-code', 'bin', 'claude.exe');
+  return isProgram(program) ? program : file;
 }
 
 function isProgram(file: string): boolean {

@@ -146,7 +146,9 @@ function anchored(rules: unknown[], folder: string): string[] {
 function userConfigDirs(configDir: string, env: Environment): string[] {
   const folders = [configDir, path.join(userHome(env), '.claude')];
   return [
-    ...new Set(folders.flatMap((folder) => (fs.existsSync(folder) ? [folder, fs.realpathSync(folder)] : folder))),
+    ...new Set(
+      folders.flatMap((folder) => (fs.existsSync(folder) ? [folder, fs.realpathSync.native(folder)] : folder)),
+    ),
   ];
 }
 

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { asNumber, asObject, asString, type JsonObject } from '../base/json';
+import { withUpperDrive } from '../base/paths';
 import { projectSlug } from '../claude/config-dir';
 import { classifyTaggedText, classifyUserRecord, tokensOf, type UserRecord } from '../claude/records';
 import { oneLine } from '../conversation/safe-text';
@@ -97,7 +98,7 @@ export class Digest {
   /** `cwd` moves with every `cd`, and a fork opens with another folder's records. The file's place tells the real one. */
   private addCwd(cwd: string): void {
     const isHome = (folder: string): boolean => projectSlug(folder) === path.basename(this.file.folder);
-    if (!this.known.cwd || (!isHome(this.known.cwd) && isHome(cwd))) this.known.cwd = cwd || undefined;
+    if (!this.known.cwd || (!isHome(this.known.cwd) && isHome(cwd))) this.known.cwd = withUpperDrive(cwd) || undefined;
   }
 
   private addBookkeeping(record: JsonObject): void {

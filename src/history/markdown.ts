@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import MarkdownIt, { type Env } from 'markdown-it';
 import { errorMessage, HailtreeError } from '../base/errors';
+import { replaceFile } from '../base/files';
 import { readPages } from '../claude/transcript-events';
 import type { ConversationEvent } from '../conversation/events';
 import { toolSubject } from '../conversation/labels';
@@ -22,7 +23,7 @@ export async function exportMarkdown(session: ExportedSession, file: string): Pr
   const draft = `${file}.${process.pid}.tmp`;
   try {
     await fs.writeFile(draft, markdownOf(session));
-    await fs.rename(draft, file);
+    replaceFile(draft, file);
   } catch (cause) {
     await fs.rm(draft, { force: true }).catch(() => undefined);
     const message = `The session was not exported (${errorMessage(cause)}). Check that its transcript is still there, and that the folder can be written to.`;

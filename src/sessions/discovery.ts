@@ -7,7 +7,7 @@ import { readRegistryEntry, registeredPids, type RegistryEntry } from '../claude
 import { type Candidate, followClears, matchTranscripts, START_SLACK_MS } from './matching';
 import { Memo } from './memo';
 import { wroteEntry } from './processes';
-import type { ProcessInfo, ProcessTable } from './system/table';
+import { pidExists, type ProcessInfo, type ProcessTable } from './system/table';
 import type { Transcript, Transcripts } from './transcripts';
 
 /** A process that holds a session, with all that was found about it. */
@@ -58,9 +58,9 @@ export class Discovery {
     const holders = new Map<number, Holder>();
     for (const configDir of this.configDirs) {
       for (const pid of registeredPids(configDir)) {
-        const process = holders.has(pid) ? undefined : await this.table.get(pid);
-        const entry = process && (await this.readEntry(configDir, pid));
-        if (!entry || !wroteEntry(process, entry)) continue;
+        const entry = holders.has(pid) || !pidExists(pid) ? undefined : await this.readEntry(configDir, pid);
+        const process = entry && (await this.table.get(pid, entry.startedAt));
+        if (!entry || !process || !wroteEntry(process, entry)) continue;
         const file = this.transcripts.locate(configDir, entry);
         const transcript = file ? await this.transcripts.read(file) : undefined;
         holders.set(pid, { process, cwd: entry.cwd ?? transcript?.head.cwd, configDir, entry, file, transcript });

@@ -31,7 +31,8 @@ export class FolderWatcher implements Disposable {
 
   private open({ key, folder, name }: Target): boolean {
     try {
-      const watcher = fs.watch(folder, (_, changed) => {
+      // Watching a Windows short name, such as RUNNER~1, can abort the process.
+      const watcher = fs.watch(process.platform === 'win32' ? fs.realpathSync.native(folder) : folder, (_, changed) => {
         // The folder itself has gone. A new one may get its inode, and with it its key.
         if (changed === path.basename(folder)) this.close(key);
         if (!name || !changed || changed === name) this.onChange();

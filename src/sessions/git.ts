@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { withUpperDrive } from '../base/paths';
 import { readSmallFile, statOf } from '../base/small-files';
 
 export interface GitFacts {
@@ -12,7 +13,7 @@ export interface GitFacts {
 
 /** Reads git's files. Running git would be far slower, and would obey the configuration of a folder nobody trusted. */
 export function gitFacts(cwd: string): GitFacts | undefined {
-  for (let top = cwd; ; top = path.dirname(top)) {
+  for (let top = withUpperDrive(cwd); ; top = path.dirname(top)) {
     const facts = checkoutAt(top);
     if (facts || top === path.dirname(top)) return facts;
   }

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { errorMessage, HailtreeError } from '../base/errors';
-import { makePrivateFolder } from '../base/files';
+import { makePrivateFolder, replaceFile } from '../base/files';
 import { type Environment, hailtreePaths, type Paths } from '../base/paths';
 import { compareVersions } from '../base/version';
 import { writeLaunchers } from './launchers';
@@ -53,10 +53,11 @@ async function copyBundles(build: Build, bundles: string, copy: string): Promise
     }
     // A package.json higher up could otherwise declare the bundles to be ES modules.
     await fs.writeFile(path.join(draft, 'package.json'), '{ "type": "commonjs" }\n');
-    await fs.rename(draft, copy);
+    if (!existsSync(copy)) replaceFile(draft, copy);
   } catch (error) {
-    await fs.rm(draft, { recursive: true, force: true });
     if (!existsSync(copy)) throw error;
+  } finally {
+    await fs.rm(draft, { recursive: true, force: true });
   }
 }
 

@@ -1,16 +1,20 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 
 const HAS_PROC = process.platform === 'linux';
 
+function readProc(pid: number, name: string) {
+  try {
+    return fs.readFileSync(`/proc/${pid}/${name}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
 /** The fields of /proc/<pid>/stat from the state on, if the process exists. */
 function stat(pid: number) {
-  try {
-    const text = fs.readFileSync(`/proc/${pid}/stat`, 'utf8');
-    return text.slice(text.lastIndexOf(')') + 2).split(' ');
-  } catch {
-    return undefined;
-  }
+  const text = readProc(pid, 'stat');
+  return text ? text.slice(text.lastIndexOf(')') + 2).split(' ') : undefined;
 }
 
 /** A zombie counts as ended: in a container, nothing may ever collect it. */
@@ -19,9 +23,23 @@ export function isAlive(pid: number) {
   return signal(pid, 0);
 }
 
-/** What tells a process from a later one with its pid, where the system has it. */
+/** What tells a process from a later one with its pid. */
 export function startTime(pid: number) {
-  return stat(pid)?.[19];
+  return HAS_PROC ? stat(pid)?.[19] : lookUp(pid, { ps: 'lstart', cim: 'CreationDate.Ticks' }) || undefined;
+}
+
+export function commandLine(pid: number) {
+  return HAS_PROC ? readProc(pid, 'cmdline') : lookUp(pid, { ps: 'args', cim: 'CommandLine' });
+}
+
+/** One field of a process, where there is no /proc. Empty if it has ended. */
+function lookUp(pid: number, field: { ps: string; cim: string }) {
+  const script = `(Get-CimInstance Win32_Process -Filter 'ProcessId=${pid}').${field.cim}`;
+  const [program, ...args] =
+    process.platform === 'win32'
+      ? ['powershell', '-NoProfile', '-Command', script]
+      : ['ps', '-ww', '-o', `${field.ps}=`, '-p', String(pid)];
+  return spawnSync(program, args, { encoding: 'utf8' }).stdout?.trim() ?? '';
 }
 
 export function signal(pid: number, name: string | number) {
@@ -55,7 +73,7 @@ export function descendantsOf(pid: number): number[] {
 /** Kills a process that the tests started, with all that it started. Returns their pids. */
 export function killTree(pid: number) {
   if (process.platform === 'win32') {
-    if (isAlive(pid)) execFileSync('taskkill', ['/pid', String(pid), '/t', '/f'], { stdio: 'ignore' });
+    spawnSync('taskkill', ['/pid', String(pid), '/t', '/f'], { stdio: 'ignore' });
     return [pid];
   }
   // Stopped, it cannot start another while its children are listed.

@@ -7,7 +7,7 @@ import { readAddress } from '../../src/api/address';
 import { hailtreePaths } from '../../src/base/paths';
 import { connectRunner } from '../../src/setup/runner';
 import { startMockApi } from './mock-api';
-import { isAlive, killTree, startTime } from './processes';
+import { commandLine, isAlive, killTree, startTime } from './processes';
 import { CLAUDE, CLI, DIST, findProgram } from './project';
 import { waitFor } from './wait';
 
@@ -40,7 +40,7 @@ export async function createSandbox() {
  */
 export class Sandbox {
   // macOS's own temporary folder is too long for the sockets below it.
-  readonly root = fs.realpathSync(fs.mkdtempSync(path.join(IS_WINDOWS ? os.tmpdir() : '/tmp', 'hailtree-')));
+  readonly root = fs.realpathSync.native(fs.mkdtempSync(path.join(IS_WINDOWS ? os.tmpdir() : '/tmp', 'hailtree-')));
   readonly home = this.folder('home');
   readonly configDir = this.folder('home/.claude');
   readonly procRoot = this.folder('proc');
@@ -53,7 +53,9 @@ export class Sandbox {
   /** `api` is the scripted model: see mock-api.ts. */
   constructor(readonly api) {
     open.add(this);
-    const inherited = ['SystemRoot', 'ComSpec', 'PATHEXT'].filter((name) => process.env[name]);
+    const inherited = ['SystemRoot', 'ComSpec', 'PATHEXT', 'PSModulePath', 'PSModuleAnalysisCachePath'].filter(
+      (name) => process.env[name],
+    );
     this.env = {
       ...Object.fromEntries(inherited.map((name) => [name, process.env[name]])),
       PATH: this.searchPath(),
@@ -128,6 +130,7 @@ export class Sandbox {
   spawn(program: string, args: string[], { env = {}, cwd = this.home, input = undefined, ...options } = {}) {
     const child = spawn(program, args, { cwd, env: { ...this.env, ...env }, ...options });
     if (child.pid) this.adopt(child.pid);
+    child.once('exit', () => this.started.delete(child.pid));
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr'])
       child[name]?.setEncoding('utf8').on('data', (text) => (output[name] += text));
@@ -167,13 +170,14 @@ export class Sandbox {
     const pid = readAddress(this.paths)?.pid;
     if (!pid || !isAlive(pid)) return undefined;
     // A runner that was killed leaves its address behind, and its pid may since have gone to another process.
-    const isOurs = process.platform !== 'linux' || fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(this.root);
+    const isOurs = commandLine(pid).includes(this.root);
     return isOurs ? pid : undefined;
   }
 
   /** Records a process that was started from this sandbox, so that it ends with it. */
   adopt(pid: number | undefined) {
-    if (pid) this.started.set(pid, startTime(pid));
+    const start = pid && startTime(pid);
+    if (start) this.started.set(pid, start);
   }
 
   /** Shows a process of this sandbox under HAILTREE_PROC_ROOT. */

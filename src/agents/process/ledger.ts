@@ -7,7 +7,7 @@ import { asObject, asString, parseObject } from '../../base/json';
 import type { Log } from '../../base/log';
 import type { Paths } from '../../base/paths';
 import { readSmallFile } from '../../base/small-files';
-import { isSameProcess, processStart } from '../../sessions/processes';
+import { processStart } from '../../sessions/processes';
 import { killTree } from './tree';
 
 const FORMAT = 1;
@@ -44,7 +44,7 @@ export class ProcessLedger {
 
   async add(pids: number[]): Promise<void> {
     for (const pid of pids) {
-      const start = await processStart(pid);
+      const start = await this.startOf(pid);
       if (start) this.starts.set(pid, start);
     }
     if (pids.length > 0) this.write();
@@ -59,13 +59,19 @@ export class ProcessLedger {
   async end(pids: number[]): Promise<void> {
     await Promise.all(
       pids.map(async (pid) => {
-        const isRunning = (): Promise<boolean> => isSameProcess(pid, this.starts.get(pid));
+        const start = this.starts.get(pid);
+        const isRunning = async (): Promise<boolean> => start !== undefined && (await this.startOf(pid)) === start;
         if (await isRunning()) await killTree(pid);
         for (let polls = 0; polls < MAX_POLLS && (await isRunning()); polls++) await sleep(POLL_MS);
       }),
     );
     this.forget(pids);
     this.write();
+  }
+
+  /** Where a program has to list the processes, that can fail. A process that cannot be told is then left alone. */
+  private startOf(pid: number): Promise<string | undefined> {
+    return processStart(pid).catch((error: unknown) => void this.log.warn(errorMessage(error)));
   }
 
   private write(): void {

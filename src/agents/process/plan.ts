@@ -4,6 +4,7 @@ import { HailtreeError } from '../../base/errors';
 import type { Environment, Paths } from '../../base/paths';
 import { checkCli } from '../../claude/check-cli';
 import { cliEnvironment } from '../../claude/environment';
+import { NAME_THE_CLI } from '../../claude/find-cli';
 import { type Launch, planLaunch } from '../../claude/launch';
 import { agentFolders, type AgentRecord, type RunOptions } from '../records';
 
@@ -34,6 +35,11 @@ export async function planProcess(
     );
   }
   const cli = await checkCli(env);
+  // cmd.exe would go on in the Windows folder instead.
+  if (agent.cwd.startsWith('\\\\') && /\.(cmd|bat)$/i.test(cli.path)) {
+    const message = `${cli.path} cannot start in the network folder ${agent.cwd}. Find claude.exe, and ${NAME_THE_CLI}.`;
+    throw new HailtreeError('cli-broken', message);
+  }
   const { name, permissions, model, bare, workspace, cwd, configDir, dailyBudgetUsd } = agent;
   const { allowedTools = [], disallowedTools = [], maxBudgetUsd } = run.options;
   const { memory, generated } = agentFolders(paths, name);

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { namesIn } from '../../base/small-files';
 
-/** The processes that `pid` started. On Windows there is no need to know: `taskkill` follows the tree by itself. */
+/** The processes that `pid` started. Windows has no cheap way to tell, and there `taskkill` follows the tree. */
 export async function childrenOf(pid: number): Promise<number[]> {
   if (process.platform === 'win32') return [];
   const listed = process.platform === 'linux' ? listedInProc(pid) : await run('/usr/bin/pgrep', ['-P', String(pid)]);

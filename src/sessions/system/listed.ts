@@ -32,10 +32,12 @@ export class ListedProcesses implements ProcessTable {
     private readonly run: Run = runProgram,
   ) {}
 
-  async get(pid: number): Promise<ProcessInfo | undefined> {
+  async get(pid: number, seenAt = 0): Promise<ProcessInfo | undefined> {
     if (!pidExists(pid)) return undefined;
     const earlier = this.snapshot;
-    const listed = (await this.list(Date.now() - this.lister.maxAgeMs)).get(pid);
+    // In an older list the pid may be another process's. A time in the future means that the clock was set.
+    const notBefore = Math.max(Date.now() - this.lister.maxAgeMs, seenAt <= Date.now() ? seenAt : 0);
+    const listed = (await this.list(notBefore)).get(pid);
     if (listed || this.missed.has(pid) || this.snapshot !== earlier) return listed;
     const started = (await this.list(Infinity)).get(pid);
     // A zombie exists and is never listed. It must not cost a new list every time.

@@ -17,8 +17,8 @@ export interface ClaudeProcess extends ProcessInfo, Invocation {
 
 /** All that Hailtree needs to know of a system's processes. It never reads their environment. */
 export interface ProcessTable {
-  /** Undefined once the process has ended, also while it is a zombie. */
-  get(pid: number): Promise<ProcessInfo | undefined>;
+  /** Undefined once the process has ended, also while it is a zombie. What was known before `seenAt` is not used. */
+  get(pid: number, seenAt?: number): Promise<ProcessInfo | undefined>;
   /** This user's Claude Code sessions, but for the pids in `except`. */
   findClaude(except: ReadonlySet<number>): Promise<ClaudeProcess[]>;
 }

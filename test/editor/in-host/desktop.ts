@@ -6,7 +6,8 @@ import { createSandbox } from '../../support/sandbox';
 import { bundleSuite } from './bundle';
 
 async function main() {
-  const vscodeExecutablePath = await downloadAndUnzipVSCode();
+  // The oldest version that Hailtree supports. The launcher does not find the program of later ones on macOS.
+  const vscodeExecutablePath = await downloadAndUnzipVSCode('1.104.0');
   const box = await createSandbox();
   const suite = bundleSuite(box);
   const options = {

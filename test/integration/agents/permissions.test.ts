@@ -22,7 +22,9 @@ describe("an agent's permissions", () => {
   const { box, agents } = useAgents();
   const inside = (agent, name) => path.join(agent.cwd, name);
   const outside = () => box.write('elsewhere/outside.txt', 'OUTSIDE');
-  const servers = (name) => ({ mcpServers: { [name]: { command: 'node', args: [box.write('mcp.js', MCP_SERVER)] } } });
+  const servers = (name) => ({
+    mcpServers: { [name]: { command: process.execPath, args: [box.write('mcp.js', MCP_SERVER)] } },
+  });
 
   // This user allows everything, everywhere, and forbids one file.
   before(() => {
@@ -45,7 +47,7 @@ describe("an agent's permissions", () => {
       ['asked', bash('touch made')],
       ['asked', write(inside(agent, 'new.txt'))],
       ['refused', read(outside())],
-      ['asked', bash(`cat ${outside()}`)],
+      ['asked', bash(`cat '${outside().replaceAll(path.sep, '/')}'`)],
       ['refused', read(box.write(inside(agent, 'forbidden.txt'), 'forbidden'))],
     ]);
     assert.doesNotMatch(request, /HOOK-USER|mcp__user|OUTSIDE/);

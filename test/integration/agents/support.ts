@@ -174,7 +174,7 @@ export class Agents {
     const [pidFile, releaseFile] = [path.join(agent.cwd, `${name}.pid`), path.join(agent.cwd, `${name}.go`)];
     fs.writeFileSync(
       path.join(agent.cwd, `${name}.sh`),
-      `echo $$ > ${name}.pid; until [ -e ${name}.go ]; do sleep 0.1; done`,
+      `(cat /proc/$$/winpid 2>/dev/null || echo $$) > ${name}.pid; until [ -e ${name}.go ]; do sleep 0.1; done`,
     );
     return {
       prompt: tool('Bash', { command: `sh ${name}.sh`, ...input }),

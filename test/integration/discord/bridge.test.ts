@@ -127,7 +127,8 @@ describe('the Discord bridge', () => {
     signal(box.runnerPid(), 'SIGKILL');
     await waitFor('the second login', () => logins() === 2 && !isAlive(pid));
     serve.kill('SIGINT');
-    assert.equal((await serve.done).code, 0);
+    // Windows has no signals: the process is ended at once, and the bridge follows after its grace.
+    assert.equal((await serve.done).code, process.platform === 'win32' ? null : 0);
     await waitFor('the bot to log out', () => discord.connections() === 0);
   });
 

@@ -112,7 +112,8 @@ describe('terminal sessions on Discord', () => {
     );
   });
 
-  it('offers to carry on as an agent where it cannot type', async () => {
+  it('offers to carry on as an agent where it cannot type', async function () {
+    if (process.platform !== 'linux') this.skip();
     // `script` gives the CLI a terminal that is neither tmux's nor VS Code's.
     const command = `exec ${box.env.CLAUDE_PATH} --permission-mode default '<<say elsewhere>>'`;
     const terminal = box.spawn('script', ['-qec', command, '/dev/null'], { cwd: repo, env: { TERM: 'xterm' } });

@@ -5,6 +5,7 @@ import { parseStat } from '../../../src/sessions/system/linux';
 import { ListedProcesses } from '../../../src/sessions/system/listed';
 import { macos, parsePs } from '../../../src/sessions/system/macos';
 import { parseProcessLines, windows } from '../../../src/sessions/system/windows';
+import { waitFor } from '../../support/wait';
 
 // These follow the documented formats of ps, lsof and PowerShell.
 const PS = `
@@ -83,6 +84,19 @@ describe('the process table', () => {
     assert.equal((await table.get(process.pid)).pid, process.pid);
     assert.deepEqual([await table.get(ended), await table.findClaude(new Set()), outputs.length], [undefined, [], 1]);
     assert.equal((await table.get(process.ppid)).pid, process.ppid);
+  });
+
+  it('lists again for a session that began after the last list, in which its pid may be an ended process', async () => {
+    let lists = 0;
+    const table = new ListedProcesses(windows, undefined, async () => (lists++, powerShellLine(process.pid, '')));
+    await table.get(process.pid);
+    const listedBy = Date.now();
+    await table.get(process.pid, listedBy - 60_000);
+    await table.get(process.pid, listedBy + 60_000);
+    assert.equal(lists, 1);
+    await waitFor('the clock to move', () => Date.now() > listedBy);
+    await table.get(process.pid, listedBy + 1);
+    assert.equal(lists, 2);
   });
 
   it('tells an entry from one that an earlier owner of the pid left', () => {
