@@ -1,16 +1,22 @@
 // npm runs this after an install, before a pack, and in its own clone when it installs from a git URL.
-import { createRequire } from 'node:module';
+import fs from 'node:fs';
+import path from 'node:path';
 import { run } from './lib/prepare.mjs';
+import { PROJECT } from './lib/programs.js';
 
-function hasBundler() {
-  try {
-    return Boolean(createRequire(import.meta.url).resolve('esbuild'));
-  } catch {
-    return false;
+/**
+ * Under `npm install -g GIT_URL`, npm hands `-g` down to the install in its temporary clone. That installs no
+ * dependencies, and puts a link to the clone where the package is about to be unpacked.
+ */
+function mendGlobalInstall({ npm_config_global: isGlobal, npm_config_global_prefix: prefix }) {
+  if (isGlobal !== 'true' || !path.basename(PROJECT).startsWith('git-clone')) return true;
+  const place = path.join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules', 'hailtree');
+  if (fs.lstatSync(place, { throwIfNoEntry: false })?.isSymbolicLink() && fs.realpathSync(place) === PROJECT) {
+    fs.unlinkSync(place);
+    fs.mkdirSync(place);
   }
+  const args = ['ci', '--include=dev', '--ignore-scripts', '--global=false', '--prefix=.', '--no-audit', '--no-fund'];
+  return fs.existsSync(path.join(PROJECT, 'node_modules')) || run('npm', args, { shell: process.platform === 'win32' });
 }
 
-// Under `npm install -g`, npm hands the flag down to its install in the clone, which then installs nothing there.
-const args = ['ci', '--include=dev', '--ignore-scripts', '--global=false', '--prefix', '.', '--no-audit', '--no-fund'];
-const isInstalled = hasBundler() || run('npm', args, { shell: process.platform === 'win32' });
-process.exitCode = isInstalled && run(process.execPath, ['esbuild.js']) ? 0 : 1;
+process.exitCode = mendGlobalInstall(process.env) && run(process.execPath, ['esbuild.js']) ? 0 : 1;
