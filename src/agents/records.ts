@@ -17,7 +17,13 @@ export interface AgentRecord extends AgentOptions {
   /** When the usage limit resets. */
   heldUntil: string | null;
   /** What the agent's CLI last said of itself. */
-  reported: { subscription?: boolean; window?: number; commands?: { name: string; description: string }[] };
+  reported: {
+    subscription?: boolean;
+    window?: number;
+    commands?: { name: string; description: string }[];
+    /** The session's last answer came from a model that the agent no longer has, and resuming would keep that one. */
+    leavesModel?: boolean;
+  };
   createdAt: string;
 }
 

@@ -175,7 +175,9 @@ export class Worker {
 
   /** Takes effect with the next run. Another model may not be at its limit, so the queue tries again. */
   update(options: Partial<AgentOptions>): void {
-    this.save({ ...options, ...('model' in options && { heldUntil: null }) });
+    const { model, reported } = this.agent;
+    const leavesModel = options.model === null && (model !== null || reported.leavesModel);
+    this.save({ ...options, ...('model' in options && { heldUntil: null, reported: { ...reported, leavesModel } }) });
     this.publish();
   }
 
@@ -183,6 +185,11 @@ export class Worker {
     const heldUntil = time === null ? null : new Date(time).toISOString();
     if (heldUntil !== this.agent.heldUntil) this.context.store.recordAgent(Object.assign(this.agent, { heldUntil }));
     this.hold(this.usageHold());
+  }
+
+  compact(origin: RunOrigin, env: Environment): Promise<Run> {
+    if (this.transcripts.current() || this.isBusy) return this.send({ prompt: '/compact' }, origin, env, false);
+    throw new HailtreeError('no-conversation', `${this.agent.name} has no conversation to compact yet.`);
   }
 
   clear(): Promise<void> {
@@ -222,6 +229,8 @@ export class Worker {
   async close(outcome: Outcome): Promise<void> {
     this.isClosed = true;
     clearTimeout(this.recheck);
+    // Only a turn that the CLI ends by itself tells its cost, which the daily budget needs.
+    await this.driver.interrupt(outcome);
     await this.driver.retire(this.running && outcome);
     await Promise.all([this.arrivals.drained(), this.changes.drained()]);
     await this.driver.retire(this.running && outcome);

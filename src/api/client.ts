@@ -1,7 +1,7 @@
 import net from 'node:net';
 import type { MessageConnection } from 'vscode-jsonrpc/node';
 import type { Disposable } from '../base/disposable';
-import { errorCode } from '../base/errors';
+import { errorCode, HailtreeError } from '../base/errors';
 import { hailtreePaths } from '../base/paths';
 import { VERSION } from '../base/version';
 import { readAddress } from './address';
@@ -28,8 +28,10 @@ export async function connect(options: ClientOptions): Promise<RunnerClient | un
   const socket = net.connect(address.socket).on('error', () => undefined);
   try {
     await shakeHands(socket, address.secret, 'client');
-  } catch {
-    return undefined;
+  } catch (error) {
+    if (errorCode(error) !== 'no-handshake') return undefined;
+    const message = `The runner, process ${address.pid}, does not answer. End that process and try again; queued messages are kept.`;
+    throw new HailtreeError('runner-not-answering', message);
   }
   const client = new RunnerClient(socket, events);
   try {

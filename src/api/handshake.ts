@@ -1,5 +1,6 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Socket } from 'node:net';
+import { HailtreeError } from '../base/errors';
 
 const SIZE = 32;
 const TIMEOUT_MS = 20_000;
@@ -11,7 +12,7 @@ const TIMEOUT_MS = 20_000;
 export async function shakeHands(socket: Socket, secret: string, role: 'client' | 'runner'): Promise<void> {
   const proof = (of: string, ...nonces: Buffer[]): Buffer =>
     createHmac('sha256', secret).update(of).update(Buffer.concat(nonces)).digest();
-  const timer = setTimeout(() => socket.destroy(), TIMEOUT_MS);
+  const timer = setTimeout(() => socket.destroy(new HailtreeError('no-handshake', 'No answer came.')), TIMEOUT_MS);
   try {
     const own = randomBytes(SIZE);
     socket.write(own);
@@ -35,7 +36,7 @@ function receive(socket: Socket): Promise<Buffer> {
       if (!bytes && !socket.destroyed) return;
       socket.off('readable', check).off('close', check);
       if (bytes?.length === SIZE) resolve(bytes);
-      else reject(new Error('The connection ended during the handshake.'));
+      else reject(socket.errored ?? new Error('The connection ended during the handshake.'));
     };
     socket.on('readable', check).on('close', check);
     check();

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode } from './errors';
@@ -16,7 +17,9 @@ export function detectEncoding(bytes: Uint8Array): TextEncoding {
 
 /** Decodes a file that a person saved. The result has no byte order mark. */
 export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder(detectEncoding(bytes)).decode(bytes);
+  const encoding = detectEncoding(bytes);
+  // What is not UTF-8 comes from an older Windows editor, as a rule.
+  return new TextDecoder(encoding === 'utf-8' && !isUtf8(bytes) ? 'windows-1252' : encoding).decode(bytes);
 }
 
 export function makePrivateFolder(folder: string): void {

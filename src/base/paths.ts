@@ -70,6 +70,15 @@ export function isInside(file: string, folder: string): boolean {
   return relative !== '..' && !relative.startsWith(`..${path.sep}`) && !path.isAbsolute(relative);
 }
 
+/** The runner has another working folder, so a shell's relative paths are resolved before they are sent to it. */
+export function withAbsolutePaths(env: Environment): Environment {
+  const folders = ['CLAUDE_CONFIG_DIR', 'HAILTREE_HOME', 'HAILTREE_WORKSPACE_ROOT', 'HAILTREE_PROC_ROOT'];
+  // A program's bare name is looked up on PATH.
+  const names = /[\\/]/.test(env.CLAUDE_PATH ?? '') ? [...folders, 'CLAUDE_PATH'] : folders;
+  const relative = names.filter((name) => env[name] && !path.isAbsolute(env[name]));
+  return { ...env, ...Object.fromEntries(relative.map((name) => [name, pathVariable(env, name)])) };
+}
+
 /** An environment that is fit to hand to another process. */
 export function withoutSecrets(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => name.toUpperCase() !== 'DISCORD_TOKEN'));

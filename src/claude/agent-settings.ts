@@ -60,6 +60,17 @@ export function rejectedSetting(wanted: JsonObject, file: string, report: JsonOb
   return missingFrom(sources.find(({ source }) => source === 'flagSettings')?.settings ?? {}, wanted, '');
 }
 
+/** Why the CLI has dropped the project's settings in `file` as a whole, if it has. */
+export function droppedProjectSettings(file: string, report: JsonObject): string | undefined {
+  if (asArray(report.sources).some((entry) => asObject(entry)?.source === 'projectSettings')) return undefined;
+  const error = asArray(report.errors)
+    .map(asObject)
+    .find((entry) => entry?.file === file);
+  if (!error) return undefined;
+  const key = asString(error.path);
+  return oneLine(`${key ? `"${key}": ` : ''}${asString(error.message) ?? 'invalid'}`, 400);
+}
+
 function missingFrom(kept: unknown, wanted: unknown, key: string): string | undefined {
   // An object that lost its only entry is dropped too, and that entry is the one to name.
   const hasOneEntry = isObject(wanted) && Object.keys(wanted).length === 1;

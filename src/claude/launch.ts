@@ -3,7 +3,8 @@ import path from 'node:path';
 import { asArray, asObject, asString, type JsonObject } from '../base/json';
 import { type Environment, userHome } from '../base/paths';
 import { readAgentSettings, workspaceFiles } from './agent-settings';
-import { badSettings, readSettingsFile, readUserFile } from './settings-file';
+import { readMcpServers, readProjectConfig } from './project-config';
+import { readSettingsFile, readUserFile } from './settings-file';
 
 const MODES = { ask: 'default', edit: 'acceptEdits', 'read-only': 'dontAsk', personal: undefined };
 /** The tools that run commands or change files. */
@@ -42,6 +43,8 @@ export interface Launch {
   settingsFile: string;
   /** The part of that file which the user wrote for this agent or this run. The CLI has to accept all of it. */
   wanted: JsonObject;
+  /** The CLI has to load this file too, or the project's deny rules would be gone without a word. */
+  projectSettingsFile?: string;
   /** Changes whenever what the agent may do changes. */
   rulesKey: string;
 }
@@ -56,18 +59,20 @@ export function planLaunch(options: LaunchOptions): Launch {
   const settings = isPersonal ? personalSettings(wanted, options) : isolatedSettings(wanted, user, options);
   const mode = asString(asObject(wanted.permissions)?.defaultMode) ?? MODES[options.permissions];
 
+  const sources = settingSources(options);
+  const project = sources === 'project' ? readProjectConfig(cwd, user) : undefined;
+
   const files: Record<string, string> = {};
   const generate = (name: string, content: string): string => {
     files[path.join(options.generated, name)] = content;
     return path.join(options.generated, name);
   };
   const settingsFile = generate('settings.json', JSON.stringify(settings, null, 2));
-  const args = [`--setting-sources=${settingSources(options)}`, `--settings=${settingsFile}`];
+  const args = [`--setting-sources=${sources}`, `--settings=${settingsFile}`];
   if (mode) args.push(`--permission-mode=${mode}`);
   if (cwd !== workspace) args.push(`--add-dir=${own.inbox}`);
   if (!isPersonal) args.push('--strict-mcp-config');
-  const shared = isPersonal || bare || cwd === workspace ? [] : [path.join(cwd, '.mcp.json')];
-  const mcpServers = Object.assign({}, ...[...shared, own.mcp].map(readMcpServers)) as JsonObject;
+  const mcpServers = { ...(bare ? {} : project?.mcpServers), ...readMcpServers(own.mcp) };
   if (Object.keys(mcpServers).length > 0) {
     args.push(`--mcp-config=${generate('mcp.json', JSON.stringify({ mcpServers }))}`);
   }
@@ -79,7 +84,8 @@ export function planLaunch(options: LaunchOptions): Launch {
   // Otherwise a resumed session keeps the instructions that it began with.
   args.push('--system-prompt-snapshot=off');
   if (model) args.push(`--model=${model}`);
-  return { args, env: { ...options.env, ...variablesIn(user) }, files, settingsFile, wanted, rulesKey };
+  const env = { ...options.env, ...variablesIn(user) };
+  return { args, env, files, settingsFile, wanted, projectSettingsFile: project?.settingsFile, rulesKey };
 }
 
 function settingSources({ permissions, workspace, cwd, configDir, env }: LaunchOptions): string {
@@ -150,14 +156,6 @@ function userConfigDirs(configDir: string, env: Environment): string[] {
       folders.flatMap((folder) => (fs.existsSync(folder) ? [folder, fs.realpathSync.native(folder)] : folder)),
     ),
   ];
-}
-
-function readMcpServers(file: string): JsonObject {
-  const config = readSettingsFile(file);
-  if (Object.keys(config).length === 0) return {};
-  const servers = asObject(config.mcpServers);
-  if (!servers) throw badSettings(file, 'its servers have to be in an object named "mcpServers"');
-  return servers;
 }
 
 /** They may hold keys, so they go in the environment and never in a file of Hailtree's. */

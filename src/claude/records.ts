@@ -21,7 +21,7 @@ export function classifyUserRecord(record: JsonObject): UserRecord {
   if (record.isMeta === true) return { kind: 'meta' };
 
   const text = textsOf(blocks)
-    .map((part) => part.replace(INJECTED_CONTEXT, ''))
+    .map((part) => withoutPasteMarks(part.replace(INJECTED_CONTEXT, '')))
     .filter(Boolean)
     .join('\n');
   if (text.startsWith('[Request interrupted by user')) return { kind: 'interrupt' };
@@ -29,6 +29,11 @@ export function classifyUserRecord(record: JsonObject): UserRecord {
   if (tagged) return tagged;
   const hasMedia = blocks.some((block) => block.type === 'image' || block.type === 'document');
   return text.trim() || hasMedia ? { kind: 'prompt', text } : { kind: 'meta' };
+}
+
+/** The CLI puts tags around a long paste, for the model's eyes. */
+export function withoutPasteMarks(text: string): string {
+  return text.replace(/<pasted_content(?: [^<>]*)?>\n?|\n?<\/pasted_content(?: [^<>]*)?>/g, '');
 }
 
 /** The CLI wraps what it does by itself in tags, in `user` records and in `system/local_command` ones. */

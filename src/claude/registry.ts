@@ -20,7 +20,7 @@ export interface RegistryEntry {
   version?: string;
   /** `cli` in a terminal, `sdk-cli` under `-p`. */
   entrypoint?: string;
-  /** The name that the user gave the session. */
+  /** The name that the user gave the session, with a suffix if another has it too, as a fork's original does. */
   name?: string;
   status?: RegistryStatus;
   /** A status that this version of Hailtree does not know. */
@@ -78,7 +78,7 @@ export function parseRegistryEntry(text: string, pid: number): RegistryEntry | u
     procStart: textOf('procStart') ?? asNumber(fields.procStart)?.toString(),
     version: textOf('version'),
     entrypoint: textOf('entrypoint'),
-    name: (textOf('nameSource') ?? 'user') === 'user' ? textOf('name') : undefined,
+    name: ['user', 'collision'].includes(textOf('nameSource') ?? 'user') ? textOf('name') : undefined,
     status,
     unknownStatus: status ? undefined : textOf('status'),
     waitingFor: textOf('waitingFor'),

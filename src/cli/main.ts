@@ -9,7 +9,7 @@ async function main(args: string[]): Promise<void> {
 }
 
 // A reader such as `head` may leave before the output ends.
-process.stdout.on('error', (error) => process.exit(errorCode(error) === 'EPIPE' ? 0 : 1));
+process.stdout.on('error', (error) => process.exit(errorCode(error) === 'EPIPE' ? process.exitCode : 1));
 
 main(process.argv.slice(2)).catch((error: unknown) => {
   process.stderr.write(`hailtree: ${plainText(errorMessage(error))}\n`);

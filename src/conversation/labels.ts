@@ -18,7 +18,13 @@ const TELLING_FIELDS = [
 /** What a tool call acts on, in one line: its command, file or question. */
 export function toolSubject(input: Record<string, unknown>, max = 200): string {
   const [first] = Array.isArray(input.questions) ? (input.questions as ({ question?: unknown } | null)[]) : [];
-  const candidates = [first?.question, ...TELLING_FIELDS.map((field) => input[field]), ...Object.values(input)];
+  const heading = typeof input.plan === 'string' && /^\s*#+ (.+)/.exec(input.plan)?.[1];
+  const candidates = [
+    first?.question,
+    heading,
+    ...TELLING_FIELDS.map((field) => input[field]),
+    ...Object.values(input),
+  ];
   return oneLine(candidates.find((value): value is string => typeof value === 'string' && value !== '') ?? '', max);
 }
 

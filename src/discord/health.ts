@@ -11,8 +11,8 @@ const PROBLEMS = [
   'discord-no-commands',
   'discord-missing-permission',
   'discord-no-access',
-  'discord-not-set-up',
   'discord-token-shared',
+  'discord-not-set-up',
 ] as const;
 
 /** Trying again would only use up logins. */

@@ -60,12 +60,19 @@ export function handleInteractions(bridge: Bridge, commands: Command[], controls
     dispatch(interaction)
       .catch((error: unknown) => {
         const code = error instanceof DiscordAPIError ? error.code : undefined;
-        if (code === RESTJSONErrorCodes.InteractionHasAlreadyBeenAcknowledged) return health.noteSharedToken();
+        if (wasAnsweredElsewhere(error)) return health.noteSharedToken();
         if (!isHailtreeError(error)) log.warn(`An interaction failed: ${errorMessage(error)}`);
         return code === RESTJSONErrorCodes.UnknownInteraction ? undefined : refuse(interaction, error);
       })
-      .catch((error: unknown) => log.warn(`An interaction could not be answered: ${errorMessage(error)}`));
+      .catch((error: unknown) => {
+        if (wasAnsweredElsewhere(error)) health.noteSharedToken();
+        else log.warn(`An interaction could not be answered: ${errorMessage(error)}`);
+      });
   });
+}
+
+function wasAnsweredElsewhere(error: unknown): boolean {
+  return error instanceof DiscordAPIError && error.code === RESTJSONErrorCodes.InteractionHasAlreadyBeenAcknowledged;
 }
 
 /** A post as the answer to an interaction. */

@@ -3,6 +3,7 @@ import { errorCode, errorMessage, HailtreeError, isHailtreeError } from '../base
 import { formatAge } from '../conversation/labels';
 import { agentMessage } from './agents/incoming';
 import { carryOnAsAgent, replyToAlert } from './attention/reply';
+import { answerInWriting } from './attention/written-answer';
 import { type Bridge, isObeyed } from './bridge';
 import { Inbox } from './inbox';
 import type { Control } from './interactions';
@@ -110,6 +111,7 @@ async function receive(bridge: Bridge, message: APIMessage): Promise<void> {
 
 async function deliver(bridge: Bridge, message: APIMessage): Promise<void> {
   const { server, runner, client } = bridge;
+  if (await answerInWriting(bridge, message)) return;
   if (message.channel_id === server.alertsId) return replyToAlert(bridge, message);
   const agent = server.agentOf(message.channel_id);
   if (!agent) throw new HailtreeError('discord-not-linked', 'This channel has no agent any more.');

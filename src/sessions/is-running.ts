@@ -1,7 +1,11 @@
-/** Whether the user has a process with this pid. It costs one system call, but cannot tell a later owner of the pid. */
+import { readFileSync } from 'node:fs';
+
+/** Whether the user has a living process with this pid. It is cheap, but cannot tell a later owner of the pid. */
 export function isRunning(pid: number): boolean {
   try {
-    return process.kill(pid, 0);
+    process.kill(pid, 0);
+    // A process that has ended takes signals until its parent collects it, which tmux is sometimes slow to do.
+    return process.platform !== 'linux' || !/\) [ZX] [^)]*$/.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
   } catch {
     return false;
   }

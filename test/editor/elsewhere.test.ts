@@ -161,6 +161,17 @@ describe('conversations from elsewhere, in the editor', () => {
       await discord.post('counter', /^Nine at the desk/);
     });
 
+    it("lends an agent's conversation to a terminal, and says whose rules apply there", async () => {
+      await window.contextMenu(window.row('Agents', 'counter'), 'Open Agent in Terminal');
+      await window.notification('your own settings apply').waitFor();
+      await terminal().getByText('Nine at the desk').first().waitFor();
+      await live('the terminal', ({ origin, agent }) => origin === 'terminal' && agent === 'counter');
+      discord.say('counter', '<<say Ten, once it is back>>');
+      await discord.post('counter', '⏸️');
+      await window.runCommand('Terminal: Kill All Terminals');
+      await discord.post('counter', /^Ten, once/);
+    });
+
     it('has one login for two windows, outlasts either, and ends with the setting', async () => {
       const { pid } = await runner.call('bridge/status');
       const second = await window.newWindow(box.folder('home/other'));

@@ -178,6 +178,14 @@ describe('agents in the shell', () => {
       assert.match(result.stderr, /^hailtree: .*budget/);
     });
 
+    it('does not report success when its reader leaves before the run has ended', async () => {
+      const child = box.startHailtree(['run', 'bot', '<<slow 600 50>>'], { input: '' });
+      await waitFor('the first words', () => child.output.stdout);
+      child.stdout.destroy();
+      assert.equal((await child.done).code, 1);
+      await box.json(['stop', 'bot']);
+    });
+
     it('says how to answer an ask, and waits', async () => {
       const child = box.startHailtree(['run', 'bot', touch('asked')]);
       const id = await askId(child);

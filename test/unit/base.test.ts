@@ -40,6 +40,7 @@ describe('small general parts', () => {
         assert.equal(decodeText(bytes), text);
       }
     }
+    assert.equal(decodeText(Buffer.from('Größe', 'latin1')), 'Größe');
   });
 
   it('keeps a log within twice its cap, with the newest lines', () => {

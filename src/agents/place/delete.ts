@@ -6,12 +6,13 @@ import { type Environment, isInside } from '../../base/paths';
 import { namesIn } from '../../base/small-files';
 import { projectDir } from '../../claude/config-dir';
 import { findTranscript } from '../../claude/find-transcript';
+import { oneLine } from '../../conversation/safe-text';
 import { listSessions } from '../../sessions/list';
 import type { AgentContext } from '../context';
 import { agentFolders, type AgentRecord } from '../records';
 import { type DeletionJournal, erase } from './erase';
 import { isOwnWorkspace } from './workspace';
-import { removeWorktree, unsavedWork } from './worktree';
+import { ignoredFiles, removeWorktree, unsavedWork } from './worktree';
 
 /** The CLI's other folders that hold one entry for each session. */
 const SESSION_DATA = ['file-history', 'session-env', 'tasks'];
@@ -119,7 +120,10 @@ async function placeItems(
   const text = `Its worktree ${worktree.path} and the branch ${worktree.branch}`;
   const user = userOf(worktree.path, others);
   const reason = user ? `the agent ${user} works there` : await unsavedWork(worktree, env);
-  return [reason ? { text: `${text}, because ${reason}` } : { text, remove: () => removeWorktree(worktree, env) }];
+  if (reason) return [{ text: `${text}, because ${reason}` }];
+  const ignored = await ignoredFiles(worktree, env);
+  const loss = ignored.length > 0 ? `, with what git ignores there: ${oneLine(ignored.join(', '), 300)}` : '';
+  return [{ text: text + loss, remove: () => removeWorktree(worktree, env) }];
 }
 
 /** Goes by the recorded id, since two folders can share a slug. */

@@ -32,7 +32,7 @@ export function claimWorkspace(root: string, name: string): string {
 
 export function furnishWorkspace(workspace: string, name: string, instructions: string | undefined): void {
   const files = workspaceFiles(workspace);
-  const text = instructions?.trim() || `You are the agent "${name}".`;
+  const text = instructions?.trim() || defaultInstructions(name);
   fs.mkdirSync(path.dirname(files.settings), { recursive: true });
   fs.mkdirSync(files.inbox);
   fs.writeFileSync(path.join(workspace, MARKER), `${JSON.stringify({ format: 1, agent: name })}\n`);
@@ -42,7 +42,10 @@ export function furnishWorkspace(workspace: string, name: string, instructions: 
 
 /** Gives a new workspace the instructions, settings, hooks and MCP servers of another. */
 export function copyConfiguration(from: string, to: string): void {
-  const filter = (file: string): boolean => file !== path.join(from, MARKER);
+  const { instructions } = workspaceFiles(from);
+  // Instructions that nobody has written only give the other's name.
+  const isUnwritten = readSmallFile(instructions)?.trim() === defaultInstructions(path.basename(from));
+  const filter = (file: string): boolean => file !== path.join(from, MARKER) && !(file === instructions && isUnwritten);
   for (const name of ['CLAUDE.md', '.claude'].filter((name) => fs.existsSync(path.join(from, name)))) {
     fs.cpSync(path.join(from, name), path.join(to, name), { recursive: true, dereference: true, filter });
   }
@@ -52,4 +55,8 @@ export function copyConfiguration(from: string, to: string): void {
 export function isOwnWorkspace(workspace: string, name: string): boolean {
   const marker = parseObject(readSmallFile(path.join(workspace, MARKER)) ?? '');
   return marker?.agent === name && fs.lstatSync(workspace).isDirectory();
+}
+
+function defaultInstructions(name: string): string {
+  return `You are the agent "${name}".`;
 }

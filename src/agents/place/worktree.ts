@@ -65,6 +65,12 @@ export async function unsavedWork(worktree: Worktree, env: Environment): Promise
   }
 }
 
+/** What git ignores in the worktree, such as `.env`. It is no reason to keep one, since most have a `node_modules`. */
+export async function ignoredFiles({ path: folder }: Worktree, env: Environment): Promise<string[]> {
+  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+  return fs.existsSync(folder) ? (await git(folder, env, ...args)).split('\0').filter(Boolean) : [];
+}
+
 export async function removeWorktree({ path: folder, branch, repository }: Worktree, env: Environment): Promise<void> {
   await git(repository, env, 'worktree', 'remove', folder).catch((error: unknown) => {
     if (fs.existsSync(folder)) throw error;

@@ -6,7 +6,7 @@ import spawn from 'cross-spawn';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { makePrivateFolder, writeFileAtomic } from '../../base/files';
 import { asArray, asObject, asString, isObject, type JsonObject } from '../../base/json';
-import { rejectedSetting, workspaceFiles } from '../../claude/agent-settings';
+import { droppedProjectSettings, rejectedSetting, workspaceFiles } from '../../claude/agent-settings';
 import { NAME_THE_CLI } from '../../claude/find-cli';
 import { badSettings } from '../../claude/settings-file';
 import { STREAM_ARGS, StreamClient } from '../../claude/stream-client';
@@ -85,6 +85,9 @@ export class CliProcess {
     ]);
     const rejected = rejectedSetting(this.plan.wanted, this.plan.settingsFile, report);
     if (rejected) throw badSettings(workspaceFiles(workspace).settings, `Claude Code does not accept ${rejected}`);
+    const { projectSettingsFile: shared } = this.plan;
+    const dropped = shared && droppedProjectSettings(shared, report);
+    if (dropped) throw badSettings(shared, `Claude Code ignores all of it, also its deny rules (${dropped})`);
     return { subscription: isSubscription(asObject(greeting.account) ?? {}), commands: commandsIn(greeting) };
   }
 

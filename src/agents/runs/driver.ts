@@ -154,6 +154,7 @@ export class Driver {
     const { agent, context } = this;
     await this.retire();
     const args = [...(await this.resumeArgs()), ...(budget ? [`--max-budget-usd=${budget.toFixed(9)}`] : [])];
+    if (agent.reported.leavesModel && !plan.env.ANTHROPIC_MODEL) args.push('--model=default');
     if (turn.ending || this.turn !== turn) return undefined;
     makePrivateFolder(workspaceFiles(agent.workspace).inbox);
 
@@ -237,6 +238,8 @@ export class Driver {
       return context.emit('run/changed', publicRun(run));
     }
     Object.assign(turn.run, { tokens, costUsd, text: result.text || turn.run.text });
+    const hasDefaultModel = !this.cli?.plan.args.some((arg) => arg.startsWith('--model'));
+    if (agent.reported.leavesModel && hasDefaultModel && tokens.output > 0) this.report({ leavesModel: false });
     let { failure } = result;
     if (failure?.code === 'budget') failure = budgetFailure(agent, turn.run, context.store.spentToday(agent.name));
     if (result.usageLimit) this.listener.onUsageLimit(result.usageLimit);

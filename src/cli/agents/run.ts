@@ -83,6 +83,8 @@ async function attend(
     stopIfWanted();
   };
   process.on('SIGINT', interrupt);
+  // If the reader leaves first, so does this command, and nobody knows by then that the run will complete.
+  process.exitCode = 1;
 
   const ended = await followRun(link, name, submit, {
     onAccepted(accepted, snapshot) {
@@ -105,6 +107,7 @@ async function attend(
     printer?.endLine();
   });
 
+  if (ended.status === 'completed') process.exitCode = 0;
   if (printer) printer.end(ended);
   else printJson(ended);
   if (ended.status !== 'completed') {

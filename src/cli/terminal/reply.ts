@@ -26,7 +26,10 @@ export async function reply(id: string, typed: string | undefined, options: Repl
     }
     // The agent comes first, as a fork, so that a name or a folder that is refused leaves the session running.
     const { name } = await runner.call('agent/create', { name: asAgent, fromSession: sessionId, fork: true, trust });
-    await runner.call('terminal/end', { sessionId });
+    await runner.call('terminal/end', { sessionId }).catch(async (error: unknown) => {
+      await runner.call('agent/delete', { name });
+      throw error;
+    });
     const { runId } = await runner.call('run/send', { agent: name, prompt: text });
     if (json) return printJson({ sessionId, agent: name, runId });
     print(

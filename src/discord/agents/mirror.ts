@@ -139,7 +139,8 @@ export class Mirror {
   /** A mark on a message does not say why nothing happens. */
   private async tellHold(): Promise<void> {
     const waiting = [...this.views.values()].find(({ run }) => run.status === 'queued' && run.origin === 'discord');
-    const reason = (waiting && this.agent?.heldBecause) ?? null;
+    const asking = this.agent?.state === 'waiting' ? 'Your message waits until the open request is answered.' : null;
+    const reason = (waiting && (this.agent?.heldBecause ?? asking)) ?? null;
     if (reason && reason !== this.toldHold) {
       await this.bridge.poster.send(this.link.channelId, `held ${waiting?.run.runId}`, {
         content: `⏸️ ${literal(reason, 500)}`,

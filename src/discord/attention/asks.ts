@@ -148,7 +148,7 @@ export class Asks {
     const unknown = this.open.has(id)
       ? '🔒 Terminal sessions are no longer shared: answer it there.'
       : '↩️ No longer open';
-    await this.bridge.poster.conclude(record, settlement ? settlementLine(settlement) : unknown);
+    await this.bridge.poster.conclude(record, settlement ? settlementLine(settlement) : unknown, { ifOpen: true });
     await this.bridge.records.save(['ask', id, null]);
   }
 
@@ -163,7 +163,8 @@ export class Asks {
 
 function settlementLine(settlement: Settlement): string {
   const detail = settlement.choices?.map((chosen) => chosen.join(', ')).join(' · ') ?? settlement.message;
-  const mark = settlement.by === 'terminal' ? MARKS.allow : MARKS[settlement.outcome];
+  // Claude Code does not tell how its own dialog was answered.
+  const mark = settlement.by === 'terminal' ? '⌨️' : MARKS[settlement.outcome];
   return `${mark} **${literal(settlementLabel(settlement), 70)}**${detail ? `: ${literal(detail, 70)}` : ''}`;
 }
 

@@ -44,7 +44,9 @@ export function timeAgo(time: string): string {
   return `<t:${Math.floor(Date.parse(time) / 1000)}:R>`;
 }
 
-export async function lastAnswer({ transcript }: LiveSession): Promise<string | undefined> {
+/** For a session that stopped on an error, that error. */
+export async function lastAnswer({ transcript, reason, preview }: LiveSession): Promise<string | undefined> {
+  if (reason === 'error' && preview) return preview;
   if (!transcript) return undefined;
   for (let end = Infinity, pages = 0; end > 0 && pages < MAX_PAGES; pages++) {
     const page = await readPageBefore(transcript, end, 20).catch(() => undefined);

@@ -45,14 +45,7 @@ async function readReply(bridge: Bridge, message: APIMessage): Promise<{ session
   const { records, client } = bridge;
   const repliedTo = message.message_reference?.message_id;
   const [, alert] = records.all('alert').find(([, { messageId }]) => messageId === repliedTo) ?? [];
-  if (!alert) {
-    const isAsk = records.all('ask').some(([, { messageId }]) => messageId === repliedTo);
-    throw refusal(
-      isAsk
-        ? 'Answer that one with its buttons.'
-        : "To answer a session that is still running, use Discord's Reply on its alert.",
-    );
-  }
+  if (!alert) throw refusal("To answer a session that is still running, use Discord's Reply on its alert.");
   if (alert.agent)
     throw refusal(`That is the agent ${alert.agent}. Give it a channel with /link-agent, and write there.`);
   requireSharing(bridge);

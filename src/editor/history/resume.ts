@@ -52,6 +52,8 @@ export async function openAgentInTerminal(host: Host, { name, sessionId: current
   findCli(clientContext().env);
   const { sessionId, cwd, configDir } = await host.runner.call('agent/lend', { name });
   startedIn.set(sessionId, openClaudeTerminal(host, { cwd, args: ['--resume', sessionId], configDir, name }));
+  const note = `In the terminal your own settings apply, and not the rules and instructions of ${name}. Its messages wait until you leave.`;
+  void vscode.window.showInformationMessage(note);
 }
 
 function requireResumable({ sessionId, transcript }: StoredSession): void {
@@ -112,7 +114,9 @@ async function askPlace(
     {
       place: 'terminal' as const,
       label: 'In a terminal',
-      detail: owner ? `Messages to ${owner.name} wait until you leave it` : `Starts Claude Code in ${folder}`,
+      detail: owner
+        ? `With your own settings. Messages to ${owner.name} wait until you leave it`
+        : `Starts Claude Code in ${folder}`,
       iconPath: new vscode.ThemeIcon('terminal'),
     },
     {

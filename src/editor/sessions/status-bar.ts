@@ -8,6 +8,11 @@ import type { Host } from '../host';
 import { inert } from '../inert';
 
 const MAX_LISTED = 8;
+const NO_RUNNER = {
+  state: 'failed',
+  problem: 'The runner is not running, so the bridge is offline.',
+  problemCode: 'runner-stopped',
+} as const;
 
 /** Hailtree's one status bar item: the sessions' counts, and the state of the Discord bridge. */
 export function registerStatusBar(host: Host): void {
@@ -22,7 +27,7 @@ export function registerStatusBar(host: Host): void {
   };
   host.own(sessions.onDidChange((current) => render(item, current, bridge)));
   host.own(runner.on('bridge/status', showBridge));
-  host.own(runner.onDidDisconnect(() => showBridge(undefined)));
+  host.own(runner.onDidDisconnect(() => showBridge(bridge && { ...bridge, ...NO_RUNNER })));
   host.own(
     runner.onDidConnect((client) =>
       host.background('Asking about Discord', client.call('bridge/status').then(showBridge)),
@@ -66,7 +71,8 @@ function waitingLine(session: LiveSession): string {
   return inert(`${oneLine(sessionName(session), 50)}: ${session.unread ? 'unread' : stateWord(session)}`);
 }
 
-function bridgeLabel({ state, problem }: BridgeStatus): string {
+function bridgeLabel({ state, problem, problemCode }: BridgeStatus): string {
+  if (problemCode === NO_RUNNER.problemCode) return 'Discord offline';
   return state !== 'online' ? `Discord ${state}` : problem ? 'Discord needs attention' : 'Discord online';
 }
 

@@ -13,7 +13,7 @@ export function registerSetup(host: Host): void {
 async function stopRunner(host: Host): Promise<void> {
   if (!host.runner.current) return void vscode.window.showInformationMessage('The runner is not running.');
   const detail =
-    'Running turns end, and the Discord bridge goes offline. Queued messages wait until you next use an agent.';
+    'Running turns end, the Discord bridge goes offline, and prompts that are open in terminals have to be answered there. Queued messages wait until you next use an agent.';
   if (await vscode.window.showWarningMessage('Stop the runner?', { modal: true, detail }, 'Stop Runner')) {
     await host.runner.current?.call('runner/stop');
   }

@@ -62,7 +62,7 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
         await named(params).clear();
         return named(params).describe();
       },
-      'agent/compact': (params, peer) => named(params).send({ prompt: '/compact' }, originOf(peer), peer.env, false),
+      'agent/compact': (params, peer) => named(params).compact(originOf(peer), peer.env),
       'agent/stop': (params) => named(params).stop(),
       'agent/commands': (params) => named(params).agent.reported.commands ?? [],
       'agent/check': async (params, { env }) => ({ problem: await checkAgent(named(params).agent, env, context) }),

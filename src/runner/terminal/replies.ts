@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { asString, type JsonObject } from '../../base/json';
+import { checkCli } from '../../claude/check-cli';
 import { projectDir } from '../../claude/config-dir';
 import { classifyUserRecord, contentBlocks, textsOf } from '../../claude/records';
 import { readRegistryEntry, type RegistryEntry } from '../../claude/registry';
@@ -48,6 +49,8 @@ export class Replies {
   }
 
   async end(sessionId: string, peer: Peer): Promise<void> {
+    // The session is ended so that an agent can carry on, which none can without a CLI.
+    await checkCli(peer.env);
     await this.withIdleSession(sessionId, peer, async (session) => {
       this.context.log.info(`Ending process ${session.pid} for ${peer.surface}`);
       if ((await endProcess(session, 'SIGTERM')) !== 'running') return;

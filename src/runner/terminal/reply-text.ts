@@ -1,5 +1,6 @@
 import type { Surface } from '../../api/runner';
 import { HailtreeError } from '../../base/errors';
+import { withoutPasteMarks } from '../../claude/records';
 import { exceededLimit } from '../../conversation/limits';
 import { plainText } from '../../conversation/safe-text';
 
@@ -54,7 +55,7 @@ export function isCommand(text: string): boolean {
 
 /** Whether a recorded prompt holds the reply. Claude Code changes white space and drops invisible characters. */
 export function holdsReply(prompt: string, reply: string): boolean {
-  const letters = (text: string): string => visible(text).replace(/\s+/g, '').normalize();
+  const letters = (text: string): string => visible(withoutPasteMarks(text)).replace(/\s+/g, '').normalize();
   return letters(prompt).includes(letters(reply));
 }
 

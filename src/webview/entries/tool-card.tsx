@@ -17,6 +17,8 @@ import { Fold } from './fold';
 import { TodoCard } from './todos';
 
 const MAX_INPUT_LENGTH = 20_000;
+/** Claude Code writes a plan here, and then puts it to the user in a card of its own. */
+const PLAN_FILE = /[\\/]\.claude[^\\/]*[\\/]plans[\\/][^\\/]+\.md$/;
 
 const STATES: Record<ToolState, { icon: string; label: string }> = {
   running: { icon: 'loading', label: 'Running' },
@@ -98,7 +100,7 @@ function EditCard({ tool, edit }: { tool: ToolEntry; edit: Edit }): VNode {
       // A change that was not made should not look like one that was.
       key={state === 'failed'}
       class={`tool ${state}`}
-      startsOpen={state !== 'failed'}
+      startsOpen={state !== 'failed' && !PLAN_FILE.test(edit.file)}
       label={<Label tool={tool} name={edit.replacesFile ? 'Write' : 'Edit'} />}
       beside={[
         <FileLink path={edit.file} />,

@@ -77,6 +77,17 @@ describe('agents through crashes', () => {
     await agents.complete(agent, 'with no budget');
   });
 
+  it('counts the cost of a run that the stop of the runner cut short', async () => {
+    const agent = await agents.create();
+    const run = await agents.send(agent, `<<usage 100000 1000>>${bash('touch asked')}`);
+    await agents.ask(agent);
+    await agents.call('runner/stop');
+    await agents.client.closed;
+    await agents.connect();
+    const { status, costUsd } = await agents.ended(run);
+    assert.deepEqual([status, costUsd > 0.1], ['interrupted', true]);
+  });
+
   itOnUnix('ends no process that only has the id of one that was left', async () => {
     const other = box.spawn('sleep', ['600']);
     await agents.call('runner/stop');

@@ -137,6 +137,7 @@ describe("an agent's failures and limits", () => {
     await refuses(agents.send(agent, 'x', { attachments: [{ path: huge }] }), 'too-large', /huge\.bin.*25 MB/);
     await refuses(agents.send(agent, 'x', { attachments: Array(11).fill(small) }), 'too-large', /10/);
     await refuses(agents.send(agent, ' \n'), 'empty-message');
+    await refuses(agents.call('agent/compact', agent), 'no-conversation');
 
     await agents.streaming(await agents.send(agent, ENDLESS));
     await Promise.all(Array.from({ length: 100 }, (_, n) => agents.send(agent, `message ${n}`)));

@@ -105,6 +105,9 @@ describe("an agent's files", () => {
       box.write(path.join((await dirty).cwd, 'draft.txt'), 'unsaved');
       box.git((await ahead).cwd, 'commit', '--allow-empty', '-m', 'Unmerged');
 
+      box.write('shop/.git/info/exclude', '.env\n');
+      box.write(path.join((await clean).cwd, '.env'), 'KEY=1');
+      assert.match((await remove(await clean, { dryRun: true })).removed.join('\n'), /git ignores there: \.env$/m);
       assert.deepEqual((await remove(await clean)).kept, []);
       assert.match((await remove(await dirty)).kept[0], /uncommitted changes/);
       assert.match((await remove(await ahead)).kept[0], /1 unmerged commit/);

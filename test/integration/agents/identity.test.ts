@@ -91,6 +91,24 @@ describe("an agent's identity and place", () => {
     assert.ok(!isAlive(pid));
   });
 
+  it('goes back to the default model in the same conversation, and gives a fork its own name', async () => {
+    const agent = await agents.create();
+    const usual = (await agents.complete(agent, 'by default')).body.model;
+    await agents.call('agent/update', { name: agent.name, model: 'haiku' });
+    assert.match((await agents.complete(agent, 'with another')).body.model, /haiku/);
+    await agents.call('agent/update', { name: agent.name, model: null });
+    assert.equal((await agents.complete(agent, 'as before')).body.model, usual);
+    const fork = await agents.call('agent/fork', { name: agent.name, newName: 'second-self' });
+    assert.equal(fs.readFileSync(fork.instructionsFile, 'utf8'), 'You are the agent "second-self".\n');
+  });
+
+  it("takes a shell's relative paths from that shell's folder", async () => {
+    const cwd = box.folder('relative');
+    const env = { HAILTREE_WORKSPACE_ROOT: 'here', CLAUDE_CONFIG_DIR: path.relative(cwd, box.configDir) };
+    const { workspace, configDir } = await box.json(['agent', 'create', 'nearby'], { cwd, env });
+    assert.deepEqual([workspace, configDir], [path.join(cwd, 'here', 'nearby'), box.configDir]);
+  });
+
   it("works in a user's folder with the project's instructions, and writes nothing there", async () => {
     await refuses(agents.create({ folder: repo, trust: false }), 'folder-not-trusted', /--trust/);
     const before = box.git(repo, 'status', '--porcelain', '--ignored');

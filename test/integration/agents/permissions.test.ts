@@ -138,6 +138,29 @@ describe("an agent's permissions", () => {
     assert.match(request, /HOOK-OWN/);
   });
 
+  it("does not start on a project's settings that would sweep history away, or that the CLI ignores", async () => {
+    const folder = box.folder('careless');
+    const agent = await agents.create({ folder });
+    const cases = [
+      ['{"cleanupPeriodDays": 1}', /"cleanupPeriodDays" is below your own 30/],
+      ['{"permissions": {"deny": ["Read(./a)",]}}', /ignores all of it/],
+      ['{"model": 5, "permissions": {"deny": ["Read(./a)"]}}', /ignores all of it.*"model"/],
+    ];
+    for (const [text, message] of cases) {
+      const file = box.write('careless/.claude/settings.json', text);
+      const run = await agents.run(agent, 'never sent');
+      assertFailed(run, 'bad-settings', message);
+      assert.ok(run.error.startsWith(file));
+    }
+    box.write('careless/.claude/settings.json', '{"cleanupPeriodDays": 365, "disabledMcpjsonServers": ["off"]}');
+    box.write(
+      'careless/.mcp.json',
+      JSON.stringify({ mcpServers: { ...servers('on').mcpServers, ...servers('off').mcpServers } }),
+    );
+    const { request } = await agents.complete(agent, 'sent at last');
+    assert.deepEqual([request.includes('mcp__on'), request.includes('mcp__off')], [true, false]);
+  });
+
   const refusedSettings = [
     ['{"permissions": {"deny": ["Bash"]}', /not valid JSON .* line 1/],
     ['{"cleanupPeriodDays": 1}', /"cleanupPeriodDays"/],

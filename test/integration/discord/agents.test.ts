@@ -3,10 +3,12 @@ import fs from 'node:fs';
 import { setPresent, useBridge } from '../../support/bridge';
 import { streamAtOnce } from '../../support/discord/load';
 import { tool } from '../../support/mock-api';
+import { signal } from '../../support/processes';
 import { useSandbox } from '../../support/sandbox';
 import { waitFor } from '../../support/wait';
 
 const SUPPRESS_EMBEDS = 1 << 2;
+const DEFERRED = 5;
 const EPHEMERAL = 1 << 6;
 const SILENT = 1 << 12;
 
@@ -23,6 +25,19 @@ describe('agents on Discord', () => {
     waitFor('an answer', () =>
       discord.messages(message.channel_id).find((each) => each.message_reference?.message_id === message.id),
     );
+
+  it('acknowledges a command before it does the work, which may take longer than Discord waits', async function () {
+    if (process.platform === 'win32') this.skip();
+    const runner = box.runnerPid();
+    signal(runner, 'SIGSTOP');
+    const interaction = discord.userRunsCommand({ name: 'agents', channelId: discord.channel('general').id });
+    try {
+      assert.equal((await interaction.ack).type, DEFERRED);
+    } finally {
+      signal(runner, 'SIGCONT');
+    }
+    assert.match((await discord.outcome(interaction)).content, /no agent yet/);
+  });
 
   it('makes an agent and its private channel', async () => {
     await setPresent(discord.runner(), true);

@@ -94,6 +94,24 @@ describe("agents' asks on Discord", () => {
     assert.equal(discord.posts('asker').filter(({ content }) => content.includes('❓')).length, 1);
   });
 
+  it('takes a Reply for the answer to one question but for no permission, and says why a message waits', async () => {
+    const options = ['Postgres', 'MySQL'].map((label) => ({ label, description: label }));
+    const questions = [{ question: 'Which database?', header: 'Database', multiSelect: false, options }];
+    await send(`${tool('AskUserQuestion', { questions })}<<then>>${touch('schema')}`);
+    const question = await nextAsk();
+    discord.say('asker', '<<say Later>>');
+    await discord.post('asker', 'waits until the open request is answered');
+    discord.say('asker', 'SQLite please', { replyTo: question.id });
+    await toldModel('SQLite please');
+
+    const permission = await nextAsk();
+    await discord.command('agents');
+    discord.say('asker', 'yes', { replyTo: permission.id });
+    await discord.post('asker', 'with its buttons');
+    await discord.press(permission, 'Deny');
+    await discord.post('asker', /^Later/);
+  });
+
   it('closes an ask that was answered while the bridge was off', async () => {
     await send(touch('three'));
     const ask = await nextAsk();

@@ -6,7 +6,7 @@ import { bridgeService } from '../../../src/runner/bridge';
 import { BOT_PERMISSION_BITS, BOT_PERMISSIONS } from '../../../src/setup/discord';
 import { forgetLogins, openDiscord } from '../../support/bridge';
 import { isAlive, signal } from '../../support/processes';
-import { useSandbox } from '../../support/sandbox';
+import { createSandbox, useSandbox } from '../../support/sandbox';
 import { waitFor } from '../../support/wait';
 
 describe('the Discord bridge', () => {
@@ -100,6 +100,27 @@ describe('the Discord bridge', () => {
   it('warns when the token is in use elsewhere', async () => {
     discord.say('general', 'from the other machine', { userId: discord.ids.bot, nonce: 'other-machine' });
     await status({ state: 'online', problemCode: 'discord-token-shared' });
+  });
+
+  it('warns a second machine with the same token, even before it is set up', async function () {
+    if (process.platform === 'win32') this.skip();
+    const other = await createSandbox();
+    try {
+      other.env.HAILTREE_DISCORD_API = discord.apiUrl;
+      const second = await other.connect('editor');
+      await second.call('bridge/start', { token: discord.token });
+      await waitFor('its login', async () => (await second.call('bridge/status')).state === 'online');
+      // Held back, the second is the one that finds the command answered.
+      const { pid } = await second.call('bridge/status');
+      signal(pid, 'SIGSTOP');
+      await discord.command('agents').finally(() => signal(pid, 'SIGCONT'));
+      await waitFor(
+        'its warning',
+        async () => (await second.call('bridge/status')).problemCode === 'discord-token-shared',
+      );
+    } finally {
+      await other.dispose();
+    }
   });
 
   it('stops hammering a gateway that is down, and comes back', async () => {

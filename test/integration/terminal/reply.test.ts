@@ -70,6 +70,13 @@ describe('replying to a terminal session', () => {
     assert.equal(await delivered(() => reply(PARAGRAPHS)), PARAGRAPHS);
   });
 
+  it('confirms a reply that the CLI marks as pasted material, and shows it without the marks', async () => {
+    const json = JSON.stringify(Array.from({ length: 400 }, (_, index) => index));
+    assert.match(await delivered(() => reply(`Why does this not parse?\n${json}`)), /<pasted_content/);
+    const [{ snippet }] = await box.json(['search', 'does this not parse']);
+    assert.match(snippet, /^Why does this not parse\? \[0,1,/);
+  });
+
   it('sends text that ends in a backslash or a mention', async () => {
     box.write('project/notes.txt', 'the notes');
     for (const text of ['C:\\', 'see @not']) assert.equal(await delivered(() => reply(text)), text);
