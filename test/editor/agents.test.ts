@@ -8,8 +8,7 @@ import { useSandbox } from '../support/sandbox';
 import { eventually, waitFor } from '../support/wait';
 import { openWorkbench } from '../support/workbench';
 
-describe('agents in the editor', function () {
-  this.timeout(180_000);
+describe('agents in the editor', () => {
   const box = useSandbox();
   let window, project, runner;
   before(async () => {

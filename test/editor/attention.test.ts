@@ -89,8 +89,7 @@ describe('attention in the editor', () => {
     await pane.pressUntil('Escape', () => pane.registry().status === 'idle');
   }
 
-  before(async function () {
-    this.timeout(180_000);
+  before(async () => {
     [api, web] = [box.repo('api'), box.repo('api/web')];
     box.write('api/.git/info/exclude', 'web\n.claude\n');
     box.api.script('Touch a file', tool('Bash', { command: 'touch made' }));
@@ -293,12 +292,13 @@ describe('attention in the editor', () => {
 
   it('says why Claude Code makes no worktree of a repository that it does not trust yet', async () => {
     const fresh = box.repo('fresh');
+    box.folder('fresh/only-here');
     await second.runCommand('Hailtree: New Terminal Session');
     await second.pick('Other Folder…');
     const input = second.page.locator('.quick-input-box input');
     await eventually(async () => assert.match(await input.inputValue(), /^\//));
     await input.fill(`${fresh}/`);
-    await second.page.locator('.quick-input-list').getByText('.git', { exact: true }).waitFor();
+    await second.page.locator('.quick-input-list').getByText('only-here').waitFor();
     await second.page.getByRole('button', { name: 'Start Here' }).click();
     await second.pick('fresh, in a new worktree');
     await press(second, 'made no worktree of fresh', 'Start Without a Worktree');

@@ -24,8 +24,7 @@ describe('conversations from elsewhere, in the editor', () => {
     waitFor(`the model to get "${text}"`, () => box.api.requests.findLast(({ prompt }) => prompt.includes(text)));
   const terminal = () => window.page.locator('.xterm-rows:visible');
 
-  before(async function () {
-    this.timeout(180_000);
+  before(async () => {
     shop = box.repo('home/shop');
     discord = await openDiscord(box);
     const silent = { 'hailtree.notifications.permission': false };
@@ -175,7 +174,7 @@ describe('conversations from elsewhere, in the editor', () => {
     it('has one login for two windows, outlasts either, and ends with the setting', async () => {
       const { pid } = await runner.call('bridge/status');
       const second = await window.newWindow(box.folder('home/other'));
-      await shows(second, 'Discord online').waitFor({ timeout: 45_000 });
+      await shows(second, 'Discord online').waitFor();
       await window.page.close();
       await discord.command('agents');
       assert.deepEqual([discord.logins(), (await runner.call('bridge/status')).pid], [1, pid]);

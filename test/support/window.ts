@@ -31,9 +31,10 @@ export async function openWindow(context, url: string) {
       await page.keyboard.press('F1');
       await input.fill(`>${title}`, { timeout: 3000 });
       await entry(title).waitFor({ timeout: 3000 });
+      // The palette closes if a page that has just loaded takes the focus.
+      await entry(title).click({ timeout: 8000 });
       return true;
     });
-    await entry(title).click();
   }
 
   return {

@@ -103,6 +103,6 @@ async function launch(box: Sandbox, options) {
     colorScheme: 'dark',
     permissions: ['clipboard-read', 'clipboard-write'],
   });
-  context.setDefaultTimeout(12_000);
+  context.setDefaultTimeout(40_000);
   return { context, origin, configure };
 }
