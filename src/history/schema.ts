@@ -33,6 +33,7 @@ export const SCHEMA = `
     cost_usd REAL AS (facts ->> 'costUsd') STORED
   );
   CREATE INDEX files_by_folder ON files (folder, summary);
+  CREATE INDEX files_by_time ON files (modified_ms DESC, path);
   CREATE INDEX files_by_session ON files (session_id, modified_ms, config_dir);
 
   -- Each slice of a file adds a row to the next three tables. They are apart so that a query reads only its own.

@@ -114,7 +114,13 @@ const PROBE = `
   });`;
 
 async function openEditor(box, folder) {
-  const manifest = { name: 'probe', publisher: 'bench', version: '1.0.0', engines: { vscode: '*' }, main: 'probe.js' };
+  const manifest = {
+    name: 'probe',
+    publisher: 'bench',
+    version: '1.0.0',
+    engines: { vscode: '^1.104.0' },
+    main: 'probe.js',
+  };
   const otherExtensions = {
     'probe/package.json': JSON.stringify({ ...manifest, activationEvents: ['*'] }),
     'probe/probe.js': PROBE,

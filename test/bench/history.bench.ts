@@ -18,8 +18,9 @@ const COMMANDS = {
 const SIZES = {
   full: () => withHistory({ sessions: 2000, megabytes: 1000 }, (box) => compare(box, '1 GB', true)),
   tenth: () => withHistory({ sessions: 200, megabytes: 100 }, (box) => compare(box, '100 MB', false)),
-  many: () => withHistory({ sessions: 20_000, megabytes: 1000 }, (box) => alone(box, '20,000 sessions')),
-  giant: () => withHistory({ sessions: 200, megabytes: 100, giantMegabytes: 800 }, (box) => alone(box, '800 MB file')),
+  many: () => withHistory({ sessions: 20_000, megabytes: 1000 }, (box) => alone(box, '20,000 sessions', false)),
+  giant: () =>
+    withHistory({ sessions: 200, megabytes: 100, giantMegabytes: 800 }, (box) => alone(box, '800 MB file', true)),
 };
 
 export default async function () {
@@ -71,14 +72,14 @@ async function compare(box, size, hasTargets) {
   await reportMemory(box, size, hasTargets);
 }
 
-async function alone(box, size) {
+async function alone(box, size, hasTarget) {
   const ask = (args) => () => run(box, process.execPath, [CLI, ...args, '--json']);
   dropIndex(box);
   report(`history, ${size}, first time`, await timed(ask(['history'])), 'ms');
   const times = await race({ history: ask(['history']), usage: ask(['usage']), search: ask(COMMANDS.search.args) }, 5);
   for (const [name, ms] of Object.entries(times)) report(`${name}, ${size}, with the index`, ms, 'ms');
   await reportGrowth(box, size);
-  await reportMemory(box, size, true);
+  await reportMemory(box, size, hasTarget);
 }
 
 /** The everyday case: one session has gone on since the last look. */
