@@ -9,12 +9,27 @@ const DIST = path.join(__dirname, 'dist');
 
 /** Each process and thread has a bundle of its own, so none loads what another needs. */
 const NODE_BUNDLES = {
-  extension: 'src/extension.ts',
   runner: 'src/runner/main.ts',
   bridge: 'src/discord/main.ts',
   hook: 'src/cli/hook/main.ts',
   'sessions-worker': 'src/sessions/worker.ts',
   'history-worker': 'src/history/worker.ts',
+};
+
+/**
+ * For every file that imports all of an external module, esbuild copies each of its exports at start-up: for `vscode`,
+ * most of the activation. Through one wrapper for each module, that happens once.
+ */
+const importOnce = {
+  name: 'import-once',
+  setup(build) {
+    build.onResolve({ filter: /^(vscode|node:(fs|path|os))$/ }, ({ path: name, kind, namespace }) =>
+      kind === 'import-statement' && namespace === 'file' ? { path: name, namespace: 'once' } : { external: true },
+    );
+    build.onLoad({ filter: /./, namespace: 'once' }, ({ path: name }) => ({
+      contents: `export * from '${name}'; export default require('${name}');`,
+    }));
+  },
 };
 
 const common = {
@@ -32,22 +47,23 @@ const forNode = {
   mainFields: ['module', 'main'],
   external: ['vscode', '@photostructure/sqlite', 'zlib-sync', 'bufferutil', 'utf-8-validate'],
   supported: { 'dynamic-import': false },
+  plugins: [importOnce],
 };
 
 /**
- * Builds the command. Every `import()` in src/cli becomes a bundle of its own, because parsing code that a command
- * never runs would cost more than `hailtree list` itself. esbuild only splits ES modules, which start more slowly.
+ * Builds a program in which every `import()` of a file that `isApart` becomes a bundle of its own, because parsing code
+ * that is not needed yet would cost more than `hailtree list` or the activation themselves. esbuild only splits ES
+ * modules, which start more slowly.
  */
-async function buildCommand() {
-  const entries = new Map([['cli', 'src/cli/main.ts']]);
-  const source = path.join(__dirname, 'src', 'cli');
+async function buildInParts(main, entry, isApart) {
+  const entries = new Map([[main, entry]]);
   const split = {
     name: 'split-dynamic-imports',
     setup(build) {
       build.onResolve({ filter: /^\./ }, ({ kind, path: target, resolveDir }) => {
-        const file = path.resolve(resolveDir, target);
-        if (kind !== 'dynamic-import' || !file.startsWith(source)) return undefined;
-        const name = `cli-${path.relative(source, file).replaceAll(path.sep, '-')}`;
+        const file = path.relative(__dirname, path.resolve(resolveDir, target)).replaceAll(path.sep, '/');
+        if (kind !== 'dynamic-import' || !isApart(file)) return undefined;
+        const name = [main, ...file.split('/').slice(2)].join('-');
         entries.set(name, `${file}.ts`);
         return { path: `./${name}.js`, external: true };
       });
@@ -55,7 +71,7 @@ async function buildCommand() {
   };
   const results = [];
   for (const [name, file] of entries) {
-    results.push(await esbuild.build({ ...forNode, entryPoints: { [name]: file }, plugins: [split] }));
+    results.push(await esbuild.build({ ...forNode, entryPoints: { [name]: file }, plugins: [importOnce, split] }));
   }
   return results;
 }
@@ -81,7 +97,12 @@ function writeBuildFile() {
 
 async function build() {
   fs.rmSync(DIST, { recursive: true, force: true });
-  const builds = [esbuild.build({ ...forNode, entryPoints: NODE_BUNDLES }), buildCommand(), buildWebview()];
+  const builds = [
+    esbuild.build({ ...forNode, entryPoints: NODE_BUNDLES }),
+    buildInParts('cli', 'src/cli/main.ts', (file) => file.startsWith('src/cli/')),
+    buildInParts('extension', 'src/extension.ts', () => true),
+    buildWebview(),
+  ];
   const metafiles = (await Promise.all(builds)).flat().map(({ metafile }) => metafile);
   fs.writeFileSync(path.join(DIST, 'third-party-notices.txt'), thirdPartyNotices(__dirname, metafiles));
   writeBuildFile();

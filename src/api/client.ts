@@ -9,7 +9,7 @@ import { EventHub } from './events';
 import { shakeHands } from './handshake';
 import type { Events, Methods, Params, Result, RunnerApi } from './methods';
 import type { ClientContext, Surface } from './runner';
-import { fromWireError, openWire } from './wire';
+import type * as Wire from './wire';
 
 export interface ClientOptions extends ClientContext {
   surface: Surface;
@@ -33,7 +33,8 @@ export async function connect(options: ClientOptions): Promise<RunnerClient | un
     const message = `The runner, process ${address.pid}, does not answer. End that process and try again; queued messages are kept.`;
     throw new HailtreeError('runner-not-answering', message);
   }
-  const client = new RunnerClient(socket, events);
+  // The JSON-RPC library is loaded only now, which keeps it out of the editor's activation.
+  const client = new RunnerClient(socket, events, await import('./wire'));
   try {
     await client.call('client/hello', { surface, env, configDirs, reconnects, starts, version: VERSION });
     return client;
@@ -53,10 +54,11 @@ export class RunnerClient implements RunnerApi, Disposable {
   constructor(
     private readonly socket: net.Socket,
     private readonly events: EventHub,
+    private readonly wire: typeof Wire,
   ) {
     let onEnd: () => void;
     this.closed = new Promise((resolve) => (onEnd = resolve));
-    this.connection = openWire(socket, () => onEnd());
+    this.connection = wire.openWire(socket, () => onEnd());
     this.connection.onNotification((name, payload) => events.fire(name, payload));
     this.connection.listen();
   }
@@ -65,7 +67,7 @@ export class RunnerClient implements RunnerApi, Disposable {
     try {
       return await this.connection.sendRequest<Result<M>>(method, params[0] ?? {});
     } catch (error) {
-      throw fromWireError(error);
+      throw this.wire.fromWireError(error);
     }
   }
 

@@ -205,17 +205,26 @@ async function hostBlocking(editor, staged, giant, count) {
   });
 }
 
-/** As VS Code measures it, with the loading of the bundle. */
+/** As VS Code measures it, with the loading of the bundle. That is clock time, in which a loading window has its share. */
 async function activation(editor) {
-  const times = [];
   await editor.runCommand('View: Show Explorer');
-  for (let round = 0; round < 3; round++) {
-    await editor.reload();
-    await editor.page.locator('.statusbar-item[id$="hailtree.status"]').waitFor();
-    await editor.runCommand('Developer: Show Running Extensions');
-    const row = editor.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Hailtree' });
-    times.push(Number(await waitFor('the time', async () => /Activation: (\d+)ms/.exec(await row.innerText())?.[1])));
-    await editor.runCommand('View: Close All Editors');
+  const starts = {
+    'activation, in a restarted extension host': [50, () => editor.runCommand('Developer: Restart Extension Host')],
+    'activation, while the window loads too': [undefined, () => editor.reload()],
+  };
+  for (const [name, [atMost, start]] of Object.entries(starts)) {
+    const times = [];
+    for (let round = 0; round < 5; round++) {
+      const host = () => fs.readFileSync(path.join(editor.probe, 'pid'), 'utf8');
+      const before = host();
+      await start();
+      await waitFor('another extension host', () => host() && host() !== before);
+      await sleep(3000);
+      await editor.runCommand('Developer: Show Running Extensions');
+      const row = editor.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Hailtree' });
+      times.push(Number(await waitFor('the time', async () => /Activation: (\d+)ms/.exec(await row.innerText())?.[1])));
+      await editor.runCommand('View: Close All Editors');
+    }
+    report(name, median(times), 'ms', { atMost, detail: times.join(', ') });
   }
-  report('activation', median(times), 'ms', { atMost: 50, detail: times.join(', ') });
 }

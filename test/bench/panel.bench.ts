@@ -5,7 +5,7 @@ import { openWorkbench } from '../support/workbench';
 import { median, report } from './harness';
 
 const MESSAGES = 10_000;
-const OPENINGS = 5;
+const OPENINGS = 9;
 const DELTAS = 2000;
 const ANSWER = `The **total** in \`src/cart.ts\` was rounded twice.\n\n\`\`\`ts\nconst total = items.reduce((sum, { price }) => sum + price, 0);\n\`\`\`\n\n- It is rounded once now.\n- The tests pass.`;
 
@@ -80,7 +80,7 @@ async function measureStream(box, page) {
     addEventListener('message', ({ data }) => {
       const events = data.events ?? [];
       const text = events.map((event) => (event.type === 'delta' ? event.text : '')).join('');
-      if (text) posts.push({ at: performance.now(), bytes: JSON.stringify(data).length, text: text.length, deltas: text.split(' ').length - 1 });
+      if (text && events.length === 1) posts.push({ at: performance.now(), bytes: JSON.stringify(data).length, text: text.length, deltas: text.split(' ').length - 1 });
       if (events.some(({ type }) => type === 'run-end')) setTimeout(() => resolve({ tasks, posts }), 300);
     });
   })`);

@@ -21,7 +21,9 @@ describe('the VSIX', () => {
     const files = await listFiles({ cwd: PROJECT, packageManager: PackageManager.None });
     const outside = files.filter((file) => !/^(dist|media)\//.test(file));
     assert.deepEqual(outside.sort(), ['CHANGELOG.md', 'LICENSE', 'README.md', 'package.json']);
-    const code = ['package.json', 'dist/extension.js'].map((name) => fs.readFileSync(path.join(PROJECT, name), 'utf8'));
+    const code = ['package.json', 'dist/extension-panel-panels.js'].map((name) =>
+      fs.readFileSync(path.join(PROJECT, name), 'utf8'),
+    );
     const pictures = code.join().match(/[\w-]+\.(svg|png)(?=")/g);
     assert.deepEqual(
       pictures.filter((name) => !files.some((file) => path.basename(file) === name)),

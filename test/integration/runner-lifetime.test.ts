@@ -4,6 +4,7 @@ import { readAddress } from '../../src/api/address';
 import { connect, RunnerClient } from '../../src/api/client';
 import { EventHub } from '../../src/api/events';
 import { shakeHands } from '../../src/api/handshake';
+import * as wire from '../../src/api/wire';
 import { Runner } from '../../src/runner/runner';
 import { useSandbox } from '../support/sandbox';
 import { waitFor } from '../support/wait';
@@ -32,7 +33,7 @@ describe("the runner's lifetime and its clients", () => {
     const { socket: where, secret } = readAddress(box.paths);
     const socket = net.connect(where).on('error', () => undefined);
     await shakeHands(socket, secret, 'client');
-    const client = new RunnerClient(socket, new EventHub());
+    const client = new RunnerClient(socket, new EventHub(), wire);
     box.defer(() => socket.destroy());
     await client.call('client/hello', { ...options(), version, reconnects: true, starts: true });
     return { client, socket };

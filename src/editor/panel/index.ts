@@ -7,7 +7,7 @@ import { quoteSelection } from './selection';
 const VIEW_TYPE = 'hailtree.conversation';
 
 export function registerPanel(host: Host): void {
-  // Building the message schemas takes a few milliseconds, which activation need not pay.
+  // The panel is a bundle of its own, which activation need not load.
   let loading: Promise<Panels> | undefined;
   const panels = (): Promise<Panels> =>
     (loading ??= import('./panels').then(({ Panels }) => new Panels(host, VIEW_TYPE)));

@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import { VERSION } from '../../base/version';
-import { runDoctor } from '../../setup/doctor';
 import type { Finding } from '../../setup/doctor/finding';
 import { formatReport, summary } from '../../setup/doctor/report';
 import type { Host } from '../host';
@@ -18,6 +17,7 @@ export function registerDoctor(host: Host): void {
   host.own(vscode.workspace.registerTextDocumentContentProvider(REPORT.scheme, provider));
 
   host.command('hailtree.runDoctor', async () => {
+    const { runDoctor } = await import('../../setup/doctor/index');
     const findings = await vscode.window.withProgress(
       { location: vscode.ProgressLocation.Window, title: 'Hailtree is checking itself' },
       () => runDoctor({ surface: 'editor', ...clientContext(), mayRunCli: vscode.workspace.isTrusted }),
