@@ -51,7 +51,7 @@ const forNode = {
 };
 
 /**
- * Builds a program in which every `import()` of a file that `isApart` becomes a bundle of its own, because parsing code
+ * Builds a program in which every `import()` or `require()` of a file that `isApart` is a bundle of its own, because parsing code
  * that is not needed yet would cost more than `hailtree list` or the activation themselves. esbuild only splits ES
  * modules, which start more slowly.
  */
@@ -62,7 +62,7 @@ async function buildInParts(main, entry, isApart) {
     setup(build) {
       build.onResolve({ filter: /^\./ }, ({ kind, path: target, resolveDir }) => {
         const file = path.relative(__dirname, path.resolve(resolveDir, target)).replaceAll(path.sep, '/');
-        if (kind !== 'dynamic-import' || !isApart(file)) return undefined;
+        if (!['dynamic-import', 'require-call'].includes(kind) || !isApart(file)) return undefined;
         const name = [main, ...file.split('/').slice(2)].join('-');
         entries.set(name, `${file}.ts`);
         return { path: `./${name}.js`, external: true };
@@ -100,7 +100,7 @@ async function build() {
   const builds = [
     esbuild.build({ ...forNode, entryPoints: NODE_BUNDLES }),
     buildInParts('cli', 'src/cli/main.ts', (file) => file.startsWith('src/cli/')),
-    buildInParts('extension', 'src/extension.ts', () => true),
+    buildInParts('extension', 'src/extension.ts', (file) => file.startsWith('src/')),
     buildWebview(),
   ];
   const metafiles = (await Promise.all(builds)).flat().map(({ metafile }) => metafile);

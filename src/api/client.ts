@@ -34,7 +34,8 @@ export async function connect(options: ClientOptions): Promise<RunnerClient | un
     throw new HailtreeError('runner-not-answering', message);
   }
   // The JSON-RPC library is loaded only now, which keeps it out of the editor's activation.
-  const client = new RunnerClient(socket, events, await import('./wire'));
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- The tests' loader does not serve import().
+  const client = new RunnerClient(socket, events, require('./wire') as typeof Wire);
   try {
     await client.call('client/hello', { surface, env, configDirs, reconnects, starts, version: VERSION });
     return client;

@@ -5,11 +5,8 @@ import { plainText } from '../conversation/safe-text';
 async function main(args: string[]): Promise<void> {
   // Prompts and status lines poll this one, and setting up the parser would be a fifth of its time.
   const isPoll = args.length === 2 && args[0] === 'list' && args[1] === '--json';
-  await (isPoll ? (await import('./list/json')).listAsJson() : (await import('./program')).runProgram());
+  await (isPoll ? (await import('./list/json')).pollAsJson() : (await import('./program')).runProgram());
 }
-
-// A reader such as `head` may leave before the output ends.
-process.stdout.on('error', (error) => process.exit(errorCode(error) === 'EPIPE' ? process.exitCode : 1));
 
 main(process.argv.slice(2)).catch((error: unknown) => {
   process.stderr.write(`hailtree: ${plainText(errorMessage(error))}\n`);

@@ -1,3 +1,4 @@
+import { errorCode } from '../base/errors';
 import { plainText } from '../conversation/safe-text';
 
 export interface OutputOptions {
@@ -14,10 +15,18 @@ export function warn(text: string): void {
   process.stderr.write(`${plainText(text)}\n`);
 }
 
-/** JSON.stringify leaves alone some characters that a terminal acts on. Escaped, they still parse to the same value. */
+/** Indented for a person at a terminal. */
 export function printJson(value: unknown): void {
+  process.stdout.write(jsonLine(value, process.stdout.isTTY ? 2 : 0));
+}
+
+/** JSON.stringify leaves alone some characters that a terminal acts on. Escaped, they still parse to the same value. */
+export function jsonLine(value: unknown, indent = 0): string {
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  process.stdout.write(
-    `${JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escape)}\n`,
-  );
+  return `${JSON.stringify(value, null, indent).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escape)}\n`;
+}
+
+/** A reader such as `head` may leave before the output ends. */
+export function exitWhenReaderLeaves(): void {
+  process.stdout.on('error', (error) => process.exit(errorCode(error) === 'EPIPE' ? process.exitCode : 1));
 }

@@ -7,6 +7,7 @@ import { addListCommand } from './commands/list';
 import { addRunnerCommands } from './commands/runner';
 import { addServeCommand } from './commands/serve';
 import { addTerminalCommands } from './commands/terminal';
+import { exitWhenReaderLeaves } from './output';
 
 /** The files in commands/ only declare. Each imports its action when it runs, so no command pays for another's code. */
 export async function runProgram(): Promise<void> {
@@ -23,6 +24,7 @@ export async function runProgram(): Promise<void> {
   addRunnerCommands(program);
   addDoctorCommand(program);
 
+  exitWhenReaderLeaves();
   try {
     await program.parseAsync();
   } catch (error) {

@@ -71,7 +71,8 @@ function textToParse(descriptor: number, line: ScannedLine, digest: Digest): str
 function repeatsResponse(text: string, { id, output }: Digest['lastResponse']): boolean {
   const at = text.indexOf(id);
   const hasId = at > 0 && text.startsWith('"id":"', at - 6) && text[at + id.length] === '"';
-  return hasId && !text.includes('text"') && text.includes(`output_tokens":${output},`);
+  // These are the quickest ways to look: "text" by its rarest letter, and the usage from the end, where it stands.
+  return hasId && !text.includes('xt"') && text.lastIndexOf(`output_tokens":${output},`) !== -1;
 }
 
 export function readRecord(descriptor: number, line: { start: number; length: number }): JsonObject | undefined {

@@ -97,12 +97,26 @@ async function watching(box, count, atMost = undefined) {
   watcher.kill();
 }
 
-/** A second extension, which shares the host with Hailtree and measures what runs between its timers. */
+/** A second extension, which shares the host with Hailtree and measures its activation and what runs between timers. */
 const PROBE = `
   const fs = require('fs');
   fs.writeFileSync(__dirname + '/pid', String(process.pid));
+  // The kernel brings a thread's count up to date when the process asks for its own.
+  const ranMs = () => (process.cpuUsage(), parseInt(fs.readFileSync('/proc/thread-self/schedstat', 'utf8')) / 1e6);
+  const Module = require('module');
+  const load = Module._load;
+  Module._load = function (request, ...rest) {
+    if (!/hailtree.dist.extension/.test(request)) return load.call(this, request, ...rest);
+    const start = ranMs();
+    const hailtree = load.call(this, request, ...rest);
+    const loadMs = ranMs() - start;
+    return { activate(context) {
+      const before = ranMs();
+      hailtree.activate(context);
+      fs.writeFileSync(__dirname + '/activation', String(loadMs + ranMs() - before));
+    } };
+  };
   process.on('SIGUSR2', () => {
-    const ranMs = () => parseInt(fs.readFileSync('/proc/thread-self/schedstat', 'utf8')) / 1e6;
     let [last, longest] = [ranMs(), 0];
     const timer = setInterval(() => {
       const now = ranMs();
@@ -205,26 +219,23 @@ async function hostBlocking(editor, staged, giant, count) {
   });
 }
 
-/** As VS Code measures it, with the loading of the bundle. That is clock time, in which a loading window has its share. */
+/** VS Code's own figure is clock time while the window loads, in which the browser and other extensions have their share. */
 async function activation(editor) {
+  const file = path.join(editor.probe, 'activation');
+  const [processor, clock] = [[], []];
   await editor.runCommand('View: Show Explorer');
-  const starts = {
-    'activation, in a restarted extension host': [50, () => editor.runCommand('Developer: Restart Extension Host')],
-    'activation, while the window loads too': [undefined, () => editor.reload()],
-  };
-  for (const [name, [atMost, start]] of Object.entries(starts)) {
-    const times = [];
-    for (let round = 0; round < 5; round++) {
-      const host = () => fs.readFileSync(path.join(editor.probe, 'pid'), 'utf8');
-      const before = host();
-      await start();
-      await waitFor('another extension host', () => host() && host() !== before);
-      await sleep(3000);
-      await editor.runCommand('Developer: Show Running Extensions');
-      const row = editor.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Hailtree' });
-      times.push(Number(await waitFor('the time', async () => /Activation: (\d+)ms/.exec(await row.innerText())?.[1])));
-      await editor.runCommand('View: Close All Editors');
-    }
-    report(name, median(times), 'ms', { atMost, detail: times.join(', ') });
+  for (let round = 0; round < 5; round++) {
+    fs.rmSync(file, { force: true });
+    await editor.reload();
+    processor.push(await waitFor('the activation', () => Math.ceil(Number(fs.readFileSync(file, 'utf8')))));
+    await editor.runCommand('Developer: Show Running Extensions');
+    const row = editor.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Hailtree' });
+    clock.push(Number(await waitFor('the time', async () => /Activation: (\d+)ms/.exec(await row.innerText())?.[1])));
+    await editor.runCommand('View: Close All Editors');
   }
+  report('loading and activation, processor time', median(processor), 'ms', {
+    atMost: 50,
+    detail: processor.join(', '),
+  });
+  report('  as VS Code reports it, while the window loads', median(clock), 'ms', { detail: clock.join(', ') });
 }

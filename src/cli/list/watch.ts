@@ -4,7 +4,7 @@ import { countSessions, countsLabel } from '../../sessions/labels';
 import type { LiveSession } from '../../sessions/session';
 import { watchSessions } from '../../sessions/watch';
 import type { ListOptions } from '../commands/list';
-import { warn } from '../output';
+import { jsonLine, warn } from '../output';
 import { stdoutLayout } from '../table';
 import { sessionOptions } from './options';
 import { sessionTable } from './table';
@@ -25,8 +25,7 @@ export function watch(options: ListOptions): void {
 }
 
 function printJsonLine(sessions: LiveSession[]): void {
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  process.stdout.write(`${JSON.stringify(sessions).replace(/[^ -~]/g, escape)}\n`);
+  process.stdout.write(jsonLine(sessions));
 }
 
 function appendTable(sessions: LiveSession[]): void {
