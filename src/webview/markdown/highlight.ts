@@ -32,16 +32,50 @@ const LANGUAGES = {
   bash, cpp, csharp, css, diff, dockerfile, go, ini, java, javascript, json, kotlin, markdown, php, powershell, python,
   ruby, rust, sql, swift, typescript, xml, yaml,
 };
-for (const [name, grammar] of Object.entries(LANGUAGES)) hljs.registerLanguage(name, grammar);
-hljs.registerAliases(['c', 'h'], { languageName: 'cpp' });
-hljs.registerAliases(['shell', 'console'], { languageName: 'bash' });
-hljs.registerAliases(['scss', 'less'], { languageName: 'css' });
+
+/** Other names and file extensions. The grammars know these too, but only once they are set up. */
+const ALIASES: Record<string, string> = {
+  bash: 'sh zsh shell console',
+  cpp: 'c h cc cxx hpp c++',
+  csharp: 'cs c#',
+  css: 'scss less',
+  diff: 'patch',
+  dockerfile: 'docker',
+  go: 'golang',
+  ini: 'toml',
+  javascript: 'js jsx mjs cjs',
+  json: 'jsonc json5 jsonl',
+  kotlin: 'kt kts',
+  markdown: 'md',
+  powershell: 'ps ps1 pwsh',
+  python: 'py',
+  ruby: 'rb',
+  rust: 'rs',
+  typescript: 'ts tsx mts cts',
+  xml: 'html svg vue plist',
+  yaml: 'yml',
+};
+/** The grammars that another uses for its embedded parts. */
+const EMBEDDED: Record<string, string[]> = { xml: ['css', 'javascript'], javascript: ['xml'], typescript: ['xml'] };
+
+/** Sets a grammar up when it is first needed: all of them would take a tenth of the time that the page takes to open. */
+function grammarFor(written: string): string | undefined {
+  const typed = written.toLowerCase();
+  const found = Object.entries(LANGUAGES).find(([name]) => name === typed || ALIASES[name]?.split(' ').includes(typed));
+  if (!found) return undefined;
+  const [name, grammar] = found;
+  if (!hljs.getLanguage(name)) {
+    hljs.registerLanguage(name, grammar);
+    EMBEDDED[name]?.forEach(grammarFor);
+  }
+  return name;
+}
 
 /** Code as escaped HTML, coloured if `language`, a name or a file extension, is known. */
 export function highlight(code: string, language: string): string {
   const isShort = code.length <= MAX_LENGTH && code.split('\n').every((line) => line.length <= MAX_LINE_LENGTH);
-  if (!isShort || !hljs.getLanguage(language)) return escapeHtml(code);
-  return hljs.highlight(code, { language, ignoreIllegals: true }).value;
+  const grammar = isShort && grammarFor(language);
+  return grammar ? hljs.highlight(code, { language: grammar, ignoreIllegals: true }).value : escapeHtml(code);
 }
 
 export function escapeHtml(text: string): string {
