@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { makePrivateFolder, replaceFile } from '../base/files';
 import { asString, parseObject } from '../base/json';
-import { readLinesBackward } from '../base/lines';
+import { readLines, readLinesBackward } from '../base/lines';
 import { statOf } from '../base/small-files';
 import { projectDir } from '../claude/config-dir';
 import { findTranscript } from '../claude/find-transcript';
@@ -38,14 +38,16 @@ export class Transcripts {
     const [original, kept] = [this.original(), this.keptCopy()];
     if (!original || !kept) return;
     await linkOrCopy(original, kept);
-    fs.rmSync(this.folders.seed, { force: true });
+    const { seed } = this.folders;
+    if (fs.existsSync(seed) && (await hasPrompt(kept))) fs.rmSync(seed, { force: true });
   }
 
-  /** Puts the kept copy back if the CLI's file is gone. Returns whether there is a file to resume. */
+  /** Puts the kept copy back if the CLI's file is gone. Returns whether there is a conversation to resume. */
   async restore(): Promise<boolean> {
-    if (this.original()) return true;
+    const original = this.original();
+    if (original) return hasPrompt(original);
     const kept = this.keptCopy();
-    if (!kept || !fs.existsSync(kept)) return false;
+    if (!kept || !fs.existsSync(kept) || !(await hasPrompt(kept))) return false;
     // With its old date, the CLI would sweep it away again.
     fs.utimesSync(kept, new Date(), new Date());
     const { configDir, cwd } = this.agent;
@@ -85,6 +87,19 @@ export class Transcripts {
 
   private keptCopy(): string | undefined {
     return this.agent.sessionId ? path.join(this.folders.kept, `${this.agent.sessionId}.jsonl`) : undefined;
+  }
+}
+
+/** A CLI that is killed early in its first turn leaves a file with no prompt in it, which it refuses to resume. */
+async function hasPrompt(transcript: string): Promise<boolean> {
+  const file = await fs.promises.open(transcript);
+  try {
+    for await (const { bytes } of readLines(file, { end: (await file.stat()).size })) {
+      if (bytes.includes('"user"') && parseObject(bytes.toString())?.type === 'user') return true;
+    }
+    return false;
+  } finally {
+    await file.close();
   }
 }
 

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { DeletionJournal } from '../../../src/agents/place/erase';
 import { openDatabase } from '../../../src/base/sqlite';
+import { projectDir } from '../../../src/claude/config-dir';
 import { descendantsOf, isAlive, signal } from '../../support/processes';
 import { waitFor } from '../../support/wait';
 import { ALLOW_BASH, assertFailed, bash, ENDLESS, itOnUnix, useAgents } from './support';
@@ -63,9 +64,38 @@ describe('agents through crashes', () => {
     signal(await agents.pid(agent), 'SIGKILL');
     assertFailed(await agents.ended(cut), 'cli-crashed', /conversation is kept/);
     assert.deepEqual(await agents.call('ask/list'), []);
-    assert.equal((await agents.ended(queued)).status, 'completed');
+    const { status, error } = await agents.ended(queued);
+    assert.equal(status, 'completed', error);
     assert.equal(fs.existsSync(path.join(agent.cwd, 'asked')), false);
   });
+
+  /** Kills the CLI in the agent's first turn, with only `written` in its transcript. */
+  async function killBeforeItWrites(agent, written) {
+    const cut = await agents.send(agent, bash('touch asked'));
+    await agents.ask(agent);
+    const pid = await agents.pid(agent);
+    const { configDir, sessionId, cwd } = await agents.get(agent);
+    signal(pid, 'SIGSTOP');
+    box.write(path.join(projectDir(configDir, cwd), `${sessionId}.jsonl`), written);
+    signal(pid, 'SIGKILL');
+    await agents.ended(cut);
+  }
+
+  for (const [what, written] of Object.entries({
+    nothing: '',
+    'only its own notes': '{"type":"api-request-route"}\n',
+    'half a prompt': '{"type":"user","message":{"role":"user","con',
+  })) {
+    itOnUnix(`goes on after a CLI that had written ${what} when it was killed, and a fork keeps its past`, async () => {
+      const agent = await agents.create();
+      await killBeforeItWrites(agent, written);
+      await agents.complete(agent, 'remember hazel');
+
+      const fork = await agents.call('agent/fork', { name: agent.name, newName: `${agent.name}-fork` });
+      await killBeforeItWrites(fork, written);
+      assert.match((await agents.complete(fork, `what was it, ${fork.name}?`)).request, /hazel/);
+    });
+  }
 
   itOnUnix('keeps to a daily budget across a restart', async () => {
     const agent = await agents.create({ dailyBudgetUsd: 0.05 });
