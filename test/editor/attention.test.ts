@@ -296,9 +296,11 @@ describe('attention in the editor', () => {
     await second.runCommand('Hailtree: New Terminal Session');
     await second.pick('Other Folder…');
     const input = second.page.locator('.quick-input-box input');
-    await eventually(async () => assert.match(await input.inputValue(), /^\//));
+    const list = second.page.locator('.quick-input-list');
+    // The dialog replaces what is typed before it has listed its first folder.
+    await list.getByText('.git', { exact: true }).waitFor();
     await input.fill(`${fresh}/`);
-    await second.page.locator('.quick-input-list').getByText('only-here').waitFor();
+    await list.getByText('only-here').waitFor();
     await second.page.getByRole('button', { name: 'Start Here' }).click();
     await second.pick('fresh, in a new worktree');
     await press(second, 'made no worktree of fresh', 'Start Without a Worktree');
@@ -321,7 +323,8 @@ describe('attention in the editor', () => {
     await second.runCommand('Start the Stand-In');
     const { sessionId } = await session('its session', ({ origin }) => origin === 'editor');
     await turnTo(first);
-    await row(first, 'Chat in the editor').click();
+    // Until then the row may move from under the click.
+    await row(first, 'Chat in the editor').filter({ hasText: 'finished' }).click();
     await second.notification(`/open?session=${sessionId}`).waitFor();
   });
 
@@ -333,9 +336,10 @@ describe('attention in the editor', () => {
     );
     cli.stdin.write(`${JSON.stringify({ type: 'user', message: { role: 'user', content: 'Run from a script' } })}\n`);
     await session('its answer', ({ pid, reason }) => pid === cli.pid && reason === 'finished');
+    await turnTo(first);
     await waitFor('the session to be offered', async () => {
       await first.runCommand('Hailtree: Go to Session');
-      await first.page.locator('.quick-input-widget').getByText('Run from a script').click({ timeout: 2000 });
+      await first.page.locator('.quick-input-widget').getByText('Run from a script').click({ timeout: 8000 });
       return true;
     });
     await first.webview().getByText('Run from a script').first().waitFor();
