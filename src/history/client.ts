@@ -3,7 +3,7 @@ import { Worker } from 'node:worker_threads';
 import type { Disposable } from '../base/disposable';
 import { Emitter } from '../base/emitter';
 import { HailtreeError } from '../base/errors';
-import type { CountedSession, HistoryOptions, Progress, SessionQuery } from './types';
+import type { HistoryOptions, Progress } from './types';
 import type { WorkerData, WorkerMessage, WorkerMethods, WorkerRequest } from './worker';
 
 const IDLE_MS = 90_000;
@@ -63,19 +63,5 @@ export class HistoryClient implements Disposable {
     this.worker = undefined;
     for (const call of this.pending.values()) call.reject(reason);
     this.pending.clear();
-  }
-}
-
-/** Past sessions, newest first, for a caller that asks once in a while. */
-export async function listPastSessions(
-  options: HistoryOptions,
-  query: SessionQuery = {},
-  bundles?: string,
-): Promise<CountedSession[]> {
-  const client = new HistoryClient(() => options, bundles);
-  try {
-    return await client.call('sessions', query);
-  } finally {
-    client.dispose();
   }
 }

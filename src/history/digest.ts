@@ -3,7 +3,7 @@ import { asNumber, asObject, asString, type JsonObject } from '../base/json';
 import { withUpperDrive } from '../base/paths';
 import { projectSlug } from '../claude/config-dir';
 import { classifyTaggedText, classifyUserRecord, tokensOf, type UserRecord } from '../claude/records';
-import { oneLine } from '../conversation/safe-text';
+import { shortText } from '../claude/tail-notes';
 import { fold } from './fold';
 import { hash } from './hash';
 import { passageOf } from './passage';
@@ -80,8 +80,8 @@ export class Digest {
   }
 
   private addUser(user: UserRecord): boolean {
-    if (user.kind === 'prompt') this.known.firstPrompt ??= asTitle(user.text);
-    if (user.kind === 'command') this.known.firstCommand ??= asTitle(user.text);
+    if (user.kind === 'prompt') this.known.firstPrompt ??= shortText(user.text);
+    if (user.kind === 'command') this.known.firstCommand ??= shortText(user.text);
     return user.kind !== 'meta' && user.kind !== 'compact-summary';
   }
 
@@ -104,13 +104,13 @@ export class Digest {
   private addBookkeeping(record: JsonObject): void {
     switch (record.type) {
       case 'custom-title':
-        this.known.customTitle = asTitle(record.customTitle);
+        this.known.customTitle = shortText(record.customTitle);
         break;
       case 'ai-title':
-        this.known.generatedTitle = asTitle(record.aiTitle) ?? this.known.generatedTitle;
+        this.known.generatedTitle = shortText(record.aiTitle) ?? this.known.generatedTitle;
         break;
       case 'summary': {
-        const [leaf, text] = [asString(record.leafUuid), asTitle(record.summary)];
+        const [leaf, text] = [asString(record.leafUuid), shortText(record.summary)];
         if (leaf && text) this.summaries.push({ leaf, text });
         break;
       }
@@ -144,8 +144,4 @@ export class Digest {
     const response: Response = [hash(id), rank, quarter, model, input, output, cacheCreation, cacheRead];
     this.responses.push(...response);
   }
-}
-
-function asTitle(value: unknown): string | undefined {
-  return oneLine(asString(value) ?? '') || undefined;
 }

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { isHailtreeError } from '../base/errors';
 import { hailtreePaths } from '../base/paths';
+import { statOf } from '../base/small-files';
 import { isLocked } from '../base/sqlite';
 import { refresh } from './refresh';
 import { search } from './search';
@@ -100,10 +101,6 @@ export class HistoryIndex {
 }
 
 function identityOf(file: string): string | undefined {
-  try {
-    const { ino, birthtimeMs } = fs.statSync(file);
-    return `${ino} ${birthtimeMs}`;
-  } catch {
-    return undefined;
-  }
+  const stats = statOf(file);
+  return stats && `${stats.ino} ${stats.birthtimeMs}`;
 }

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { statOf } from '../base/small-files';
 import { listProjectDirs } from '../claude/find-transcript';
 
 export interface TranscriptFile {
@@ -23,8 +24,9 @@ export function listTranscriptFiles(configDir: string): TranscriptFile[] {
   const files: TranscriptFile[] = [];
 
   function add(file: string, folder: string, sessionId: string | null, isSubagent: boolean): void {
-    const stats = statFile(file);
-    if (!stats) return;
+    const stats = statOf(file);
+    // Opening anything but a plain file could block for ever.
+    if (!stats?.isFile()) return;
     const { size, birthtimeMs: createdMs, mtimeMs: modifiedMs } = stats;
     files.push({
       path: file,
@@ -71,15 +73,5 @@ function entriesOf(folder: string): fs.Dirent[] {
     return fs.existsSync(folder) ? fs.readdirSync(folder, { withFileTypes: true }) : [];
   } catch {
     return [];
-  }
-}
-
-/** Opening anything but a plain file could block for ever. */
-function statFile(file: string): fs.Stats | undefined {
-  try {
-    const stats = fs.statSync(file);
-    return stats.isFile() ? stats : undefined;
-  } catch {
-    return undefined;
   }
 }

@@ -2,6 +2,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Run } from '../../api/agents';
 import { errorMessage, HailtreeError } from '../../base/errors';
+import { Serial } from '../../base/serial';
 import { statOf } from '../../base/small-files';
 import { exceededLimit } from '../../conversation/limits';
 import type { Draft, FromPage } from '../../webview/messages';
@@ -15,7 +16,7 @@ export class Composer {
   private readonly folder: string;
   private readonly completer: Completer;
   /** Sends and saves happen in order, so a draft is not saved as empty before its message is safe with the runner. */
-  private work = Promise.resolve();
+  private readonly work = new Serial();
   /** What waits to be inserted until the page is ready. */
   private early: Draft[] | undefined = [];
 
@@ -46,11 +47,11 @@ export class Composer {
   private async handle(message: FromPage): Promise<void> {
     switch (message.type) {
       case 'ready':
-        return this.inTurn(() => this.restore());
+        return this.work.run(() => this.restore());
       case 'save-draft':
-        return this.inTurn(() => saveDraft(this.folder, message.draft));
+        return this.work.run(() => saveDraft(this.folder, message.draft));
       case 'send':
-        return this.inTurn(() => this.send(message.draft));
+        return this.work.run(() => this.send(message.draft));
       case 'pick-files': {
         const cwd = this.cwd();
         const defaultUri = cwd ? vscode.Uri.file(cwd) : undefined;
@@ -64,7 +65,7 @@ export class Composer {
         return this.attach(local.map((uri) => (uri.scheme === 'file' ? uri : vscode.Uri.file(uri.path)).fsPath));
       }
       case 'attach-bytes':
-        return this.inTurn(() => this.paste(message.name, message.bytes));
+        return this.work.run(() => this.paste(message.name, message.bytes));
       case 'complete': {
         const { trigger, query } = message;
         return this.page.post({
@@ -76,12 +77,6 @@ export class Composer {
       }
       default:
     }
-  }
-
-  private inTurn(task: () => void | Promise<void>): Promise<void> {
-    const done = this.work.then(task);
-    this.work = done.catch(() => undefined);
-    return done;
   }
 
   private async restore(): Promise<void> {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Agent } from '../../api/agents';
 import { errorCode, errorMessage } from '../../base/errors';
+import { Serial } from '../../base/serial';
 import { sessionName } from '../../sessions/labels';
 import type { LiveSession } from '../../sessions/session';
 import type { Host } from '../host';
@@ -47,12 +48,12 @@ export function lendTerminals(host: Host): void {
     const terminalPid = (await (await findTerminal(pid))?.processId) ?? null;
     await host.runner.current?.call('terminal/found', { searchId, terminalPid });
   };
-  let typed = Promise.resolve();
+  const typing = new Serial();
   host.runner.on('terminal/find', ({ searchId, pid }) => host.background('Finding a terminal', find(searchId, pid)));
   host.runner.on('terminal/type', ({ terminalPid, keys }) => {
     // One after another, since keys have to keep their order.
     const type = async (): Promise<void> => (await terminalsByPid()).get(terminalPid)?.sendText(keys, false);
-    host.background('Typing into a terminal', (typed = typed.then(type, type)));
+    host.background('Typing into a terminal', typing.run(type));
   });
 }
 

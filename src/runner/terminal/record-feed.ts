@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { type JsonObject, parseObject } from '../../base/json';
 import { readLines, readLinesBackward } from '../../base/lines';
+import { statOf } from '../../base/small-files';
 
 const MAX_REWIND_BYTES = 32 * 1024 * 1024;
 
@@ -45,11 +46,7 @@ export class RecordFeed {
   }
 
   private size(): number {
-    try {
-      return fs.statSync(this.file).size;
-    } catch {
-      return 0;
-    }
+    return statOf(this.file)?.size ?? 0;
   }
 
   private async withFile(read: (handle: fs.promises.FileHandle) => Promise<void>): Promise<void> {
