@@ -49,6 +49,11 @@ export class Host {
     work?.then(undefined, (error: unknown) => this.log.warn(`${what} failed: ${errorMessage(error)}`));
   }
 
+  /** Sets a key for the `when` clauses of package.json. */
+  setContext(key: string, value: boolean | string): void {
+    this.background(`Setting ${key}`, vscode.commands.executeCommand('setContext', key, value));
+  }
+
   showError(error: unknown): void {
     if (error instanceof vscode.CancellationError) return;
     this.log.error(isHailtreeError(error) ? `Refused: ${error.code}` : (error as Error));

@@ -30,7 +30,7 @@ const AGENT_COMMANDS: [id: string, question: string, action: Action][] = [
 ];
 
 export function registerAgents(host: Host): void {
-  const view = new AgentsView(host);
+  const view = host.own(new AgentsView(host));
   host.command('hailtree.refreshAgents', () => view.load(host.runner));
   host.command('hailtree.newAgent', (request?: NewAgentRequest) => newAgent(host, request));
   host.command('hailtree.showAsks', () => conversation.showAsks(host));

@@ -6,32 +6,37 @@ import type { RunnerApi } from '../../api/methods';
 import type { Ask } from '../../conversation/asks';
 import { oneLine } from '../../conversation/safe-text';
 import type { Host } from '../host';
+import { RowTree, type TreeRow } from '../row-tree';
 import { agentIcon } from './labels';
 
-interface Row {
+interface Row extends TreeRow<Row> {
   agent: Agent;
+  description: string;
+  tooltip: string;
 }
 
-/** The Agents view. It follows the runner's events, and keeps the last rows while no runner is there. */
-export class AgentsView implements vscode.TreeDataProvider<Row> {
-  private readonly changed = new vscode.EventEmitter<void>();
-  readonly onDidChangeTreeData = this.changed.event;
+/** A tooltip tells how long ago the last run was, and VS Code keeps it until its row is redrawn. */
+const TICK_MS = 60_000;
 
+/** The Agents view. It follows the runner's events, and keeps the last rows while no runner is there. */
+export class AgentsView extends RowTree<Row> {
   private readonly view: vscode.TreeView<Row>;
   private agents = new Map<string, Agent>();
 
   constructor(private readonly host: Host) {
+    super();
     const { runner, asks } = host;
     this.view = host.own(vscode.window.createTreeView('hailtree.agents', { treeDataProvider: this }));
     runner.on('agent/changed', (agent) => {
       this.agents.set(agent.name, agent);
-      this.changed.fire();
+      this.update();
     });
     runner.on('agent/deleted', ({ name }) => {
       this.agents.delete(name);
-      this.changed.fire();
+      this.update();
     });
-    asks.onDidChange(() => this.changed.fire());
+    asks.onDidChange(() => this.update());
+    host.own(this.redrawWhileVisible(this.view, TICK_MS));
     runner.onDidConnect((client) => host.background('Listing the agents', this.load(client)));
     runner.onDidDisconnect(() => this.showOffline());
     runner.onDidFail(() => this.showOffline());
@@ -41,16 +46,16 @@ export class AgentsView implements vscode.TreeDataProvider<Row> {
     this.show(await runner.call('agent/list'), 'online');
   }
 
-  getChildren(parent?: Row): Row[] {
-    const agents = parent ? [] : [...this.agents.values()];
-    return agents.sort((a, b) => a.name.localeCompare(b.name)).map((agent) => ({ agent }));
+  protected build(): Row[] {
+    const agents = [...this.agents.values()].sort((a, b) => a.name.localeCompare(b.name));
+    return agents.map((agent) => {
+      const ask = this.host.asks.value.find((open) => open.agent === agent.name);
+      return { id: agent.name, agent, description: describe(agent, ask), tooltip: factsOf(agent), children: [] };
+    });
   }
 
-  getTreeItem({ agent }: Row): vscode.TreeItem {
-    const ask = this.host.asks.value.find((open) => open.agent === agent.name);
-    const description = describe(agent, ask);
+  protected itemOf({ agent, description }: Row): vscode.TreeItem {
     return {
-      id: agent.name,
       label: agent.name,
       description,
       iconPath: agentIcon(agent),
@@ -60,11 +65,8 @@ export class AgentsView implements vscode.TreeDataProvider<Row> {
     };
   }
 
-  /** The tooltip is made when it is shown, since it tells how long ago the last run was. */
-  resolveTreeItem(item: vscode.TreeItem, { agent }: Row): vscode.TreeItem {
-    const facts = agentFacts(agent, process.env).map(([label, value]) => `${label}: ${oneLine(value, 500)}`);
-    item.tooltip = [agent.name, ...facts].join('\n');
-    return item;
+  protected tooltipOf({ tooltip }: Row): string {
+    return tooltip;
   }
 
   private showOffline(): void {
@@ -76,9 +78,14 @@ export class AgentsView implements vscode.TreeDataProvider<Row> {
     this.agents = new Map(agents.map((agent) => [agent.name, agent]));
     const isStale = runner === 'offline' && agents.length > 0;
     this.view.message = isStale ? 'The runner is not running. It starts when you use an agent.' : undefined;
-    void vscode.commands.executeCommand('setContext', 'hailtree.runner', runner);
-    this.changed.fire();
+    this.host.setContext('hailtree.runner', runner);
+    this.update();
   }
+}
+
+function factsOf(agent: Agent): string {
+  const facts = agentFacts(agent, process.env).map(([label, value]) => `${label}: ${oneLine(value, 500)}`);
+  return [agent.name, ...facts].join('\n');
 }
 
 function describe(agent: Agent, ask: Ask | undefined): string {

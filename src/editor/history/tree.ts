@@ -8,103 +8,132 @@ import { ageOf, dayLabel, localDay, projectName, titleOf } from '../../history/l
 import type { CountedSession, Project } from '../../history/types';
 import type { Host } from '../host';
 import { factList, literal, markdown } from '../hover';
+import { RowTree, type TreeRow } from '../row-tree';
 
-type Row =
-  | { project: Project; isOpen: boolean }
-  | { day: Date; cwd: string | null; sessions: CountedSession[]; isOpen: boolean }
-  | { session: CountedSession }
-  | { olderIn: Project };
+interface Row extends TreeRow<Row> {
+  label: string;
+  description?: string;
+  icon: string;
+  /** Only a row that can be opened has this. */
+  isOpen?: boolean;
+  project?: Project;
+  session?: CountedSession;
+  olderIn?: Project;
+}
 
-/** A project's sessions are fetched when it is opened, this many at a time. */
+/** A project's sessions are fetched when it is first opened, this many at a time. */
 const PAGE = 200;
 const OPEN_DAYS = 2;
-const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
 /** Projects, their days, and the sessions of each. */
-export class HistoryTree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<void>();
-  readonly onDidChangeTreeData = this.changed.event;
+export class HistoryTree extends RowTree<Row> {
   private projects: Project[] = [];
   private readonly limits = new Map<string | null, number>();
+  private readonly fetched = new Map<string | null, CountedSession[]>();
 
   constructor(
     private readonly host: Host,
     private readonly history: HistoryClient,
   ) {
-    host.command('hailtree.showOlderSessions', (cwd: string | null) => {
-      this.limits.set(cwd, (this.limits.get(cwd) ?? PAGE) + PAGE);
-      this.changed.fire();
+    super();
+    host.command('hailtree.showOlderSessions', async (cwd: string | null) => {
+      this.limits.set(cwd, this.limitOf(cwd) + PAGE);
+      await this.fetch(cwd);
+      this.update();
     });
   }
 
-  show(projects: Project[]): void {
+  /** Reads the projects from the index again, and the sessions of those that have been opened. */
+  async load(): Promise<void> {
+    const projects = await this.history.call('projects');
+    await Promise.all([...this.fetched.keys()].map((cwd) => this.fetch(cwd)));
     this.projects = projects;
-    this.changed.fire();
+    this.update();
   }
 
-  async getChildren(row?: Row): Promise<Row[]> {
-    if (!row) return this.projectRows();
-    if ('project' in row) return this.dayRows(row.project);
-    return 'day' in row ? row.sessions.map((session) => ({ session })) : [];
-  }
-
-  getTreeItem(row: Row): vscode.TreeItem {
-    if ('session' in row) return this.sessionItem(row.session);
-    if ('project' in row) return this.projectItem(row.project, row.isOpen);
-    if ('day' in row) {
-      const item = new vscode.TreeItem(dayLabel(row.day), row.isOpen ? Expanded : Collapsed);
-      // Without an icon here, VS Code draws the sessions further left than their day.
-      item.iconPath = new vscode.ThemeIcon('calendar');
-      return Object.assign(item, { id: `day ${localDay(row.day)} ${row.cwd}`, description: `${row.sessions.length}` });
+  override async getChildren(row?: Row): Promise<Row[]> {
+    if (row?.project && row.children.length === 0) {
+      await this.fetch(row.project.cwd);
+      row.children = this.dayRows(row.project);
     }
-    const { cwd } = row.olderIn;
-    const command = { command: 'hailtree.showOlderSessions', title: 'Show Older Sessions', arguments: [cwd] };
-    return { id: `older ${cwd}`, label: 'Show older sessions', iconPath: new vscode.ThemeIcon('ellipsis'), command };
-  }
-
-  resolveTreeItem(item: vscode.TreeItem, row: Row): vscode.TreeItem {
-    return 'session' in row ? Object.assign(item, { tooltip: tooltipOf(row.session) }) : item;
-  }
-
-  dispose(): void {
-    this.changed.dispose();
+    return super.getChildren(row);
   }
 
   /** The projects of this window come first, and the first of all is open. */
-  private projectRows(): Row[] {
+  protected build(): Row[] {
     const open = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
     const isHere = ({ cwd }: Project): boolean => open.some((folder) => !!cwd && path.relative(folder, cwd) === '');
     return this.projects
       .toSorted((a, b) => Number(isHere(b)) - Number(isHere(a)))
-      .map((project, index) => ({ project, isOpen: index === 0 }));
+      .map((project, index) => this.projectRow(project, index === 0));
   }
 
-  private async dayRows(project: Project): Promise<Row[]> {
-    const { cwd } = project;
-    const limit = this.limits.get(cwd) ?? PAGE;
-    const days = new Map<string, Extract<Row, { day: Date }>>();
-    for (const session of await this.history.call('sessions', { cwd, limit })) {
-      const day = new Date(session.modified);
-      const row = days.get(localDay(day)) ?? { day, cwd, sessions: [], isOpen: days.size < OPEN_DAYS };
-      days.set(localDay(day), row);
-      row.sessions.push(session);
-    }
-    return [...days.values(), ...(project.sessions > limit ? [{ olderIn: project }] : [])];
+  protected itemOf(row: Row): vscode.TreeItem {
+    return {
+      label: row.label,
+      description: row.description,
+      iconPath: new vscode.ThemeIcon(row.icon),
+      collapsibleState: row.isOpen === undefined ? None : row.isOpen ? Expanded : Collapsed,
+      contextValue: row.session && 'past',
+      command: commandOf(row),
+    };
   }
 
-  private projectItem({ cwd, sessions }: Project, isOpen: boolean): vscode.TreeItem {
+  protected tooltipOf({ session, project }: Row): vscode.TreeItem['tooltip'] {
+    if (!project) return session && sessionTooltip(session);
+    const { sessions, cwd } = project;
+    return `${sessions === 1 ? '1 session' : `${sessions} sessions`}${cwd ? ` in ${oneLine(cwd, 400)}` : ''}`;
+  }
+
+  private limitOf(cwd: string | null): number {
+    return this.limits.get(cwd) ?? PAGE;
+  }
+
+  private async fetch(cwd: string | null): Promise<void> {
+    this.fetched.set(cwd, await this.history.call('sessions', { cwd, limit: this.limitOf(cwd) }));
+  }
+
+  private projectRow(project: Project, isOpen: boolean): Row {
+    const { cwd, sessions } = project;
     const parent = cwd && path.isAbsolute(cwd) && abbreviateHome(path.dirname(cwd), process.env);
     return {
       id: `project ${cwd}`,
       label: projectName(cwd),
       description: parent ? `${sessions} · ${oneLine(parent)}` : `${sessions}`,
-      tooltip: `${sessions === 1 ? '1 session' : `${sessions} sessions`}${cwd ? ` in ${oneLine(cwd, 400)}` : ''}`,
-      iconPath: new vscode.ThemeIcon('folder-library'),
-      collapsibleState: isOpen ? Expanded : Collapsed,
+      icon: 'folder-library',
+      isOpen,
+      project,
+      children: this.dayRows(project),
     };
   }
 
-  private sessionItem(session: CountedSession): vscode.TreeItem {
+  private dayRows(project: Project): Row[] {
+    const { cwd } = project;
+    const sessions = this.fetched.get(cwd);
+    if (!sessions) return [];
+    const days = new Map<string, Row>();
+    for (const session of sessions) {
+      const day = new Date(session.modified);
+      const id = `day ${localDay(day)} ${cwd}`;
+      const isOpen = days.size < OPEN_DAYS;
+      // Without an icon here, VS Code draws the sessions further left than their day.
+      const row = days.get(id) ?? { id, label: dayLabel(day), icon: 'calendar', isOpen, children: [] };
+      days.set(id, row);
+      row.children.push(this.sessionRow(session));
+      row.description = `${row.children.length}`;
+    }
+    const older = {
+      id: `older ${cwd}`,
+      label: 'Show older sessions',
+      icon: 'ellipsis',
+      olderIn: project,
+      children: [],
+    };
+    return [...days.values(), ...(project.sessions > this.limitOf(cwd) ? [older] : [])];
+  }
+
+  private sessionRow(session: CountedSession): Row {
     const isLive = this.host.sessions.value.some(({ sessionId }) => sessionId === session.sessionId);
     const facts = [
       isLive ? 'live' : ageOf(session),
@@ -116,14 +145,19 @@ export class HistoryTree implements vscode.TreeDataProvider<Row>, vscode.Disposa
       // A long title would push the description out of the view.
       label: oneLine(titleOf(session), 40),
       description: oneLine(facts.filter(Boolean).join(' · ')),
-      iconPath: new vscode.ThemeIcon(isLive ? 'pulse' : 'comment'),
-      contextValue: 'past',
-      command: { command: 'hailtree.openTranscript', title: 'Open Transcript', arguments: [{ session }] },
+      icon: isLive ? 'pulse' : 'comment',
+      session,
+      children: [],
     };
   }
 }
 
-function tooltipOf(session: CountedSession): vscode.MarkdownString {
+function commandOf({ session, olderIn }: Row): vscode.Command | undefined {
+  if (session) return { command: 'hailtree.openTranscript', title: 'Open Transcript', arguments: [{ session }] };
+  return olderIn && { command: 'hailtree.showOlderSessions', title: 'Show Older Sessions', arguments: [olderIn.cwd] };
+}
+
+function sessionTooltip(session: CountedSession): vscode.MarkdownString {
   const { cwd, branch, modified, tokens, costUsd, sessionId } = session;
   const count = (number: number): string => number.toLocaleString(vscode.env.language);
   const hitRate = cacheHitRate(tokens);

@@ -25,9 +25,9 @@ export function registerHistoryView(host: Host, history: HistoryClient): void {
     isRefreshing = true;
     try {
       await history.call('refresh');
-      tree.show(await history.call('projects'));
+      await tree.load();
       view.message = undefined;
-      await vscode.commands.executeCommand('setContext', 'hailtree.historyLoaded', true);
+      host.setContext('hailtree.historyLoaded', true);
     } catch (error) {
       // A change of settings ends the thread, and asks for another refresh.
       if (errorCode(error) !== 'history-closed') view.message = `History cannot be read. ${errorMessage(error)}`;

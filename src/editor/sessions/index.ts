@@ -27,8 +27,6 @@ export function registerSessions(host: Host): void {
     ),
   );
   const view = host.own(vscode.window.createTreeView('hailtree.sessions', { treeDataProvider: tree }));
-  const setContext = (key: string, value: boolean): void =>
-    host.background(`Setting ${key}`, vscode.commands.executeCommand('setContext', key, value));
 
   host.own(
     sessions.onDidChange((current) => {
@@ -40,24 +38,22 @@ export function registerSessions(host: Host): void {
     }),
   );
   host.own(asks.onDidChange(() => tree.update()));
-  host.own(view.onDidChangeVisibility(() => tree.update()));
-  const ticker = setInterval(() => view.visible && tree.update(), AGE_TICK_MS);
-  host.own({ dispose: () => clearInterval(ticker) });
+  host.own(tree.redrawWhileVisible(view, AGE_TICK_MS));
 
   const arrange = (flat: boolean): Thenable<void> => {
     byUrgency = flat;
-    setContext(BY_URGENCY, flat);
+    host.setContext(BY_URGENCY, flat);
     tree.update();
     return context.globalState.update(BY_URGENCY, flat);
   };
   host.command('hailtree.sortSessionsByUrgency', () => arrange(true));
   host.command('hailtree.groupSessionsByRepository', () => arrange(false));
-  if (byUrgency) setContext(BY_URGENCY, true);
+  if (byUrgency) host.setContext(BY_URGENCY, true);
 
   const feed = host.own(new SessionFeed(host));
   feed.problem.onDidChange((problem) => {
     view.message = problem;
-    setContext('hailtree.sessionsLoaded', true);
+    host.setContext('hailtree.sessionsLoaded', true);
   });
   registerDecorations(host);
   registerStatusBar(host);

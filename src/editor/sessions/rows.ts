@@ -16,7 +16,6 @@ import {
 import type { LiveSession, Subagent } from '../../sessions/session';
 
 export interface Row {
-  /** Stays the same for as long as the row stands for the same thing, which keeps its selection and expansion. */
   id: string;
   label: string;
   description: string;

@@ -19,6 +19,7 @@ import { clientContext, onDidChangeSettings } from '../settings';
 export const INSTALL = 'Install Hook…';
 
 export function registerHook(host: Host): void {
+  const publishStatus = (): void => host.setContext('hailtree.hookInstalled', isInstalledEverywhere());
   host.command('hailtree.installHook', () => install().finally(publishStatus));
   host.command('hailtree.uninstallHook', () => uninstall().finally(publishStatus));
   // The shell's command may have changed the settings while the window was in the background.
@@ -88,8 +89,7 @@ async function agrees(question: string, reason: string, changes: HookChange[], b
   return (await vscode.window.showInformationMessage(question, { modal: true, detail }, button)) === button;
 }
 
-function publishStatus(): void {
+function isInstalledEverywhere(): boolean {
   const { env, configDirs } = clientContext();
-  const installed = configDirs.every((configDir) => installationStatus(env, configDir).installed);
-  void vscode.commands.executeCommand('setContext', 'hailtree.hookInstalled', installed);
+  return configDirs.every((configDir) => installationStatus(env, configDir).installed);
 }
