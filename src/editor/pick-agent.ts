@@ -4,6 +4,7 @@ import { abbreviateHome } from '../base/paths';
 import { agentIcon } from './agents/labels';
 import type { Host } from './host';
 import { inert } from './inert';
+import { pickOne } from './quick-pick';
 
 /** What a command is called with from an agent's row. Other callers need to give only the name. */
 export interface AgentTarget {
@@ -37,11 +38,11 @@ async function choose(agents: Agent[], placeHolder: string): Promise<Agent | und
       detail: agent.place === 'workspace' ? 'Its own workspace' : inert(abbreviateHome(agent.cwd, process.env)),
       iconPath: agentIcon(agent),
     }));
-  return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDetail: true }))?.agent;
+  return (await pickOne(items, { placeHolder, matchOnDetail: true }))?.agent;
 }
 
 async function offerNewAgent(): Promise<Agent | undefined> {
   const item = { label: 'New Agent', iconPath: new vscode.ThemeIcon('add') };
-  const picked = await vscode.window.showQuickPick([item], { placeHolder: 'There is no agent yet.' });
+  const picked = await pickOne([item], { placeHolder: 'There is no agent yet.' });
   return picked && vscode.commands.executeCommand<Agent | undefined>('hailtree.newAgent');
 }

@@ -4,6 +4,7 @@ import { folderName, sessionName, stateWord } from '../sessions/labels';
 import type { LiveSession } from '../sessions/session';
 import type { Host } from './host';
 import { inert } from './inert';
+import { pickOne } from './quick-pick';
 
 /** What a command is called with from a session's row. */
 export interface SessionTarget {
@@ -39,7 +40,7 @@ export async function pickSession(
     description: inert(describe(session)),
     detail: session.preview ? inert(session.preview) : undefined,
   }));
-  const picked = await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true });
+  const picked = await pickOne(items, { placeHolder, matchOnDescription: true });
   if (!picked) throw new vscode.CancellationError();
   return latest(host, picked.session) ?? picked.session;
 }

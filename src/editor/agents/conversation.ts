@@ -8,6 +8,7 @@ import { runFigures, toolSubject } from '../../conversation/labels';
 import { oneLine } from '../../conversation/safe-text';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { pickOne } from '../quick-pick';
 
 const SHOWN_RUNS = 200;
 const NOTE_MS = 4000;
@@ -62,7 +63,7 @@ export async function showRuns(host: Host, agent: Agent): Promise<void> {
     iconPath: new vscode.ThemeIcon(RUN_ICONS[run.status]),
   }));
   const options = { title: `Runs of ${agent.name}`, placeHolder: 'Newest first', matchOnDescription: true };
-  if (await vscode.window.showQuickPick(items, options)) await openPanel(agent);
+  if (await pickOne(items, options)) await openPanel(agent);
 }
 
 /** Lists the open asks, and leads to the card on which the chosen one is shown whole and answered. */
@@ -75,8 +76,7 @@ export async function showAsks(host: Host): Promise<void> {
     iconPath: new vscode.ThemeIcon(ask.agent ? 'hubot' : 'terminal'),
   }));
   if (items.length === 0) return void vscode.window.showInformationMessage('Nothing waits for an answer.');
-  const ask = (await vscode.window.showQuickPick(items, { placeHolder: 'Answer which ask?', matchOnDetail: true }))
-    ?.ask;
+  const ask = (await pickOne(items, { placeHolder: 'Answer which ask?', matchOnDetail: true }))?.ask;
   if (!ask) return;
   if (ask.agent) return openPanel({ name: ask.agent });
   const session = host.sessions.value.find(({ sessionId }) => sessionId === ask.sessionId);

@@ -5,6 +5,7 @@ import type { Agent, AgentOptions, Preset } from '../../api/agents';
 import { formatUsd } from '../../conversation/labels';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { pickOne } from '../quick-pick';
 
 const MODEL_ALIASES = ['opus', 'sonnet', 'haiku'];
 
@@ -37,6 +38,7 @@ export async function changeModel(host: Host, agent: Agent): Promise<void> {
     title,
     prompt: "The model's alias or full name",
     validateInput: (text) => (/\s/.test(text.trim()) ? "A model's name has no spaces." : undefined),
+    ignoreFocusOut: true,
   });
   if (typed?.trim()) await update(host, agent, { model: typed.trim() });
 }
@@ -48,6 +50,7 @@ export async function changeBudget(host: Host, agent: Agent): Promise<void> {
     prompt: `US dollars a day, or empty for no limit.${spent}`,
     value: agent.dailyBudgetUsd?.toString(),
     validateInput: (text) => (text.trim() && !parseUsd(text) ? 'Give an amount above zero, such as 2.50.' : undefined),
+    ignoreFocusOut: true,
   });
   if (typed !== undefined) await update(host, agent, { dailyBudgetUsd: parseUsd(typed) ?? null });
 }
@@ -70,7 +73,7 @@ export async function edit(file: string): Promise<void> {
 
 function choose<T>(title: string, choices: Choice<T>[], current: T): Thenable<Choice<T> | undefined> {
   const items = choices.map((choice) => (choice.value === current ? { ...choice, description: 'current' } : choice));
-  return vscode.window.showQuickPick(items, { title, placeHolder: 'The change applies from the next message on' });
+  return pickOne(items, { title, placeHolder: 'The change applies from the next message on' });
 }
 
 async function update(host: Host, { name }: Agent, change: Partial<AgentOptions>): Promise<void> {

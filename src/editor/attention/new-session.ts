@@ -4,6 +4,7 @@ import { gitFacts } from '../../sessions/git';
 import { folderName } from '../../sessions/labels';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { pickOne } from '../quick-pick';
 import { openClaudeTerminal } from '../terminals';
 
 /** An exit this soon after the start is a refusal to start. */
@@ -44,7 +45,7 @@ function startInWorktree(host: Host, cwd: string): void {
 async function choose(places: Place[], mayBrowse: boolean): Promise<Place | undefined> {
   const browse: Place = { label: 'Other Folder…', iconPath: new vscode.ThemeIcon('folder-opened'), alwaysShow: true };
   const options = { title: 'New Terminal Session', placeHolder: 'Start Claude Code where?', matchOnDescription: true };
-  const place = await vscode.window.showQuickPick(mayBrowse ? [...places, browse] : places, options);
+  const place = await pickOne(mayBrowse ? [...places, browse] : places, options);
   if (place !== browse) return place;
   const [uri] =
     (await vscode.window.showOpenDialog({ canSelectFiles: false, canSelectFolders: true, openLabel: 'Start Here' })) ??

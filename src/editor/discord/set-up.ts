@@ -12,6 +12,7 @@ import {
 } from '../../setup/discord';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { pickOne } from '../quick-pick';
 import { type BridgeSwitch, TOKEN_KEY } from './bridge-switch';
 
 const TITLE = 'Set Up Discord';
@@ -56,7 +57,7 @@ async function offerKnownBot(stored: string | undefined): Promise<Bot | undefine
   });
   if (!bot) return undefined;
   const items = [{ label: `Go on with ${inert(bot.application.name)}`, bot }, { label: 'Use another bot' }];
-  const picked = await vscode.window.showQuickPick(items, {
+  const picked = await pickOne(items, {
     title: TITLE,
     placeHolder: 'Hailtree has a token that works.',
   });

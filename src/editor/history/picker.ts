@@ -10,6 +10,7 @@ import type { PastSession, SearchHit } from '../../history/types';
 import type { LiveSession } from '../../sessions/session';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { despiteLateFocus } from '../quick-pick';
 
 /** A session that has a transcript, whichever view it comes from. */
 export type StoredSession = Pick<PastSession, 'sessionId' | 'title' | 'cwd' | 'transcript'> & {
@@ -26,6 +27,11 @@ interface Picked {
   session: PastSession | SearchHit;
   /** The command of the item's button, if that was pressed. */
   button?: string;
+}
+
+interface Options {
+  title: string;
+  buttons?: boolean;
 }
 
 type Item = vscode.QuickPickItem & Partial<Picked>;
@@ -51,11 +57,13 @@ export async function sessionOf(
 }
 
 /** Lists the newest sessions, and searches all of them as the user types. Backing out throws a CancellationError. */
-export async function pickPastSession(
-  host: Host,
-  history: HistoryClient,
-  { title, buttons = false }: { title: string; buttons?: boolean },
-): Promise<Picked> {
+export async function pickPastSession(host: Host, history: HistoryClient, options: Options): Promise<Picked> {
+  const picked = await despiteLateFocus(() => search(host, history, options));
+  if (!picked) throw new vscode.CancellationError();
+  return picked;
+}
+
+async function search(host: Host, history: HistoryClient, { title, buttons }: Options): Promise<Picked | undefined> {
   const owned = new Disposables();
   const pick = owned.add(vscode.window.createQuickPick<Item>());
   Object.assign(pick, { title, placeholder: 'Type to search what you and the assistant wrote', matchOnDetail: true });
@@ -77,7 +85,7 @@ export async function pickPastSession(
   });
 
   try {
-    return await new Promise<Picked>((resolve, reject) => {
+    return await new Promise<Picked | undefined>((resolve, reject) => {
       owned.add(history.onProgress((progress) => (pick.title = `${title} · ${progressLabel(progress)}`)));
       pick.onDidChangeValue(() => update().catch(reject));
       pick.onDidAccept(() => {
@@ -91,7 +99,7 @@ export async function pickPastSession(
       pick.onDidTriggerItemButton(({ item: { session }, button: { tooltip } }) => {
         if (session) resolve({ session, button: BUTTONS.find((button) => button.tooltip === tooltip)?.command });
       });
-      pick.onDidHide(() => reject(new vscode.CancellationError()));
+      pick.onDidHide(() => resolve(undefined));
       pick.show();
       update().catch(reject);
     });

@@ -11,6 +11,7 @@ import { oneLine } from '../../conversation/safe-text';
 import { titleOf } from '../../history/labels';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { pickOne } from '../quick-pick';
 import { clientContext } from '../settings';
 import { openClaudeTerminal } from '../terminals';
 import type { StoredSession } from './picker';
@@ -129,7 +130,7 @@ async function askPlace(
     },
   ];
   const title = `${fork ? 'Fork' : 'Resume'} “${inert(oneLine(titleOf(session), 60))}”`;
-  return (await vscode.window.showQuickPick(items, { title, placeHolder: 'Where does it go on?' }))?.place;
+  return (await pickOne(items, { title, placeHolder: 'Where does it go on?' }))?.place;
 }
 
 /** Removed worktrees and moved projects leave sessions without their folder. */

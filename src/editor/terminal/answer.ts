@@ -11,6 +11,7 @@ import { installationStatus } from '../../setup/hook/status';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { pickSession, type SessionTarget } from '../pick-session';
+import { despiteLateFocus } from '../quick-pick';
 import { clientContext } from '../settings';
 import { INSTALL, waitsInTerminal } from './hook';
 
@@ -61,7 +62,7 @@ async function answerBriefly(host: Host, session: LiveSession, ask: Ask): Promis
   lifetime.add(host.runner.onDidDisconnect(() => settled.cancel()));
   try {
     const title = inert(`${sessionName(session)}: ${askText(ask).title}`);
-    const { decision, asksForMessage } = (await choose(title, ask, settled.token)) ?? {};
+    const { decision, asksForMessage } = (await despiteLateFocus(() => choose(title, ask, settled.token))) ?? {};
     if (!decision) return;
     const box = { title, prompt: 'What to do instead', ignoreFocusOut: true };
     const message = asksForMessage ? await vscode.window.showInputBox(box, settled.token) : undefined;
@@ -74,6 +75,7 @@ async function answerBriefly(host: Host, session: LiveSession, ask: Ask): Promis
 
 /** The input stands above the choices as rows of its own, which stay while the user types and cannot be chosen. */
 function choose(title: string, ask: Ask, settled: vscode.CancellationToken): Promise<Choice | undefined> {
+  if (settled.isCancellationRequested) return Promise.resolve(undefined);
   const icon = (id: string): vscode.ThemeIcon => new vscode.ThemeIcon(id);
   const lines = askText(ask).text.split('\n').filter(Boolean);
   const allow: Choice = { label: 'Allow', iconPath: icon('check'), decision: 'allow' };

@@ -63,7 +63,8 @@ function Box({ name, isBusy, entries, draft, setDraft, problem, setProblem, inse
     const focus = (): void => input.current?.focus();
     if (insertions > 0 || document.hasFocus()) focus();
     if (insertions > 0) input.current?.scrollTo(0, input.current.scrollHeight);
-    const onFocus = (): void => void setTimeout(() => document.activeElement === document.body && focus());
+    const focusIfUnclaimed = (): unknown => document.hasFocus() && document.activeElement === document.body && focus();
+    const onFocus = (): void => void setTimeout(focusIfUnclaimed);
     window.addEventListener('focus', onFocus);
     return () => window.removeEventListener('focus', onFocus);
   }, [insertions]);
