@@ -64,8 +64,8 @@ describe('agents in the editor', () => {
     await menu('scout', 'Show Agent Runs');
     await quickInput()
       .getByText(/^stopped · .* · from editor$/)
-      .waitFor();
-    await window.page.keyboard.press('Escape');
+      .click();
+    await quickInput().waitFor({ state: 'hidden' });
   });
 
   it('changes permissions, model and budget', async () => {

@@ -85,20 +85,6 @@ describe('attention in the editor', () => {
     await window?.page.keyboard.press('Shift');
   }
 
-  /** With several windows in one browser, a webview has been seen to stay away. It is then opened again. */
-  function openTranscript(window, text, open) {
-    return eventually(async () => {
-      await open();
-      try {
-        await window.webview().getByText(text).first().waitFor({ timeout: 15_000 });
-      } catch (error) {
-        console.warn(`No transcript with "${text}" appeared. Opening it again.`);
-        await window.runCommand('View: Close All Editors');
-        throw error;
-      }
-    });
-  }
-
   async function dismiss(pane) {
     await pane.pressUntil('Escape', () => pane.registry().status === 'idle');
   }
@@ -261,7 +247,8 @@ describe('attention in the editor', () => {
     for (const text of [/#\sapi/, /A\srewritten\sline/, /A\snew\sfile/])
       await second.page.locator('.multiDiffEntry').getByText(text).first().waitFor();
 
-    await openTranscript(second, 'Ask me', () => second.contextMenu(row(second, 'Fix login'), 'Open Transcript'));
+    await second.contextMenu(row(second, 'Fix login'), 'Open Transcript');
+    await second.webview().getByText('Ask me').first().waitFor();
 
     await second.contextMenu(row(second, 'Fix login'), 'Copy Resume Command');
     await eventually(async () =>
@@ -350,9 +337,8 @@ describe('attention in the editor', () => {
     cli.stdin.write(`${JSON.stringify({ type: 'user', message: { role: 'user', content: 'Run from a script' } })}\n`);
     await session('its answer', ({ pid, reason }) => pid === cli.pid && reason === 'finished');
     await turnTo(first);
-    await openTranscript(first, 'Run from a script', async () => {
-      await first.runCommand('Hailtree: Go to Session');
-      await first.page.locator('.quick-input-widget').getByText('Run from a script').click({ timeout: 8000 });
-    });
+    await first.runCommand('Hailtree: Go to Session');
+    await first.pick('Run from a script');
+    await first.webview().getByText('Run from a script').first().waitFor();
   });
 });

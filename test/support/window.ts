@@ -1,4 +1,5 @@
 import { waitFor } from './wait';
+import { keepTrail } from './window-trail';
 
 const THEMES = { dark: 'vs-dark', light: 'vs', 'high contrast': 'hc-black' };
 
@@ -6,6 +7,7 @@ const THEMES = { dark: 'vs-dark', light: 'vs', 'high contrast': 'hc-black' };
 export async function openWindow(context, url: string) {
   const page = await context.newPage();
   const loaded = () => page.locator('.monaco-workbench .statusbar').waitFor({ timeout: 80_000 });
+  await keepTrail(page);
   await page.goto(url);
   await loaded();
 
@@ -31,7 +33,6 @@ export async function openWindow(context, url: string) {
       await page.keyboard.press('F1');
       await input.fill(`>${title}`, { timeout: 3000 });
       await entry(title).waitFor({ timeout: 3000 });
-      // The palette closes if a page that has just loaded takes the focus.
       await entry(title).click({ timeout: 8000 });
       return true;
     });
@@ -78,9 +79,10 @@ export async function openWindow(context, url: string) {
           await page.keyboard.press('Escape');
           throw error;
         });
+        // A key from the keyboard would go elsewhere, unnoticed, if the menu had closed by now.
+        await item.dispatchEvent('keydown', { key: 'Enter', keyCode: 13 }, { timeout: 2000 });
         return true;
       });
-      await page.keyboard.press('Enter');
     },
     /** The notification on screen that contains `text`. */
     notification: (text: string | RegExp) => page.locator('.notification-toast').filter({ hasText: text }),

@@ -13,6 +13,8 @@ const QUIET_SETTINGS = {
   'workbench.reduceMotion': 'on',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.welcomePage.walkthroughs.openOnInstall': false,
+  // A test is quicker than a person, so an editor or a terminal that opens late would close its next quick pick.
+  'workbench.quickOpen.closeOnFocusLost': false,
   'window.autoDetectColorScheme': true,
   'chat.disableAIFeatures': true,
   'telemetry.telemetryLevel': 'off',
