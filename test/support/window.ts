@@ -32,7 +32,13 @@ export async function openWindow(context, url: string) {
       await page.evaluate(() => document.activeElement?.blur());
       await page.keyboard.press('F1');
       await input.fill(`>${title}`, { timeout: 3000 });
-      await entry(title).waitFor({ timeout: 3000 });
+      await entry(title)
+        .waitFor({ timeout: 3000 })
+        .catch(async (error) => {
+          // An open palette keeps the commands that it began with.
+          await input.press('Escape', { timeout: 3000 });
+          throw error;
+        });
       await entry(title).click({ timeout: 8000 });
       return true;
     });
