@@ -93,18 +93,20 @@ async function launch(box: Sandbox, options) {
 
   args.push('--bind-addr', '127.0.0.1:0', '--auth', 'none');
   const server = box.spawn(codeServer, restricted ? args : [...args, '--disable-workspace-trust'], { env });
-  const browser = await chromium.launch({ executablePath, args: CHROMIUM_ARGS, env: box.env });
-  box.defer(() => browser.close());
   const origin = await waitFor(
     'code-server to listen',
     () => /listening on (http:\S+)/.exec(server.output.stdout)?.[1],
   );
-  const context = await browser.newContext({
+  const context = await chromium.launchPersistentContext(box.folder('chromium'), {
+    executablePath,
+    args: CHROMIUM_ARGS,
+    env: box.env,
     viewport: { width: 1280, height: 800 },
     deviceScaleFactor: scale,
     colorScheme: 'dark',
     permissions: ['clipboard-read', 'clipboard-write'],
   });
+  box.defer(() => context.close());
   context.setDefaultTimeout(40_000);
   return { context, origin, configure };
 }
