@@ -12,7 +12,7 @@ async function main(target = path.join(PROJECT, 'docs', 'pictures')) {
   const box = await createSandbox();
   const { folder } = await stageDemo(box);
   const silent = ['permission', 'question', 'error'].map((kind) => [`hailtree.notifications.${kind}`, false]);
-  const window = await openWorkbench(box, { folder, settings: Object.fromEntries(silent), scale: 1.5 });
+  const window = await openWorkbench(box, { folder, settings: Object.fromEntries(silent), scale: 1.5, stock: true });
   const { page } = window;
   await page.setViewportSize({ width: 1280, height: 760 });
   await window.showViews();

@@ -140,7 +140,7 @@ async function openEditor(box, folder) {
     'probe/probe.js': PROBE,
   };
   const settings = { 'hailtree.notifications.permission': false };
-  const editor = await openWorkbench(box, { folder, settings, otherExtensions });
+  const editor = await openWorkbench(box, { folder, settings, otherExtensions, stock: true });
   const probe = box.folder('vscode/extensions/probe');
   await editor.showViews();
   await editor.row('Sessions', 'Task 0').waitFor();

@@ -21,7 +21,7 @@ export default async function () {
     const { sessionId } = writeTranscript(box, repo, turns.flat());
     const client = await box.connect();
     await client.call('agent/create', { name: 'long', fromSession: sessionId, trust: true });
-    const window = await openWorkbench(box, { folder: repo });
+    const window = await openWorkbench(box, { folder: repo, stock: true });
 
     const times = [];
     for (let round = 0; round < OPENINGS; round++) times.push(await timeOpening(window));

@@ -38,7 +38,7 @@ describe('the VSIX', () => {
 
   it('installs into a clean profile, where the in-host suite passes', async () => {
     const suite = bundleSuite(box);
-    const log = await runInHost(box, suite.file, { vsix });
+    const log = await runInHost(box, suite.file, { vsix, stock: true });
     assert.ok(suite.passed(), log);
   });
 });

@@ -228,7 +228,7 @@ describe('the panel', () => {
   });
 
   it('follows the stream only at the bottom, and queues and withdraws messages', async () => {
-    await start('Go on for long', '<<slow 100000 20>>');
+    await start('Go on for long', '<<slow 100000 100>>');
     await page.getByText(/^word0 .* word20 /).waitFor();
     await eventually(async () => assert.ok((await gapToEnd()) < 2));
     await page.getByRole('log').evaluate((log) => log.scrollBy(0, -40));

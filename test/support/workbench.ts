@@ -1,4 +1,5 @@
 // Drives real VS Code (code-server) in headless Chromium, inside a sandbox.
+import fs from 'node:fs';
 import path from 'node:path';
 import { chromium } from 'playwright-core';
 import { codeServerOptions, copyExtension } from '../../scripts/lib/code-server.js';
@@ -27,6 +28,8 @@ const QUIET_SETTINGS = {
   'terminal.integrated.gpuAcceleration': 'off',
   'git.enabled': false,
 };
+// The other ninety add a quarter to the start of every window.
+const NEEDED_BUILT_INS = ['theme-defaults', 'json', 'typescript-basics'];
 const CHROMIUM_ARGS = [
   '--disable-background-networking',
   '--disable-component-update',
@@ -38,6 +41,7 @@ const CHROMIUM_ARGS = [
 
 /**
  * Opens a window on `folder` with the built extension, or with `vsix`, installed. It closes with the sandbox.
+ * With `stock` it has all of VS Code's built-in extensions, as a user's has.
  * The result is a window (see window.ts) with `newWindow(folder)` and `configure(settings)`.
  */
 export async function openWorkbench(box: Sandbox, { folder = box.folder('project'), ...options } = {}) {
@@ -70,7 +74,7 @@ export async function runInHost(box: Sandbox, file: string, options = {}) {
 }
 
 async function launch(box: Sandbox, options) {
-  const { vsix, restricted = false, scale = 1, otherExtensions = {} } = options;
+  const { vsix, stock = false, restricted = false, scale = 1, otherExtensions = {} } = options;
   let { settings = {} } = options;
   const codeServer = findCodeServer();
   const executablePath = findChromium();
@@ -91,6 +95,7 @@ async function launch(box: Sandbox, options) {
     for (const [name, text] of Object.entries(otherExtensions)) box.write(path.join(extensions, name), text);
   }
 
+  if (!stock) args.push(...onlyNeededBuiltIns(box, codeServer));
   args.push('--bind-addr', '127.0.0.1:0', '--auth', 'none');
   const server = box.spawn(codeServer, restricted ? args : [...args, '--disable-workspace-trust'], { env });
   const origin = await waitFor(
@@ -104,9 +109,20 @@ async function launch(box: Sandbox, options) {
     viewport: { width: 1280, height: 800 },
     deviceScaleFactor: scale,
     colorScheme: 'dark',
+    // On loopback, compressing VS Code's 16 MB takes longer than sending them.
+    extraHTTPHeaders: { 'Accept-Encoding': 'identity' },
     permissions: ['clipboard-read', 'clipboard-write'],
   });
   box.defer(() => context.close());
   context.setDefaultTimeout(40_000);
   return { context, origin, configure };
+}
+
+/** The arguments that leave the other built-in extensions out, or none if this code-server keeps them elsewhere. */
+function onlyNeededBuiltIns(box: Sandbox, codeServer: string) {
+  const all = path.resolve(codeServer, '../../share/code-server/lib/vscode/extensions');
+  if (!fs.existsSync(all)) return [];
+  const folder = box.folder('vscode/built-in');
+  for (const name of NEEDED_BUILT_INS) fs.symlinkSync(path.join(all, name), path.join(folder, name));
+  return ['--builtin-extensions-dir', folder];
 }
