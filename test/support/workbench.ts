@@ -1,9 +1,9 @@
 // Drives real VS Code (code-server) in headless Chromium, inside a sandbox.
 import fs from 'node:fs';
 import path from 'node:path';
-import { chromium } from 'playwright-core';
 import { codeServerOptions, copyExtension } from '../../scripts/lib/code-server.js';
 import { findChromium, findCodeServer } from '../../scripts/lib/programs.js';
+import { finishStartUp, openBrowser } from './browser';
 import type { Sandbox } from './sandbox';
 import { waitFor } from './wait';
 import { openWindow } from './window';
@@ -30,14 +30,6 @@ const QUIET_SETTINGS = {
 };
 // The other ninety add a quarter to the start of every window.
 const NEEDED_BUILT_INS = ['theme-defaults', 'json', 'typescript-basics'];
-const CHROMIUM_ARGS = [
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-gpu',
-  '--disable-sync',
-  '--no-first-run',
-  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
-];
 
 /**
  * Opens a window on `folder` with the built extension, or with `vsix`, installed. It closes with the sandbox.
@@ -98,23 +90,11 @@ async function launch(box: Sandbox, options) {
   if (!stock) args.push(...onlyNeededBuiltIns(box, codeServer));
   args.push('--bind-addr', '127.0.0.1:0', '--auth', 'none');
   const server = box.spawn(codeServer, restricted ? args : [...args, '--disable-workspace-trust'], { env });
-  const origin = await waitFor(
-    'code-server to listen',
-    () => /listening on (http:\S+)/.exec(server.output.stdout)?.[1],
-  );
-  const context = await chromium.launchPersistentContext(box.folder('chromium'), {
-    executablePath,
-    args: CHROMIUM_ARGS,
-    env: box.env,
-    viewport: { width: 1280, height: 800 },
-    deviceScaleFactor: scale,
-    colorScheme: 'dark',
-    // On loopback, compressing VS Code's 16 MB takes longer than sending them.
-    extraHTTPHeaders: { 'Accept-Encoding': 'identity' },
-    permissions: ['clipboard-read', 'clipboard-write'],
-  });
-  box.defer(() => context.close());
-  context.setDefaultTimeout(40_000);
+  const [origin, context] = await Promise.all([
+    waitFor('code-server to listen', () => /listening on (http:\S+)/.exec(server.output.stdout)?.[1]),
+    openBrowser(box, executablePath, scale),
+  ]);
+  await finishStartUp(context, origin);
   return { context, origin, configure };
 }
 
