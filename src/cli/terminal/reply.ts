@@ -1,3 +1,4 @@
+import { endForAgent } from '../../api/end-for-agent';
 import type { RunnerApi } from '../../api/methods';
 import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
 import { findTerminalSession, requireIdle } from '../../sessions/terminal-session';
@@ -24,12 +25,8 @@ export async function reply(id: string, typed: string | undefined, options: Repl
       await typeReply(runner, sessionId, text);
       return json ? printJson({ sessionId, agent: null, runId: null }) : print('The session has your reply.');
     }
-    // The agent comes first, as a fork, so that a name or a folder that is refused leaves the session running.
     const { name } = await runner.call('agent/create', { name: asAgent, fromSession: sessionId, fork: true, trust });
-    await runner.call('terminal/end', { sessionId }).catch(async (error: unknown) => {
-      await runner.call('agent/delete', { name });
-      throw error;
-    });
+    await endForAgent(runner, sessionId, name);
     const { runId } = await runner.call('run/send', { agent: name, prompt: text });
     if (json) return printJson({ sessionId, agent: name, runId });
     print(

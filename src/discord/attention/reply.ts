@@ -1,4 +1,5 @@
 import type { APIMessage } from 'discord.js';
+import { endForAgent } from '../../api/end-for-agent';
 import { HailtreeError } from '../../base/errors';
 import { readMessage } from '../agents/incoming';
 import { linkAgent, nameFor } from '../agents/link';
@@ -22,16 +23,12 @@ export async function carryOnAsAgent(bridge: Bridge, message: APIMessage): Promi
   const { sessionId, text } = await readReply(bridge, message);
   server.requireGuild();
   const cwd = sessions.value?.find((session) => session.sessionId === sessionId)?.cwd ?? null;
-  // The agent comes first, so that a refusal leaves the session as it is.
   const agent = await runner.call('agent/create', {
     name: nameFor(cwd, sessionId),
     fromSession: sessionId,
     fork: true,
   });
-  await runner.call('terminal/end', { sessionId }).catch(async (error: unknown) => {
-    await runner.call('agent/delete', { name: agent.name });
-    throw error;
-  });
+  await endForAgent(runner, sessionId, agent.name);
   const channelId = await linkAgent(bridge, agent.name);
   await poster.send(channelId, `reply ${message.id}`, {
     content: `-# Your reply\n>>> ${preview(text).text}`,

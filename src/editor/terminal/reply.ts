@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Agent } from '../../api/agents';
+import { endForAgent } from '../../api/end-for-agent';
 import { errorCode, errorMessage } from '../../base/errors';
 import { Serial } from '../../base/serial';
 import { sessionName } from '../../sessions/labels';
@@ -80,11 +81,10 @@ async function continueAsAgent(host: Host, sessionId: string, prompt: string, wh
   ) {
     return false;
   }
-  // The agent comes first, as a fork, so that backing out leaves the session running.
   const request = { fromSession: sessionId, fork: true };
   const agent = await vscode.commands.executeCommand<Agent | undefined>('hailtree.newAgent', request);
   if (!agent) return false;
-  await host.runner.call('terminal/end', { sessionId });
+  await endForAgent(host.runner, sessionId, agent.name);
   await host.runner.call('run/send', { agent: agent.name, prompt });
   return true;
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { endForAgent } from '../../../src/api/end-for-agent';
 import { attachArguments, findPane, focusPane } from '../../../src/sessions/tmux';
 import { tool } from '../../support/mock-api';
 import { childrenOf, isAlive } from '../../support/processes';
@@ -217,6 +218,15 @@ describe('replying to a terminal session', () => {
       const { body } = box.api.requests.findLast(({ prompt }) => prompt.includes('carry on'));
       assert.match(JSON.stringify(body.messages), /only here/);
       await refused('session-not-found');
+    });
+
+    it('removes the new agent again when the session cannot be ended', async () => {
+      await runner.call('agent/create', { name: 'late', fromSession: sessionId, fork: true, trust: true });
+      await assert.rejects(endForAgent(runner, sessionId, 'late'), { code: 'session-not-found' });
+      assert.deepEqual(
+        (await runner.call('agent/list')).map(({ name }) => name),
+        ['heir'],
+      );
     });
   });
 
