@@ -83,3 +83,14 @@ export function withAbsolutePaths(env: Environment): Environment {
 export function withoutSecrets(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => name.toUpperCase() !== 'DISCORD_TOKEN'));
 }
+
+/** The folders on PATH. Relative ones are left out: they would lead to whatever program a project's folder holds. */
+export function searchPath(env: Environment): string[] {
+  const entries = (env[pathName(env)] ?? '').split(path.delimiter);
+  return entries.map((entry) => entry.replace(/^"(.*)"$/, '$1')).filter((entry) => path.isAbsolute(entry));
+}
+
+/** Windows spells it `Path`, and a copy of the environment no longer ignores case. */
+export function pathName(env: Environment): string {
+  return (process.platform === 'win32' && Object.keys(env).find((name) => /^path$/i.test(name))) || 'PATH';
+}

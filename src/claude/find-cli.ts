@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { HailtreeError } from '../base/errors';
-import { type Environment, pathVariable, resolvePath, userHome } from '../base/paths';
+import { type Environment, pathName, pathVariable, resolvePath, searchPath, userHome } from '../base/paths';
 import { compareVersions } from '../base/version';
 
 export const NAME_THE_CLI = 'give its full path in the setting `hailtree.claudePath` or the variable CLAUDE_PATH';
@@ -90,17 +90,6 @@ function isProgram(file: string): boolean {
   } catch {
     return false;
   }
-}
-
-/** Relative entries are left out: they would lead to whatever `claude` a project's folder holds. */
-function searchPath(env: Environment): string[] {
-  const entries = (env[pathName(env)] ?? '').split(path.delimiter);
-  return entries.map((entry) => entry.replace(/^"(.*)"$/, '$1')).filter((entry) => path.isAbsolute(entry));
-}
-
-/** Windows spells it `Path`, and a copy of the environment no longer ignores case. */
-function pathName(env: Environment): string {
-  return (process.platform === 'win32' && Object.keys(env).find((name) => /^path$/i.test(name))) || 'PATH';
 }
 
 function versionsIn(folder: string, bin: string): string[] {

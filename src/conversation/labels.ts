@@ -58,6 +58,11 @@ export function formatCount(count: number): string {
   return `${Number((count / size).toFixed(1))}${unit}`;
 }
 
+/** `1 run`, `2 runs`. */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
 export function formatUsd(usd: number): string {
   return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 }

@@ -33,15 +33,18 @@ interface Launch {
   complaint?: string;
 }
 
+export function shellQuote(text: string): string {
+  return `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
 function shellScript({ home, runtime, bundle, complaint }: Launch): string {
-  const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
   return `#!/bin/sh
 # Written by Hailtree, which keeps it up to date.
-runtime=${quote(runtime)}
-bundle=${quote(bundle)}
+runtime=${shellQuote(runtime)}
+bundle=${shellQuote(bundle)}
 [ -x "$runtime" ] || runtime=$(command -v node)
-[ -n "$runtime" ] && [ -f "$bundle" ] || ${complaint ? `{ echo ${quote(complaint)} >&2; exit 1; }` : 'exit 0'}
-[ -n "$HAILTREE_HOME" ] || export HAILTREE_HOME=${quote(home)}
+[ -n "$runtime" ] && [ -f "$bundle" ] || ${complaint ? `{ echo ${shellQuote(complaint)} >&2; exit 1; }` : 'exit 0'}
+[ -n "$HAILTREE_HOME" ] || export HAILTREE_HOME=${shellQuote(home)}
 ELECTRON_RUN_AS_NODE=1 exec "$runtime" "$bundle" "$@"
 `;
 }

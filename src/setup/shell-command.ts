@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorMessage, HailtreeError } from '../base/errors';
-import { type Environment, hailtreePaths, pathVariable, userHome } from '../base/paths';
+import { type Environment, hailtreePaths, pathVariable, searchPath, userHome } from '../base/paths';
 import { launcherPath } from './launchers';
 
 export interface ShellCommand {
@@ -21,7 +21,7 @@ const BATCH_MARK = 'rem Installed by Hailtree.';
 export function installShellCommand(env: Environment, platform = process.platform): ShellCommand {
   const launcher = launcherPath(hailtreePaths(env), 'hailtree', platform);
   const name = path.basename(launcher);
-  const onPath = searchPath(env);
+  const onPath = searchPath(env).map((folder) => path.resolve(folder));
   const places = placesFor(env, platform);
   const folder = places.find((place) => onPath.includes(place) && isWritable(place)) ?? places[0];
   const file = path.join(folder, name);
@@ -80,11 +80,6 @@ function isOurs(file: string, launcher: string): boolean {
   } catch {
     return false;
   }
-}
-
-function searchPath(env: Environment): string[] {
-  const entries = (env.PATH ?? env.Path ?? '').split(path.delimiter);
-  return entries.filter((entry) => path.isAbsolute(entry)).map((entry) => path.resolve(entry));
 }
 
 /** Unlike `existsSync`, this counts a link that leads nowhere. */

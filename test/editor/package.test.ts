@@ -36,6 +36,12 @@ describe('the VSIX', () => {
     assert.doesNotMatch(notices, /@anthropic-ai/);
   });
 
+  it("has discord.js in the bridge's bundle alone, so that nothing loads it while the bridge is off", () => {
+    const bundles = fs.readdirSync(DIST).filter((name) => name.endsWith('.js'));
+    const hasIt = (name) => fs.readFileSync(path.join(DIST, name), 'utf8').includes('discord.js.org');
+    assert.deepEqual(bundles.filter(hasIt), ['bridge.js']);
+  });
+
   it('installs into a clean profile, where the in-host suite passes', async () => {
     const suite = bundleSuite(box);
     const log = await runInHost(box, suite.file, { vsix, stock: true });

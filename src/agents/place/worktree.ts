@@ -4,6 +4,7 @@ import path from 'node:path';
 import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
 import { makePrivateFolder } from '../../base/files';
 import { type Environment, type Paths, withoutSecrets } from '../../base/paths';
+import { counted } from '../../conversation/labels';
 import { oneLine } from '../../conversation/safe-text';
 import type { Worktree } from '../records';
 
@@ -59,7 +60,7 @@ export async function unsavedWork(worktree: Worktree, env: Environment): Promise
     }
     const elsewhere = ['--not', `--exclude=${branch}`, '--branches'];
     const unmerged = Number(await git(repository, env, 'rev-list', '--count', ...tips.filter(Boolean), ...elsewhere));
-    return unmerged > 0 ? `it has ${unmerged} unmerged ${unmerged === 1 ? 'commit' : 'commits'}` : undefined;
+    return unmerged > 0 ? `it has ${counted(unmerged, 'unmerged commit')}` : undefined;
   } catch (error) {
     return `git cannot tell whether it holds work (${errorMessage(error)})`;
   }

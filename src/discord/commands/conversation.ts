@@ -1,5 +1,5 @@
 import type { Run } from '../../api/agents';
-import { formatCount, formatUsd, totalTokens } from '../../conversation/labels';
+import { counted, formatCount, formatUsd, totalTokens } from '../../conversation/labels';
 import { localDay } from '../../history/labels';
 import { conversationFile } from '../agents/link';
 import { timeAgo } from '../attention/describe';
@@ -78,7 +78,7 @@ function totals(runs: Run[]): string {
   const sum = (values: number[]): number => values.reduce((all, value) => all + value, 0);
   const costs = runs.flatMap(({ costUsd }) => costUsd ?? []);
   return [
-    runs.length === 1 ? '1 run' : `${runs.length} runs`,
+    counted(runs.length, 'run'),
     `${formatCount(sum(runs.map(({ tokens }) => totalTokens(tokens))))} tokens`,
     ...(costs.length > 0 ? [formatUsd(sum(costs))] : []),
   ].join(' · ');

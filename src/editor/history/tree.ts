@@ -1,7 +1,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { abbreviateHome } from '../../base/paths';
-import { cacheHitRate, formatCount, formatUsd, totalTokens } from '../../conversation/labels';
+import { cacheHitRate, counted, formatCount, formatUsd, totalTokens } from '../../conversation/labels';
 import { oneLine } from '../../conversation/safe-text';
 import type { HistoryClient } from '../../history/client';
 import { ageOf, dayLabel, localDay, projectName, titleOf } from '../../history/labels';
@@ -83,7 +83,7 @@ export class HistoryTree extends RowTree<Row> {
   protected tooltipOf({ session, project }: Row): vscode.TreeItem['tooltip'] {
     if (!project) return session && sessionTooltip(session);
     const { sessions, cwd } = project;
-    return `${sessions === 1 ? '1 session' : `${sessions} sessions`}${cwd ? ` in ${oneLine(cwd, 400)}` : ''}`;
+    return `${counted(sessions, 'session')}${cwd ? ` in ${oneLine(cwd, 400)}` : ''}`;
   }
 
   private limitOf(cwd: string | null): number {

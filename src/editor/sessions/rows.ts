@@ -1,7 +1,7 @@
 // What the Sessions view shows, as plain data.
 import path from 'node:path';
 import { abbreviateHome, isInside } from '../../base/paths';
-import { formatAge } from '../../conversation/labels';
+import { counted, formatAge } from '../../conversation/labels';
 import { oneLine } from '../../conversation/safe-text';
 import { isBlocked, type Reason } from '../../conversation/state';
 import {
@@ -131,7 +131,7 @@ function sessionRow(session: LiveSession, { answerable, now }: RowOptions, names
       since ? `${stateWord(session)} ${coarseAge(now - Date.parse(since))}` : stateWord(session),
       snoozed ? 'snoozed' : unread && 'unread',
       // VS Code leaves a row folded when it gets its first child.
-      subagents.length > 0 && `${subagents.length} ${subagents.length === 1 ? 'subagent' : 'subagents'}`,
+      subagents.length > 0 && counted(subagents.length, 'subagent'),
       namesFolder && folder && folderName(folder),
       checkoutLabel(session),
       needsItsTerminal(session, isAnswerable) ? 'answer in its terminal' : origin,

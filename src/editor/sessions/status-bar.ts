@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { BridgeStatus } from '../../api/bridge';
+import { counted } from '../../conversation/labels';
 import { oneLine } from '../../conversation/safe-text';
 import { countSessions, countsLabel, sessionName, stateWord } from '../../sessions/labels';
 import { callsForAttention } from '../../sessions/order';
@@ -41,7 +42,7 @@ function render(item: vscode.StatusBarItem, all: LiveSession[], bridge: BridgeSt
 
   const counts = countSessions(sessions);
   const waiting = sessions.filter((session) => callsForAttention(session) || (session.unread && !session.snoozed));
-  const summary = countsLabel(counts) || (sessions.length > 0 && plural(sessions.length, 'session'));
+  const summary = countsLabel(counts) || (sessions.length > 0 && counted(sessions.length, 'session'));
   const text = [summary, bridge && bridgeLabel(bridge)].filter(Boolean).join(' · ');
   const icon = counts.blocked > 0 ? 'bell-dot' : bridge?.problem ? 'warning' : 'list-tree';
   const [command, hint] = clickAction(waiting.length > 0, bridge);
@@ -81,8 +82,4 @@ function bridgeLine({ state, problem, bot, server }: BridgeStatus): string {
   return state === 'online'
     ? `Discord: online${bot ? ` as ${bot}` : ''}${server ? ` in ${server}` : ''}`
     : `Discord: ${state}`;
-}
-
-function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

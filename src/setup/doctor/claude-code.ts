@@ -3,8 +3,9 @@ import { errorCode, errorMessage } from '../../base/errors';
 import { abbreviateHome, type Environment } from '../../base/paths';
 import { checkCli, checkSignIn } from '../../claude/check-cli';
 import { projectsDir } from '../../claude/config-dir';
+import { counted } from '../../conversation/labels';
 import { hookStatus } from '../hook/status';
-import { counted, failed, type Finding, ok } from './finding';
+import { failed, type Finding, ok } from './finding';
 
 const NAME_THE_FOLDER = 'name the right folder in the setting `hailtree.configDirs` or the variable CLAUDE_CONFIG_DIR';
 

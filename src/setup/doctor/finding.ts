@@ -22,7 +22,3 @@ export function ok(check: Check, message: string): Finding {
 export function failed(check: Check, error: unknown): Finding {
   return { check, status: 'failed', code: errorCode(error) ?? 'internal', message: errorMessage(error) };
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}

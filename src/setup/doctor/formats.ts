@@ -1,8 +1,9 @@
 import type { RunnerApi } from '../../api/methods';
+import { counted } from '../../conversation/labels';
 import { oneLine } from '../../conversation/safe-text';
 import type { SessionOptions } from '../../sessions/session';
 import { countUnknowns } from '../../sessions/unknowns';
-import { counted, type Finding, ok } from './finding';
+import { type Finding, ok } from './finding';
 
 const NAMED_KINDS = 8;
 

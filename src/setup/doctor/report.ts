@@ -1,5 +1,6 @@
+import { counted } from '../../conversation/labels';
 import { plainText } from '../../conversation/safe-text';
-import { type Check, counted, type Finding } from './finding';
+import { type Check, type Finding } from './finding';
 
 const TITLES: Record<Check, string> = {
   'claude-code': 'Claude Code',

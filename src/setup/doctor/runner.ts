@@ -4,7 +4,8 @@ import type { RunnerApi } from '../../api/methods';
 import { errorCode } from '../../base/errors';
 import { abbreviateHome, type Environment, hailtreePaths } from '../../base/paths';
 import { compareVersions, VERSION } from '../../base/version';
-import { counted, type Finding, ok } from './finding';
+import { counted } from '../../conversation/labels';
+import { type Finding, ok } from './finding';
 
 /** Checking an agent starts a CLI for it, which takes some 130 MB. */
 const AGENTS_AT_ONCE = 4;

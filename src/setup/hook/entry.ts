@@ -1,6 +1,6 @@
 import { asArray, asObject, asString, type JsonObject } from '../../base/json';
 import type { Paths } from '../../base/paths';
-import { launcherPath } from '../launchers';
+import { launcherPath, shellQuote } from '../launchers';
 
 export const HOOK_EVENT = 'PermissionRequest';
 /** Longer than an ask lives, so that Claude Code never has to end the hook. */
@@ -18,7 +18,7 @@ export function hookEntry(command: string): JsonObject {
 export function hookCommand(paths: Paths, platform = process.platform): string {
   const launcher = launcherPath(paths, 'hailtree-hook', platform);
   const file = platform === 'win32' ? launcher.replaceAll('\\', '/') : launcher;
-  return `'${file.replaceAll("'", `'\\''`)}' 2>/dev/null || true`;
+  return `${shellQuote(file)} 2>/dev/null || true`;
 }
 
 export function isHookCommand(command: unknown): boolean {

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { counted } from '../../conversation/labels';
 import { post } from '../channel';
 import { Icon, IconButton } from '../controls';
 import type { Queued } from '../messages';
@@ -15,7 +16,7 @@ export function Queue({ queue }: { queue: Queued[] }): VNode | null {
           <span class="clipped grows" title={prompt}>
             {prompt}
           </span>
-          {attachments > 0 && <span class="muted">{attachments === 1 ? '1 file' : `${attachments} files`}</span>}
+          {attachments > 0 && <span class="muted">{counted(attachments, 'file')}</span>}
           <IconButton icon="edit" label="Edit" onClick={() => post({ type: 'withdraw', runId, edit: true })} />
           <IconButton icon="close" label="Withdraw" onClick={() => post({ type: 'withdraw', runId, edit: false })} />
         </li>

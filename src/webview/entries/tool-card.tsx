@@ -3,7 +3,7 @@ import { useContext, useEffect, useMemo } from 'preact/hooks';
 import { askText, fieldsText } from '../../conversation/ask-text';
 import { askKindOf } from '../../conversation/asks';
 import { diffOf, type Edit, editOf } from '../../conversation/edits';
-import { toolLabel, toolSubject } from '../../conversation/labels';
+import { counted, toolLabel, toolSubject } from '../../conversation/labels';
 import type { ToolEntry, ToolState } from '../../conversation/reducer';
 import { oneLine, plainText, truncate } from '../../conversation/safe-text';
 import { todosOf } from '../../conversation/todos';
@@ -125,9 +125,7 @@ function SubagentCard({ tool, steps }: { tool: ToolEntry; steps: VNode }): VNode
     <Fold
       class={`tool subagent ${state}`}
       label={<Label tool={tool} name={name} subject={toolSubject(input)} />}
-      beside={
-        calls.length > 0 && <span class="counts muted">{calls.length === 1 ? '1 call' : `${calls.length} calls`}</span>
-      }
+      beside={calls.length > 0 && <span class="counts muted">{counted(calls.length, 'call')}</span>}
       preview={latest ? toolLabel(latest.name, latest.input) : state === 'failed' && oneLine(outputOf(tool))}
     >
       <SubagentWork tool={tool} steps={steps} />
