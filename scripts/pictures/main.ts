@@ -3,7 +3,7 @@ import path from 'node:path';
 import { openAgent } from '../../test/support/panel';
 import { PROJECT } from '../../test/support/project';
 import { createSandbox } from '../../test/support/sandbox';
-import { openWorkbench } from '../../test/support/workbench';
+import { NO_ALERTS, openWorkbench } from '../../test/support/workbench';
 import { stageDemo } from '../start/demo';
 
 const SIDE_BAR_WIDTH = 560;
@@ -11,8 +11,7 @@ const SIDE_BAR_WIDTH = 560;
 async function main(target = path.join(PROJECT, 'docs', 'pictures')) {
   const box = await createSandbox();
   const { folder } = await stageDemo(box);
-  const silent = ['permission', 'question', 'error'].map((kind) => [`hailtree.notifications.${kind}`, false]);
-  const window = await openWorkbench(box, { folder, settings: Object.fromEntries(silent), scale: 1.5, stock: true });
+  const window = await openWorkbench(box, { folder, settings: NO_ALERTS, scale: 1.5, stock: true });
   const { page } = window;
   await page.setViewportSize({ width: 1280, height: 760 });
   await window.showViews();

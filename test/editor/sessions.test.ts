@@ -4,7 +4,7 @@ import { useSandbox } from '../support/sandbox';
 import { ago, AT_PERMISSION, jsonLines, needsProc, record, stageSession } from '../support/staged-session';
 import { needsTmux, startClaude } from '../support/terminal';
 import { eventually } from '../support/wait';
-import { openWorkbench } from '../support/workbench';
+import { NO_ALERTS, openWorkbench } from '../support/workbench';
 
 const { prompt, answer, call, error } = record;
 
@@ -32,8 +32,7 @@ describe('the Sessions view', () => {
 
   before(async () => {
     shop = box.repo('home/shop');
-    const silent = ['permission', 'question', 'error'].map((kind) => [`hailtree.notifications.${kind}`, false]);
-    editor = await openWorkbench(box, { folder: shop, settings: Object.fromEntries(silent) });
+    editor = await openWorkbench(box, { folder: shop, settings: NO_ALERTS });
     await editor.showViews();
     // The list is virtual, so it needs room for every row.
     await editor.page.setViewportSize({ width: 1280, height: 1200 });

@@ -28,6 +28,10 @@ const QUIET_SETTINGS = {
   'terminal.integrated.gpuAcceleration': 'off',
   'git.enabled': false,
 };
+/** Settings under which no blocked session puts a notification over the window. */
+export const NO_ALERTS = Object.fromEntries(
+  ['permission', 'question', 'error'].map((kind) => [`hailtree.notifications.${kind}`, false]),
+);
 // The other ninety add a quarter to the start of every window.
 const NEEDED_BUILT_INS = ['theme-defaults', 'json', 'typescript-basics'];
 
@@ -88,8 +92,9 @@ async function launch(box: Sandbox, options) {
   }
 
   if (!stock) args.push(...onlyNeededBuiltIns(box, codeServer));
+  if (!restricted) args.push('--disable-workspace-trust');
   args.push('--bind-addr', '127.0.0.1:0', '--auth', 'none');
-  const server = box.spawn(codeServer, restricted ? args : [...args, '--disable-workspace-trust'], { env });
+  const server = box.spawn(codeServer, args, { env });
   const [origin, context] = await Promise.all([
     waitFor('code-server to listen', () => /listening on (http:\S+)/.exec(server.output.stdout)?.[1]),
     openBrowser(box, executablePath, scale),
