@@ -78,13 +78,13 @@ export async function openWindow(context, url: string) {
     /** Chooses from a row's context menu. A new menu ignores clicks for a moment, but not keys. */
     async contextMenu(row, label: string) {
       const item = page.getByRole('menuitem').filter({ has: exactly(label) });
+      const menu = page.locator('.monaco-menu').getByRole('menu').first();
       // An open menu does not follow its row, and closes if a page that has just loaded takes the focus.
       await waitFor(`the menu item "${label}"`, async () => {
+        // Whichever step of the last attempt ran out of time, its menu would cover the row.
+        if (await menu.isVisible()) await menu.press('Escape', { timeout: 2000 });
         await row.click({ button: 'right', timeout: 3000 });
-        await item.hover({ timeout: 2000 }).catch(async (error) => {
-          await page.keyboard.press('Escape');
-          throw error;
-        });
+        await item.hover({ timeout: 2000 });
         // A key from the keyboard would go elsewhere, unnoticed, if the menu had closed by now.
         await item.dispatchEvent('keydown', { key: 'Enter', keyCode: 13 }, { timeout: 2000 });
         return true;
