@@ -4,7 +4,7 @@ import path from 'node:path';
 import { listSessions } from '../../src/sessions/list';
 import { openDiscord } from '../support/bridge';
 import { tool } from '../support/mock-api';
-import { agentPage, send } from '../support/panel';
+import { agentPage, openAgent, send } from '../support/panel';
 import { isAlive } from '../support/processes';
 import { useSandbox } from '../support/sandbox';
 import { ago, record, stageTranscript } from '../support/staged-session';
@@ -99,6 +99,8 @@ describe('conversations from elsewhere, in the editor', () => {
       await eventually(async () => assert.match(await input.inputValue(), /release\.md$/));
       await input.press('Enter');
       await window.page.locator('.tab.active', { hasText: 'release.md' }).waitFor();
+      // The editor takes the focus after its tab has appeared, and would take it from the next test's menu.
+      await window.page.locator('.editor-instance .monaco-editor.focused').waitFor();
       assert.match(fs.readFileSync(path.join(shop, 'release.md'), 'utf8'), /Shall I tag it\?[^]*Yes, tag the quokka/);
     });
 
@@ -133,6 +135,25 @@ describe('conversations from elsewhere, in the editor', () => {
       await send(page, 'And now?');
       assert.match(JSON.stringify((await toldModel('And now?')).body.messages), /wombats/);
       assert.equal((await runner.call('agent/get', { name: 'counter' })).cwd, shop);
+    });
+  });
+
+  describe('a session in a terminal that takes no reply', () => {
+    it('is ended on request, and an agent carries on with the reply', async function () {
+      if (process.platform !== 'linux') this.skip();
+      // `script` gives the CLI a terminal that is neither tmux's nor VS Code's.
+      const command = `exec ${box.env.CLAUDE_PATH} --permission-mode default -n Faraway '<<say Out of reach>>'`;
+      const script = box.spawn('script', ['-qec', command, '/dev/null'], { cwd: shop, env: { TERM: 'xterm' } });
+      const row = window.row('Sessions', /Faraway.*finished/);
+      await row.waitFor();
+      await window.contextMenu(row, 'Reply to Session…');
+      await window.answer('It said: Out of reach', 'Carry on here');
+      await press(window.dialog(), 'End and Continue as Agent');
+      await window.answer('Name of the agent', 'heir');
+      assert.match(JSON.stringify((await toldModel('Carry on here')).body.messages), /Out of reach/);
+      await script.done;
+      await agentPage(window, 'heir');
+      await openAgent(window, 'counter');
     });
   });
 

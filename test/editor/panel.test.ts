@@ -167,6 +167,21 @@ describe('the panel', () => {
     assert.deepEqual((await ended()).asks[0].choices, [['Blue'], ['Small', 'Large', 'Huge']]);
   });
 
+  it('shows a plan as Markdown, and approves it', async () => {
+    await run('Plan first', tool('EnterPlanMode'));
+    const { body } = box.api.requests.findLast(({ prompt }) => prompt.includes('Plan first'));
+    const file_path = /[^\s"`]+[\\/]plans[\\/]+[\w-]+\.md/.exec(JSON.stringify(body))[0].replaceAll('\\\\', '\\');
+    const write = tool('Write', { file_path, content: '# Cart totals\n\n- Round **once**' });
+    const ended = await start('Show the plan', `${write}<<then>>${tool('ExitPlanMode')}`);
+    await askCard().getByRole('heading', { name: 'Cart totals' }).waitFor();
+    assert.equal(await askCard().locator('li strong').textContent(), 'once');
+    await button('Allow', askCard()).click();
+    assert.deepEqual(
+      (await ended()).asks.map(({ outcome }) => outcome),
+      ['allow'],
+    );
+  });
+
   it('shows subagents, retries, errors and compaction', async () => {
     const task = {
       description: 'Look around',

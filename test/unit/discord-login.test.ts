@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { openPlainDatabase } from '../../src/base/sqlite';
 import { BRIDGE_TABLES } from '../../src/runner/bridge/schema';
 import { claimLogin } from '../../src/runner/bridge/store';
-import { cleanToken, discordApi } from '../../src/setup/discord';
+import { cleanToken, discordApi, inviteUrl } from '../../src/setup/discord';
 
 const DAY_MS = 86_400_000;
 
@@ -49,5 +49,14 @@ describe('Discord settings as people type them', () => {
     for (const end of ['', '/', '/v10', '/v10/']) {
       assert.equal(discordApi({ HAILTREE_DISCORD_API: `http://127.0.0.1/api${end}` }), 'http://127.0.0.1/api');
     }
+  });
+});
+
+describe("the bot's invite link", () => {
+  it('asks for channels, reactions, messages, embeds, files and history, and no more', () => {
+    assert.equal(
+      inviteUrl('42'),
+      'https://discord.com/oauth2/authorize?client_id=42&scope=bot+applications.commands&permissions=117840',
+    );
   });
 });
