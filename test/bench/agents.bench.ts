@@ -3,16 +3,22 @@ import { randomUUID } from 'node:crypto';
 import { PassThrough } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { STREAM_ARGS, StreamClient } from '../../src/claude/stream-client';
+import { installHook } from '../../src/setup/hook/install';
+import { tool } from '../support/mock-api';
+import { childrenOf, commandLine, isAlive } from '../support/processes';
+import { DIST } from '../support/project';
 import { createSandbox } from '../support/sandbox';
+import { startClaude } from '../support/terminal';
 import { waitFor } from '../support/wait';
 import { median, memoryMb, report, timed } from './harness';
 
 const ROUNDS = 60;
+const PROMPTS = 10;
 const AGENTS = 20;
 const MESSAGES = 1000;
 
 export default async function () {
-  for (const measure of [firstText, manyMessages]) {
+  for (const measure of [firstText, withdrawal, manyMessages]) {
     const box = await createSandbox();
     try {
       await measure(box, await box.connect());
@@ -90,5 +96,32 @@ async function manyMessages(box, client) {
   report("the runner's growth over the last 700 of them", memory.at(-1) - memory[2], 'MB', {
     atMost: 5,
     detail: `${memory.map(Math.round).join(', ')} MB`,
+  });
+}
+
+/** From a yes in a session's terminal until its ask is withdrawn and its hook has ended, while the command runs. */
+async function withdrawal(box, client) {
+  await installHook(box.env, box.configDir, DIST);
+  const claude = await startClaude(box);
+  const openAsks = async () => (await client.call('ask/list')).length;
+  const times = [];
+  for (let round = 0; round < PROMPTS; round++) {
+    await claude.submit(tool('Bash', { command: `touch ${round}; sleep 2` }));
+    await Promise.all([waitFor('the ask', openAsks), claude.waitForText('1. Yes')]);
+    const hook = childrenOf(claude.pid).find((pid) => commandLine(pid).includes('hailtree-hook'));
+    assert.ok(hook);
+    // A new dialog ignores keys.
+    await sleep(1000);
+    times.push(
+      await timed(() => {
+        claude.keys('Enter');
+        return waitFor('the withdrawal', async () => (await openAsks()) === 0 && !isAlive(hook));
+      }),
+    );
+    await claude.waitForStatus('idle');
+  }
+  report("a terminal's ask is withdrawn after a yes there, at worst", Math.max(...times), 'ms', {
+    atMost: 1000,
+    detail: `median ${Math.round(median(times))} ms of ${PROMPTS}`,
   });
 }
