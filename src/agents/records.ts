@@ -11,7 +11,7 @@ export interface AgentRecord extends AgentOptions {
   cwd: string;
   worktree: Worktree | null;
   configDir: string;
-  /** Whether CLAUDE_CONFIG_DIR named it. Naming the default folder makes the CLI look for its login elsewhere. */
+  /** Whether CLAUDE_CONFIG_DIR named it: see `withConfigDir`. */
   configDirNamed: boolean;
   sessionId: string | null;
   /** When the usage limit resets. */

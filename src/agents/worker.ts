@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import type { Agent, AgentOptions, AgentSnapshot, Message, Run, RunOrigin } from '../api/agents';
+import type { Agent, AgentOptions, AgentSnapshot, Loan, Message, Run, RunOrigin } from '../api/agents';
 import { HailtreeError } from '../base/errors';
 import type { Environment } from '../base/paths';
 import { Serial } from '../base/serial';
@@ -203,9 +203,9 @@ export class Worker {
     });
   }
 
-  lend(): Promise<{ sessionId: string; cwd: string; configDir: string }> {
+  lend(): Promise<Loan> {
     return this.whileIdle('opened in a terminal', async () => {
-      const { name, sessionId, cwd, configDir } = this.agent;
+      const { name, sessionId, cwd, configDir, configDirNamed } = this.agent;
       await this.checkNotHeld();
       await this.driver.retire();
       if (!sessionId || !(await this.transcripts.restore())) {
@@ -216,7 +216,7 @@ export class Worker {
       }
       this.loan = { expiresAt: Date.now() + this.context.timings.loan };
       this.hold(await this.reasonToHold());
-      return { sessionId, cwd, configDir };
+      return { sessionId, cwd, configDir, configDirNamed };
     });
   }
 

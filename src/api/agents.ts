@@ -101,6 +101,15 @@ export interface Deletion {
   kept: string[];
 }
 
+/** What a terminal needs to resume an agent's conversation. */
+export interface Loan {
+  sessionId: string;
+  cwd: string;
+  configDir: string;
+  /** Whether the agent finds its login with CLAUDE_CONFIG_DIR set. A runner of version 0.1.0 does not say. */
+  configDirNamed?: boolean;
+}
+
 export interface AgentMethods {
   'agent/create': (agent: NewAgent) => Agent;
   'agent/list': () => Agent[];
@@ -126,7 +135,7 @@ export interface AgentMethods {
   'agent/watch': (params: { name: string }) => AgentSnapshot;
   'agent/unwatch': (params: { name: string }) => void;
   /** Lets go of the conversation so that a terminal can resume it. Messages wait until the terminal is done with it. */
-  'agent/lend': (params: { name: string }) => { sessionId: string; cwd: string; configDir: string };
+  'agent/lend': (params: { name: string }) => Loan;
   /** Returns once the message is on disk. */
   'run/send': (message: Message) => Run;
   'run/get': (params: { runId: string }) => Run;

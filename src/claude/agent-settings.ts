@@ -1,10 +1,10 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import { applyEdits, modify } from 'jsonc-parser';
-import { writeFileAtomic } from '../base/files';
 import { asArray, asObject, asString, isObject, type JsonObject } from '../base/json';
+import { readIfThere, rewriteFile } from '../base/rewrite';
+import { decodeText } from '../base/text';
 import { oneLine } from '../conversation/safe-text';
-import { badSettings, readSettingsFile, readUserFile } from './settings-file';
+import { badSettings, readSettingsFile } from './settings-file';
 
 const RULE_LISTS = ['allow', 'ask', 'deny', 'additionalDirectories'];
 const PERMISSION_KEYS = [...RULE_LISTS, 'defaultMode', 'blockReadsOutsideWorkingDirectories'];
@@ -36,16 +36,16 @@ export function readAgentSettings(file: string): JsonObject {
 
 /** Adds to `permissions.allow`, and keeps the file's comments and layout. */
 export function saveAllowRules(file: string, rules: string[]): void {
-  const allowed = asArray(asObject(readAgentSettings(file).permissions)?.allow);
-  const before = readUserFile(file);
-  let text = before ?? '{}\n';
-  const formattingOptions = { insertSpaces: !/^\t/m.test(text), tabSize: /^ +/m.exec(text)?.[0].length ?? 2 };
-  for (const rule of new Set(rules.filter((rule) => !allowed.includes(rule)))) {
-    text = applyEdits(text, modify(text, ['permissions', 'allow', -1], rule, { formattingOptions }));
-  }
-  fs.mkdirSync(path.dirname(file), { recursive: true });
-  if (before === undefined) writeFileAtomic(file, text);
-  else writeFileAtomic(fs.realpathSync(file), text, fs.statSync(file).mode & 0o777);
+  rewriteFile(file, () => {
+    const allowed = asArray(asObject(readAgentSettings(file).permissions)?.allow);
+    const from = readIfThere(file);
+    let text = from ? decodeText(from, file) : '{}\n';
+    const formattingOptions = { insertSpaces: !/^\t/m.test(text), tabSize: /^ +/m.exec(text)?.[0].length ?? 2 };
+    for (const rule of new Set(rules.filter((rule) => !allowed.includes(rule)))) {
+      text = applyEdits(text, modify(text, ['permissions', 'allow', -1], rule, { formattingOptions }));
+    }
+    return { from, to: Buffer.from(text) };
+  });
 }
 
 /**

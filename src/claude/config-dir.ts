@@ -8,6 +8,16 @@ export function claudeConfigDir(env: Environment): string {
   return pathVariable(env, 'CLAUDE_CONFIG_DIR') ?? path.join(userHome(env), '.claude');
 }
 
+/**
+ * `env`, changed so that the CLI uses `configDir`. Naming the default folder is not the same as leaving it unnamed: the
+ * CLI then looks for its login elsewhere. `isNamed` says which of the two it was when the login was found.
+ */
+export function withConfigDir(env: Environment, configDir: string, isNamed?: boolean): Environment {
+  const { CLAUDE_CONFIG_DIR: _, ...unnamed } = env;
+  isNamed ??= pathVariable(env, 'CLAUDE_CONFIG_DIR') === configDir;
+  return isNamed || configDir !== claudeConfigDir(unnamed) ? { ...env, CLAUDE_CONFIG_DIR: configDir } : unnamed;
+}
+
 /** The name of a working folder's transcript folder. It cannot be reversed, and two folders can share one. */
 export function projectSlug(realCwd: string): string {
   const slug = realCwd.replace(/[^A-Za-z0-9]/g, '-');

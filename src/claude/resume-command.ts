@@ -1,7 +1,6 @@
-import path from 'node:path';
 import { HailtreeError } from '../base/errors';
-import { type Environment, userHome } from '../base/paths';
-import { isSessionId } from './config-dir';
+import type { Environment } from '../base/paths';
+import { isSessionId, withConfigDir } from './config-dir';
 
 interface Resumable {
   sessionId: string;
@@ -12,8 +11,9 @@ interface Resumable {
 /** The line that resumes a session when pasted into a shell: PowerShell on Windows, a POSIX shell elsewhere. */
 export function resumeCommand(session: Resumable, env: Environment, platform = process.platform): string {
   const { sessionId, cwd } = session;
-  // Naming the default folder makes the CLI look for its login elsewhere.
-  const configDir = session.configDir === path.join(userHome(env), '.claude') ? null : session.configDir;
+  const configDir = session.configDir && withConfigDir(env, session.configDir).CLAUDE_CONFIG_DIR;
+  // The shell that it is pasted into probably has the variable too.
+  const unsets = session.configDir && !configDir && env.CLAUDE_CONFIG_DIR;
   // A terminal acts on control characters in pasted text, however they are quoted.
   if (!isSessionId(sessionId) || /\p{Cc}/u.test(`${cwd}${configDir}`)) {
     throw new HailtreeError(
@@ -24,10 +24,12 @@ export function resumeCommand(session: Resumable, env: Environment, platform = p
   const resume = `claude --resume ${sessionId}`;
   if (platform === 'win32') {
     const enter = cwd && `Set-Location -LiteralPath ${forPowerShell(cwd)}`;
-    const configure = configDir && `$env:CLAUDE_CONFIG_DIR = ${forPowerShell(configDir)}`;
+    const configure =
+      (configDir || unsets) && `$env:CLAUDE_CONFIG_DIR = ${configDir ? forPowerShell(configDir) : '$null'}`;
     return [enter, configure, resume].filter(Boolean).join('; ');
   }
-  const start = configDir ? `CLAUDE_CONFIG_DIR=${forPosix(configDir)} ${resume}` : resume;
+  const prefix = configDir ? `CLAUDE_CONFIG_DIR=${forPosix(configDir)} ` : unsets ? 'env -u CLAUDE_CONFIG_DIR ' : '';
+  const start = prefix + resume;
   return cwd ? `cd ${forPosix(cwd)} && ${start}` : start;
 }
 

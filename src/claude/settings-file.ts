@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import { parse, type ParseError, printParseErrorCode } from 'jsonc-parser';
-import { errorCode, errorMessage, HailtreeError } from '../base/errors';
-import { decodeText } from '../base/files';
+import { errorCode, errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
 import { isObject, type JsonObject } from '../base/json';
+import { decodeText } from '../base/text';
 
 const MAX_BYTES = 2 * 1024 * 1024;
 
-/** A settings file as people save it: in any usual encoding, with comments or trailing commas. None counts as `{}`. */
+/** A settings file as people save it: with a byte order mark, comments or trailing commas. None counts as `{}`. */
 export function readSettingsFile(file: string): JsonObject {
   const text = readUserFile(file) ?? '';
   const errors: ParseError[] = [];
@@ -26,10 +26,11 @@ export function readUserFile(file: string): string | undefined {
   let fault: string;
   try {
     const stat = fs.statSync(file);
-    if (stat.isFile() && stat.size <= MAX_BYTES) return decodeText(fs.readFileSync(file));
+    if (stat.isFile() && stat.size <= MAX_BYTES) return decodeText(fs.readFileSync(file), file);
     fault = stat.isFile() ? `it is over the limit of ${MAX_BYTES / 1024 / 1024} MB` : 'it is not a file';
   } catch (error) {
     if (errorCode(error) === 'ENOENT') return undefined;
+    if (isHailtreeError(error)) throw new HailtreeError('bad-settings', error.message);
     fault = `it cannot be read (${errorCode(error) ?? errorMessage(error)})`;
   }
   throw badSettings(file, fault);

@@ -18,7 +18,7 @@ export type Signal =
   /** A message was taken back before its turn began, so no result follows. */
   | { type: 'message-cancelled'; uuid: string }
   | { type: 'background-tasks'; count: number }
-  /** The API refuses the key. The CLI would go on trying for minutes. */
+  /** The API has refused the key twice in a row. The CLI would go on trying for minutes. */
   | { type: 'key-refused' }
   | { type: 'cleared' }
   | TurnResult
@@ -44,6 +44,7 @@ const IGNORED = new Set([
 ]);
 
 const RETRY_CAUSES = new Map([
+  ['authentication_failed', 'The API refused the key or the login'],
   ['rate_limit', 'The API is limiting the rate of requests'],
   ['overloaded', 'The API is overloaded'],
 ]);
@@ -58,6 +59,7 @@ export class StreamReader {
   private apiError: string | undefined;
   private usageLimit: UsageLimit | undefined;
   private hasPrompt = false;
+  private refusals = 0;
   private notices = 0;
 
   /** `scope` keeps the ids of this process's notices apart from those of the next one. */
@@ -102,7 +104,9 @@ export class StreamReader {
         return [{ type: 'background-tasks', count: tasks.length }];
       }
       case 'system/api_retry':
-        return frame.error_status === 401 ? [{ type: 'key-refused' }] : shown(this.notice('retry', retryText(frame)));
+        // After the first refusal the CLI may renew its token.
+        this.refusals = frame.error_status === 401 ? this.refusals + 1 : 0;
+        return this.refusals > 1 ? [{ type: 'key-refused' }] : shown(this.notice('retry', retryText(frame)));
       default: {
         const events = this.system(kind, frame);
         return events ? shown(events) : [{ type: 'unknown', kind: oneLine(kind, 60) }];
@@ -118,6 +122,7 @@ export class StreamReader {
         const usage = tokensOf(message?.usage);
         this.messageId = asString(message?.id) ?? this.nextId();
         this.openBlock = undefined;
+        this.refusals = 0;
         this.spend.count({ ...usage, output: 0 });
         return [
           { type: 'context', model: modelOf(event), tokens: usage.input + usage.cacheCreation + usage.cacheRead },
@@ -200,6 +205,7 @@ export class StreamReader {
     };
     this.apiError = undefined;
     this.hasPrompt = false;
+    this.refusals = 0;
     const window = asNumber(asObject(asObject(frame.modelUsage)?.[this.model ?? ''])?.contextWindow);
     return [...shown(window ? [{ type: 'context', window }] : []), result];
   }

@@ -77,9 +77,10 @@ export function turnFailure(result: JsonObject, apiError: string | undefined, li
 
 /** Reads a `rate_limit_event`. */
 export function usageLimitOf(frame: JsonObject): UsageLimit | undefined {
-  const { status, resetsAt, rateLimitType } = asObject(frame.rate_limit_info) ?? {};
+  const { status, resetsAt, rateLimitType, isUsingOverage } = asObject(frame.rate_limit_info) ?? {};
   const time = new Date((asNumber(resetsAt) ?? NaN) * 1000).getTime();
-  if (status !== 'rejected' || Number.isNaN(time)) return undefined;
+  // With extra usage the plan's limit is reached too, but requests go on.
+  if (status !== 'rejected' || isUsingOverage === true || Number.isNaN(time)) return undefined;
   return { resetsAt: time, forAllModels: rateLimitType === 'five_hour' || rateLimitType === 'seven_day' };
 }
 

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { ClientContext } from '../api/runner';
 import { resolvePath } from '../base/paths';
-import { claudeConfigDir } from '../claude/config-dir';
+import { claudeConfigDir, withConfigDir } from '../claude/config-dir';
 
 export function setting<T>(name: string, fallback: T): T {
   return vscode.workspace.getConfiguration('hailtree').get(name, fallback);
@@ -25,9 +25,8 @@ export function clientContext(): ClientContext {
   const configDirs = [...new Set(texts('configDirs').map((folder) => resolvePath(folder, env)))];
   if (claudePath) env.CLAUDE_PATH = claudePath;
   if (workspaceRoot) env.HAILTREE_WORKSPACE_ROOT = resolvePath(workspaceRoot, env);
-  // Naming the default folder is not the same as leaving it unnamed: the CLI then looks for its login elsewhere.
-  if (configDirs[0] && configDirs[0] !== claudeConfigDir(env)) env.CLAUDE_CONFIG_DIR = configDirs[0];
-  return { env, configDirs: configDirs.length > 0 ? configDirs : [claudeConfigDir(env)] };
+  const [first] = configDirs;
+  return first ? { env: withConfigDir(env, first), configDirs } : { env, configDirs: [claudeConfigDir(env)] };
 }
 
 /** VS Code hands over whatever settings.json holds, so one text is taken for a list of one, and the other way round. */

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { HailtreeError } from '../base/errors';
 import type { Environment } from '../base/paths';
-import { claudeConfigDir } from '../claude/config-dir';
+import { claudeConfigDir, withConfigDir } from '../claude/config-dir';
 import { cliEnvironment } from '../claude/environment';
 import { findCli } from '../claude/find-cli';
 import { ancestorsOf } from '../sessions/processes';
@@ -48,11 +48,13 @@ export interface ClaudeTerminal {
   args?: string[];
   /** The folder that holds the session to resume. By default, the first that this window shows. */
   configDir?: string | null;
+  configDirNamed?: boolean;
   name?: string;
 }
 
 /** Starts Claude Code as a new terminal's own process, so that no shell reads its arguments. */
-export function openClaudeTerminal(host: Host, { cwd, args = [], configDir, name }: ClaudeTerminal): vscode.Terminal {
+export function openClaudeTerminal(host: Host, request: ClaudeTerminal): vscode.Terminal {
+  const { cwd, args = [], configDir, configDirNamed, name } = request;
   host.requireTrust();
   if (!fs.statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     throw new HailtreeError('folder-not-found', `Claude Code cannot start in ${cwd}: there is no such folder.`);
@@ -64,18 +66,14 @@ export function openClaudeTerminal(host: Host, { cwd, args = [], configDir, name
     cwd,
     shellPath: cli,
     shellArgs: args,
-    env: changesTo(process.env, withConfigDir(cliEnvironment(env, cli), configDir)),
+    env: changesTo(
+      process.env,
+      withConfigDir(cliEnvironment(env, cli), configDir ?? claudeConfigDir(env), configDirNamed),
+    ),
     iconPath: new vscode.ThemeIcon('sparkle'),
   });
   terminal.show();
   return terminal;
-}
-
-/** Naming the default folder is not the same as leaving it unnamed: the CLI then looks for its login elsewhere. */
-function withConfigDir(env: Environment, configDir: string | null | undefined): Environment {
-  if (!configDir || configDir === claudeConfigDir(env)) return env;
-  const { CLAUDE_CONFIG_DIR: _, ...unnamed } = env;
-  return configDir === claudeConfigDir(unnamed) ? unnamed : { ...env, CLAUDE_CONFIG_DIR: configDir };
 }
 
 /** A terminal has an environment of its own, with the user's `terminal.integrated.env`, so only the changes are set. */

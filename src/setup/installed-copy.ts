@@ -35,12 +35,16 @@ export async function installCopy(env: Environment, bundles = __dirname): Promis
     }
     return copy;
   } catch (cause) {
-    throw new HailtreeError(
-      'home-not-writable',
-      `Hailtree cannot write to its home, ${paths.home} (${errorMessage(cause)}). Make room or mend its permissions, or point HAILTREE_HOME at another folder.`,
-      { cause },
-    );
+    throw homeNotWritable(paths, cause);
   }
+}
+
+export function homeNotWritable({ home }: Paths, cause: unknown): HailtreeError {
+  return new HailtreeError(
+    'home-not-writable',
+    `Hailtree cannot write to its home, ${home} (${errorMessage(cause)}). Make room or mend its permissions, or point HAILTREE_HOME at another folder.`,
+    { cause },
+  );
 }
 
 /** Several clients may install at once, so each fills a folder of its own and the first to rename it wins. */

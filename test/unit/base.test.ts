@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { coalesce } from '../../src/base/coalesce';
 import { Disposables } from '../../src/base/disposable';
-import { decodeText } from '../../src/base/files';
+import { readIfThere, rewriteFile } from '../../src/base/rewrite';
+import { decodeText } from '../../src/base/text';
 import { fileLog } from '../../src/base/log';
 import { hailtreePaths, isInside, resolvePath, withoutSecrets } from '../../src/base/paths';
 import { compareVersions } from '../../src/base/version';
@@ -32,15 +33,38 @@ describe('small general parts', () => {
     assert.deepEqual(released, ['last', 'first', 'late']);
   });
 
-  it('decodes text however an editor saved it', () => {
+  it('decodes UTF-8 and what a byte order mark names, and names the file of anything else', () => {
     const text = '{"name": "Prüfer 審査"}';
-    for (const mark of ['', '\ufeff']) {
-      const wide = Buffer.from(mark + text, 'utf16le');
-      for (const bytes of [Buffer.from(mark + text), wide, Buffer.from(wide).swap16()]) {
-        assert.equal(decodeText(bytes), text);
-      }
+    const wide = Buffer.from(`\ufeff${text}`, 'utf16le');
+    for (const bytes of [Buffer.from(text), Buffer.from(`\ufeff${text}`), wide, Buffer.from(wide).swap16()]) {
+      assert.equal(decodeText(bytes, 'a.json'), text);
     }
-    assert.equal(decodeText(Buffer.from('Größe', 'latin1')), 'Größe');
+    const others = {
+      'Windows-1252': Buffer.from('Größe', 'latin1'),
+      'Shift JIS': Buffer.from('93fa967b8cea', 'hex'),
+      'UTF-16 without a mark': Buffer.from('{}', 'utf16le'),
+      'UTF-16 cut short': wide.subarray(0, -1),
+      'UTF-32': Buffer.from('fffe00007b0000007d000000', 'hex'),
+    };
+    for (const [name, bytes] of Object.entries(others)) {
+      assert.throws(() => decodeText(bytes, name), { message: new RegExp(`^${name} .*Save it as UTF-8`) });
+    }
+  });
+
+  it("works a change to a user's file out again when it was saved meanwhile", () => {
+    for (const start of ['missing', 'plain', 'hard-linked']) {
+      const file = path.join(box.folder('rewritten'), start);
+      if (start !== 'missing') box.write(file, 'old');
+      if (start === 'hard-linked') fs.linkSync(file, `${file}.twin`);
+      let saves = 1;
+      rewriteFile(file, () => {
+        const from = readIfThere(file);
+        if (saves-- > 0) box.write(file, 'saved');
+        return { from, to: Buffer.from(`${from} and added`) };
+      });
+      assert.equal(fs.readFileSync(start === 'hard-linked' ? `${file}.twin` : file, 'utf8'), 'saved and added');
+    }
+    assert.equal(fs.readdirSync(box.folder('rewritten')).length, 4);
   });
 
   it('keeps a log within twice its cap, with the newest lines', () => {

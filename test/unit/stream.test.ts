@@ -81,6 +81,26 @@ describe("the CLI's stream", () => {
     assert.equal(reader.read(FRAMES[0])[0].type, 'turn');
   });
 
+  it('gives up on a key at the second refusal in a row, since the CLI may renew its token', () => {
+    const refusal = { type: 'system', subtype: 'api_retry', error_status: 401, error: 'authentication_failed' };
+    const reader = new StreamReader('scope');
+    const givesUp = (frame) => reader.read(frame).some(({ type }) => type === 'key-refused');
+    const frames = [refusal, FRAMES[1], refusal, FRAMES.at(-1), refusal, refusal];
+    assert.deepEqual(frames.map(givesUp), [false, false, false, false, false, true]);
+  });
+
+  it('sees no usage limit while extra usage serves the requests', () => {
+    const failureWith = (isUsingOverage) => {
+      const info = { status: 'rejected', rateLimitType: 'seven_day', resetsAt: 1_800_000_000, isUsingOverage };
+      const reader = new StreamReader('scope');
+      const frames = [{ type: 'rate_limit_event', rate_limit_info: info }, ...FRAMES.slice(-2)];
+      const { failure, usageLimit } = frames.flatMap((frame) => reader.read(frame)).at(-1);
+      return [failure.code, usageLimit?.resetsAt];
+    };
+    assert.deepEqual(failureWith(true), ['rate-limit', undefined]);
+    assert.deepEqual(failureWith(false), ['usage-limit', 1_800_000_000_000]);
+  });
+
   it("gives each turn its own cost from an older CLI's running total, which a clear sets back", () => {
     const meter = new SpendMeter();
     const spends = [1, 3, 1].map((calls) => meter.settle({ modelUsage: modelUsage(calls) }));

@@ -4,9 +4,9 @@ import type { NewAgent } from '../../api/agents';
 import type { ClientContext } from '../../api/runner';
 import { HailtreeError } from '../../base/errors';
 import { makePrivateFolder } from '../../base/files';
-import { type Environment, hailtreePaths, isInside, pathVariable } from '../../base/paths';
+import { type Environment, hailtreePaths, isInside } from '../../base/paths';
 import { statOf } from '../../base/small-files';
-import { claudeConfigDir } from '../../claude/config-dir';
+import { claudeConfigDir, withConfigDir } from '../../claude/config-dir';
 import { agentNameProblem, foldAgentName } from '../../conversation/agent-name';
 import type { AgentContext } from '../context';
 import { agentFolders, type AgentRecord } from '../records';
@@ -50,7 +50,7 @@ export async function createAgent(
   if (folder && request.trust) context.store.trustFolder(folder);
 
   const configDir = session?.configDir ?? claudeConfigDir(env);
-  const configDirNamed = configDir !== claudeConfigDir(env) || pathVariable(env, 'CLAUDE_CONFIG_DIR') !== undefined;
+  const configDirNamed = 'CLAUDE_CONFIG_DIR' in withConfigDir(env, configDir);
   const conversation = fork
     ? { sessionId: null, forkOf: session?.transcript }
     : { sessionId: session?.sessionId ?? null };

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { HailtreeError } from '../../base/errors';
 import type { Environment, Paths } from '../../base/paths';
 import { checkCli } from '../../claude/check-cli';
+import { withConfigDir } from '../../claude/config-dir';
 import { cliEnvironment } from '../../claude/environment';
 import { NAME_THE_CLI } from '../../claude/find-cli';
 import { type Launch, planLaunch } from '../../claude/launch';
@@ -40,16 +41,15 @@ export async function planProcess(
     const message = `${cli.path} cannot start in the network folder ${agent.cwd}. Find claude.exe, and ${NAME_THE_CLI}.`;
     throw new HailtreeError('cli-broken', message);
   }
-  const { name, permissions, model, bare, workspace, cwd, configDir, dailyBudgetUsd } = agent;
+  const { name, permissions, model, bare, workspace, cwd, configDir, configDirNamed, dailyBudgetUsd } = agent;
   const { allowedTools = [], disallowedTools = [], maxBudgetUsd } = run.options;
   const { memory, generated } = agentFolders(paths, name);
   const options = { permissions, model, bare, workspace, cwd, configDir, memory, generated };
-  const named = agent.configDirNamed ? configDir : undefined;
 
   const plan = (): Plan => {
     const launch = planLaunch({ ...options, allowedTools, disallowedTools, env });
-    const own = { PWD: cwd, CLAUDE_CONFIG_DIR: named, HAILTREE_AGENT: name, HAILTREE_WORKSPACE: workspace };
-    const processEnv = { ...cliEnvironment(launch.env, cli.path), ...own };
+    const own = { PWD: cwd, HAILTREE_AGENT: name, HAILTREE_WORKSPACE: workspace };
+    const processEnv = withConfigDir({ ...cliEnvironment(launch.env, cli.path), ...own }, configDir, configDirNamed);
     // The CLI counts a budget for the life of its process, so a run's own budget takes a process of its own.
     const rulesKey = digest(launch.rulesKey, dailyBudgetUsd, maxBudgetUsd && run.runId);
     const variables = Object.entries(processEnv).filter(([variable]) => !VOLATILE.has(variable));

@@ -3,8 +3,8 @@ import path from 'node:path';
 import type { Readable } from 'node:stream';
 import type { Attachment, Message } from '../../api/agents';
 import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
-import { decodeText } from '../../base/files';
 import { resolvePath } from '../../base/paths';
+import { decodeText } from '../../base/text';
 import { exceededLimit, LIMITS } from '../../conversation/limits';
 import { warn } from '../output';
 
@@ -52,11 +52,11 @@ async function readPrompt(): Promise<string> {
   const most = 2 * LIMITS.promptBytes + 2;
   const bytes = await readUpTo(process.stdin, most);
   if (bytes.length > most) checkLimits(bytes.length, []);
-  const text = decodeText(bytes);
-  if (text.includes('\0')) {
-    throw new HailtreeError('usage', 'What came on stdin is not text. Send a file with --attach FILE.');
+  try {
+    return decodeText(bytes, 'What came on stdin').replaceAll('\r\n', '\n').replace(/\n$/, '');
+  } catch (error) {
+    throw new HailtreeError('usage', `${errorMessage(error)} To send a file as it is, use --attach FILE.`);
   }
-  return text.replaceAll('\r\n', '\n').replace(/\n$/, '');
 }
 
 async function readAttachment(typed: string): Promise<Attachment> {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import spawn from 'cross-spawn';
 import { HailtreeError } from '../../base/errors';
-import { claudeConfigDir } from '../../claude/config-dir';
+import { withConfigDir } from '../../claude/config-dir';
 import { cliEnvironment } from '../../claude/environment';
 import { findCli } from '../../claude/find-cli';
 import { withRunner } from '../connection';
@@ -13,10 +13,8 @@ export async function open(name: string): Promise<void> {
     throw new HailtreeError('usage', `\`agent open\` needs a terminal. In a script, use \`hailtree run ${name}\`.`);
   }
   const cli = findCli(process.env);
-  const { sessionId, cwd, configDir } = await withRunner((runner) => runner.call('agent/lend', { name }));
-  const env = cliEnvironment(process.env, cli);
-  // Naming the default folder is not the same as leaving it unnamed: the CLI then looks for its login elsewhere.
-  if (configDir !== claudeConfigDir(env)) env.CLAUDE_CONFIG_DIR = configDir;
+  const { sessionId, cwd, ...account } = await withRunner((runner) => runner.call('agent/lend', { name }));
+  const env = withConfigDir(cliEnvironment(process.env, cli), account.configDir, account.configDirNamed);
 
   warn(`Your own settings apply here. Messages to ${name} wait until you leave Claude Code.`);
   const child = spawn(cli, ['--resume', sessionId], { cwd, env, stdio: 'inherit' });

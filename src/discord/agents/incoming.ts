@@ -1,7 +1,7 @@
 import { type APIAttachment, type APIMessage, MessageFlags } from 'discord.js';
 import type { Message, Run } from '../../api/agents';
 import { HailtreeError } from '../../base/errors';
-import { decodeText } from '../../base/files';
+import { decodeText } from '../../base/text';
 import { exceededLimit, LIMITS } from '../../conversation/limits';
 import { truncate } from '../../conversation/safe-text';
 import { download } from './download';
@@ -52,7 +52,7 @@ export async function readMessage(
     const body = [forwarded.content, ...embedded].filter(Boolean).join('\n');
     if (body) texts.push(`Forwarded message:\n${quote(body)}`);
   }
-  for (const paste of pastes) texts.push(decodeText(await download(paste)));
+  for (const paste of pastes) texts.push(decodeText(await download(paste), paste.filename));
   const text = texts.filter((each) => each.trim()).join('\n\n');
   if (text || files.length > 0) return { text, files };
 

@@ -51,8 +51,8 @@ export async function openAgentInTerminal(host: Host, { name, sessionId: current
   if (open) return open.show();
   // Without a CLI the agent would be held for a terminal that cannot start.
   findCli(clientContext().env);
-  const { sessionId, cwd, configDir } = await host.runner.call('agent/lend', { name });
-  startedIn.set(sessionId, openClaudeTerminal(host, { cwd, args: ['--resume', sessionId], configDir, name }));
+  const { sessionId, ...place } = await host.runner.call('agent/lend', { name });
+  startedIn.set(sessionId, openClaudeTerminal(host, { ...place, args: ['--resume', sessionId], name }));
   const note = `In the terminal your own settings apply, and not the rules and instructions of ${name}. Its messages wait until you leave.`;
   void vscode.window.showInformationMessage(note);
 }

@@ -15,3 +15,8 @@ export function draftInTheWay(): HailtreeError {
     'Nothing was sent: the session has a half-typed message. Send or clear that in its terminal first.',
   );
 }
+
+/** Between these marks a program takes everything for text, and nothing for a key. */
+export function bracketed(text: string): string {
+  return `\x1b[200~${text}\x1b[201~`;
+}

@@ -3,7 +3,7 @@ import { HailtreeError } from '../../base/errors';
 import type { Environment } from '../../base/paths';
 import { readPromptBox } from '../../claude/prompt-box';
 import { tmux, type TmuxPane } from '../../sessions/tmux';
-import { draftInTheWay, type Keyboard } from './keyboard';
+import { bracketed, draftInTheWay, type Keyboard } from './keyboard';
 import { poll } from './poll';
 
 /** The registry says idle a moment before the screen does. */
@@ -15,9 +15,11 @@ export function tmuxKeyboard({ socket, id }: TmuxPane, env: Environment): Keyboa
   const look = async () => readPromptBox(await tmux(socket, ['capture-pane', '-ep', '-t', id], env));
 
   // `send-keys` would go to copy mode if that is on, and to every pane of a synchronised window. A paste does neither.
-  const write = async (text: string, flags: string): Promise<void> => {
+  let flags: Promise<string> | undefined;
+  const write = async (keys: string): Promise<void> => {
     const buffer = ['-b', `hailtree-${randomUUID()}`];
-    await tmux(socket, ['load-buffer', ...buffer, '-', ';', 'paste-buffer', flags, ...buffer, '-t', id], env, text);
+    const paste = ['paste-buffer', await (flags ??= pasteFlags(socket, env)), ...buffer, '-t', id];
+    await tmux(socket, ['load-buffer', ...buffer, '-', ';', ...paste], env, keys);
   };
 
   return {
@@ -31,13 +33,19 @@ export function tmuxKeyboard({ socket, id }: TmuxPane, env: Environment): Keyboa
       );
     },
     async paste(pieces) {
-      for (const piece of pieces) await write(piece, '-dp');
+      // tmux's own -p leaves the brackets out while the pane is in copy mode or any other.
+      for (const piece of pieces) await write(bracketed(piece));
       if (await poll(PASTE_MS, async () => (await look()) === 'draft')) return;
       throw new HailtreeError(
         'reply-unconfirmed',
         "The reply was pasted, but did not appear in the session's prompt, so it was not sent. Look at its terminal.",
       );
     },
-    pressEnter: () => write('\r', '-d'),
+    pressEnter: () => write('\r'),
   };
+}
+
+/** With -r a line feed does not become Enter. A tmux that knows -S spells escapes out without it. */
+async function pasteFlags(socket: string, env: Environment): Promise<string> {
+  return /^paste-buffer .*?\[-\w*S/m.test(await tmux(socket, ['list-commands'], env)) ? '-drS' : '-dr';
 }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { HailtreeError } from '../../base/errors';
 import { asString, parseObject } from '../../base/json';
 import { readSmallFile } from '../../base/small-files';
-import { draftInTheWay, type Keyboard } from './keyboard';
+import { bracketed, draftInTheWay, type Keyboard } from './keyboard';
 import { poll } from './poll';
 import { RecordFeed } from './record-feed';
 
@@ -51,8 +51,4 @@ export function windowKeyboard(type: (keys: string) => void, configDir: string):
 
 function usesVimKeys(configDir: string): boolean {
   return parseObject(readSmallFile(path.join(configDir, 'settings.json')) ?? '')?.editorMode === 'vim';
-}
-
-function bracketed(text: string): string {
-  return `\x1b[200~${text}\x1b[201~`;
 }

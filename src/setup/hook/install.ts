@@ -4,9 +4,9 @@ import { diffLines } from 'diff';
 import { makePrivateFolder, writeFileAtomic } from '../../base/files';
 import { asNumber, asObject, asString, type JsonObject, parseObject } from '../../base/json';
 import { type Environment, hailtreePaths, type Paths } from '../../base/paths';
-import { installCopy } from '../installed-copy';
+import { homeNotWritable, installCopy } from '../installed-copy';
 import { hookCommand, installedCommands } from './entry';
-import { readSettingsFile, type SettingsFile, writeSettingsFile } from './settings-file';
+import { changeSettingsFile, readSettingsFile, type SettingsFile, settingsPath } from './settings-file';
 import { addEntry, type Before, parseSettings, removeEntries } from './settings-text';
 
 /** What installing or uninstalling does to a settings file. */
@@ -44,11 +44,23 @@ export function planUninstall(env: Environment, configDir: string): HookChange |
 export async function installHook(env: Environment, configDir: string, bundles?: string): Promise<boolean> {
   await installCopy(env, bundles);
   claimOffer(env);
-  return apply(env, planInstall(env, configDir));
+  return changeSettingsFile(configDir, () => {
+    const change = planInstall(env, configDir);
+    // The record goes first, so that a home that cannot take it leaves the settings as they are.
+    if (change) recordUndo(hailtreePaths(env), change.file.path, change.undo);
+    return change;
+  });
 }
 
 export function uninstallHook(env: Environment, configDir: string): boolean {
-  return apply(env, planUninstall(env, configDir));
+  if (!changeSettingsFile(configDir, () => planUninstall(env, configDir))) return false;
+  const [paths, file] = [hailtreePaths(env), settingsPath(configDir)];
+  try {
+    if (file in readUndos(paths)) recordUndo(paths, file, undefined);
+  } catch {
+    // The hook is out, and the next installation replaces the record.
+  }
+  return true;
 }
 
 /** The lines that a change removes and adds, marked with `-` and `+`. The others may hold keys, and are left out. */
@@ -71,16 +83,13 @@ export function claimOffer(env: Environment): boolean {
   }
 }
 
-function apply(env: Environment, change: HookChange | undefined): boolean {
-  if (!change) return false;
-  const paths = hailtreePaths(env);
-  writeSettingsFile(change.file, change.text);
-  const { [change.file.path]: previous, ...others } = readUndos(paths);
-  if (previous || change.undo) {
-    const files = { ...others, [change.file.path]: change.undo };
+function recordUndo(paths: Paths, file: string, undo: Undo | undefined): void {
+  try {
+    const files = { ...readUndos(paths), [file]: undo };
     writeFileAtomic(undoFile(paths), `${JSON.stringify({ version: 1, files }, null, 2)}\n`);
+  } catch (cause) {
+    throw homeNotWritable(paths, cause);
   }
-  return true;
 }
 
 function withoutHook(paths: Paths, file: SettingsFile): string | undefined {

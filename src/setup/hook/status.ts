@@ -1,12 +1,12 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import { connect } from '../../api/client';
 import { errorMessage } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
 import { type Environment, hailtreePaths } from '../../base/paths';
+import { hookPolicyOnDisk } from '../../claude/managed-settings';
 import { launcherPath } from '../launchers';
 import { hookCommand, installedCommands } from './entry';
-import { readSettingsFile } from './settings-file';
+import { readSettingsFile, settingsPath } from './settings-file';
 import { parseSettings } from './settings-text';
 
 /** The links from a terminal session's prompt to the user, in the order that a request passes them. */
@@ -42,7 +42,7 @@ export async function hookStatus(env: Environment, configDir: string): Promise<H
 /** The same without the last link, the runner. */
 export function installationStatus(env: Environment, configDir: string): HookStatus {
   const paths = hailtreePaths(env);
-  const file = path.join(configDir, 'settings.json');
+  const file = settingsPath(configDir);
   const install = 'Run `hailtree hook install`, or "Hailtree: Install Hook" in VS Code.';
   let installed = false;
   const status = (missing: HookLink | null, message: string, fix: string | null): HookStatus => {
@@ -57,6 +57,14 @@ export function installationStatus(env: Environment, configDir: string): HookSta
   }
   const commands = installedCommands(settings);
   installed = commands.includes(hookCommand(paths));
+  const policy = hookPolicyOnDisk(configDir);
+  if (policy) {
+    return status(
+      'hooks-enabled',
+      `Your organization's policy "${policy.key}", in ${policy.file}, keeps the hook from running, so prompts can be answered only in their terminals.`,
+      'Only an administrator can lift it.',
+    );
+  }
   if (commands.length === 0) {
     return status('entry', 'The hook is not installed, so prompts can be answered only in their terminals.', install);
   }

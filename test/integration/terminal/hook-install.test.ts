@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { installHook, uninstallHook } from '../../../src/setup/hook/install';
 import { hookStatus } from '../../../src/setup/hook/status';
-import { DIST } from '../../support/project';
+import { needsMounts, underPolicy, withMounts } from '../../support/mounts';
+import { CLI, DIST } from '../../support/project';
 import { useSandbox } from '../../support/sandbox';
 
 const OWN = '{\n    "env": {"SECRET": "mine"},\n    "hooks": {\n        "Stop": []\n    }\n}';
@@ -107,5 +108,59 @@ describe('installing the hook', () => {
     assert.equal(await missing(), 'runner');
     await box.connect();
     assert.equal((await box.json(['hook', 'status'])).missing, null);
+  });
+
+  describe('on a machine that is in the way', () => {
+    needsMounts();
+    const hook = (...args) => [process.execPath, CLI, 'hook', ...args];
+    const run = ([program, ...args], env = {}) => box.spawn(program, args, { input: '', env }).done;
+
+    for (const kind of ['hard-linked', 'plain', 'missing']) {
+      it(`leaves a ${kind} file as it was on a full disk`, async () => {
+        // The entry takes the file past the end of its one page.
+        const text = JSON.stringify({ env: { PADDING: 'x'.repeat(4050) } });
+        const disk = box.folder('disk');
+        const steps = [
+          `mount -t tmpfs -o size=64k tmpfs ${disk} && cd ${disk}`,
+          kind !== 'missing' && `cp ${box.write('own.json', text)} settings.json`,
+          kind === 'hard-linked' && 'ln settings.json twin',
+          '{ cat /dev/zero > ballast; true; } 2>/dev/null',
+        ];
+        const thenShow = ['sh', '-c', '"$@" >/dev/null; ls -A; cat settings.json 2>/dev/null', 'sh'];
+        const command = withMounts(steps.filter(Boolean).join(' && '), [...thenShow, ...hook('install')]);
+        const { stdout, stderr } = await run(command, { CLAUDE_CONFIG_DIR: disk });
+        assert.match(stderr, /settings\.json cannot be changed: ENOSPC.*Free some space/);
+        const left = { missing: '', plain: `settings.json\n${text}`, 'hard-linked': `settings.json\ntwin\n${text}` };
+        assert.equal(stdout, `ballast\n${left[kind]}`);
+      });
+    }
+
+    it('installs nothing with a read-only home, and still uninstalls', async () => {
+      box.write(file(), OWN);
+      await box.json(['hook', 'install']);
+      const readOnly = `mount -o bind,ro ${box.paths.home} ${box.paths.home}`;
+      const removal = await run(withMounts(readOnly, hook('uninstall')));
+      assert.deepEqual([removal.code, removal.stderr, fs.readFileSync(file(), 'utf8')], [0, '', OWN]);
+      const { code, stderr } = await run(withMounts(readOnly, hook('install')));
+      assert.match(stderr, /cannot write to its home.*HAILTREE_HOME/);
+      assert.deepEqual([code, fs.readFileSync(file(), 'utf8')], [1, OWN]);
+    });
+
+    it('names the policy that keeps the hook from running', async () => {
+      await install();
+      const policies = [
+        ['managed-settings.json', { allowManagedHooksOnly: true }],
+        ['managed-settings.json', { disableAllHooks: true }],
+        ['managed-settings.d/10-hooks.json', { strictPluginOnlyCustomization: ['hooks'] }],
+      ];
+      for (const [name, settings] of policies) {
+        const { stdout } = await run(underPolicy(box, { [name]: settings }, hook('status', '--json')));
+        const { missing, message } = JSON.parse(stdout);
+        assert.equal(missing, 'hooks-enabled');
+        assert.ok(message.includes(Object.keys(settings)[0]) && message.includes(name), message);
+      }
+      const harmless = { 'managed-settings.json': { strictPluginOnlyCustomization: ['skills'] } };
+      assert.match((await run(underPolicy(box, harmless, hook('status')))).stdout, /runner is not running/);
+    });
   });
 });

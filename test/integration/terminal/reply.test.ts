@@ -106,6 +106,17 @@ describe('replying to a terminal session', () => {
     tmux(box, ['kill-pane', '-t', other, ';', 'copy-mode', '-q', '-t', claude.id]);
   });
 
+  for (const mode of ['copy-mode', 'clock-mode', 'choose-tree']) {
+    it(`sends no line by itself to a pane in ${mode}, which stays`, async () => {
+      const text = `please look at ${mode}\n!mkdir ran\n/clear\nthanks`;
+      tmux(box, [mode, '-t', claude.id]);
+      assert.equal(await delivered(() => reply(text)), text);
+      assert.ok(!fs.existsSync(path.join(cwd, 'ran')));
+      assert.equal(tmux(box, ['display', '-p', '-t', claude.id, '#{pane_in_mode}']).trim(), '1');
+      tmux(box, ['copy-mode', '-q', '-t', claude.id]);
+    });
+  }
+
   it('lets one of two replies at once through, whole', async () => {
     let results;
     const sent = await delivered(async () => {
