@@ -5,6 +5,7 @@ import type { Environment } from '../base/paths';
 import type { AgentContext } from './context';
 import { CliProcess } from './process/cli-process';
 import { planProcess } from './process/plan';
+import { startCli } from './process/start';
 import type { AgentRecord } from './records';
 
 const TIMEOUT_MS = 45_000;
@@ -18,11 +19,12 @@ export async function checkAgent(agent: AgentRecord, env: Environment, context: 
   let cli: CliProcess | undefined;
   const timer = setTimeout(() => void cli?.stop({ idle: false }), TIMEOUT_MS);
   try {
-    // As a bare process it reads the same settings, and runs none of their hooks.
-    const plan = await planProcess({ ...agent, bare: true }, { runId: '', options: {} }, env, { ...paths, home });
-    const args = plan.args.filter((arg) => !arg.startsWith('--mcp-config'));
-    cli = new CliProcess({ ...plan, args }, ['--no-session-persistence'], ledger, () => undefined);
-    await cli.greet(agent.workspace);
+    const plan = await planProcess(agent, { runId: '', options: {} }, env, { ...paths, home });
+    await startCli(plan, (args) => {
+      // As a bare process it reads the same settings, and runs none of their hooks.
+      const harmless = [...args.filter((arg) => !arg.startsWith('--mcp-config')), '--bare', '--no-session-persistence'];
+      return (cli = new CliProcess(plan, harmless, ledger, () => undefined));
+    });
     return null;
   } catch (error) {
     return context.explain('Checking an agent', error).message;

@@ -4,6 +4,7 @@ import type { Log } from '../base/log';
 import type { Paths } from '../base/paths';
 import type { AskBoard } from './ask-board';
 import type { ProcessLedger } from './process/ledger';
+import type { RunRecord } from './records';
 import type { Store } from './store';
 
 /** In milliseconds. */
@@ -34,4 +35,6 @@ export interface AgentContext {
   /** Turns whatever was thrown into an error for the user. */
   explain(during: string, error: unknown): HailtreeError;
   countUnknown(kind: string): void;
+  /** Whether a command waits for the run's end. It would rather hear of a failure than wait for that to be mended. */
+  isAwaited(run: RunRecord): boolean;
 }

@@ -11,6 +11,7 @@ import { createAgent, forkAgent } from './place/create';
 import { carryOut, planDeletion } from './place/delete';
 import { DeletionJournal } from './place/erase';
 import { type AgentRecord, publicRun } from './records';
+import type { Sender } from './runs/queue';
 import { endedWith, type Outcome } from './runs/turn';
 import { Worker } from './worker';
 
@@ -42,7 +43,7 @@ export class Fleet {
     return this.context.store.hasUnsaved || [...this.workers.values()].some((worker) => worker.isBusy);
   }
 
-  /** Takes over from the last runner. Its queued messages get `env`, since their senders' was only in its memory. */
+  /** Takes over from the last runner. `env` is this one's own. */
   async recover(env: Environment): Promise<void> {
     const { store, ledger, log } = this.context;
     await ledger.endLeftovers();
@@ -50,7 +51,7 @@ export class Fleet {
     for (const { runId, agent, status } of store.openRuns()) {
       const cutShort = status === 'running' && store.run(runId);
       if (!cutShort) {
-        this.get(agent).enqueue(runId, env);
+        this.get(agent).queue.restore(runId, env);
         continue;
       }
       const { transcripts, agent: record } = this.get(agent);
@@ -58,7 +59,14 @@ export class Fleet {
       log.warn(`Agent ${agent}: run ${runId} was interrupted`);
       await transcripts.keep().catch((error: unknown) => log.warn(errorMessage(error)));
     }
-    for (const worker of this.workers.values()) worker.holdUntil(Date.parse(worker.agent.heldUntil ?? '') || null);
+    for (const worker of this.workers.values()) {
+      worker.queue.sweep();
+      worker.holdUntil(Date.parse(worker.agent.heldUntil ?? '') || null);
+    }
+  }
+
+  follow(sender: Sender): void {
+    for (const worker of this.workers.values()) worker.follow(sender);
   }
 
   list(): Agent[] {

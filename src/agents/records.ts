@@ -66,6 +66,8 @@ export interface AgentFolders {
   /** Holds `generated`, `kept` and `seed`. */
   data: string;
   generated: string;
+  /** The environments of the messages that wait. */
+  environments: string;
   /** Links to or copies of the agent's transcripts. */
   kept: string;
   /** For a fork that has not run yet: the conversation that it goes on from. */
@@ -80,6 +82,7 @@ export function agentFolders({ home }: Paths, name: string): AgentFolders {
     data,
     // Under this name the CLI guards it even from an agent that may edit the whole home folder.
     generated: path.join(data, '.claude'),
+    environments: path.join(data, '.claude', 'environments'),
     kept: path.join(data, 'transcripts'),
     seed: path.join(data, 'forked-from.jsonl'),
     memory: path.join(home, 'memory', name),

@@ -4,38 +4,41 @@ import { HailtreeError } from '../base/errors';
 import type { Environment } from '../base/paths';
 import { Serial } from '../base/serial';
 import { workspaceFiles } from '../claude/agent-settings';
-import { formatTime } from '../claude/turn-failures';
+import { type Failure, formatTime } from '../claude/turn-failures';
+import { totalTokens } from '../conversation/labels';
 import { LIMITS } from '../conversation/limits';
+import { checkAgent } from './check';
 import type { AgentContext } from './context';
-import { planProcess } from './process/plan';
+import { type Plan, planProcess } from './process/plan';
 import { agentFolders, type AgentRecord, newRun, publicRun, type RunRecord } from './records';
-import { Driver, type DriverListener } from './runs/driver';
+import { type Delivery, Driver, type DriverListener } from './runs/driver';
 import { checkMessage, removeAttachments, saveAttachments } from './runs/inbox';
-import { endedWith, type Outcome, runEnd } from './runs/turn';
+import { Obstacle } from './runs/obstacle';
+import { Queue, type Sender, type Waiting } from './runs/queue';
+import { endedWith, type Outcome, promptOf, runEnd } from './runs/turn';
 import { Transcripts } from './transcripts';
 
 const STOPPED: Outcome = { status: 'stopped' };
 
-/** A message that waits. Its text is on disk, and its sender's environment only here. */
-interface Waiting {
-  runId: string;
-  env: Environment;
-  /** Orders the messages of all agents. */
-  turnNumber: number;
-}
-
-let lastTurnNumber = 0;
+const BACKGROUND_HOLD =
+  'The next message needs a new process, with other rules or variables, and background tasks still run in this one. Stop ends them.';
+const SLOW_START = 'Claude Code is taking long to start. A hook or an MCP server may hang. Stop ends the wait.';
+const LOST_ENV = 'The variables that this message was sent with are gone, so it runs with only the basic ones.';
+/** What keeps only one message from running. Anything else would meet the next one too. */
+const OWN_FAULTS = new Set(['bad-attachment', 'budget', 'daily-budget']);
 
 /** One agent: its queue, what holds that queue up, and what a person can do to it. */
 export class Worker {
   readonly transcripts: Transcripts;
+  readonly queue: Queue;
   private readonly driver: Driver;
-  private queue: Waiting[] = [];
+  private readonly obstacle: Obstacle;
   private heldBecause: string | null = null;
   private recheck: NodeJS.Timeout | undefined;
   /** Until `expiresAt` a terminal may still take up the conversation. Once one has, it counts until that one ends. */
   private loan: { expiresAt: number } | undefined;
-  private isStarting = false;
+  /** There while the first message is being started. It is aborted when that message is withdrawn. */
+  private starting: AbortController | undefined;
   private isClosed = false;
   private readonly arrivals = new Serial();
   /** Starting a run, clearing and lending each take several steps, which must not interleave. */
@@ -46,26 +49,38 @@ export class Worker {
   constructor(
     readonly agent: AgentRecord,
     private readonly context: AgentContext,
-    private readonly listener: DriverListener,
+    private readonly listener: Omit<DriverListener, 'onAccountRefused'>,
   ) {
-    this.transcripts = new Transcripts(agent, agentFolders(context.paths, agent.name));
-    this.driver = new Driver(agent, this.transcripts, context, { ...listener, onDidChange: () => this.publish() });
+    const folders = agentFolders(context.paths, agent.name);
+    this.transcripts = new Transcripts(agent, folders);
+    this.queue = new Queue(context.store, folders.environments);
+    this.obstacle = new Obstacle(context.timings);
+    this.driver = new Driver(agent, this.transcripts, context, {
+      ...listener,
+      onDidChange: () => this.publish(),
+      onAccountRefused: (failure, plan) => this.obstacle.meetInRun(failure, plan),
+    });
     this.lastRunAt = context.store.lastStartedRun(agent.name)?.startedAt ?? null;
   }
 
   /** The message that could start now. */
   get next(): Waiting | undefined {
-    return this.driver.turn || this.isStarting || this.recheck || this.isClosed ? undefined : this.queue[0];
+    return this.driver.turn || this.starting || this.recheck || this.isClosed ? undefined : this.queue.first;
   }
 
   /** Whether it counts against the number of agents that run at once. */
   get isActive(): boolean {
-    return this.driver.turn ? this.driver.asks.count === 0 : this.isStarting;
+    return this.driver.turn ? this.driver.asks.count === 0 : !!this.starting;
   }
 
   get isBusy(): boolean {
     const isLoanOpen = Date.now() < (this.loan?.expiresAt ?? 0);
     return !!this.driver.turn || this.queue.length > 0 || this.driver.hasBackgroundWork || isLoanOpen;
+  }
+
+  /** Its CLI, if it has one. */
+  get pid(): number | undefined {
+    return this.driver.pid;
   }
 
   get running(): RunRecord | undefined {
@@ -96,21 +111,22 @@ export class Worker {
   snapshot(): AgentSnapshot {
     const { store } = this.context;
     const { transcript, events } = this.driver.feed.snapshot();
-    // A failure is not in the transcript, and whoever comes back to the agent has to hear of it.
+    // A failure is not in the transcript, nor is a message that never got there. Whoever comes back has to see both.
     const last = events.length === 0 ? store.lastStartedRun(this.agent.name) : undefined;
-    if (last?.error && last.sessionId === this.agent.sessionId) events.push(runEnd(last));
+    if (last?.error && last.sessionId === this.agent.sessionId)
+      events.push(...(totalTokens(last.tokens) === 0 ? promptOf(last) : []), runEnd(last));
     const { window } = this.agent.reported;
     return {
       agent: this.describe(),
       transcript,
       events: window ? [{ type: 'context', window }, ...events] : events,
       running: this.running ? publicRun(this.running) : null,
-      queue: this.queue.flatMap(({ runId }) => store.run(runId) ?? []).map(publicRun),
+      queue: this.queue.runs().map(publicRun),
     };
   }
 
   /** Settles once the message is on disk. Messages keep the order of these calls, however long their files take. */
-  send(message: Omit<Message, 'agent'>, origin: RunOrigin, env: Environment, verbatim: boolean): Promise<Run> {
+  send(message: Omit<Message, 'agent'>, origin: RunOrigin, sender: Sender, verbatim: boolean): Promise<Run> {
     return this.arrivals.run(async () => {
       const { prompt, attachments = [], key, allowedTools, disallowedTools, maxBudgetUsd } = message;
       const { name, workspace } = this.agent;
@@ -126,32 +142,41 @@ export class Worker {
       const run = newRun(name, origin, { prompt, attachments: saved, key: key ?? null, options });
       try {
         this.checkOpen();
-        this.context.store.saveRun(run);
+        this.queue.add(run, sender);
       } catch (error) {
         await removeAttachments(saved);
         throw error;
       }
       this.context.emit('run/changed', publicRun(run));
-      this.enqueue(run.runId, env);
+      this.retryNow();
+      this.publish();
       return publicRun(run);
     });
   }
 
-  enqueue(runId: string, env: Environment): void {
-    this.queue.push({ runId, env, turnNumber: ++lastTurnNumber });
-    this.publish();
+  /** A client's settings have changed, perhaps to mend what holds its messages. */
+  follow(sender: Sender): void {
+    if (!this.obstacle.failure) return;
+    this.queue.follow(sender);
+    this.retryNow();
   }
 
   /** Starts the next message, or holds the queue and looks again later. */
   async startNext(): Promise<void> {
-    this.isStarting = true;
+    const { signal } = (this.starting = new AbortController());
+    const timer = setTimeout(() => {
+      this.heldBecause = SLOW_START;
+      this.publish();
+    }, this.context.timings.silence);
     try {
-      await this.changes.run(() => this.tryNext());
+      await this.changes.run(() => this.tryNext(signal));
     } catch (error) {
       // The message is still queued, and nothing runs that is not on disk as running.
       this.hold(this.context.explain('Starting a run', error).message, this.context.timings.recheck * 6);
     } finally {
-      this.isStarting = false;
+      clearTimeout(timer);
+      this.starting = undefined;
+      if (this.queue.length === 0 && !this.recheck) this.heldBecause = null;
       this.publish();
     }
   }
@@ -160,7 +185,7 @@ export class Worker {
   async stop(): Promise<Run[]> {
     const { running } = this;
     // The queue goes first, or its next message would start as soon as the turn has ended.
-    const withdrawn = this.queue.map(({ runId }) => this.withdraw(runId, { mustBeSaved: false }));
+    const withdrawn = this.queue.runIds.map((runId) => this.withdraw(runId, { mustBeSaved: false }));
     await this.driver.interrupt(STOPPED);
     if (this.driver.hasBackgroundWork) await this.driver.retire(STOPPED);
     if (this.loan) this.loan.expiresAt = 0;
@@ -170,7 +195,7 @@ export class Worker {
 
   async stopRun(runId: string): Promise<void> {
     if (this.running?.runId === runId) await this.driver.interrupt(STOPPED);
-    else if (this.queue.some((waiting) => waiting.runId === runId)) this.withdraw(runId, { mustBeSaved: true });
+    else if (this.queue.runIds.includes(runId)) this.withdraw(runId, { mustBeSaved: true });
   }
 
   /** Takes effect with the next run. Another model may not be at its limit, so the queue tries again. */
@@ -178,6 +203,7 @@ export class Worker {
     const { model, reported } = this.agent;
     const leavesModel = options.model === null && (model !== null || reported.leavesModel);
     this.save({ ...options, ...('model' in options && { heldUntil: null, reported: { ...reported, leavesModel } }) });
+    this.retryNow();
     this.publish();
   }
 
@@ -187,8 +213,8 @@ export class Worker {
     this.hold(this.usageHold());
   }
 
-  compact(origin: RunOrigin, env: Environment): Promise<Run> {
-    if (this.transcripts.current() || this.isBusy) return this.send({ prompt: '/compact' }, origin, env, false);
+  compact(key: string | undefined, origin: RunOrigin, sender: Sender): Promise<Run> {
+    if (this.transcripts.current() || this.isBusy) return this.send({ prompt: '/compact', key }, origin, sender, false);
     throw new HailtreeError('no-conversation', `${this.agent.name} has no conversation to compact yet.`);
   }
 
@@ -198,6 +224,7 @@ export class Worker {
       this.save({ sessionId: null });
       fs.rmSync(agentFolders(this.context.paths, this.agent.name).seed, { force: true });
       this.loan = undefined;
+      this.obstacle.clear();
       this.driver.resetWatchers();
       this.hold(this.usageHold());
     });
@@ -229,6 +256,7 @@ export class Worker {
   async close(outcome: Outcome): Promise<void> {
     this.isClosed = true;
     clearTimeout(this.recheck);
+    this.starting?.abort();
     // Only a turn that the CLI ends by itself tells its cost, which the daily budget needs.
     await this.driver.interrupt(outcome);
     await this.driver.retire(this.running && outcome);
@@ -236,32 +264,74 @@ export class Worker {
     await this.driver.retire(this.running && outcome);
   }
 
-  private async tryNext(): Promise<void> {
-    const [waiting] = this.queue;
-    if (!waiting) return;
-    await this.driver.catchUp();
+  private async tryNext(signal: AbortSignal): Promise<void> {
+    const { context, driver, obstacle } = this;
+    await driver.catchUp();
     const reason = await this.reasonToHold();
     if (reason) return this.hold(reason);
+    const waiting = this.queue.first;
+    if (!waiting || signal.aborted) return;
+    const queued = context.store.run(waiting.runId);
+    if (queued?.status !== 'queued') return this.queue.remove(waiting.runId);
 
-    const { store, paths } = this.context;
-    const queued = store.run(waiting.runId);
-    if (!queued) return void this.queue.shift();
-    const plan = await planProcess(this.agent, queued, waiting.env, paths).catch((error: unknown) =>
-      this.context.explain('Starting a run', error),
-    );
-    if (this.queue[0] !== waiting || this.driver.turn || this.isClosed) return;
-    if (!(plan instanceof Error) && this.driver.mustWaitFor(plan)) {
-      return this.hold(
-        'The next message needs a new process, and background tasks still run in this one. Stop ends them.',
-      );
+    let plan: Plan | undefined;
+    let delivery: Delivery;
+    try {
+      plan = await planProcess(this.agent, queued, waiting.env, context.paths);
+      if (signal.aborted || driver.turn) return;
+      if (driver.mustWaitFor(plan)) return this.hold(BACKGROUND_HOLD);
+      if (obstacle.stands(plan)) return this.holdForObstacle();
+      delivery = await driver.prepare(queued, plan, signal);
+    } catch (error) {
+      if (signal.aborted) return;
+      const failure = context.explain('Starting a run', error);
+      const isOwn = await this.isOwnFault(failure, queued, waiting.env);
+      if (signal.aborted || driver.turn) return;
+      if (isOwn) return driver.refuse(this.take(queued), failure);
+      obstacle.meet(failure, plan);
+      return this.holdForObstacle();
     }
+    if (signal.aborted || !driver.canDeliver(delivery)) return;
+    if (waiting.hasLostEnv) delivery.notes.push(LOST_ENV);
+    obstacle.clear();
+    driver.deliver(this.take(queued), delivery);
+  }
+
+  /** The CLI does not say whether a rule that it rejects is the agent's or the run's, so it is asked without the run's. */
+  private async isOwnFault({ code }: Failure, { options }: RunRecord, env: Environment): Promise<boolean> {
+    const hasRules = [options.allowedTools, options.disallowedTools].some((rules) => rules?.length);
+    if (code !== 'bad-settings' || !hasRules) return OWN_FAULTS.has(code);
+    return (await checkAgent(this.agent, env, this.context)) === null;
+  }
+
+  /** Marks a message as running. */
+  private take(queued: RunRecord): RunRecord {
     const startedAt = new Date().toISOString();
     const run: RunRecord = { ...queued, status: 'running', startedAt, sessionId: this.agent.sessionId };
-    store.flush();
-    store.saveRun(run);
-    this.queue.shift();
+    this.context.store.flush();
+    this.context.store.saveRun(run);
+    this.queue.remove(run.runId);
     this.heldBecause = null;
-    await this.driver.start(run, plan);
+    return run;
+  }
+
+  private holdForObstacle(): void {
+    const { failure } = this.obstacle;
+    if (!failure) return;
+    const [first, ...others] = this.queue.runs();
+    if (first && this.context.isAwaited(first)) return this.driver.refuse(this.take(first), failure);
+    const earlier = `Earlier messages wait for that too; \`hailtree stop ${this.agent.name}\` withdraws them.`;
+    for (const run of others.filter((other) => this.context.isAwaited(other))) {
+      this.driver.refuse(this.take(run), { code: failure.code, message: `${failure.message}\n${earlier}` });
+    }
+    this.hold(this.obstacle.reason, this.obstacle.nextLook());
+  }
+
+  /** Something has changed that may have removed the obstacle. */
+  private retryNow(): void {
+    const wasHeld = this.obstacle.failure && this.recheck;
+    this.obstacle.clear();
+    if (wasHeld) this.hold(this.heldBecause, 0);
   }
 
   private async reasonToHold(): Promise<string | null> {
@@ -311,7 +381,12 @@ export class Worker {
     const run = queued && { ...queued, ...endedWith(STOPPED) };
     if (run && mustBeSaved) store.saveRun(run);
     else if (run) store.recordRun(run);
-    this.queue = this.queue.filter((waiting) => waiting.runId !== runId);
+    if (this.queue.first?.runId === runId) {
+      this.starting?.abort();
+      // The next one may have other variables.
+      if (this.obstacle.failure && this.recheck) this.hold(this.heldBecause, 0);
+    }
+    this.queue.remove(runId);
     if (run) this.context.emit('run/changed', publicRun(run));
     this.publish();
     return run;

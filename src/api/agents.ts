@@ -121,8 +121,8 @@ export interface AgentMethods {
   'agent/delete': (params: { name: string; keepMemory?: boolean; dryRun?: boolean }) => Deletion;
   /** The next message starts a new session. */
   'agent/clear': (params: { name: string }) => Agent;
-  /** Queues a run that compacts the conversation. */
-  'agent/compact': (params: { name: string }) => Run;
+  /** Queues a run that compacts the conversation. `key` is as in a message. */
+  'agent/compact': (params: { name: string; key?: string }) => Run;
   /** Ends the running turn and withdraws the queue. Returns the runs that it ended. */
   'agent/stop': (params: { name: string }) => Run[];
   /** The slash commands that the agent's CLI last reported, without the slash. */
@@ -136,7 +136,10 @@ export interface AgentMethods {
   'agent/unwatch': (params: { name: string }) => void;
   /** Lets go of the conversation so that a terminal can resume it. Messages wait until the terminal is done with it. */
   'agent/lend': (params: { name: string }) => Loan;
-  /** Returns once the message is on disk. */
+  /**
+   * Returns once the message is on disk. What keeps the agent from starting holds the message until that is mended,
+   * unless a client with the surface `cli` both watches the agent and has sent or asked after the run: then it fails.
+   */
   'run/send': (message: Message) => Run;
   'run/get': (params: { runId: string }) => Run;
   /** Oldest first. With `limit`, the newest that many. */

@@ -15,5 +15,5 @@ export function decodeText(bytes: Uint8Array, name: string, { keepMark = false }
   } catch {
     // Refused below.
   }
-  throw new HailtreeError('not-utf-8', `${name} is not UTF-8 text. Save it as UTF-8 and try again.`);
+  throw new HailtreeError('not-utf-8', `${name} is not text in UTF-8. Save it as UTF-8 and try again.`);
 }

@@ -56,8 +56,13 @@ export function rejectedSetting(wanted: JsonObject, file: string, report: JsonOb
   const errors = asArray(report.errors).filter(isObject);
   const error = errors.find((entry) => path.resolve(asString(entry.file) ?? file) === file);
   if (error) return `"${oneLine(asString(error.path) ?? '')}" (${oneLine(asString(error.message) ?? 'invalid', 400)})`;
-  const sources = asArray(report.sources).filter(isObject);
-  return missingFrom(sources.find(({ source }) => source === 'flagSettings')?.settings ?? {}, wanted, '');
+  return missingFrom(settingsFrom(report, 'flagSettings'), wanted, '');
+}
+
+/** What one source adds, by the CLI's answer to `get_settings`. */
+export function settingsFrom(report: JsonObject, source: `${'flag' | 'project' | 'policy'}Settings`): JsonObject {
+  const entries = asArray(report.sources).filter(isObject);
+  return asObject(entries.find((entry) => entry.source === source)?.settings) ?? {};
 }
 
 /** Why the CLI has dropped the project's settings in `file` as a whole, if it has. */

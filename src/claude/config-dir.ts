@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { type Environment, pathVariable, userHome } from '../base/paths';
+import { statOf } from '../base/small-files';
 
 export const MAX_SLUG_LENGTH = 200;
 
@@ -38,4 +39,14 @@ export function projectDir(configDir: string, realCwd: string): string {
 /** Session ids become file names and arguments, so nothing else may pass for one. */
 export function isSessionId(text: string): boolean {
   return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(text);
+}
+
+/** When the login and the settings that the CLI loads by itself were last written. None of them is opened. */
+export function configChangedAt(configDir: string, cwd: string): (number | undefined)[] {
+  const files = [
+    path.join(configDir, '.credentials.json'),
+    path.join(configDir, 'settings.json'),
+    path.join(cwd, '.claude', 'settings.json'),
+  ];
+  return files.map((file) => statOf(file)?.mtimeMs);
 }

@@ -28,8 +28,22 @@ const NOT_INHERITED = new Set([
   SQLITE_BINDING_VARIABLE,
 ]);
 
+const BASIC = new RegExp(
+  [
+    '^(PATH|HOME|USER|LOGNAME|SHELL|LANG|TZ|TMPDIR|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$',
+    '^(PATHEXT|USERPROFILE|(LOCAL)?APPDATA|SYSTEMROOT|COMSPEC|TE?MP)$',
+    '^(LC|XDG|ANTHROPIC|CLAUDE|HAILTREE|DISABLE)_|_PROXY$',
+  ].join('|'),
+  'i',
+);
+
 /** A client's environment, made fit for starting the CLI at `cli`. */
 export function cliEnvironment(env: Environment, cli: string): Environment {
   const kept = Object.entries(withoutSecrets(env)).filter(([name]) => !NOT_INHERITED.has(name.toUpperCase()));
   return withNodeOnPath(Object.fromEntries(kept), cli);
+}
+
+/** Of an environment, only what any program needs and what finds and signs in the CLI. */
+export function basicEnvironment(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => BASIC.test(name)));
 }

@@ -3,12 +3,11 @@ import path from 'node:path';
 import { asArray, asObject, asString, type JsonObject } from '../base/json';
 import { type Environment, userHome } from '../base/paths';
 import { readAgentSettings, workspaceFiles } from './agent-settings';
+import { ALWAYS_ASKED, toolArgs } from './preset-tools';
 import { readMcpServers, readProjectConfig } from './project-config';
-import { readSettingsFile, readUserFile } from './settings-file';
+import { badSettings, readSettingsFile, readUserFile } from './settings-file';
 
 const MODES = { ask: 'default', edit: 'acceptEdits', 'read-only': 'dontAsk', personal: undefined };
-/** The tools that run commands or change files. */
-const NOT_READ_ONLY = ['Bash', 'PowerShell', 'Monitor', 'Edit', 'Write', 'NotebookEdit', 'EnterWorktree'];
 const SIGN_IN_SETTINGS = [
   'apiKeyHelper',
   'awsAuthRefresh',
@@ -35,7 +34,7 @@ export interface LaunchOptions {
 }
 
 /** How to start the CLI for an agent. Rules and instructions travel in files, which no shell or `.cmd` shim mangles. */
-export interface Launch {
+export interface Launch extends Pick<LaunchOptions, 'workspace' | 'cwd' | 'bare'> {
   args: string[];
   env: Environment;
   /** The files to write first, by path. */
@@ -47,6 +46,9 @@ export interface Launch {
   projectSettingsFile?: string;
   /** Changes whenever what the agent may do changes. */
   rulesKey: string;
+  isIsolated: boolean;
+  /** Whether the workspace names MCP servers. */
+  hasOwnServers: boolean;
 }
 
 /** Reads the agent's files and the user's settings, and writes nothing. Fails with `bad-settings`. */
@@ -71,8 +73,9 @@ export function planLaunch(options: LaunchOptions): Launch {
   const args = [`--setting-sources=${sources}`, `--settings=${settingsFile}`];
   if (mode) args.push(`--permission-mode=${mode}`);
   if (cwd !== workspace) args.push(`--add-dir=${own.inbox}`);
-  if (!isPersonal) args.push('--strict-mcp-config');
-  const mcpServers = { ...(bare ? {} : project?.mcpServers), ...readMcpServers(own.mcp) };
+  if (options.permissions !== 'personal') args.push('--strict-mcp-config', ...toolArgs(options.permissions));
+  const ownServers = readMcpServers(own.mcp);
+  const mcpServers = { ...(bare ? {} : project?.mcpServers), ...ownServers };
   if (Object.keys(mcpServers).length > 0) {
     args.push(`--mcp-config=${generate('mcp.json', JSON.stringify({ mcpServers }))}`);
   }
@@ -85,7 +88,10 @@ export function planLaunch(options: LaunchOptions): Launch {
   args.push('--system-prompt-snapshot=off');
   if (model) args.push(`--model=${model}`);
   const env = { ...options.env, ...variablesIn(user) };
-  return { args, env, files, settingsFile, wanted, projectSettingsFile: project?.settingsFile, rulesKey };
+  return {
+    ...{ args, env, files, settingsFile, wanted, projectSettingsFile: project?.settingsFile, rulesKey },
+    ...{ workspace, cwd, bare, isIsolated: !isPersonal, hasOwnServers: Object.keys(ownServers).length > 0 },
+  };
 }
 
 function settingSources({ permissions, workspace, cwd, configDir, env }: LaunchOptions): string {
@@ -110,11 +116,12 @@ function wantedSettings({ workspace, cwd, allowedTools, disallowedTools }: Launc
 function isolatedSettings(wanted: JsonObject, user: JsonObject, options: LaunchOptions): JsonObject {
   const { configDir, env, memory } = options;
   const permissions = asObject(wanted.permissions);
-  const deny = [
-    ...asArray(permissions?.deny),
-    ...anchored(asArray(asObject(user.permissions)?.deny), configDir),
-    ...(options.permissions === 'read-only' ? NOT_READ_ONLY : []),
-  ];
+  const deny = [...asArray(permissions?.deny), ...anchored(asArray(asObject(user.permissions)?.deny), configDir)];
+  const ask = [...asArray(permissions?.ask), ...ALWAYS_ASKED];
+  if ((wanted.crossSessionInbound ?? 'refuse') !== 'refuse') {
+    const fault = '"crossSessionInbound" would let other sessions prompt the agent, which takes the preset "personal"';
+    throw badSettings(workspaceFiles(options.workspace).settings, fault);
+  }
   // Below the home folder, the CLI takes ~/.claude for the configuration of a parent project.
   const userInstructions = userConfigDirs(configDir, env)
     .map((folder) => folder.replaceAll(path.sep, '/').replace(/[()[\]{}*!+@|]/g, '?'))
@@ -123,8 +130,9 @@ function isolatedSettings(wanted: JsonObject, user: JsonObject, options: LaunchO
     ...Object.fromEntries(SIGN_IN_SETTINGS.map((key) => [key, user[key]])),
     autoMemoryDirectory: memory,
     ...wanted,
+    crossSessionInbound: 'refuse',
     claudeMdExcludes: [...asArray(wanted.claudeMdExcludes), ...userInstructions],
-    permissions: { blockReadsOutsideWorkingDirectories: true, ...permissions, deny },
+    permissions: { blockReadsOutsideWorkingDirectories: true, ...permissions, ask, deny },
   };
 }
 
@@ -134,7 +142,7 @@ function personalSettings(wanted: JsonObject, { workspace, cwd, memory }: Launch
 }
 
 /** In a rule, `/src` starts at the folder of its settings file. The generated file lies elsewhere, so it is spelt out. */
-function anchored(rules: unknown[], folder: string): string[] {
+export function anchored(rules: unknown[], folder: string): string[] {
   // The CLI writes C:\Users as /c/Users, and matches as .gitignore does.
   const root = folder
     .replaceAll(path.sep, '/')

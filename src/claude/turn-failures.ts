@@ -20,6 +20,11 @@ export const BAD_KEY: Failure = {
     'The API refused the key or the login (401). Correct ANTHROPIC_API_KEY or run `claude auth login`, then send the message again.',
 };
 
+export const SIGNED_OUT: Failure = {
+  code: 'not-signed-in',
+  message: 'Claude Code is not signed in. Run `claude auth login` in a terminal, or set ANTHROPIC_API_KEY.',
+};
+
 /** Explains a `result` that is an error. `apiError` is how the turn's last `assistant` frame named it. */
 export function turnFailure(result: JsonObject, apiError: string | undefined, limit: UsageLimit | undefined): Failure {
   const texts = [result.result, ...asArray(result.errors)].flatMap((text) => asString(text) || []);

@@ -5,14 +5,12 @@ import path from 'node:path';
 import spawn from 'cross-spawn';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { makePrivateFolder, writeFileAtomic } from '../../base/files';
-import { asArray, asObject, asString, isObject, type JsonObject } from '../../base/json';
-import { droppedProjectSettings, rejectedSetting, workspaceFiles } from '../../claude/agent-settings';
+import type { JsonObject } from '../../base/json';
 import { NAME_THE_CLI } from '../../claude/find-cli';
-import { badSettings } from '../../claude/settings-file';
 import { STREAM_ARGS, StreamClient } from '../../claude/stream-client';
 import { type Signal, StreamReader } from '../../claude/stream-reader';
-import { oneLine, plainText } from '../../conversation/safe-text';
-import type { AgentRecord } from '../records';
+import type { Failure } from '../../claude/turn-failures';
+import { plainText } from '../../conversation/safe-text';
 import type { ProcessLedger } from './ledger';
 import type { Plan } from './plan';
 import { ToolTracker } from './tool-tracker';
@@ -32,14 +30,20 @@ export class CliProcess {
   readonly ended: Promise<HailtreeError>;
   /** When it last printed anything. */
   heardAt = performance.now();
+  /** The end of what it printed there. */
+  stderr = '';
+  /** False where a policy keeps a saved rule from stopping the next ask. */
+  takesRules = true;
   private readonly child: ChildProcessWithoutNullStreams;
   private readonly tools: ToolTracker | undefined;
-  private stderr = '';
+  private isUp = false;
   private hasExited = false;
+  /** Why it gave up before it was up, as when it cannot resume. */
+  private refusal: Failure | undefined;
 
   constructor(
     public plan: Plan,
-    extraArgs: string[],
+    args: string[],
     ledger: ProcessLedger,
     onSignal: (signal: Signal) => void,
   ) {
@@ -47,7 +51,7 @@ export class CliProcess {
       makePrivateFolder(path.dirname(file));
       writeFileAtomic(file, content);
     }
-    this.child = spawn(plan.cli, [...STREAM_ARGS, ...plan.args, ...extraArgs], {
+    this.child = spawn(plan.cli, [...STREAM_ARGS, ...args], {
       cwd: plan.cwd,
       env: plan.env,
       // It leads a process group, so that its MCP servers can be ended with it. Windows would open a console.
@@ -59,7 +63,10 @@ export class CliProcess {
     stderr.setEncoding('utf8').on('data', (text: string) => (this.stderr = (this.stderr + text).slice(-STDERR_LENGTH)));
     this.stream = new StreamClient(stdin, stdout, (frame) => {
       this.heardAt = performance.now();
-      for (const signal of this.reader.read(frame)) onSignal(signal);
+      for (const signal of this.reader.read(frame)) {
+        if (!this.isUp && signal.type === 'result') this.refusal = signal.failure;
+        else onSignal(signal);
+      }
     });
 
     const recorded = ledger.add(pid ? [pid] : []);
@@ -77,18 +84,12 @@ export class CliProcess {
     return this.child.pid;
   }
 
-  /** Waits until the CLI is up and has accepted all of the agent's settings. It makes no call to the model. */
-  async greet(workspace: string): Promise<AgentRecord['reported']> {
-    const [greeting, report] = await Promise.all([
-      this.stream.request('initialize'),
-      this.stream.request('get_settings'),
-    ]);
-    const rejected = rejectedSetting(this.plan.wanted, this.plan.settingsFile, report);
-    if (rejected) throw badSettings(workspaceFiles(workspace).settings, `Claude Code does not accept ${rejected}`);
-    const { projectSettingsFile: shared } = this.plan;
-    const dropped = shared && droppedProjectSettings(shared, report);
-    if (dropped) throw badSettings(shared, `Claude Code ignores all of it, also its deny rules (${dropped})`);
-    return { subscription: isSubscription(asObject(greeting.account) ?? {}), commands: commandsIn(greeting) };
+  /** Waits until the CLI is up, and returns what it says of itself and its settings. It makes no call to the model. */
+  async greet(): Promise<{ greeting: JsonObject; report: JsonObject }> {
+    const { stream } = this;
+    const [greeting, report] = await Promise.all([stream.request('initialize'), stream.request('get_settings')]);
+    this.isUp = true;
+    return { greeting, report };
   }
 
   expectTool(): void {
@@ -128,24 +129,11 @@ export class CliProcess {
   }
 
   private crash(how: string): HailtreeError {
+    if (this.refusal) return new HailtreeError(this.refusal.code, this.refusal.message);
     const lines = plainText(this.stderr).trim().split('\n').slice(-STDERR_LINES).join('\n');
-    return new HailtreeError(
-      'cli-crashed',
-      `Claude Code ${how} before it finished. The conversation is kept: send a message to go on, and run \`hailtree doctor\` if this happens again.${lines && ` Its last words:\n${lines}`}`,
-    );
+    const fault = this.isUp
+      ? `Claude Code ${how} before it finished. The conversation is kept: send a message to go on, and run \`hailtree doctor\` if this happens again.`
+      : `Claude Code ${how} as it started. Run \`hailtree doctor\` if this happens again.`;
+    return new HailtreeError('cli-crashed', `${fault}${lines && ` Its last words:\n${lines}`}`);
   }
-}
-
-/** A key, a bearer token for a gateway and a cloud provider are all billed by use. */
-function isSubscription({ subscriptionType, apiKeySource, tokenSource }: JsonObject): boolean {
-  const hasKey = apiKeySource !== undefined && apiKeySource !== 'none';
-  return subscriptionType !== undefined || (!hasKey && /^claude\.ai$|OAUTH/.test(asString(tokenSource) ?? ''));
-}
-
-function commandsIn(greeting: JsonObject): { name: string; description: string }[] {
-  return asArray(greeting.commands)
-    .filter(isObject)
-    .flatMap(({ name, description }) =>
-      typeof name === 'string' ? [{ name: oneLine(name), description: oneLine(asString(description) ?? '') }] : [],
-    );
 }

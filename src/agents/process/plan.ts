@@ -3,20 +3,23 @@ import fs from 'node:fs';
 import { HailtreeError } from '../../base/errors';
 import type { Environment, Paths } from '../../base/paths';
 import { checkCli } from '../../claude/check-cli';
-import { withConfigDir } from '../../claude/config-dir';
+import { configChangedAt, withConfigDir } from '../../claude/config-dir';
 import { cliEnvironment } from '../../claude/environment';
 import { NAME_THE_CLI } from '../../claude/find-cli';
 import { type Launch, planLaunch } from '../../claude/launch';
 import { agentFolders, type AgentRecord, type RunOptions } from '../records';
 
-/** They differ between two commands in one shell, and are no reason for a new process. */
-const VOLATILE = new Set(['_', 'PWD', 'OLDPWD', 'SHLVL', 'COLUMNS', 'LINES']);
+/** They only tell one command, terminal or window from the next, and are no reason for a new process. */
+const VOLATILE =
+  /^(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|WINDOWID|TMUX_PANE|GPG_TTY|SSH_(TTY|CLIENT|CONNECTION)|VSCODE_.*|\w*(TERM|XDG)_SESSION_ID)$/;
+const SIGN_IN = /^(ANTHROPIC|CLAUDE_CODE|AWS)_/;
 
 /** The process that a run needs. A running one serves if its `key` is the same. */
 export interface Plan extends Launch {
   cli: string;
-  cwd: string;
   key: string;
+  /** Changes when the user may have mended what made the CLI fail: its settings, its sign-in or the program. */
+  stamp: string;
   /** The same plan, from the files as they are now. */
   again(): Plan;
 }
@@ -50,12 +53,16 @@ export async function planProcess(
     const launch = planLaunch({ ...options, allowedTools, disallowedTools, env });
     const own = { PWD: cwd, HAILTREE_AGENT: name, HAILTREE_WORKSPACE: workspace };
     const processEnv = withConfigDir({ ...cliEnvironment(launch.env, cli.path), ...own }, configDir, configDirNamed);
+    const variables = Object.entries(processEnv)
+      .filter(([variable, value]) => value !== undefined && !VOLATILE.test(variable))
+      .sort();
     // The CLI counts a budget for the life of its process, so a run's own budget takes a process of its own.
-    const rulesKey = digest(launch.rulesKey, dailyBudgetUsd, maxBudgetUsd && run.runId);
-    const variables = Object.entries(processEnv).filter(([variable]) => !VOLATILE.has(variable));
+    const rulesKey = digest(launch.rulesKey, variables, dailyBudgetUsd, maxBudgetUsd && run.runId);
     const day = dailyBudgetUsd && new Date().toDateString();
-    const key = digest(rulesKey, cli, launch.args, launch.files, variables.sort(), day);
-    return { ...launch, env: processEnv, cli: cli.path, cwd, rulesKey, key, again: plan };
+    const key = digest(rulesKey, cli, launch.args, launch.files, day);
+    const signIn = variables.filter(([variable]) => SIGN_IN.test(variable));
+    const stamp = digest(cli, launch.files[launch.settingsFile], signIn, configChangedAt(configDir, cwd));
+    return { ...launch, env: processEnv, cli: cli.path, rulesKey, key, stamp, again: plan };
   };
   return plan();
 }

@@ -3,30 +3,47 @@ import { errorMessage, HailtreeError } from '../../base/errors';
 import { makePrivateFolder } from '../../base/files';
 import { statOf } from '../../base/small-files';
 import { workspaceFiles } from '../../claude/agent-settings';
+import { commandsIn, isSubscription } from '../../claude/greeting';
+import type { UserMessage } from '../../claude/stream-client';
 import type { Signal, TurnResult } from '../../claude/stream-reader';
-import { BAD_KEY, type UsageLimit } from '../../claude/turn-failures';
+import { BAD_KEY, type Failure, SIGNED_OUT, type UsageLimit } from '../../claude/turn-failures';
 import { userContent } from '../../claude/user-content';
 import type { Ask, Settlement } from '../../conversation/asks';
 import type { ConversationEvent } from '../../conversation/events';
 import type { AgentContext } from '../context';
 import { CliProcess } from '../process/cli-process';
 import type { Plan } from '../process/plan';
+import { startCli } from '../process/start';
 import { agentFolders, type AgentRecord, newRun, publicRun, type RunRecord } from '../records';
 import type { Transcripts } from '../transcripts';
 import { budgetFailure, budgetLeft } from './budget';
 import { Feed } from './feed';
 import { readAttached } from './inbox';
 import { OpenAsks } from './open-asks';
-import { endedWith, type Outcome, runEnd, Turn } from './turn';
+import { endedWith, type Outcome, promptOf, runEnd, Turn } from './turn';
 
 /** The turn that reports a background task's end starts just after the task has left the list. */
 const TASK_REPORT_MS = 1000;
+/** These would meet the next message too. */
+const ACCOUNT_FAILURES = new Set(['bad-key', 'not-signed-in', 'billing']);
 /** A process keeps the sign-in and the budget that it started with, so after these it is of no more use. */
-const SPENT_BY = new Set(['bad-key', 'not-signed-in', 'budget', 'daily-budget', 'session-lost']);
+const SPENT_BY = new Set([...ACCOUNT_FAILURES, 'budget', 'daily-budget', 'session-lost']);
 
 export interface DriverListener {
   onDidChange(): void;
   onUsageLimit(limit: UsageLimit): void;
+  onAccountRefused(failure: Failure, plan: Plan): void;
+}
+
+interface ReadyProcess {
+  cli: CliProcess;
+  /** What the sender should know of it. */
+  notes: string[];
+}
+
+/** A message, and a process that can take it. */
+export interface Delivery extends ReadyProcess {
+  content: UserMessage['content'];
 }
 
 /** Takes one agent's runs through its CLI, one at a time, and keeps that process for as long as it is of use. */
@@ -66,7 +83,7 @@ export class Driver {
     return this.tasks.count > 0 || performance.now() - this.tasks.changedAt < TASK_REPORT_MS;
   }
 
-  /** Whether the run needs other rules than a process has that cannot be replaced yet. */
+  /** Whether the run needs other rules or variables than a process has that cannot be replaced yet. */
   mustWaitFor(plan: Plan): boolean {
     return this.hasBackgroundWork && (this.isSpent || plan.rulesKey !== this.cli?.plan.rulesKey);
   }
@@ -80,26 +97,35 @@ export class Driver {
     await this.retired;
   }
 
-  /** Starts a run that is stored as running. It settles once the CLI has the message, or the run has ended. */
-  async start(run: RunRecord, plan: Plan | HailtreeError): Promise<void> {
-    const turn = this.begin(run);
-    try {
-      if (plan instanceof Error) throw plan;
-      const spentToday = this.context.store.spentToday(run.agent);
-      const budget = budgetLeft(this.agent, run, spentToday);
-      if (budget !== undefined && budget <= 0) {
-        return this.end(turn, { status: 'failed', failure: budgetFailure(this.agent, run, spentToday) });
-      }
-      const content = await userContent(run.prompt, run.attachments, readAttached);
-      const cli = this.reusable(plan) ?? (await this.replace(plan, budget, turn));
-      if (this.turn !== turn) return;
-      turn.isDelivered = true;
-      cli?.stream.send({ uuid: run.runId, content, verbatim: run.options.verbatim ?? false });
-    } catch (error) {
-      // A Stop while the CLI starts ends that process, which is no failure.
-      this.end(turn, turn.ending ?? { status: 'failed', failure: this.context.explain('Starting a run', error) });
-      if (this.isSpent) await this.retire();
+  /**
+   * Does all that can fail before the CLI sees a message, so that the message is still queued when it does. `signal`
+   * ends a process that is starting.
+   */
+  async prepare(run: RunRecord, plan: Plan, signal: AbortSignal): Promise<Delivery> {
+    const spentToday = this.context.store.spentToday(run.agent);
+    const budget = budgetLeft(this.agent, run, spentToday);
+    if (budget !== undefined && budget <= 0) {
+      const { code, message } = budgetFailure(this.agent, run, spentToday);
+      throw new HailtreeError(code, message);
     }
+    const content = await userContent(run.prompt, run.attachments, readAttached);
+    return { content, ...(this.reusable(plan) ?? (await this.replace(plan, budget, signal))) };
+  }
+
+  canDeliver({ cli }: Delivery): boolean {
+    return this.cli === cli && !this.turn;
+  }
+
+  /** Starts a run that is stored as running. */
+  deliver(run: RunRecord, { cli, content, notes }: Delivery): void {
+    this.begin(run);
+    this.show(notes.map((text, index) => ({ type: 'notice', id: `${run.runId}:note:${index}`, kind: 'info', text })));
+    cli.stream.send({ uuid: run.runId, content, verbatim: run.options.verbatim ?? false });
+  }
+
+  /** Shows and ends a run that cannot start. */
+  refuse(run: RunRecord, failure: Failure): void {
+    this.end(this.begin(run), { status: 'failed', failure });
   }
 
   /** Ends the running turn, if need be together with its process. */
@@ -107,7 +133,7 @@ export class Driver {
     const { turn, cli } = this;
     if (!turn) return;
     turn.ending ??= outcome;
-    if (!turn.isDelivered || !cli) return this.hasBackgroundWork ? this.end(turn, outcome) : this.retire(outcome);
+    if (!cli) return this.retire(outcome);
     const kill = (): void => void (this.turn === turn && this.retire(outcome));
     cli.stream.request('interrupt', { cancel_queued: true }).catch(kill);
     const timer = setTimeout(kill, this.context.timings.interrupt);
@@ -118,7 +144,7 @@ export class Driver {
   /** Stops the process with its background tasks. A turn that still runs ends with `outcome`. */
   async retire(outcome?: Outcome): Promise<void> {
     const { cli, turn } = this;
-    const idle = !turn?.isDelivered && !outcome && !this.hasBackgroundWork;
+    const idle = !turn && !outcome && !this.hasBackgroundWork;
     this.cli = undefined;
     this.tasks = { count: 0, changedAt: -Infinity };
     clearTimeout(this.idleTimer);
@@ -138,50 +164,71 @@ export class Driver {
     this.context.emit('agent/reset', { name: this.agent.name });
   }
 
-  private reusable(plan: Plan): CliProcess | undefined {
-    if (!this.cli || this.isSpent) return undefined;
-    if (this.cli.plan.key === plan.key) return this.cli;
+  private reusable(plan: Plan): ReadyProcess | undefined {
+    const { cli } = this;
+    if (!cli || this.isSpent) return undefined;
+    if (cli.plan.key === plan.key) return { cli, notes: [] };
     if (!this.hasBackgroundWork) return undefined;
-    const { args, files } = this.cli.plan;
-    if (JSON.stringify([args, files]) !== JSON.stringify([plan.args, plan.files])) {
-      this.notify('changes', 'The new instructions or model take effect once the background tasks have ended.');
-    }
-    return this.cli;
+    const isSame = JSON.stringify([cli.plan.args, cli.plan.files]) === JSON.stringify([plan.args, plan.files]);
+    const note = 'The new instructions or model take effect once the background tasks have ended.';
+    return { cli, notes: isSame ? [] : [note] };
   }
 
-  /** Undefined if the run was stopped meanwhile. */
-  private async replace(plan: Plan, budget: number | undefined, turn: Turn): Promise<CliProcess | undefined> {
+  private async replace(plan: Plan, budget: number | undefined, signal: AbortSignal): Promise<ReadyProcess> {
     const { agent, context } = this;
     await this.retire();
-    const args = [...(await this.resumeArgs()), ...(budget ? [`--max-budget-usd=${budget.toFixed(9)}`] : [])];
-    if (agent.reported.leavesModel && !plan.env.ANTHROPIC_MODEL) args.push('--model=default');
-    if (turn.ending || this.turn !== turn) return undefined;
+    const resume = await this.resumeArgs();
+    const extra = [...resume, ...(budget ? [`--max-budget-usd=${budget.toFixed(9)}`] : [])];
+    if (agent.reported.leavesModel && !plan.env.ANTHROPIC_MODEL) extra.push('--model=default');
     makePrivateFolder(workspaceFiles(agent.workspace).inbox);
 
-    const cli: CliProcess = new CliProcess(plan, args, context.ledger, (signal) => {
+    const giveUp = (): void => void this.retire({ status: 'stopped' });
+    const timer = setTimeout(giveUp, context.timings.stall);
+    signal.addEventListener('abort', giveUp);
+    try {
+      const { cli, greeting, isSignedOut, notes } = await startCli(plan, (args) => {
+        signal.throwIfAborted();
+        return this.spawn(plan, [...args, ...extra]);
+      });
+      if (isSignedOut) throw new HailtreeError(SIGNED_OUT.code, SIGNED_OUT.message);
+      this.report({ subscription: isSubscription(greeting), commands: commandsIn(greeting) });
+      this.keep(cli);
+      const isLost = agent.sessionId && resume.length === 0;
+      return { cli, notes: isLost ? ['The earlier conversation is gone, so this starts a new one.', ...notes] : notes };
+    } catch (error) {
+      await this.retire();
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', giveUp);
+    }
+  }
+
+  private spawn(plan: Plan, args: string[]): CliProcess {
+    const cli: CliProcess = new CliProcess(plan, args, this.context.ledger, (signal) => {
       if (this.cli === cli) this.handle(signal, cli);
     });
-    this.cli = cli;
-    this.isSpent = true;
-    context.log.info(`Agent ${agent.name}: started process ${cli.pid}`);
+    this.context.log.info(`Agent ${this.agent.name}: started process ${cli.pid}`);
+    return (this.cli = cli);
+  }
+
+  /** Holds on to a process that has started well, until it ends or has been idle for long. */
+  private keep(cli: CliProcess): void {
+    this.isSpent = false;
+    this.retireAfter(this.context.timings.idle);
     void cli.ended.then(async (failure) => {
       if (this.cli !== cli) return;
-      context.log.warn(`Agent ${agent.name}: process ${cli.pid} ended by itself`);
-      await this.retire(this.turn?.isDelivered ? { status: 'failed', failure } : undefined);
+      this.context.log.warn(`Agent ${this.agent.name}: process ${cli.pid} ended by itself`);
+      await this.retire(this.turn && { status: 'failed', failure });
       this.listener.onDidChange();
     });
-    this.report(await cli.greet(agent.workspace));
-    this.isSpent = false;
-    return cli;
   }
 
   /** Never `--continue`, which takes whichever conversation in the folder is the newest. */
   private async resumeArgs(): Promise<string[]> {
     if (await this.transcripts.restore()) return [`--resume=${this.agent.sessionId}`];
     const { seed } = agentFolders(this.context.paths, this.agent.name);
-    if (fs.existsSync(seed)) return [`--resume=${seed}`, '--fork-session'];
-    if (this.agent.sessionId) this.notify('lost', 'The earlier conversation is gone, so this starts a new one.');
-    return [];
+    return fs.existsSync(seed) ? [`--resume=${seed}`, '--fork-session'] : [];
   }
 
   private handle(signal: Signal, cli: CliProcess): void {
@@ -221,17 +268,14 @@ export class Driver {
       this.context.store.recordAgent(Object.assign(this.agent, { sessionId }));
       this.listener.onDidChange();
     }
-    if (!this.turn) this.begin(this.backgroundRun()).isDelivered = true;
+    if (!this.turn) this.begin(this.backgroundRun());
     if (this.turn) this.turn.run.sessionId = sessionId;
   }
 
   private onResult(result: TurnResult): void {
     const { turn, agent, context } = this;
     const { tokens, costUsd } = result;
-    // A CLI that cannot resume says so before it has a message.
-    if (turn && !turn.isDelivered && result.failure)
-      return this.end(turn, { status: 'failed', failure: result.failure });
-    if (!turn?.isDelivered || (!result.prompted && turn.run.origin !== 'background')) {
+    if (!turn || (!result.prompted && turn.run.origin !== 'background')) {
       // A turn that nobody prompted began just as a message was sent, and the message's own turn is still to come.
       const outcome: Outcome = result.failure ? { status: 'failed', failure: result.failure } : { status: 'completed' };
       const run = this.backgroundRun({ ...endedWith(outcome), tokens, costUsd, text: result.text ?? '' });
@@ -264,8 +308,7 @@ export class Driver {
       onStall: (failure) => void this.retire({ status: 'failed', failure }),
     }));
     this.context.emit('run/changed', publicRun(run));
-    const { runId: id, prompt: text, attachments, createdAt: at } = run;
-    this.show(run.origin === 'background' ? [] : [{ type: 'prompt', id, text, attachments, at }]);
+    this.show(promptOf(run));
     this.listener.onDidChange();
     return turn;
   }
@@ -288,6 +331,9 @@ export class Driver {
 
     // `/clear` also sets the CLI's count of its budget back.
     this.isSpent ||= SPENT_BY.has(run.errorCode ?? '') || this.wasCleared;
+    if ('failure' in outcome && ACCOUNT_FAILURES.has(outcome.failure.code) && this.cli) {
+      this.listener.onAccountRefused(outcome.failure, this.cli.plan);
+    }
     if (this.wasCleared) this.resetWatchers();
     this.wasCleared = false;
     this.retired = this.retired.then(() => this.keepTranscript());
@@ -326,10 +372,6 @@ export class Driver {
     return this.transcripts.keep().catch((error: unknown) => {
       this.context.log.warn(`Agent ${this.agent.name}: its transcript cannot be kept: ${errorMessage(error)}`);
     });
-  }
-
-  private notify(topic: string, text: string): void {
-    this.show([{ type: 'notice', id: `${this.turn?.run.runId}:${topic}`, kind: 'info', text }]);
   }
 
   private show(events: ConversationEvent[]): void {

@@ -32,7 +32,8 @@ export class OpenAsks {
 
   add({ requestId, request, fromSubagent }: Request, cli: CliProcess, runId: string | null): void {
     const { name, sessionId, cwd } = this.agent;
-    const ask = this.board.open({ agent: name, sessionId, runId, cwd, ...askFields(request) }, (settlement) => {
+    const fields = { ...askFields(request), ...(!cli.takesRules && { rules: [] }) };
+    const ask = this.board.open({ agent: name, sessionId, runId, cwd, ...fields }, (settlement) => {
       this.open.delete(requestId);
       this.listener.show({ type: 'ask-settled', id: ask.id, settlement });
       if (settlement.outcome === 'always') this.saveRules(ask, cli);

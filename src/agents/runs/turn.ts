@@ -16,8 +16,6 @@ export interface SilenceListener {
 
 /** A run in progress. */
 export class Turn {
-  /** Whether the CLI has the message. Until then, ending the run needs nothing from the CLI. */
-  isDelivered = false;
   /** The outcome that Hailtree has chosen, while the CLI is still to end its turn. */
   ending: Outcome | undefined;
   readonly ended: Promise<void>;
@@ -80,6 +78,17 @@ export function endedWith(outcome: Outcome): Pick<RunRecord, 'status' | 'error' 
   const failure = 'failure' in outcome ? outcome.failure : undefined;
   const endedAt = new Date().toISOString();
   return { status: outcome.status, error: failure?.message ?? null, errorCode: failure?.code ?? null, endedAt };
+}
+
+/** None for a run that nobody prompted. */
+export function promptOf({
+  runId: id,
+  origin,
+  prompt: text,
+  attachments,
+  createdAt: at,
+}: RunRecord): ConversationEvent[] {
+  return origin === 'background' ? [] : [{ type: 'prompt', id, text, attachments, at }];
 }
 
 export function runEnd({

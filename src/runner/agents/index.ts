@@ -4,12 +4,12 @@ import { Fleet } from '../../agents/fleet';
 import { ProcessLedger } from '../../agents/process/ledger';
 import { Store } from '../../agents/store';
 import type { Worker } from '../../agents/worker';
-import type { AgentEvents, RunOrigin } from '../../api/agents';
+import type { AgentEvents, Run, RunOrigin } from '../../api/agents';
 import type { Events } from '../../api/methods';
 import { foldAgentName } from '../../conversation/agent-name';
 import { explainFailure } from '../failures';
 import { checked, type Peer, type RunnerContext, type Service } from '../service';
-import { DELETE, FORK, messageIn, NAMED, newAgentIn, optionsIn, RUN, RUNS } from './params';
+import { COMPACT, DELETE, FORK, messageIn, NAMED, newAgentIn, optionsIn, RUN, RUNS } from './params';
 
 const MAX_UNKNOWN_KINDS = 100;
 
@@ -17,6 +17,8 @@ const MAX_UNKNOWN_KINDS = 100;
 export function agentService(runner: RunnerContext, timings = TIMINGS): Service {
   const { paths, log, asks } = runner;
   const watchers = new Map<string, Set<Peer>>();
+  /** The queued runs that each client has sent or asked after. */
+  const followed = new WeakMap<Peer, Set<string>>();
   const unknownEvents = new Map<string, number>();
   const store = new Store(runner.database, log);
 
@@ -29,6 +31,9 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
       const batch = payload as AgentEvents['agent/events'];
       for (const peer of watchers.get(batch.agent) ?? []) peer.notify('agent/events', batch);
     },
+    // That is what `hailtree run` does while it waits, in every version.
+    isAwaited: ({ agent, runId }) =>
+      [...(watchers.get(agent) ?? [])].some((peer) => peer.surface === 'cli' && followed.get(peer)?.has(runId)),
     countUnknown: (kind) => {
       const count = unknownEvents.get(kind) ?? 0;
       if (count === 0 && unknownEvents.size >= MAX_UNKNOWN_KINDS) return;
@@ -38,6 +43,12 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
   };
   const fleet = new Fleet(context);
   const named = (params: unknown): Worker => fleet.get(checked(NAMED, params).name);
+  const followedBy = (peer: Peer, run: Run): Run => {
+    if (peer.surface === 'cli' && run.status === 'queued')
+      followed.set(peer, (followed.get(peer) ?? new Set<string>()).add(run.runId));
+    return run;
+  };
+  runner.onDidUpdate((peer) => fleet.follow(peer));
   runner.onDidDisconnect((peer) => watchers.forEach((peers) => peers.delete(peer)));
   runner.on('agent/deleted', ({ name }) => watchers.delete(name));
 
@@ -62,7 +73,8 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
         await named(params).clear();
         return named(params).describe();
       },
-      'agent/compact': (params, peer) => named(params).compact(originOf(peer), peer.env),
+      'agent/compact': async (params, peer) =>
+        followedBy(peer, await named(params).compact(checked(COMPACT, params).key, originOf(peer), peer)),
       'agent/stop': (params) => named(params).stop(),
       'agent/commands': (params) => named(params).agent.reported.commands ?? [],
       'agent/check': async (params, { env }) => ({ problem: await checkAgent(named(params).agent, env, context) }),
@@ -75,11 +87,11 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
       },
       'agent/unwatch': (params, peer) => void watchers.get(foldAgentName(checked(NAMED, params).name))?.delete(peer),
       'agent/lend': (params) => named(params).lend(),
-      'run/send': (params, peer) => {
+      'run/send': async (params, peer) => {
         const { agent, ...message } = messageIn(params, peer);
-        return fleet.get(agent).send(message, originOf(peer), peer.env, peer.surface === 'discord');
+        return followedBy(peer, await fleet.get(agent).send(message, originOf(peer), peer, peer.surface === 'discord'));
       },
-      'run/get': (params) => fleet.run(checked(RUN, params).runId),
+      'run/get': (params, peer) => followedBy(peer, fleet.run(checked(RUN, params).runId)),
       'run/list': (params) => {
         const { agent, limit } = checked(RUNS, params);
         return fleet.runsOf(agent, limit);

@@ -11,6 +11,7 @@ const rules = z.optional(z.array(z.string()));
 
 export const NAMED = z.object({ name: z.string() });
 export const FORK = z.extend(NAMED, { newName: z.string() });
+export const COMPACT = z.extend(NAMED, { key: text });
 export const DELETE = z.extend(NAMED, { keepMemory: flag, dryRun: flag });
 export const RUN = z.object({ runId: z.string() });
 export const RUNS = z.object({ agent: z.string(), limit: z.optional(z.int().check(z.nonnegative())) });

@@ -1,0 +1,112 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { makePrivateFolder, writeFileAtomic } from '../../base/files';
+import { asObject, parseObject } from '../../base/json';
+import type { Environment } from '../../base/paths';
+import { namesIn, readSmallFile } from '../../base/small-files';
+import { basicEnvironment } from '../../claude/environment';
+import type { RunRecord } from '../records';
+import type { Store } from '../store';
+
+const FORMAT = 1;
+
+/** A connected client. Its `env` changes with its settings. */
+export interface Sender {
+  readonly env: Environment;
+}
+
+/** A message that waits. */
+export interface Waiting {
+  runId: string;
+  env: Environment;
+  /** None for a message that an earlier runner took. */
+  sender?: Sender;
+  /** Its own environment is gone, and `env` is only the bare essentials. */
+  hasLostEnv?: boolean;
+  /** Orders the messages of all agents. */
+  turnNumber: number;
+}
+
+let lastTurnNumber = 0;
+
+/** One agent's waiting messages. Each is a row in the database and a file with its sender's environment. */
+export class Queue {
+  private items: Waiting[] = [];
+
+  constructor(
+    private readonly store: Store,
+    private readonly folder: string,
+  ) {}
+
+  get length(): number {
+    return this.items.length;
+  }
+
+  get first(): Waiting | undefined {
+    return this.items[0];
+  }
+
+  get runIds(): string[] {
+    return this.items.map(({ runId }) => runId);
+  }
+
+  runs(): RunRecord[] {
+    return this.runIds.flatMap((runId) => this.store.run(runId) ?? []);
+  }
+
+  /** Saves all of it, or throws. The environment goes first, so that no message is ever on disk without it. */
+  add(run: RunRecord, sender: Sender): void {
+    try {
+      this.saveEnv(run.runId, sender.env);
+      this.store.saveRun(run);
+    } catch (error) {
+      this.remove(run.runId);
+      throw error;
+    }
+    this.items.push({ runId: run.runId, env: sender.env, sender, turnNumber: ++lastTurnNumber });
+  }
+
+  /** Takes up a message that the last runner left. Version 0.1.0 kept no environments, and `other` is not its sender's. */
+  restore(runId: string, other: Environment): void {
+    const env = asObject(parseObject(readSmallFile(this.fileOf(runId)) ?? '')?.env) as Environment | undefined;
+    this.items.push({ runId, env: env ?? basicEnvironment(other), hasLostEnv: !env, turnNumber: ++lastTurnNumber });
+  }
+
+  /** Gives the sender's messages the environment that it has now. */
+  follow(sender: Sender): void {
+    for (const waiting of this.items.filter((item) => item.sender === sender)) {
+      this.saveEnv(waiting.runId, sender.env);
+      waiting.env = sender.env;
+    }
+  }
+
+  /** For a message whose row no longer says that it is queued. */
+  remove(runId: string): void {
+    this.items = this.items.filter((waiting) => waiting.runId !== runId);
+    this.erase(this.fileOf(runId));
+  }
+
+  /** Removes the environments that a crash left without a message. */
+  sweep(): void {
+    const needed = new Set(this.runIds.map((runId) => this.fileOf(runId)));
+    const files = namesIn(this.folder).map((name) => path.join(this.folder, name));
+    for (const file of files) if (!needed.has(file)) this.erase(file);
+  }
+
+  private saveEnv(runId: string, env: Environment): void {
+    makePrivateFolder(this.folder);
+    writeFileAtomic(this.fileOf(runId), JSON.stringify({ format: FORMAT, env }), 0o600, { flush: true });
+  }
+
+  private erase(file: string): void {
+    try {
+      fs.unlinkSync(file);
+    } catch {
+      // It was never written, or the next runner sweeps it away.
+    }
+  }
+
+  private fileOf(runId: string): string {
+    return path.join(this.folder, `${runId}.json`);
+  }
+}
