@@ -4,18 +4,19 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 const FOUNDATION = ['conversation', 'base', 'claude'];
-const FOR_SURFACES = [...FOUNDATION, 'sessions', 'history', 'api', 'setup'];
+const FOR_SURFACES = [...FOUNDATION, 'git', 'sessions', 'history', 'api', 'setup'];
 
 /** What each folder of src/ may import; docs/architecture.md gives the reasons. */
 const LAYERS = {
   conversation: { node: false },
   base: {},
   claude: { may: ['conversation', 'base'] },
+  git: { may: ['conversation', 'base'] },
   sessions: { may: FOUNDATION },
   history: { may: FOUNDATION },
   api: { may: ['conversation', 'base'] },
   setup: { may: [...FOUNDATION, 'sessions', 'history', 'api'] },
-  agents: { may: [...FOUNDATION, 'sessions'], typesOf: ['api'] },
+  agents: { may: [...FOUNDATION, 'git', 'sessions'], typesOf: ['api'] },
   runner: { may: [...FOR_SURFACES, 'agents'] },
   editor: { may: [...FOR_SURFACES, 'webview'], packages: ['vscode'] },
   cli: { may: FOR_SURFACES },

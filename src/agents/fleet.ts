@@ -7,7 +7,7 @@ import type { UsageLimit } from '../claude/turn-failures';
 import { foldAgentName } from '../conversation/agent-name';
 import { oneLine } from '../conversation/safe-text';
 import type { AgentContext } from './context';
-import { createAgent, forkAgent } from './place/create';
+import { type Blueprint, buildAgent, type Claim, designAgent, designFork } from './place/create';
 import { carryOut, planDeletion } from './place/delete';
 import { DeletionJournal } from './place/erase';
 import { type AgentRecord, publicRun } from './records';
@@ -29,8 +29,10 @@ const CRASHED: Outcome = {
 /** All agents. It decides whose message starts next. */
 export class Fleet {
   private readonly workers = new Map<string, Worker>();
-  /** Creating and deleting take several steps, during which no other may claim the same name, path or session. */
+  /** Deleting and choosing take several steps, during which no other may claim the same name, path or session. */
   private readonly changes = new Serial();
+  private readonly beingBuilt = new Map<Blueprint, Promise<unknown>>();
+  private readonly closing = new AbortController();
   private readonly deletions: DeletionJournal;
   private isScheduled = false;
 
@@ -47,7 +49,7 @@ export class Fleet {
   async recover(env: Environment): Promise<void> {
     const { store, ledger, log } = this.context;
     await ledger.endLeftovers();
-    await this.deletions.finish((name) => !this.workers.has(name));
+    if (await this.deletions.finish((name) => !this.workers.has(name))) store.compact();
     for (const { runId, agent, status } of store.openRuns()) {
       const cutShort = status === 'running' && store.run(runId);
       if (!cutShort) {
@@ -97,24 +99,25 @@ export class Fleet {
   }
 
   create(request: NewAgent, client: ClientContext): Promise<Agent> {
-    return this.welcome(() => createAgent(request, client, this.records(), this.context));
+    return this.welcome(client, (claims) => designAgent(request, client, claims, this.context.store));
   }
 
   fork(name: string, newName: string, client: ClientContext): Promise<Agent> {
-    return this.welcome(() => {
+    return this.welcome(client, (claims) => {
       const { agent, transcripts } = this.get(name);
-      return forkAgent(agent, transcripts.current(), newName, client, this.records(), this.context);
+      return designFork(agent, transcripts.current(), newName, claims);
     });
   }
 
-  delete(name: string, options: { keepMemory?: boolean; dryRun?: boolean }, env: Environment): Promise<Deletion> {
+  delete(name: string, options: { keepMemory?: boolean; dryRun?: boolean }, client: ClientContext): Promise<Deletion> {
     const { keepMemory = false, dryRun = false } = options;
     return this.changes.run(async () => {
       const worker = this.get(name);
       const { agent } = worker;
-      const others = this.records().filter((other) => other !== agent);
-      const plan = (): ReturnType<typeof planDeletion> =>
-        planDeletion(agent, others, { keepMemory, env }, this.context);
+      const { env, configDirs } = client;
+      const others = this.places().filter((other) => other.name !== agent.name);
+      const request = { keepMemory, others, env, configDirs, signal: this.closing.signal, activity: worker.activity() };
+      const plan = (): ReturnType<typeof planDeletion> => planDeletion(agent, request, this.context);
       await worker.checkNotHeld();
       if (dryRun) return carryOut(await plan(), this.deletions, { dryRun });
 
@@ -142,18 +145,35 @@ export class Fleet {
       code: 'runner-stopped',
       message: 'The runner was stopped during this run. Send a message to go on.',
     };
+    this.closing.abort(
+      new HailtreeError('runner-closing', 'The runner was stopped before git had finished. Try again.'),
+    );
     await Promise.all([...this.workers.values()].map((worker) => worker.close({ status: 'interrupted', failure })));
     await this.changes.drained();
+    await Promise.all(this.beingBuilt.values());
   }
 
-  private welcome(create: () => Promise<AgentRecord>): Promise<Agent> {
-    return this.changes.run(async () => {
-      const worker = this.add(await create());
-      this.context.log.info(`Agent ${worker.agent.name}: created`);
-      await worker.transcripts.keep().catch((error: unknown) => this.context.log.warn(errorMessage(error)));
-      worker.publish();
-      return worker.describe();
+  private async welcome(
+    { env }: ClientContext,
+    design: (claims: Claim[]) => Blueprint | Promise<Blueprint>,
+  ): Promise<Agent> {
+    const { building } = await this.changes.run(async () => {
+      const blueprint = await design([...this.records(), ...this.beingBuilt.keys()]);
+      // A repository's hook can make this take long, so nothing else waits for it.
+      const building = buildAgent(blueprint, { env, signal: this.closing.signal }, this.context)
+        .then((agent) => this.add(agent))
+        .finally(() => this.beingBuilt.delete(blueprint));
+      this.beingBuilt.set(
+        blueprint,
+        building.catch(() => undefined),
+      );
+      return { building };
     });
+    const worker = await building;
+    this.context.log.info(`Agent ${worker.agent.name}: created`);
+    await worker.transcripts.keep().catch((error: unknown) => this.context.log.warn(errorMessage(error)));
+    worker.publish();
+    return worker.describe();
   }
 
   private add(agent: AgentRecord): Worker {
@@ -190,6 +210,13 @@ export class Fleet {
         void worker.startNext();
       }
     });
+  }
+
+  private places(): { name: string; folders: string[] }[] {
+    return [
+      ...this.records().map(({ name, cwd, workspace }) => ({ name, folders: [cwd, workspace] })),
+      ...[...this.beingBuilt.keys()].map(({ name, folder }) => ({ name, folders: folder ? [folder] : [] })),
+    ];
   }
 
   private records(): AgentRecord[] {

@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { AgentOptions, Run, RunOrigin } from '../api/agents';
 import type { Paths } from '../base/paths';
 import { NO_TOKENS } from '../claude/spend-meter';
+import type { Worktree } from '../git/worktree';
 
 /** An agent as it is stored. */
 export interface AgentRecord extends AgentOptions {
@@ -25,13 +26,6 @@ export interface AgentRecord extends AgentOptions {
     leavesModel?: boolean;
   };
   createdAt: string;
-}
-
-export interface Worktree {
-  path: string;
-  branch: string;
-  /** The checkout that it was made from. */
-  repository: string;
 }
 
 /** A run as it is stored. `costUsd` is there on a subscription too, since budgets go by it. */

@@ -1,7 +1,7 @@
 import type { SQLInputValue, StatementSync } from 'node:sqlite';
 import { errorMessage } from '../base/errors';
 import type { Log } from '../base/log';
-import { type Database, transaction } from '../base/sqlite';
+import { compact, type Database, transaction } from '../base/sqlite';
 import type { AgentRecord, RunRecord } from './records';
 import { agentFromRow, type AgentRow, agentToRow, runFromRow, type RunRow, runToRow } from './rows';
 
@@ -30,10 +30,14 @@ export class Store {
     return this.rows<AgentRow>('SELECT * FROM agents').map(agentFromRow);
   }
 
-  /** `adopted` says that the agent's session is older than the agent, and so is never deleted with it. */
-  saveAgent(agent: AgentRecord, { adopted = false } = {}): void {
+  /**
+   * `adopted` says that the agent's session is older than the agent, and so is never deleted with it. `trusts` is a
+   * folder to agree to along with it.
+   */
+  saveAgent(agent: AgentRecord, { adopted = false, trusts }: { adopted?: boolean; trusts?: string } = {}): void {
     transaction(this.database, () => {
       this.upsert('agents', 'name', agentToRow(agent));
+      if (trusts) this.trustFolder(trusts);
       if (!agent.sessionId) return;
       this.statement('INSERT OR IGNORE INTO agent_sessions VALUES (?, ?, ?)').run(
         agent.name,
@@ -117,6 +121,15 @@ export class Store {
 
   trustFolder(folder: string): void {
     this.statement('INSERT OR IGNORE INTO trusted_folders VALUES (?)').run(folder);
+  }
+
+  distrustFolder(folder: string): void {
+    this.statement('DELETE FROM trusted_folders WHERE path = ?').run(folder);
+  }
+
+  /** Leaves nothing of deleted rows in the file or its journal. */
+  compact(): void {
+    if (!compact(this.database)) this.log.warn('The database cannot be compacted now. The next deletion tries again.');
   }
 
   /** Writes what is still only in memory, or throws. */

@@ -9,6 +9,7 @@ import { totalTokens } from '../conversation/labels';
 import { LIMITS } from '../conversation/limits';
 import { checkAgent } from './check';
 import type { AgentContext } from './context';
+import type { Activity } from './place/delete';
 import { type Plan, planProcess } from './process/plan';
 import { agentFolders, type AgentRecord, newRun, publicRun, type RunRecord } from './records';
 import { type Delivery, Driver, type DriverListener } from './runs/driver';
@@ -78,13 +79,13 @@ export class Worker {
     return !!this.driver.turn || this.queue.length > 0 || this.driver.hasBackgroundWork || isLoanOpen;
   }
 
-  /** Its CLI, if it has one. */
-  get pid(): number | undefined {
-    return this.driver.pid;
-  }
-
   get running(): RunRecord | undefined {
     return this.driver.turn?.run;
+  }
+
+  activity(): Activity {
+    const { pid, hasBackgroundWork } = this.driver;
+    return { pid, hasBackgroundWork, running: this.running, queue: this.queue.runs() };
   }
 
   describe(): Agent {

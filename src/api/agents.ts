@@ -148,6 +148,10 @@ export interface AgentMethods {
   'run/stop': (params: { runId: string }) => Run;
   /** The folders that the user has agreed to run agents in. */
   'folder/trusted': () => string[];
+  /** Adds one, by its absolute path, and returns the list. */
+  'folder/trust': (params: { folder: string }) => string[];
+  /** Takes one off the list, and returns the list. Agents that work there already go on. */
+  'folder/distrust': (params: { folder: string }) => string[];
 }
 
 export interface AgentEvents {

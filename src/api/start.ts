@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { errorMessage, HailtreeError } from '../base/errors';
 import { asString, parseObject } from '../base/json';
 import { type Environment, hailtreePaths, withoutSecrets } from '../base/paths';
+import { nodeRuntime } from '../base/runtime';
 import { SQLITE_BINDING_VARIABLE, sqliteBindingPath } from '../base/sqlite';
 import { readAddress } from './address';
 import { type ClientOptions, connect, type RunnerClient } from './client';
@@ -44,7 +45,7 @@ interface Attempt {
 
 function start(script: string, env: Environment): Attempt {
   const paths = hailtreePaths(env);
-  const child = spawn(process.execPath, [SMALL_NURSERY, script], {
+  const child = spawn(nodeRuntime(env), [SMALL_NURSERY, script], {
     // The client's own folder would stay busy for as long as the runner lives.
     cwd: paths.home,
     env: {

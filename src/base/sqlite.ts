@@ -45,6 +45,18 @@ export function transaction<T>(database: Database, work: () => T): T {
   }
 }
 
+/** Writes the file anew and empties its journal. False if it could not: that takes room, and no other reader. */
+export function compact(database: Database): boolean {
+  const succeeds = (sql: string): boolean => {
+    try {
+      return !database.prepare(sql).get()?.busy;
+    } catch {
+      return false;
+    }
+  };
+  return [succeeds('VACUUM'), succeeds('PRAGMA wal_checkpoint(TRUNCATE)')].every(Boolean);
+}
+
 export function isLocked(error: unknown): boolean {
   return /database is locked/.test(errorMessage(error));
 }

@@ -7,6 +7,7 @@ import { addListCommand } from './commands/list';
 import { addRunnerCommands } from './commands/runner';
 import { addServeCommand } from './commands/serve';
 import { addTerminalCommands } from './commands/terminal';
+import { addTrustCommands } from './commands/trust';
 import { exitWhenReaderLeaves } from './output';
 
 /** The files in commands/ only declare. Each imports its action when it runs, so no command pays for another's code. */
@@ -19,6 +20,7 @@ export async function runProgram(): Promise<void> {
   addListCommand(program);
   addHistoryCommands(program);
   addAgentCommands(program);
+  addTrustCommands(program);
   addTerminalCommands(program);
   addServeCommand(program);
   addRunnerCommands(program);

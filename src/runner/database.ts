@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { AGENT_TABLES } from '../agents/schema';
 import { errorMessage, HailtreeError } from '../base/errors';
-import { type Database, openDatabase, transaction } from '../base/sqlite';
+import { compact, type Database, openDatabase, transaction } from '../base/sqlite';
 import { BRIDGE_TABLES } from './bridge/schema';
 
 /** The steps from one format to the next; the format's number is their count. A released step never changes. */
@@ -52,6 +52,13 @@ function openChecked(file: string, migrations: readonly string[]): Database {
     }
     // An acknowledged message has to outlast a power cut too.
     database.exec('PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL');
+    // Deleted text is overwritten at once, since a full disk may keep the file from being compacted.
+    database.exec('PRAGMA secure_delete = ON');
+    // A file without this mode has never been compacted, and may still hold what version 0.1.0 deleted.
+    if (!database.prepare('PRAGMA auto_vacuum').get()?.auto_vacuum) {
+      database.exec('PRAGMA auto_vacuum = FULL');
+      compact(database);
+    }
     return database;
   } catch (error) {
     database.close();

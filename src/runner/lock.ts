@@ -1,16 +1,45 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Disposable } from '../base/disposable';
+import { makePrivateFolder } from '../base/files';
 import type { Paths } from '../base/paths';
+import { identityOf, isReplaced } from '../base/small-files';
 import { isLocked, openPlainDatabase } from '../base/sqlite';
 import { isDamaged } from './database';
 
 /**
- * Takes the lock that keeps the runner single, or returns undefined if another has it. The system releases it however
- * the process ends. The caller keeps the result, since the lock also goes when its handle is collected.
+ * What keeps the runner single. The system releases a lock however the process ends, but a lock is worth nothing once
+ * its file is removed. So there is one beside the database, and one in `run/`, which is all that version 0.1.0 knows.
  */
-export function takeLock(paths: Paths): Disposable | undefined {
-  const file = path.join(paths.run, 'lock');
+export class Locks implements Disposable {
+  private readonly held = new Map<string, Disposable & { identity: string | undefined }>();
+
+  constructor(private readonly paths: Paths) {}
+
+  /** Takes them, or takes again those whose files have gone. False if another runner has one. */
+  take(): boolean {
+    const { home, run } = this.paths;
+    return [path.join(home, 'runner.lock'), path.join(run, 'lock')].every((file) => {
+      const before = this.held.get(file);
+      if (before && !isReplaced(file, before.identity)) return true;
+      before?.dispose();
+      this.held.delete(file);
+      makePrivateFolder(run);
+      fs.chmodSync(run, 0o700);
+      const lock = takeLock(file);
+      if (lock) this.held.set(file, { ...lock, identity: identityOf(file) });
+      return lock !== undefined;
+    });
+  }
+
+  dispose(): void {
+    for (const lock of this.held.values()) lock.dispose();
+    this.held.clear();
+  }
+}
+
+/** Undefined if another process has it. The lock also goes when its handle is collected. */
+function takeLock(file: string): Disposable | undefined {
   const database = openPlainDatabase(file);
   try {
     // Without a timeout, two that start at the same instant can both lose. Without a journal, a full disk is no bar.
@@ -22,6 +51,6 @@ export function takeLock(paths: Paths): Disposable | undefined {
     if (!isDamaged(error)) throw error;
     // The file holds no data. Emptying it keeps its inode, which is what the lock is on.
     fs.truncateSync(file);
-    return takeLock(paths);
+    return takeLock(file);
   }
 }

@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { makePrivateFolder } from '../base/files';
+import { coalesce } from '../base/coalesce';
 import { fileLog } from '../base/log';
 import { hailtreePaths } from '../base/paths';
+import { childrenOf, killTree } from '../base/process-tree';
+import { identityOf, isReplaced } from '../base/small-files';
 import { VERSION } from '../base/version';
 import { agentService } from './agents';
 import { askService } from './asks';
@@ -11,32 +13,34 @@ import { bridgeService } from './bridge';
 import { closeStore, openStore } from './database';
 import { removeDrafts } from './drafts';
 import { explainFailure } from './failures';
-import { takeLock } from './lock';
+import { Locks } from './lock';
 import { Runner } from './runner';
 import { terminalService } from './terminal';
 
 const SERVICES = [askService, bridgeService, agentService, terminalService, attentionService];
+
+const KEEP_HOME_MS = 500;
 
 const env = { ...process.env };
 const paths = hailtreePaths(env);
 const log = fileLog(path.join(paths.logs, 'runner.log'));
 
 async function main(): Promise<void> {
-  makePrivateFolder(paths.run);
-  fs.chmodSync(paths.run, 0o700);
-  const lock = takeLock(paths);
-  if (!lock) return;
+  const locks = new Locks(paths);
+  if (!locks.take()) return locks.dispose();
   log.info(`Runner ${VERSION} starts as process ${process.pid} on Node ${process.version}`);
 
   removeDrafts(paths);
   const { database, problem } = openStore(paths.database);
+  const ownDatabase = identityOf(paths.database);
   if (problem) log.error(problem);
   const problems = problem ? [problem] : [];
   const runner = new Runner({ env, paths, log, database, problems, bundles: __dirname, services: SERVICES });
   runner.onDidClose(() => {
     try {
-      closeStore(database);
-      lock.dispose();
+      // SQLite would remove the journal of whichever database has the name by now.
+      if (!isReplaced(paths.database, ownDatabase)) closeStore(database);
+      locks.dispose();
     } finally {
       process.exit(0);
     }
@@ -47,6 +51,19 @@ async function main(): Promise<void> {
   process.on('unhandledRejection', (error) => explainFailure('A task', error, { log, paths }));
   process.on('uncaughtException', (error) => explainFailure('A callback', error, { log, paths }));
   await runner.start();
+
+  const keepHome = coalesce(async () => {
+    if (!isReplaced(paths.database, ownDatabase) && locks.take()) await runner.stayReachable();
+    else await abandon();
+  });
+  setInterval(() => void keepHome(), KEEP_HOME_MS);
+}
+
+/** The home is gone, or is another runner's. Closing in good order would write to it, so this ends as a crash does. */
+async function abandon(): Promise<never> {
+  if (fs.existsSync(paths.logs)) log.error(`Process ${process.pid} ends: its database or its lock was removed`);
+  await Promise.all((await childrenOf(process.pid)).map(killTree));
+  process.exit(1);
 }
 
 // The client that started this process reads stderr only until it has connected.

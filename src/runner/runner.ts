@@ -5,7 +5,6 @@ import { AskBoard } from '../agents/ask-board';
 import { EventHub } from '../api/events';
 import type { Events, Methods, Result } from '../api/methods';
 import type { RunnerStatus } from '../api/runner';
-import type { Disposable } from '../base/disposable';
 import { Emitter } from '../base/emitter';
 import { HailtreeError } from '../base/errors';
 import { withoutSecrets } from '../base/paths';
@@ -14,7 +13,7 @@ import { claudeConfigDir } from '../claude/config-dir';
 import { explainFailure } from './failures';
 import { SocketPeer } from './peer';
 import { checked, type Handlers, type Peer, type RunnerContext, type Service } from './service';
-import { listen } from './socket';
+import { listen, type Listener } from './socket';
 
 const IDLE_EXIT_MS = 60_000;
 const REVIEW_MS = 1000;
@@ -49,7 +48,7 @@ export class Runner {
   private readonly events = new EventHub();
   private readonly services: Service[];
   private readonly handlers: Map<string, Handler>;
-  private listener: Disposable | undefined;
+  private listener: Listener | undefined;
   private timer: NodeJS.Timeout | undefined;
   private neededAt = performance.now();
   private callsInProgress = 0;
@@ -66,6 +65,14 @@ export class Runner {
     for (const service of this.services) await service.start?.();
     this.listener = await listen(this.options.paths, (socket) => this.accept(socket));
     this.timer = setInterval(() => this.review(), REVIEW_MS);
+  }
+
+  /** Publishes a new address if the last one was removed. The caller holds the locks. */
+  async stayReachable(): Promise<void> {
+    if (this.isClosing || !this.listener || this.listener.isReachable()) return;
+    this.options.log.warn('The address was removed, and is published again');
+    this.listener.dispose();
+    this.listener = await listen(this.options.paths, (socket) => this.accept(socket));
   }
 
   /** Without a notice, clients take the end for a crash and start another runner. */

@@ -4,18 +4,24 @@ import fs from 'node:fs';
 import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
-import { type Address, addressFile } from '../api/address';
+import { type Address, addressFile, readAddress } from '../api/address';
 import { shakeHands } from '../api/handshake';
 import type { Disposable } from '../base/disposable';
 import { HailtreeError } from '../base/errors';
 import { makePrivateFolder, writeFileAtomic } from '../base/files';
 import type { Paths } from '../base/paths';
+import { identityOf } from '../base/small-files';
 
 /** macOS allows 104 bytes and Linux 108, and both cut a longer path without a word. */
 const MAX_SOCKET_BYTES = 100;
 
+export interface Listener extends Disposable {
+  /** False once the address or the socket has been removed, so that no new client finds this runner. */
+  isReachable(): boolean;
+}
+
 /** Listens and publishes the address. `accept` gets the connections that proved to know the secret. */
-export async function listen(paths: Paths, accept: (socket: net.Socket) => void): Promise<Disposable> {
+export async function listen(paths: Paths, accept: (socket: net.Socket) => void): Promise<Listener> {
   const address: Address = { pid: process.pid, socket: socketPath(paths), secret: randomBytes(32).toString('hex') };
   // Whoever holds the lock owns the socket, so one that exists is left from a crash.
   if (process.platform !== 'win32') fs.rmSync(address.socket, { force: true });
@@ -29,11 +35,22 @@ export async function listen(paths: Paths, accept: (socket: net.Socket) => void)
     );
   });
   await once(server.listen(address.socket), 'listening');
-  writeFileAtomic(addressFile(paths), JSON.stringify(address));
+  // Looking at a named pipe would connect to it.
+  const socketIdentity = (): unknown => process.platform !== 'win32' && identityOf(address.socket);
+  const own = socketIdentity();
+  const isOwnAddress = (): boolean => readAddress(paths)?.secret === address.secret;
+  try {
+    writeFileAtomic(addressFile(paths), JSON.stringify(address));
+  } catch (error) {
+    server.close();
+    throw error;
+  }
   return {
+    isReachable: () => isOwnAddress() && socketIdentity() === own,
     dispose() {
-      fs.rmSync(addressFile(paths), { force: true });
-      server.close();
+      if (isOwnAddress()) fs.rmSync(addressFile(paths), { force: true });
+      // Closing removes whatever has the socket's name by now, which may be another runner's.
+      if ([own, undefined].includes(socketIdentity())) server.close();
     },
   };
 }

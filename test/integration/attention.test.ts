@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { resumeCommand } from '../../src/claude/resume-command';
-import { committedText, listChanges } from '../../src/sessions/changes';
+import { committedText, listChanges } from '../../src/git/changes';
 import { endProcess } from '../../src/sessions/end';
 import { listSessions } from '../../src/sessions/list';
 import { readMarks } from '../../src/sessions/marks';

@@ -35,7 +35,7 @@ export async function findSession(typed: string, { env, configDirs }: ClientCont
 /** Two writers would corrupt a session, and the CLI does not prevent that. */
 export async function checkFree(
   { sessionId, configDir }: PastSession,
-  agents: AgentRecord[],
+  agents: Pick<AgentRecord, 'name' | 'sessionId'>[],
   env: ClientContext['env'],
 ): Promise<void> {
   const owner = agents.find((agent) => agent.sessionId === sessionId);

@@ -4,25 +4,29 @@ import type { NewAgent } from '../../api/agents';
 import type { ClientContext } from '../../api/runner';
 import { HailtreeError } from '../../base/errors';
 import { makePrivateFolder } from '../../base/files';
-import { type Environment, hailtreePaths, isInside } from '../../base/paths';
+import { hailtreePaths } from '../../base/paths';
 import { statOf } from '../../base/small-files';
 import { claudeConfigDir, withConfigDir } from '../../claude/config-dir';
 import { agentNameProblem, foldAgentName } from '../../conversation/agent-name';
+import type { GitOptions } from '../../git/run';
+import { addWorktree } from '../../git/worktree';
 import type { AgentContext } from '../context';
 import { agentFolders, type AgentRecord } from '../records';
 import type { Store } from '../store';
 import { checkFree, findSession, type PastSession } from './adopt';
+import { checkTrusted, realFolder } from './trust';
 import { claimWorkspace, copyConfiguration, furnishWorkspace } from './workspace';
-import { addWorktree, removeWorktree } from './worktree';
 
 /** What a new agent is made of, once all of it has been checked. */
-interface Blueprint extends Omit<
+export interface Blueprint extends Omit<
   AgentRecord,
   'workspace' | 'cwd' | 'worktree' | 'heldUntil' | 'reported' | 'createdAt'
 > {
   /** Without one, it works in its workspace. */
   folder?: string;
   inWorktree: boolean;
+  /** The user agrees to the folder, which counts once the agent exists. */
+  trust?: boolean;
   instructions?: string;
   /** A workspace whose configuration it starts with. */
   copyOf?: string;
@@ -30,12 +34,15 @@ interface Blueprint extends Omit<
   forkOf?: string;
 }
 
-export async function createAgent(
+/** What an agent, or one that is being made, has taken. */
+export type Claim = Pick<AgentRecord, 'name' | 'sessionId'>;
+
+export async function designAgent(
   request: NewAgent,
   client: ClientContext,
-  agents: AgentRecord[],
-  context: AgentContext,
-): Promise<AgentRecord> {
+  agents: Claim[],
+  store: Store,
+): Promise<Blueprint> {
   const { permissions = 'ask', model = null, dailyBudgetUsd = null, bare = false, instructions, fork } = request;
   const { env } = client;
   const name = freeName(request.name, agents);
@@ -46,8 +53,7 @@ export async function createAgent(
 
   const folder = request.folder === undefined ? session && folderOf(session) : realFolder(request.folder);
   if (request.worktree && !folder) throw new HailtreeError('usage', 'A worktree needs a repository: add --folder.');
-  if (folder && !request.trust) checkTrusted(folder, context.store);
-  if (folder && request.trust) context.store.trustFolder(folder);
+  if (folder && !request.trust) checkTrusted(folder, store);
 
   const configDir = session?.configDir ?? claudeConfigDir(env);
   const configDirNamed = 'CLAUDE_CONFIG_DIR' in withConfigDir(env, configDir);
@@ -55,35 +61,38 @@ export async function createAgent(
     ? { sessionId: null, forkOf: session?.transcript }
     : { sessionId: session?.sessionId ?? null };
   const options = { permissions, model, dailyBudgetUsd, bare, configDir, configDirNamed, instructions };
-  return build({ name, folder, inWorktree: request.worktree ?? false, ...options, ...conversation }, env, context);
+  return { name, folder, inWorktree: request.worktree ?? false, trust: request.trust, ...options, ...conversation };
 }
 
 /** An agent with a place of its own gives its fork one too: a new workspace, or a worktree from its last commit. */
-export async function forkAgent(
+export function designFork(
   source: AgentRecord,
   transcript: string | undefined,
   newName: string,
-  { env }: ClientContext,
-  agents: AgentRecord[],
-  context: AgentContext,
-): Promise<AgentRecord> {
+  agents: Claim[],
+): Blueprint {
   const { permissions, model, dailyBudgetUsd, bare, configDir, configDirNamed, workspace, cwd, worktree } = source;
   const options = { permissions, model, dailyBudgetUsd, bare, configDir, configDirNamed };
   const name = freeName(newName, agents);
   const place = { folder: cwd === workspace ? undefined : realFolder(cwd), inWorktree: worktree !== null };
-  return build({ name, ...options, ...place, sessionId: null, copyOf: workspace, forkOf: transcript }, env, context);
+  return { name, ...options, ...place, sessionId: null, copyOf: workspace, forkOf: transcript };
 }
 
 /** Makes all of it or nothing. */
-async function build(blueprint: Blueprint, env: Environment, { paths, store }: AgentContext): Promise<AgentRecord> {
-  const { folder, inWorktree, instructions, copyOf, forkOf, ...fields } = blueprint;
+export async function buildAgent(
+  blueprint: Blueprint,
+  git: GitOptions,
+  { paths, store }: AgentContext,
+): Promise<AgentRecord> {
+  const { folder, inWorktree, trust, instructions, copyOf, forkOf, ...fields } = blueprint;
   const { data, seed } = agentFolders(paths, fields.name);
-  const workspace = claimWorkspace(hailtreePaths({ ...env, HAILTREE_HOME: paths.home }).workspaces, fields.name);
+  const workspace = claimWorkspace(hailtreePaths({ ...git.env, HAILTREE_HOME: paths.home }).workspaces, fields.name);
   const agent: AgentRecord = {
     ...fields,
     ...{ workspace, cwd: folder ?? workspace, worktree: null },
     ...{ heldUntil: null, reported: {}, createdAt: new Date().toISOString() },
   };
+  let checkout: Awaited<ReturnType<typeof addWorktree>> | undefined;
   try {
     furnishWorkspace(workspace, agent.name, instructions);
     if (copyOf) copyConfiguration(copyOf, workspace);
@@ -93,17 +102,20 @@ async function build(blueprint: Blueprint, env: Environment, { paths, store }: A
       makePrivateFolder(data);
       await fs.promises.copyFile(forkOf, seed, fs.constants.COPYFILE_FICLONE);
     }
-    if (folder && inWorktree) Object.assign(agent, await addWorktree(folder, agent.name, paths, env));
-    store.saveAgent(agent, { adopted: true });
+    if (folder && inWorktree) {
+      checkout = await addWorktree(folder, agent.name, path.join(paths.home, 'worktrees'), git);
+      Object.assign(agent, { worktree: checkout.worktree, cwd: checkout.cwd });
+    }
+    store.saveAgent(agent, { adopted: true, trusts: trust ? folder : undefined });
     return agent;
   } catch (error) {
-    if (agent.worktree) await removeWorktree(agent.worktree, env).catch(() => undefined);
     for (const made of [workspace, seed]) fs.rmSync(made, { recursive: true, force: true });
+    await checkout?.discard();
     throw error;
   }
 }
 
-function freeName(typed: string, agents: AgentRecord[]): string {
+function freeName(typed: string, agents: Claim[]): string {
   const problem = agentNameProblem(typed);
   if (problem) throw new HailtreeError('bad-name', problem);
   const name = foldAgentName(typed);
@@ -114,26 +126,10 @@ function freeName(typed: string, agents: AgentRecord[]): string {
   );
 }
 
-function realFolder(folder: string): string {
-  const stats = path.isAbsolute(folder) ? statOf(folder) : undefined;
-  if (stats?.isDirectory()) return fs.realpathSync.native(folder);
-  const fault = !path.isAbsolute(folder) ? 'is not an absolute path' : stats ? 'is not a folder' : 'does not exist';
-  throw new HailtreeError('bad-folder', `${folder} ${fault}. Name an existing folder for the agent to work in.`);
-}
-
 function folderOf({ cwd }: PastSession): string {
   if (cwd && statOf(cwd)?.isDirectory()) return realFolder(cwd);
   throw new HailtreeError(
     'folder-gone',
     `The session's folder${cwd ? `, ${cwd},` : ''} no longer exists. Put it back, or choose another folder to go on in (--folder).`,
-  );
-}
-
-/** Agreeing to a folder covers what lies below it, as in VS Code. */
-function checkTrusted(folder: string, store: Store): void {
-  if (store.trustedFolders().some((trusted) => isInside(folder, trusted))) return;
-  throw new HailtreeError(
-    'folder-not-trusted',
-    `An agent in ${folder} runs that project's hooks and MCP servers, which are code. If you trust the folder, say so once with --trust.`,
   );
 }

@@ -1,18 +1,23 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Deletion } from '../../api/agents';
+import type { ClientContext } from '../../api/runner';
 import { errorMessage } from '../../base/errors';
-import { type Environment, isInside } from '../../base/paths';
+import { isInside, type Paths } from '../../base/paths';
 import { namesIn } from '../../base/small-files';
 import { projectDir } from '../../claude/config-dir';
 import { findTranscript } from '../../claude/find-transcript';
-import { oneLine } from '../../conversation/safe-text';
+import { counted } from '../../conversation/labels';
+import { oneLine, revealInvisible } from '../../conversation/safe-text';
+import type { GitOptions } from '../../git/run';
+import { unsavedWork } from '../../git/unsaved-work';
+import { removeWorktree } from '../../git/worktree';
 import { listSessions } from '../../sessions/list';
 import type { AgentContext } from '../context';
-import { agentFolders, type AgentRecord } from '../records';
+import { agentFolders, type AgentRecord, type RunRecord } from '../records';
 import { type DeletionJournal, erase } from './erase';
+import { findIgnored, type Ignored, spare } from './ignored';
 import { isOwnWorkspace } from './workspace';
-import { ignoredFiles, removeWorktree, unsavedWork } from './worktree';
 
 /** The CLI's other folders that hold one entry for each session. */
 const SESSION_DATA = ['file-history', 'session-env', 'tasks'];
@@ -34,17 +39,46 @@ export interface DeletionPlan {
   files: Item[];
 }
 
+/** What the agent is doing as it is deleted. */
+export interface Activity {
+  /** Its CLI. */
+  pid: number | undefined;
+  running: RunRecord | undefined;
+  queue: RunRecord[];
+  hasBackgroundWork: boolean;
+}
+
+export interface DeletionRequest extends ClientContext {
+  keepMemory: boolean;
+  activity: Activity;
+  /** The places of all other agents. */
+  others: { name: string; folders: string[] }[];
+  signal: AbortSignal;
+}
+
+/** Says who else works in a folder. */
+type UserOf = (folder: string) => string | undefined;
+
 export async function planDeletion(
   agent: AgentRecord,
-  others: AgentRecord[],
-  { keepMemory, env }: { keepMemory: boolean; env: Environment },
+  { keepMemory, activity, others, env, configDirs, signal }: DeletionRequest,
   { store, paths }: AgentContext,
 ): Promise<DeletionPlan> {
   const { name } = agent;
   const { data, kept, memory } = agentFolders(paths, name);
-  const live = await listSessions({ env, configDirs: [agent.configDir] });
-  // The current session may be live in the agent's own process, and the caller has seen to it that no other has it.
-  const open = live.flatMap(({ sessionId }) => (sessionId === agent.sessionId ? [] : [sessionId]));
+  const all = await listSessions({ env, configDirs: [...new Set([agent.configDir, ...configDirs])] });
+  // The caller has seen to it that no process but the agent's own has its current session.
+  const live = all.filter(
+    ({ pid, sessionId }) => pid !== activity.pid && (!sessionId || sessionId !== agent.sessionId),
+  );
+  const open = live.map(({ sessionId }) => sessionId);
+  const userOf = (folder: string): string | undefined => {
+    const other = others.find(({ folders }) => folders.some((each) => isInside(each, folder)));
+    const session = live.find(({ cwd }) => cwd && isInside(cwd, folder));
+    return other
+      ? `the agent ${other.name} works there`
+      : session && `a live session (process ${session.pid}) works there`;
+  };
   const sessions = store.sessionsOf(name);
   const hasMemory = namesIn(memory).length > 0;
   const runs = store.countRuns(name);
@@ -52,11 +86,15 @@ export async function planDeletion(
     name,
     rows: {
       text: `The agent ${name} and the record of its ${runs === 1 ? 'run' : `${runs} runs`}`,
-      remove: () => store.deleteAgent(name),
+      remove: () => {
+        store.deleteAgent(name);
+        store.compact();
+      },
     },
     files: [
-      ...workspaceItems(agent, others),
-      ...(await placeItems(agent, others, env)),
+      ...activityItems(activity),
+      ...workspaceItems(agent, userOf),
+      ...(await placeItems(agent, userOf, paths, { env, signal })),
       ...sessions.map((session) => sessionItem(agent, session, open, kept)),
       {
         text: namesIn(kept).length > 0 ? `The kept copies of its transcripts in ${kept}` : undefined,
@@ -101,29 +139,69 @@ export async function carryOut(
   return deletion;
 }
 
-function workspaceItems({ name, workspace }: AgentRecord, others: AgentRecord[]): Item[] {
+function activityItems({ running, queue, hasBackgroundWork }: Activity): Item[] {
+  const quoted = ({ prompt }: RunRecord): string => (prompt.trim() ? `: ${oneLine(prompt, 80)}` : '');
+  return [
+    running && `Its running turn, which is stopped${quoted(running)}`,
+    hasBackgroundWork && 'Its running background tasks, which are ended',
+    ...queue.map((run, index) => `Its queued message ${index + 1} of ${queue.length}${quoted(run)}`),
+  ].flatMap((text) => (text ? { text, erases: [] } : []));
+}
+
+function workspaceItems({ name, workspace }: AgentRecord, userOf: UserOf): Item[] {
   if (!fs.lstatSync(workspace, { throwIfNoEntry: false })) return [];
   if (!isOwnWorkspace(workspace, name)) {
     return [{ text: `${workspace}, because it is a link or lacks Hailtree's marker` }];
   }
-  const user = userOf(workspace, others);
-  if (user) return [{ text: `Its workspace ${workspace}, because the agent ${user} works there` }];
-  return [{ text: `Its workspace ${workspace}, with all files in it`, erases: [workspace] }];
+  const user = userOf(workspace);
+  if (user) return [{ text: `Its workspace ${workspace}, because ${user}` }];
+  return [
+    { text: `Its workspace ${workspace}, with all files in it: ${listed(contentsOf(workspace))}`, erases: [workspace] },
+  ];
 }
 
 async function placeItems(
-  { cwd, workspace, worktree }: AgentRecord,
-  others: AgentRecord[],
-  env: Environment,
+  { name, cwd, workspace, worktree }: AgentRecord,
+  userOf: UserOf,
+  { home }: Paths,
+  git: GitOptions,
 ): Promise<Item[]> {
   if (!worktree) return cwd === workspace ? [] : [{ text: `Your folder ${cwd}` }];
   const text = `Its worktree ${worktree.path} and the branch ${worktree.branch}`;
-  const user = userOf(worktree.path, others);
-  const reason = user ? `the agent ${user} works there` : await unsavedWork(worktree, env);
+  const reason = userOf(worktree.path) ?? (await unsavedWork(worktree, git));
   if (reason) return [{ text: `${text}, because ${reason}` }];
-  const ignored = await ignoredFiles(worktree, env);
-  const loss = ignored.length > 0 ? `, with what git ignores there: ${oneLine(ignored.join(', '), 300)}` : '';
-  return [{ text: text + loss, remove: () => removeWorktree(worktree, env) }];
+  let ignored: Ignored;
+  try {
+    ignored = await findIgnored(worktree, git);
+  } catch (error) {
+    return [{ text: `${text}, because not all of it can be listed (${errorMessage(error)})` }];
+  }
+
+  const { names, unique } = ignored;
+  const target = freePath(path.join(home, 'spared', name));
+  const remove = async (): Promise<void> => {
+    if (unique.length > 0) await spare(unique, worktree, target);
+    await removeWorktree(worktree, git);
+  };
+  const removal = { text: names.length > 0 ? `${text}, with what git ignores there: ${listed(names)}` : text, remove };
+  const copies = `In ${target}, a copy of ${counted(unique.length, 'ignored file')} that may exist nowhere else`;
+  return unique.length > 0 ? [removal, { text: copies }] : [removal];
+}
+
+/** What a folder holds, by name. */
+function contentsOf(folder: string): string[] {
+  return fs.readdirSync(folder, { withFileTypes: true }).map((entry) => entry.name + (entry.isDirectory() ? '/' : ''));
+}
+
+/** Never cut: what the list leaves out would go unseen. */
+function listed(names: string[]): string {
+  return names.map((name) => revealInvisible(name).replaceAll('\n', '‹U+000A›')).join(', ');
+}
+
+function freePath(wanted: string): string {
+  let free = wanted;
+  for (let n = 2; fs.existsSync(free); n++) free = `${wanted}-${n}`;
+  return free;
 }
 
 /** Goes by the recorded id, since two folders can share a slug. */
@@ -152,10 +230,6 @@ function sessionItem(
 function rescueItem(keptCopy: string, project: string): Item {
   if (!fs.existsSync(keptCopy)) return {};
   return { rescue: () => fs.promises.cp(keptCopy, path.join(project, path.basename(keptCopy))) };
-}
-
-function userOf(folder: string, others: AgentRecord[]): string | undefined {
-  return others.find(({ cwd, workspace }) => isInside(cwd, folder) || isInside(workspace, folder))?.name;
 }
 
 function removeIfEmpty(project: string): void {

@@ -41,8 +41,8 @@ export class DeletionJournal {
     fs.rmSync(this.file, { force: true });
   }
 
-  /** An agent that still has its rows was not deleted, and keeps its files. */
-  async finish(isGone: (agent: string) => boolean): Promise<void> {
+  /** An agent that still has its rows was not deleted, and keeps its files. Returns whether one was cut short. */
+  async finish(isGone: (agent: string) => boolean): Promise<boolean> {
     const { format, agent, files } = parseObject(readSmallFile(this.file) ?? '') ?? {};
     if (format === FORMAT && typeof agent === 'string' && isGone(agent)) {
       await erase(asArray(files).flatMap((file) => asString(file) ?? [])).catch((error: unknown) =>
@@ -50,5 +50,6 @@ export class DeletionJournal {
       );
     }
     this.end();
+    return agent !== undefined;
   }
 }

@@ -14,7 +14,7 @@ import { plainText } from '../../conversation/safe-text';
 import type { ProcessLedger } from './ledger';
 import type { Plan } from './plan';
 import { ToolTracker } from './tool-tracker';
-import { killTree, signal } from './tree';
+import { killTree, signal } from '../../base/process-tree';
 
 const STDERR_LENGTH = 4000;
 const STDERR_LINES = 6;

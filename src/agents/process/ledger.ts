@@ -8,7 +8,7 @@ import type { Log } from '../../base/log';
 import type { Paths } from '../../base/paths';
 import { readSmallFile } from '../../base/small-files';
 import { processStart } from '../../sessions/processes';
-import { killTree } from './tree';
+import { killTree } from '../../base/process-tree';
 
 const FORMAT = 1;
 const POLL_MS = 10;

@@ -1,7 +1,8 @@
 import type { AgentSnapshot, Run } from '../../api/agents';
 import type { RunnerClient } from '../../api/client';
 import type { RunnerLink } from '../../api/link';
-import { errorCode, HailtreeError } from '../../base/errors';
+import { isRunnerGone } from '../../api/send-once';
+import { HailtreeError } from '../../base/errors';
 import type { ConversationEvent } from '../../conversation/events';
 
 /** A runner that dies this often in a row, each time before it could be asked about the run, will do so again. */
@@ -72,8 +73,7 @@ export function followRun(
     link.onDidFail(reject);
     link.onDidConnect((runner) => {
       attach(runner).catch((error: Error) => {
-        const isLost = errorCode(error) === 'runner-lost' || errorCode(error) === 'runner-closing';
-        if (!isLost || ++losses >= MOST_LOSSES) reject(error);
+        if (!isRunnerGone(error) || ++losses >= MOST_LOSSES) reject(error);
       });
     });
     link.open();

@@ -111,8 +111,9 @@ export async function clear(name: string, { json }: OutputOptions): Promise<void
 
 export async function stop(name: string, { json }: OutputOptions): Promise<void> {
   const ended = await withRunner((runner) => runner.call('agent/stop', { name }));
-  if (json) printJson(ended);
-  else print(ended.length > 0 ? ended.map(stoppedLine).join('\n') : `${name} has nothing to stop.`);
+  if (json) return printJson(ended);
+  print(ended.length > 0 ? ended.map(stoppedLine).join('\n') : `${name} has nothing to stop.`);
+  if (ended.some(({ startedAt }) => !startedAt)) warn(`\`hailtree agent runs ${name} --json\` has the whole messages.`);
 }
 
 function stoppedLine({ startedAt, prompt }: Run): string {

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { AgentSnapshot, Message, Run } from '../../api/agents';
 import type { RunnerClient } from '../../api/client';
 import type { RunnerLink } from '../../api/link';
-import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
+import { sendOnce } from '../../api/send-once';
+import { errorMessage, HailtreeError } from '../../base/errors';
 import type { Ask } from '../../conversation/asks';
 import { askTitle } from '../../conversation/ask-text';
 import { linkRunner } from '../../setup/runner';
@@ -31,17 +32,15 @@ export async function run(name: string, prompt: string | undefined, options: Run
     const message: Message = { agent: name, key: randomUUID(), ...(await readMessage(prompt, attach)), ...forThisRun };
     if (!detach) return attend(link, name, (runner) => runner.call('run/send', message), json);
 
-    const sent = await link.call('run/send', message).catch((error: unknown) => {
-      if (errorCode(error) !== 'runner-lost' && errorCode(error) !== 'runner-closing') throw error;
-      return link.call('run/send', message);
-    });
+    const sent = await sendOnce(link, 'run/send', message);
     if (json) printJson(sent);
     else print(`Sent. \`hailtree agent runs ${sent.agent}\` shows how it goes.`);
   });
 }
 
 export async function compact(name: string, { json }: OutputOptions): Promise<void> {
-  await withLink((link) => attend(link, name, (runner) => runner.call('agent/compact', { name }), json));
+  const key = randomUUID();
+  await withLink((link) => attend(link, name, (runner) => runner.call('agent/compact', { name, key }), json));
 }
 
 async function withLink(work: (link: RunnerLink) => Promise<void>): Promise<void> {

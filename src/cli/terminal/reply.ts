@@ -25,8 +25,9 @@ export async function reply(id: string, typed: string | undefined, options: Repl
       await typeReply(runner, sessionId, text);
       return json ? printJson({ sessionId, agent: null, runId: null }) : print('The session has your reply.');
     }
+    const trusted = await runner.call('folder/trusted');
     const { name } = await runner.call('agent/create', { name: asAgent, fromSession: sessionId, fork: true, trust });
-    await endForAgent(runner, sessionId, name);
+    await endForAgent(runner, sessionId, name, trusted);
     const { runId } = await runner.call('run/send', { agent: name, prompt: text });
     if (json) return printJson({ sessionId, agent: name, runId });
     print(

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { HailtreeError } from '../../base/errors';
-import { committedText, listChanges } from '../../sessions/changes';
+import { committedText, listChanges } from '../../git/changes';
 import type { LiveSession } from '../../sessions/session';
 import type { Host } from '../host';
 import { inert } from '../inert';

@@ -1,7 +1,6 @@
-import { execFile } from 'node:child_process';
 import path from 'node:path';
-import { promisify } from 'node:util';
 import * as vscode from 'vscode';
+import { unignoredFiles } from '../../git/files';
 import type { Completion, Trigger } from '../../webview/messages';
 import type { Host } from '../host';
 import { rank } from './rank';
@@ -43,31 +42,10 @@ export class Completer {
 
 /** The files and folders below `cwd`, with forward slashes. A folder ends in one. */
 async function listFiles(cwd: string): Promise<string[]> {
-  const tracked = await gitFiles(cwd).catch(() => []);
+  const tracked = await unignoredFiles(cwd, process.env).catch(() => []);
   const files = (tracked.length > 0 ? tracked : await allFiles(cwd)).slice(0, MAX_FILES);
   const folders = files.flatMap((file) => [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index + 1)));
   return [...new Set([...files, ...folders])];
-}
-
-/** Git knows what is ignored. A repository's own configuration could name a program as its file monitor. */
-async function gitFiles(cwd: string): Promise<string[]> {
-  const args = [
-    '-C',
-    cwd,
-    '-c',
-    'core.fsmonitor=false',
-    'ls-files',
-    '-z',
-    '--cached',
-    '--others',
-    '--exclude-standard',
-  ];
-  const { stdout } = await promisify(execFile)('git', args, {
-    maxBuffer: 64 << 20,
-    timeout: 10_000,
-    windowsHide: true,
-  });
-  return stdout.split('\0').filter(Boolean);
 }
 
 async function allFiles(cwd: string): Promise<string[]> {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Agent } from '../../api/agents';
 import { endForAgent } from '../../api/end-for-agent';
+import { sendOnce } from '../../api/send-once';
 import { errorCode, errorMessage } from '../../base/errors';
 import { Serial } from '../../base/serial';
 import { sessionName } from '../../sessions/labels';
@@ -81,10 +82,11 @@ async function continueAsAgent(host: Host, sessionId: string, prompt: string, wh
   ) {
     return false;
   }
+  const trusted = await host.runner.call('folder/trusted');
   const request = { fromSession: sessionId, fork: true };
   const agent = await vscode.commands.executeCommand<Agent | undefined>('hailtree.newAgent', request);
   if (!agent) return false;
-  await endForAgent(host.runner, sessionId, agent.name);
-  await host.runner.call('run/send', { agent: agent.name, prompt });
+  await endForAgent(host.runner, sessionId, agent.name, trusted);
+  await sendOnce(host.runner, 'run/send', { agent: agent.name, prompt });
   return true;
 }

@@ -1,15 +1,19 @@
+import fs from 'node:fs';
 import { checkAgent } from '../../agents/check';
 import { type AgentContext, TIMINGS } from '../../agents/context';
 import { Fleet } from '../../agents/fleet';
+import { distrust, realFolder } from '../../agents/place/trust';
 import { ProcessLedger } from '../../agents/process/ledger';
 import { Store } from '../../agents/store';
 import type { Worker } from '../../agents/worker';
 import type { AgentEvents, Run, RunOrigin } from '../../api/agents';
 import type { Events } from '../../api/methods';
+import { errorMessage } from '../../base/errors';
 import { foldAgentName } from '../../conversation/agent-name';
+import { HistoryClient } from '../../history/client';
 import { explainFailure } from '../failures';
 import { checked, type Peer, type RunnerContext, type Service } from '../service';
-import { COMPACT, DELETE, FORK, messageIn, NAMED, newAgentIn, optionsIn, RUN, RUNS } from './params';
+import { COMPACT, DELETE, FOLDER, folderIn, FORK, messageIn, NAMED, newAgentIn, optionsIn, RUN, RUNS } from './params';
 
 const MAX_UNKNOWN_KINDS = 100;
 
@@ -65,9 +69,12 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
         const { name, newName } = checked(FORK, params);
         return fleet.fork(name, newName, peer);
       },
-      'agent/delete': (params, peer) => {
+      'agent/delete': async (params, peer) => {
         const { name, ...options } = checked(DELETE, params);
-        return fleet.delete(name, options, peer.env);
+        const { configDir } = fleet.get(name).agent;
+        const deletion = await fleet.delete(name, options, peer);
+        if (!options.dryRun) await forgetDeletedTranscripts(runner, configDir);
+        return deletion;
       },
       'agent/clear': async (params) => {
         await named(params).clear();
@@ -102,6 +109,14 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
         return fleet.run(runId);
       },
       'folder/trusted': () => store.trustedFolders(),
+      'folder/trust': (params, peer) => {
+        store.trustFolder(realFolder(folderIn(params, peer)));
+        return store.trustedFolders();
+      },
+      'folder/distrust': (params) => {
+        distrust(checked(FOLDER, params).folder, store);
+        return store.trustedFolders();
+      },
     },
     start: () => fleet.recover(runner.env),
     busy: () => fleet.isBusy,
@@ -110,6 +125,16 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
       store.dispose();
     },
   };
+}
+
+/** The index of past sessions holds their text too, until somebody refreshes it. */
+async function forgetDeletedTranscripts({ env, paths, bundles, log }: RunnerContext, configDir: string): Promise<void> {
+  if (!fs.existsSync(paths.historyIndex)) return;
+  const history = new HistoryClient(() => ({ env, configDirs: [configDir] }), bundles);
+  await history
+    .call('refresh')
+    .catch((error: unknown) => log.warn(`The history was not refreshed: ${errorMessage(error)}`));
+  history.dispose();
 }
 
 function originOf({ surface }: Peer): RunOrigin {

@@ -13,6 +13,7 @@ export const NAMED = z.object({ name: z.string() });
 export const FORK = z.extend(NAMED, { newName: z.string() });
 export const COMPACT = z.extend(NAMED, { key: text });
 export const DELETE = z.extend(NAMED, { keepMemory: flag, dryRun: flag });
+export const FOLDER = z.object({ folder: z.string() });
 export const RUN = z.object({ runId: z.string() });
 export const RUNS = z.object({ agent: z.string(), limit: z.optional(z.int().check(z.nonnegative())) });
 
@@ -50,6 +51,12 @@ export function newAgentIn(params: unknown, peer: Peer): NewAgent {
     throw new HailtreeError('too-large', `The instructions are over the limit of ${limit}. Shorten them.`);
   }
   return { ...request, ...optionsIn(params, peer) };
+}
+
+/** A folder to agree to. */
+export function folderIn(params: unknown, peer: Peer): string {
+  refuseFromDiscord(peer, 'Agreeing to a folder');
+  return checked(FOLDER, params).folder;
 }
 
 export function optionsIn(params: unknown, peer: Peer): Partial<AgentOptions> {

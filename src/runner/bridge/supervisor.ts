@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { BridgeConfig, BridgeReport, BridgeStatus } from '../../api/bridge';
 import { Cell } from '../../base/cell';
 import { errorMessage, HailtreeError } from '../../base/errors';
+import { nodeRuntime } from '../../base/runtime';
 import { SQLITE_BINDING_VARIABLE, sqliteBindingPath } from '../../base/sqlite';
 import { discordApi } from '../../setup/discord';
 import type { Peer, RunnerContext } from '../service';
@@ -12,6 +13,8 @@ const FIRST_RESTART_MS = 500;
 const LAST_RESTART_MS = 60_000;
 /** A bridge that lived this long was not in a crash loop. */
 const STEADY_MS = 60_000;
+/** A bridge that fails this often in a row, by itself and before it is online, will do so again. */
+const MAX_FALSE_STARTS = 3;
 const EXIT_TIMEOUT_MS = 3000;
 
 export interface Wish extends BridgeConfig {
@@ -34,6 +37,7 @@ export class Supervisor {
   private running: Running | undefined;
   private restartTimer: NodeJS.Timeout | undefined;
   private restartMs = FIRST_RESTART_MS;
+  private falseStarts = 0;
 
   constructor(private readonly context: Pick<RunnerContext, 'bundles' | 'paths' | 'log'>) {}
 
@@ -48,6 +52,7 @@ export class Supervisor {
     this.wish = wish;
     if (isNewLogin || (retry && this.status.value.state !== 'online')) {
       clearTimeout(this.restartTimer);
+      this.falseStarts = 0;
       this.restartMs = FIRST_RESTART_MS;
       this.status.set(wish ? { ...OFF, state: 'connecting' } : OFF);
       // The next one starts when this one has ended, so that there are never two logins.
@@ -68,6 +73,7 @@ export class Supervisor {
   }
 
   report(report: BridgeReport): void {
+    if (report.state === 'online') this.falseStarts = 0;
     if (report.problem && report.problem !== this.status.value.problem) this.context.log.warn(report.problem);
     this.status.set({ ...report, pid: this.running?.child.pid ?? null });
   }
@@ -79,7 +85,13 @@ export class Supervisor {
 
   private start(wish: Wish): void {
     const { bundles, paths, log } = this.context;
-    const child = spawn(process.execPath, [path.join(bundles, 'bridge.js')], {
+    let runtime: string;
+    try {
+      runtime = nodeRuntime(wish.context.env);
+    } catch (error) {
+      return this.giveUp('runtime-gone', errorMessage(error));
+    }
+    const child = spawn(runtime, [path.join(bundles, 'bridge.js')], {
       cwd: paths.home,
       env: {
         ...wish.context.env,
@@ -102,6 +114,7 @@ export class Supervisor {
       child.on('close', (code, signal) => {
         log.info(`The Discord bridge ended (${signal ?? code}) ${lastWords.replaceAll(wish.token, '[token]')}`.trim());
         if (performance.now() - startedAt > STEADY_MS) this.restartMs = FIRST_RESTART_MS;
+        if (code && this.status.value.state !== 'online') this.falseStarts++;
         this.afterEnd();
         resolve();
       });
@@ -119,6 +132,11 @@ export class Supervisor {
     void running.ended.then(() => clearTimeout(timer));
   }
 
+  private giveUp(problemCode: string, problem: string): void {
+    this.context.log.error(problem);
+    this.status.set({ ...OFF, state: 'failed', problemCode, problem });
+  }
+
   private afterEnd(): void {
     const wasAsked = this.running?.isEnding;
     this.running = undefined;
@@ -127,6 +145,11 @@ export class Supervisor {
 
     const status = { ...this.status.value, pid: null };
     if (status.state === 'failed') return this.status.set(status);
+    if (this.falseStarts >= MAX_FALSE_STARTS) {
+      const log = path.join(this.context.paths.logs, 'runner.log');
+      const problem = `The bridge cannot start, as when its Node or Hailtree's files were removed; ${log} has its last words. Run \`hailtree runner stop\`, and start the bridge again.`;
+      return this.giveUp('bridge-cannot-start', problem);
+    }
     const crash = {
       problemCode: 'bridge-crashed',
       problem: `The bridge ended and is being started again. If this goes on, see the logs in ${this.context.paths.logs}.`,

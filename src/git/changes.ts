@@ -1,10 +1,5 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
-import { errorCode, errorMessage, HailtreeError } from '../base/errors';
 import type { Environment } from '../base/paths';
-
-const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
-const TIMEOUT_MS = 60_000;
+import { git } from './run';
 
 /** A checkout's uncommitted changes. */
 export interface Changes {
@@ -22,11 +17,11 @@ export interface ChangedFile {
 /** Staged, unstaged and untracked changes together, against the last commit. */
 export async function listChanges(checkout: string, env: Environment): Promise<Changes> {
   const args = ['status', '--porcelain=v2', '-z', '--branch', '--untracked-files=all', '--ignore-submodules=all'];
-  return parseStatus(await git(checkout, args, env));
+  return parseStatus(await git(checkout, args, { env }));
 }
 
 export function committedText(checkout: string, commit: string, file: string, env: Environment): Promise<string> {
-  return git(checkout, ['cat-file', 'blob', '--end-of-options', `${commit}:${file}`], env);
+  return git(checkout, ['cat-file', 'blob', '--end-of-options', `${commit}:${file}`], { env });
 }
 
 /** The format is "Porcelain Format Version 2" in git-status(1). */
@@ -54,20 +49,4 @@ function parseStatus(output: string): Changes {
 
 function isAbsent(mode: string | undefined): boolean {
   return mode === '000000';
-}
-
-async function git(checkout: string, args: string[], env: Environment): Promise<string> {
-  // Without the index lock it cannot get in the way of the session's own git. `-C` stands in for a working folder,
-  // where Windows would look for git.exe first.
-  const options = ['--no-optional-locks', '-c', 'core.fsmonitor=false', '-C', checkout];
-  try {
-    const limits = { maxBuffer: MAX_OUTPUT_BYTES, timeout: TIMEOUT_MS };
-    return (await promisify(execFile)('git', [...options, ...args], { env, windowsHide: true, ...limits })).stdout;
-  } catch (error) {
-    if (errorCode(error) === 'ENOENT') {
-      throw new HailtreeError('git-not-found', 'Showing changes needs git. Install it, or add it to PATH.');
-    }
-    const reason = (error as { stderr?: string }).stderr?.trim() || errorMessage(error);
-    throw new HailtreeError('git-failed', `git cannot read the changes in ${checkout}: ${reason}`, { cause: error });
-  }
 }

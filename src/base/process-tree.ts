@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { namesIn } from '../../base/small-files';
+import { namesIn } from './small-files';
 
 /** The processes that `pid` started. Windows has no cheap way to tell, and there `taskkill` follows the tree. */
 export async function childrenOf(pid: number): Promise<number[]> {

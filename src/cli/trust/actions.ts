@@ -1,0 +1,33 @@
+import { distrustedText } from '../../api/trust-labels';
+import { HailtreeError } from '../../base/errors';
+import { resolvePath } from '../../base/paths';
+import { withRunner } from '../connection';
+import { type OutputOptions, print, printJson } from '../output';
+
+export async function add(typed: string, { json }: OutputOptions): Promise<void> {
+  const folder = folderOf(typed);
+  const trusted = await withRunner((runner) => runner.call('folder/trust', { folder }));
+  if (json) printJson(trusted);
+  else print(`Agents may now be made in ${folder} and below it, also from Discord.`);
+}
+
+export async function list({ json }: OutputOptions): Promise<void> {
+  const trusted = await withRunner((runner) => runner.call('folder/trusted'));
+  if (json) printJson(trusted);
+  else print(trusted.join('\n') || 'No folder is trusted yet. `hailtree trust add DIR` adds one.');
+}
+
+export async function remove(typed: string, { json }: OutputOptions): Promise<void> {
+  const folder = folderOf(typed);
+  await withRunner(async (runner) => {
+    const trusted = await runner.call('folder/distrust', { folder });
+    if (json) printJson(trusted);
+    else print(distrustedText(folder, trusted, await runner.call('agent/list')));
+  });
+}
+
+/** An empty variable in a script must not stand for the current folder. */
+function folderOf(typed: string): string {
+  if (!typed.trim()) throw new HailtreeError('usage', 'The folder is empty. Give a path, or . for this folder.');
+  return resolvePath(typed, process.env);
+}

@@ -1,0 +1,130 @@
+// Proves that removing a worktree and its branch loses nothing. `git status` alone passes over much.
+import fs from 'node:fs';
+import path from 'node:path';
+import { errorMessage } from '../base/errors';
+import { namesIn, statOf } from '../base/small-files';
+import { counted } from '../conversation/labels';
+import { git, gitLine, gitList, type GitOptions } from './run';
+import { branchTip, listCheckouts, type Worktree } from './worktree';
+
+const SUBMODULE_MODE = '160000';
+/** What git keeps in a worktree's own folder while something is half done. An autostash is only in there. */
+const UNFINISHED = ['rebase-merge', 'rebase-apply', 'sequencer', 'MERGE_HEAD', 'MERGE_AUTOSTASH', 'BISECT_LOG'];
+
+/** Why the worktree has to stay, if it has. What git ignores is not judged here. */
+export async function unsavedWork(worktree: Worktree, options: GitOptions): Promise<string | undefined> {
+  try {
+    const displaced = await displacement(worktree, options);
+    if (displaced) return displaced;
+    if (!fs.existsSync(worktree.path)) return await unmergedCommits(worktree, [], options);
+    const { path: folder } = worktree;
+    const gitDir = await gitLine(folder, ['rev-parse', '--absolute-git-dir'], options);
+    return (
+      (await changedFiles(folder, gitDir, options)) ??
+      (await unmergedCommits(worktree, await ownCommits(folder, options), options)) ??
+      (await abandonedCommits(worktree, options)) ??
+      (await nestedRepository(folder))
+    );
+  } catch (error) {
+    return `git cannot tell whether it holds work (${errorMessage(error)})`;
+  }
+}
+
+/** Files, and folders with a slash at their end. */
+export function ignoredEntries({ path: folder }: Worktree, options: GitOptions): Promise<string[]> {
+  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+  return fs.existsSync(folder) ? gitList(folder, args, options) : Promise.resolve([]);
+}
+
+/** A folder that is gone may have been moved, and git's record of it is then all that holds its commits. */
+async function displacement(
+  { path: folder, branch, repository }: Worktree,
+  options: GitOptions,
+): Promise<string | undefined> {
+  const checkouts = await listCheckouts(repository, options);
+  const own = checkouts.find((checkout) => checkout.path === folder);
+  const other = checkouts.find((checkout) => checkout !== own && checkout.branch === branch);
+  const stats = fs.lstatSync(folder, { throwIfNoEntry: false });
+  if (other) return `the branch is checked out in ${other.path}`;
+  if (own?.isLocked) return 'it is locked';
+  if (!stats) {
+    return (
+      own &&
+      'its folder is gone and may have been moved. Run `git worktree repair` in its new place, or else `git worktree prune`'
+    );
+  }
+  const isWhole = own && stats.isDirectory() && statOf(path.join(folder, '.git'))?.isFile();
+  return isWhole ? undefined : 'it is no longer the folder that Hailtree made';
+}
+
+async function changedFiles(folder: string, gitDir: string, options: GitOptions): Promise<string | undefined> {
+  const status = ['status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=none'];
+  if (await git(folder, status, options)) return 'it has uncommitted changes';
+  if (UNFINISHED.some((name) => fs.existsSync(path.join(gitDir, name))))
+    return 'git is in the middle of something there';
+
+  const entries = (await gitList(folder, ['ls-files', '-z', '--stage', '-v'], options)).map((entry) => {
+    const [, tag, mode, id, file = ''] = /^(\S) (\d+) (\w+) \d\t(.*)$/s.exec(entry) ?? [];
+    return { tag, mode, id, file };
+  });
+  // Git does not look into a submodule that is not set up, and one that is has its commits in `gitDir`.
+  const submodule = entries.find(
+    ({ mode, file }) => mode === SUBMODULE_MODE && namesIn(path.join(folder, file)).length > 0,
+  );
+  if (submodule) return `the folder of the submodule ${submodule.file} holds files`;
+  if (namesIn(path.join(gitDir, 'modules')).length > 0) return "it holds a submodule's repository";
+
+  // Any other tag is that of --skip-worktree or --assume-unchanged. A sparse checkout lacks such files by design.
+  const unwatched = entries.filter(
+    ({ tag, mode, file }) => tag !== 'H' && mode !== SUBMODULE_MODE && statOf(path.join(folder, file)),
+  );
+  if (unwatched.length === 0) return undefined;
+  const input = unwatched.map(({ file }) => `"${file.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`).join('');
+  const ids = (await git(folder, ['hash-object', '--stdin-paths'], { ...options, input })).split('\n');
+  const edited = unwatched.find(({ id }, index) => id !== ids[index]);
+  return edited && `it has changes to ${edited.file}, which git was told to overlook`;
+}
+
+/** What only the worktree points to: its HEAD, which may be detached, and the references that it has to itself. */
+async function ownCommits(folder: string, options: GitOptions): Promise<string[]> {
+  const refs = await git(folder, ['for-each-ref', '--format=%(objectname)', 'refs/worktree'], options);
+  return [await gitLine(folder, ['rev-parse', 'HEAD'], options), ...refs.split('\n')];
+}
+
+async function unmergedCommits(
+  { branch, repository }: Worktree,
+  own: string[],
+  options: GitOptions,
+): Promise<string | undefined> {
+  const tips = [await branchTip(repository, branch, options), ...own].flatMap((tip) => tip || []);
+  if (tips.length === 0) return undefined;
+  const args = ['rev-list', '--count', ...tips, '--not', `--exclude=${branch}`, '--branches'];
+  const count = Number(await git(repository, args, options));
+  return count > 0 ? `it has ${counted(count, 'unmerged commit')}` : undefined;
+}
+
+/** Commits that were made on no branch and then left are only in the worktree's reflog. Amended ones are in a branch's. */
+async function abandonedCommits({ path: folder }: Worktree, options: GitOptions): Promise<string | undefined> {
+  const reflog = async (of: string): Promise<string[]> =>
+    (await git(folder, ['rev-list', '--walk-reflogs', of, '--'], options)).split('\n').filter(Boolean);
+  const visited = await reflog('HEAD');
+  if (visited.length === 0) return undefined;
+  const input = [...visited, ...(await reflog('--branches')).map((id) => `^${id}`), ''].join('\n');
+  const args = ['rev-list', '--max-count=1', '--stdin', '--not', '--branches', '--tags', '--remotes'];
+  const commit = await gitLine(folder, args, { ...options, input });
+  return commit ? `the commit ${commit.slice(0, 10)} was made there and is on no branch` : undefined;
+}
+
+/** Git says nothing of a repository or a worktree in an ignored folder. */
+async function nestedRepository(top: string, folder = top): Promise<string | undefined> {
+  const entries = await fs.promises.readdir(folder, { withFileTypes: true });
+  const has = (name: string): boolean => entries.some((entry) => entry.name === name);
+  if (folder !== top && (has('.git') || ['HEAD', 'objects', 'refs'].every(has))) {
+    return `${path.relative(top, folder)} in it is a repository or a worktree of its own`;
+  }
+  for (const entry of entries) {
+    const found = entry.isDirectory() && (await nestedRepository(top, path.join(folder, entry.name)));
+    if (found) return found;
+  }
+  return undefined;
+}
