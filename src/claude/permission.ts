@@ -1,10 +1,32 @@
 import { asArray, asObject, asString, isObject, type JsonObject } from '../base/json';
 import { type Ask, askKindOf, questionsOf, type Settlement } from '../conversation/asks';
+import { plainText } from '../conversation/safe-text';
+
+const UNTOLD_WARNING =
+  'Claude Code offers no rule for this command, as it does for dangerous ones. Any warning is shown only in its terminal.';
+const NEEDS_A_PERSON = 'Claude Code wants a person to look at this request.';
 
 /** `request` is a stream's `can_use_tool` request or a `PermissionRequest` hook's input. They differ in one name. */
-export function askFields(request: JsonObject): Pick<Ask, 'kind' | 'tool' | 'input' | 'rules'> {
+export function askFields(request: JsonObject): Pick<Ask, 'kind' | 'tool' | 'input' | 'rules' | keyof Caution> {
   const tool = asString(request.tool_name) ?? 'Tool';
-  return { kind: askKindOf(tool), tool, input: inputOf(request), rules: suggestedRules(request).map(ruleText) };
+  const rules = suggestedRules(request).map(ruleText);
+  return { kind: askKindOf(tool), tool, input: inputOf(request), rules, ...cautionIn(request, tool) };
+}
+
+type Caution = Pick<Ask, 'warning' | 'defaultToNo'>;
+
+function cautionIn(request: JsonObject, tool: string): Caution {
+  // A hook is told no reason. All that it sees of one is that nothing is suggested.
+  const isUntold =
+    request.hook_event_name && /^(Bash|PowerShell)$/.test(tool) && asArray(request.permission_suggestions).length === 0;
+  // Every question and plan has this flag, and is answered on its card anyway.
+  const needsPerson = request.requires_user_interaction === true && askKindOf(tool) === 'permission';
+  const reason = plainText(asString(request.decision_reason) ?? '').trim();
+  return {
+    warning: reason || (isUntold ? UNTOLD_WARNING : needsPerson ? NEEDS_A_PERSON : null),
+    // The last is how the CLI marks a dangerous `rm`.
+    defaultToNo: !!isUntold || needsPerson || request.default_to_no === true || request.classifier_approvable === false,
+  };
 }
 
 /** The CLI's form of an answer, for the stream and the hook alike. Its rules last for that one session. */
@@ -36,6 +58,7 @@ function inputOf(request: JsonObject): JsonObject {
 /** The other suggestions, a looser mode or a whole folder, would allow far more than the request shows. */
 function suggestedRules(request: JsonObject): Rule[] {
   if (askKindOf(asString(request.tool_name) ?? '') !== 'permission') return [];
+  if (request.suppress_always_allow_rule === true || request.requires_user_interaction === true) return [];
   return asArray(request.permission_suggestions)
     .filter(isObject)
     .filter(({ type, behavior }) => type === 'addRules' && behavior === 'allow')

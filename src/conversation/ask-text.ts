@@ -25,6 +25,11 @@ export function askTitle({ kind, tool, input }: Pick<Ask, 'kind' | 'tool' | 'inp
   return oneLine(revealInvisible(edit ? `${edit.replacesFile ? 'Write' : 'Edit'} ${edit.file}` : `Use ${tool}`));
 }
 
+/** Claude Code's warning as one line, whole and safe. */
+export function askWarning({ warning }: Pick<Ask, 'warning'>): string | undefined {
+  return warning ? revealInvisible(warning).replace(/\s+/g, ' ') : undefined;
+}
+
 /** `name: value`, a field to a line. A value of several lines is indented, so that it cannot pass for more fields. */
 export function fieldsText(fields: Record<string, unknown>): string {
   return Object.entries(fields)

@@ -14,6 +14,10 @@ export interface Ask {
   cwd: string | null;
   /** The rules that "Always allow" saves. With none, it is not offered. */
   rules: string[];
+  /** Why Claude Code asks, if it says. It is shown wherever the request can be allowed. */
+  warning: string | null;
+  /** No single key or tap may allow it, and Allow is never preselected. */
+  defaultToNo: boolean;
   createdAt: string;
 }
 

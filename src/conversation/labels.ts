@@ -109,3 +109,9 @@ export function settlementLabel({ outcome, by, choices }: Settlement): string {
   if (by.startsWith('discord:')) return `${verb} on Discord by ${oneLine(by.slice('discord:'.length), 40)}`;
   return `${verb} ${PLACES[by] ?? `by ${oneLine(by, 40)}`}`;
 }
+
+/** A file's name. For one in an agent's inbox, that is without the timestamp that it was given there. */
+export function attachedName(file: string): string {
+  const [name = '', folder] = file.split(/[\\/]/).reverse();
+  return folder === '.inbox' ? name.replace(/^(\d{13}-)+/, '') : name;
+}

@@ -3,6 +3,7 @@ import type { BridgeConfig } from '../api/bridge';
 import type { RunnerApi } from '../api/methods';
 import type { Cell } from '../base/cell';
 import type { Log } from '../base/log';
+import type { Ask } from '../conversation/asks';
 import type { LiveSession } from '../sessions/session';
 import type { DiscordApplication } from '../setup/discord';
 import type { Health } from './health';
@@ -35,7 +36,11 @@ export function isObeyed({ application, config }: Login, userId: string): boolea
   return userId === application.ownerId || config.value.settings.allowedUsers.includes(userId);
 }
 
-/** Whether the text of an ask or a session may leave the machine. An agent's may; a terminal's only if shared. */
-export function mayShow({ config }: Login, { agent }: { agent: string | null }): boolean {
-  return agent !== null || config.value.settings.shareSessions;
+/**
+ * Whether a text may leave the machine. An agent's asks and runs may. What comes from a session's transcript may only
+ * if sessions are shared, an agent's too, since that holds whatever was said while a terminal had the conversation.
+ */
+export function mayShow({ config }: Login, source: Ask | 'transcript'): boolean {
+  const isAgentsAsk = source !== 'transcript' && source.agent !== null;
+  return isAgentsAsk || config.value.settings.shareSessions;
 }

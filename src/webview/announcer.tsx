@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { askTitle } from '../conversation/ask-text';
+import { askTitle, askWarning } from '../conversation/ask-text';
 import type { ConversationEvent } from '../conversation/events';
 import { runFigures, settlementLabel } from '../conversation/labels';
 import { oneLine } from '../conversation/safe-text';
@@ -33,7 +33,7 @@ function announcement(event: ConversationEvent): string | undefined {
     case 'notice':
       return event.parent === undefined ? oneLine(event.text, 1000) : undefined;
     case 'ask':
-      return `Needs your answer: ${askTitle(event.ask)}`;
+      return [`Needs your answer: ${askTitle(event.ask)}`, askWarning(event.ask)].filter(Boolean).join('. ');
     case 'ask-settled':
       return settlementLabel(event.settlement);
     case 'run-end':

@@ -37,6 +37,8 @@ const eventSchema: z.ZodMiniType<ConversationEvent> = z.discriminatedUnion('type
       input: fields,
       cwd: z.nullable(text),
       rules: z.array(text),
+      warning: z.catch(z.nullable(text), null),
+      defaultToNo: z.catch(z.boolean(), false),
       createdAt: text,
     }),
   }),

@@ -4,6 +4,7 @@ import type { Attachment } from '../../api/agents';
 import { errorCode, HailtreeError } from '../../base/errors';
 import { statOf } from '../../base/small-files';
 import { workspaceFiles } from '../../claude/agent-settings';
+import { attachedName } from '../../conversation/labels';
 import { exceededLimit } from '../../conversation/limits';
 import { oneLine } from '../../conversation/safe-text';
 
@@ -79,7 +80,12 @@ export function safeName(name: string): string {
 }
 
 function nameOf(attachment: Attachment): string {
-  return 'path' in attachment ? (attachment.name ?? path.basename(attachment.path)) : attachment.name;
+  return 'path' in attachment ? pathName(attachment) : attachment.name;
+}
+
+/** A file from an inbox that is sent again would otherwise get a second timestamp. */
+function pathName({ path: file, name }: { path: string; name?: string }): string {
+  return name === undefined || name === path.basename(file) ? attachedName(file) : name;
 }
 
 function sizeOf(attachment: Attachment): number {

@@ -1,6 +1,6 @@
 import { abbreviateHome } from '../../base/paths';
 import { type Ask, questionsOf } from '../../conversation/asks';
-import { askText } from '../../conversation/ask-text';
+import { askText, askWarning } from '../../conversation/ask-text';
 import { revealInvisible } from '../../conversation/safe-text';
 
 /** Who asks what, and the commands that answer it. */
@@ -9,13 +9,22 @@ export function askBlock(ask: Ask): string {
   const folder = ask.cwd ? ` in ${singleLine(abbreviateHome(ask.cwd, process.env))}` : '';
   // The bar keeps lines of the input from passing for the commands below it.
   const quoted = indent(text, '  │ ');
-  return `${ask.agent ?? `A terminal session${folder}`} asks: ${title}\n${quoted}\n${indent(howToAnswer(ask))}`;
+  return `${ask.agent ?? `A terminal session${folder}`} asks: ${title}\n${quoted}${warningLine(ask)}\n${indent(howToAnswer(ask))}`;
+}
+
+/** With the line break before it, or empty. */
+export function warningLine(ask: Ask): string {
+  const warning = askWarning(ask);
+  return warning ? `\nWarning: ${warning}` : '';
 }
 
 export function howToAnswer(ask: Ask): string {
   const choices = ask.kind === 'question' ? ' --choice LABEL'.repeat(questionsOf(ask.input).length) : '';
   const answers = [`allow${choices}`, ...(ask.rules.length > 0 ? [`always  # ${rulesOf(ask)}`] : [])];
-  return [...answers, 'deny [--message TEXT]'].map((answer) => `hailtree answer ${ask.id} ${answer}`).join('\n');
+  const deny = 'deny [--message TEXT]';
+  return (ask.defaultToNo ? [deny, ...answers] : [...answers, deny])
+    .map((answer) => `hailtree answer ${ask.id} ${answer}`)
+    .join('\n');
 }
 
 export function rulesOf({ rules }: Ask): string {

@@ -4,7 +4,7 @@ import { errorCode, errorMessage } from '../../base/errors';
 import { type Answer, type Ask, questionsOf, type Settlement } from '../../conversation/asks';
 import { askText, askTitle } from '../../conversation/ask-text';
 import { settlementLabel } from '../../conversation/labels';
-import { askBlock, howToAnswer, indent, rulesOf } from './ask-lines';
+import { askBlock, howToAnswer, indent, rulesOf, warningLine } from './ask-lines';
 import { parseChoiceLine } from './choices';
 import { askLine } from './questions';
 
@@ -56,12 +56,16 @@ export class AskPrompts {
   }
 
   private async decide(ask: Ask, read: Read): Promise<Answer | undefined> {
-    this.tell(`\n${askTitle(ask)}\n${indent(askText(ask).text)}`);
+    this.tell(`\n${askTitle(ask)}\n${indent(askText(ask).text)}${warningLine(ask)}`);
     const hasRule = ask.rules.length > 0;
-    const question = `Allow? [y]es, ${hasRule ? `[a]lways (${rulesOf(ask)}), ` : ''}[n]o: `;
+    const question = ask.defaultToNo
+      ? `Allow? Type yes${hasRule ? ` or always (${rulesOf(ask)})` : ''} in full, or Enter for no: `
+      : `Allow? [y]es, ${hasRule ? `[a]lways (${rulesOf(ask)}), ` : ''}[n]o: `;
     for (;;) {
       const line = (await read(question))?.toLowerCase();
       if (line === undefined) return undefined;
+      if (ask.defaultToNo && line === '') return { decision: 'deny' };
+      if (ask.defaultToNo && /^[ya]$/.test(line)) continue;
       if (/^(y|yes|allow)$/.test(line)) return { decision: 'allow' };
       if (/^(a|always)$/.test(line) && hasRule) return { decision: 'always' };
       if (/^(n|no|deny)$/.test(line)) {

@@ -1,5 +1,5 @@
-import { agentFacts } from '../../api/agent-labels';
-import type { Agent, AgentOptions, Deletion, NewAgent, Preset, Run } from '../../api/agents';
+import { agentFacts, deletionText } from '../../api/agent-labels';
+import type { Agent, AgentOptions, NewAgent, Preset, Run } from '../../api/agents';
 import type { RunnerApi } from '../../api/methods';
 import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
 import { abbreviateHome, resolvePath } from '../../base/paths';
@@ -132,13 +132,4 @@ export async function remove(name: string, { yes, keepMemory, dryRun, json }: De
   });
   if (json) printJson(deletion);
   else print(deletionText(deletion, dryRun));
-}
-
-function deletionText({ removed, kept }: Deletion, isPlan = false): string {
-  const section = (heading: string, lines: string[]): string[] =>
-    lines.length > 0 ? [heading, ...lines.map((line) => `  ${line}`)] : [];
-  return [
-    ...section(isPlan ? 'This removes:' : 'Removed:', removed),
-    ...section(isPlan ? 'It keeps:' : 'Kept:', kept),
-  ].join('\n');
 }

@@ -3,7 +3,7 @@ import { errorMessage } from '../../base/errors';
 import { abbreviateHome } from '../../base/paths';
 import { readPageBefore } from '../../claude/transcript-events';
 import { folderName } from '../../sessions/labels';
-import type { Bridge } from '../bridge';
+import { type Bridge, mayShow } from '../bridge';
 import type { Post } from '../post';
 import { inlineCode } from '../text/markdown';
 
@@ -41,12 +41,12 @@ export function whereItWorks({ config }: Bridge, { place, cwd }: Agent): string 
  * The conversation as Markdown, if there is one. A transcript may hold what was said in a terminal, so unless terminal
  * sessions are shared it is put together from the agent's own runs.
  */
-export async function conversationFile({ runner, config }: Bridge, agent: Agent): Promise<Post['file']> {
+export async function conversationFile(bridge: Bridge, agent: Agent): Promise<Post['file']> {
   const fromRuns = ({ prompt, text, error }: Run): string[] => [
     prompt && `## You\n\n${prompt}`,
     `## ${agent.name}\n\n${text || (error ?? '')}`,
   ];
-  const transcript = config.value.settings.shareSessions && agent.transcript;
+  const transcript = mayShow(bridge, 'transcript') && agent.transcript;
   const page = transcript
     ? await readPageBefore(transcript, Infinity, HISTORY_RECORDS).catch(() => undefined)
     : undefined;
@@ -55,7 +55,7 @@ export async function conversationFile({ runner, config }: Bridge, agent: Agent)
         if ((event.type !== 'prompt' && event.type !== 'text') || event.parent) return '';
         return `## ${event.type === 'prompt' ? 'You' : agent.name}\n\n${event.text}`;
       })
-    : (await runner.call('run/list', { agent: agent.name, limit: HISTORY_RUNS }))
+    : (await bridge.runner.call('run/list', { agent: agent.name, limit: HISTORY_RUNS }))
         .filter((run) => run.endedAt)
         .flatMap(fromRuns);
   const text = sections.filter(Boolean).join('\n\n');

@@ -7,7 +7,7 @@ import { preview } from '../post';
 import { hasPassed } from '../presence';
 import { inlineCode, literal } from '../text/markdown';
 import type { Asks } from './asks';
-import { lastAnswer, placeOf, stateOf, timeAgo } from './describe';
+import { drivingAgent, lastAnswer, placeOf, stateOf, timeAgo } from './describe';
 
 const ANSWER_LENGTH = 900;
 /** How many of a session's resolved alerts can still be replied to. */
@@ -49,7 +49,8 @@ export function alertOfSessions(bridge: Bridge, asks: Asks): () => Promise<void>
 
     for (const [key, session] of waits) {
       // An agent's ask speaks for itself, also when the registry tells of it first.
-      const isAnnounced = session.agent && (server.channelOf(session.agent) || waitsForAnswer(session));
+      const agent = drivingAgent(session);
+      const isAnnounced = agent && (server.channelOf(agent) || waitsForAnswer(session));
       if (isAnnounced || covered.has(key) || records.get('alert', key) || !presence.isAway) continue;
       if (!hasPassed(config.value.settings.alertAfterSeconds, session.since ?? firstSeen.get(key) ?? now)) continue;
       const post = { content: await alertText(bridge, session), ping: bridge.application.ownerId };
@@ -57,7 +58,7 @@ export function alertOfSessions(bridge: Bridge, asks: Asks): () => Promise<void>
       await records.save([
         'alert',
         key,
-        { channelId, messageId, session: sessionKey(session), agent: session.agent, isResolved: false },
+        { channelId, messageId, session: sessionKey(session), agent, isResolved: false },
       ]);
     }
   });
@@ -79,16 +80,17 @@ async function alertText(bridge: Bridge, session: LiveSession): Promise<string> 
     `<@${bridge.application.ownerId}> ${placeOf(bridge, session)}`,
     `${mark} **${text}**${session.since ? ` ${timeAgo(session.since)}` : ''}`,
   ];
-  if (!mayShow(bridge, session)) return lines.join('\n');
+  const isShared = mayShow(bridge, 'transcript');
+  if (!isShared && !drivingAgent(session)) return lines.join('\n');
 
-  if (session.title) lines.push(`*${literal(session.title)}*`);
-  const answer = preview((await lastAnswer(session)) ?? '', ANSWER_LENGTH);
+  if (isShared && session.title) lines.push(`*${literal(session.title)}*`);
+  const answer = preview((await lastAnswer(bridge, session)) ?? '', ANSWER_LENGTH);
   if (answer.text) lines.push('', answer.text);
   const isBlockedNow = waitsForAnswer(session);
-  if (isBlockedNow && session.preview) lines.push(inlineCode(session.preview, 200));
+  if (isShared && isBlockedNow && session.preview) lines.push(inlineCode(session.preview, 200));
   const hints = [
     !answer.isWhole && '/show gives the whole answer.',
-    session.agent
+    drivingAgent(session)
       ? '/link-agent gives it a channel.'
       : isBlockedNow
         ? 'It has to be answered in its terminal.'

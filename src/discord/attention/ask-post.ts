@@ -1,5 +1,5 @@
 import { type APIModalInteractionResponseCallbackData, ButtonStyle, ComponentType, TextInputStyle } from 'discord.js';
-import { askText } from '../../conversation/ask-text';
+import { askText, askWarning } from '../../conversation/ask-text';
 import { type Ask, questionsOf } from '../../conversation/asks';
 import { oneLine, revealInvisible, truncate } from '../../conversation/safe-text';
 import { button, MAX_FILE_BYTES, type Post, row, type Row } from '../post';
@@ -10,6 +10,7 @@ import { MESSAGE_LIMIT } from '../text/split';
 const SETTLEMENT_ROOM = 250;
 const PREVIEW_LENGTH = 600;
 const RULES_LENGTH = 400;
+const WARNING_LENGTH = 300;
 /** A message has five rows, and the buttons take one. */
 const MAX_QUESTIONS = 4;
 const MAX_OPTIONS = 25;
@@ -28,8 +29,12 @@ export function askPost(ask: Ask, lead: string): Post {
   const note =
     rules &&
     `-# Always allow ${ask.agent ? 'saves' : 'lasts for this session'}: ${rules.length <= RULES_LENGTH ? inlineCode(rules, RULES_LENGTH) : 'the rules in the file'}`;
+  const warning = askWarning(ask) ?? '';
+  const caution =
+    warning &&
+    `⚠️ ${warning.length <= WARNING_LENGTH ? inlineCode(warning, WARNING_LENGTH) : '**Claude Code warns of this in the file.**'}`;
   const isProse = ask.kind !== 'permission';
-  const compose = (...lines: string[]): string => [heading, ...lines, note].filter(Boolean).join('\n');
+  const compose = (...lines: string[]): string => [heading, ...lines, caution, note].filter(Boolean).join('\n');
   const format = (part: string): string =>
     isProse ? discordMarkdown(part) : codeBlock(part, language === 'text' ? '' : language);
 
@@ -39,13 +44,20 @@ export function askPost(ask: Ask, lead: string): Post {
     whole &&
     whole.length <= MESSAGE_LIMIT - SETTLEMENT_ROOM &&
     rules.length <= RULES_LENGTH &&
+    warning.length <= WARNING_LENGTH &&
     (isProse || !text.includes(FENCE))
   ) {
     return { content: whole, rows: controls(ask) };
   }
   const file = {
     name: `${ask.kind}.${EXTENSIONS[language]}`,
-    text: rules.length > RULES_LENGTH ? `${text}\n\nAlways allow: ${rules}` : text,
+    text: [
+      warning.length > WARNING_LENGTH && `Warning: ${warning}`,
+      text,
+      rules.length > RULES_LENGTH && `Always allow: ${rules}`,
+    ]
+      .filter(Boolean)
+      .join('\n\n'),
   };
   const start = codeBlock(truncate(text, PREVIEW_LENGTH).replaceAll(FENCE, 'ˋˋˋ'));
   if (Buffer.byteLength(file.text) <= MAX_FILE_BYTES) {
@@ -57,6 +69,14 @@ export function askPost(ask: Ask, lead: string): Post {
   }
   const advice = '**This is too large to show here, so it can be allowed only in the editor or the shell.**';
   return { content: compose(start, advice), rows: [row(denyButton(ask))] };
+}
+
+/** The second step for a request that no single tap may allow. */
+export function confirmationPost(ask: Ask): Post {
+  return {
+    content: `Allow **${literal(askText(ask).title, 150)}**? Read the request and its warning first.`,
+    rows: [row(...allowButtons(ask))],
+  };
 }
 
 /** For a question, a field for each answer. For anything else, the note that goes with a denial. */
@@ -85,15 +105,14 @@ function controls(ask: Ask): Row[] {
   const write = (label: string): ReturnType<typeof button> =>
     button(label, ButtonStyle.Secondary, 'ask', 'write', ask.id);
   if (ask.kind === 'question') return [...selects(ask), row(write('Write an answer…'), denyButton(ask))];
-  const always = ask.rules.length > 0 ? [button('Always allow', ButtonStyle.Primary, 'ask', 'always', ask.id)] : [];
-  return [
-    row(
-      button('Allow', ButtonStyle.Success, 'ask', 'allow', ask.id),
-      ...always,
-      denyButton(ask),
-      write('Deny with a note…'),
-    ),
-  ];
+  const denials = [denyButton(ask), write('Deny with a note…')];
+  if (!ask.defaultToNo) return [row(...allowButtons(ask), ...denials)];
+  return [row(...denials, button('Allow…', ButtonStyle.Secondary, 'ask', 'confirm', ask.id))];
+}
+
+function allowButtons({ id, rules }: Ask): ReturnType<typeof button>[] {
+  const always = rules.length > 0 ? [button('Always allow', ButtonStyle.Primary, 'ask', 'always', id)] : [];
+  return [button('Allow', ButtonStyle.Success, 'ask', 'allow', id), ...always];
 }
 
 function denyButton(ask: Ask): ReturnType<typeof button> {

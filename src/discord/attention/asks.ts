@@ -4,12 +4,12 @@ import { errorCode, HailtreeError } from '../../base/errors';
 import { type Answer, type Ask, questionsOf, type Settlement } from '../../conversation/asks';
 import { settlementLabel } from '../../conversation/labels';
 import { type Bridge, mayShow } from '../bridge';
-import type { ControlInteraction } from '../interactions';
+import { type ControlInteraction, replyOf } from '../interactions';
 import { persist, unlessShutOut } from '../persist';
 import { hasPassed } from '../presence';
 import type { AskRecord } from '../records';
 import { literal } from '../text/markdown';
-import { askModal, askPost } from './ask-post';
+import { askModal, askPost, confirmationPost } from './ask-post';
 import { placeOf } from './describe';
 
 /** An ask follows the text that led to it, but does not wait for a channel that is stuck. */
@@ -57,16 +57,28 @@ export class Asks {
     if (!ask || !mayShow(this.bridge, ask))
       throw new HailtreeError('ask-not-found', 'This can no longer be answered here.');
     if (action === 'write' && interaction.isButton()) return interaction.showModal(askModal(ask));
+    if (action === 'confirm') {
+      await interaction.deferReply({ flags: MessageFlags.Ephemeral });
+      return void (await interaction.editReply(replyOf(confirmationPost(ask))));
+    }
 
     const answer = (reply: Answer): Promise<void> =>
       runner.call('ask/answer', { id, user: interaction.user.username, ...reply });
     if (interaction.isButton()) {
       await interaction.deferUpdate();
-      return answer({ decision: action === 'allow' || action === 'always' ? action : 'deny' });
+      const decision = action === 'allow' || action === 'always' ? action : 'deny';
+      await answer({ decision });
+      if (ask.defaultToNo && decision !== 'deny') await interaction.editReply(replyOf({ content: 'Allowed.' }));
+      return;
     }
 
     const questions = questionsOf(ask.input);
-    const record = records.get('ask', id);
+    // A choice can arrive before Discord's receipt for the message that it was made on.
+    const clicked = interaction.message && {
+      channelId: interaction.message.channelId,
+      messageId: interaction.message.id,
+    };
+    const record = records.get('ask', id) ?? (clicked ? { ...clicked, runId: ask.runId, hasPinged: true } : undefined);
     const choices = questions.map(({ options }, index) => {
       if (interaction.isStringSelectMenu() && String(index) === question) {
         return interaction.values.flatMap((position) => options[Number(position)]?.label ?? []);
@@ -139,7 +151,11 @@ export class Asks {
       ping: ownerId,
       isSilent: !hasPinged,
     });
-    await records.save(['ask', ask.id, { channelId, messageId, runId: ask.runId, hasPinged }]);
+    await records.save([
+      'ask',
+      ask.id,
+      { ...records.get('ask', ask.id), channelId, messageId, runId: ask.runId, hasPinged },
+    ]);
   }
 
   private async conclude(id: string, record: AskRecord): Promise<void> {

@@ -1,8 +1,9 @@
 import { readPageBefore } from '../../claude/transcript-events';
+import { LIMITS } from '../../conversation/limits';
 import { type Reason } from '../../conversation/state';
 import { folderName } from '../../sessions/labels';
 import type { LiveSession } from '../../sessions/session';
-import type { Login } from '../bridge';
+import { type Login, mayShow } from '../bridge';
 import { literal } from '../text/markdown';
 
 const REASONS: Record<Reason, string> = {
@@ -44,8 +45,23 @@ export function timeAgo(time: string): string {
   return `<t:${Math.floor(Date.parse(time) / 1000)}:R>`;
 }
 
-/** For a session that stopped on an error, that error. */
-export async function lastAnswer({ transcript, reason, preview }: LiveSession): Promise<string | undefined> {
+/** The agent that drives a session. None while a terminal has that agent's conversation. */
+export function drivingAgent({ agent, origin }: LiveSession): string | null {
+  return origin === 'agent' ? agent : null;
+}
+
+/** As far as it may be shown. For a session that stopped on an error, that error. */
+export async function lastAnswer(login: Login, session: LiveSession): Promise<string | undefined> {
+  if (mayShow(login, 'transcript')) return lastInTranscript(session);
+  const agent = drivingAgent(session);
+  if (!agent) return undefined;
+  // The agent may have been deleted since the session was seen.
+  const runs = await login.runner.call('run/list', { agent, limit: LIMITS.queuedMessages * 2 }).catch(() => []);
+  const last = runs.findLast(({ sessionId, text, error }) => sessionId === session.sessionId && (text || error));
+  return last?.error ?? last?.text;
+}
+
+async function lastInTranscript({ transcript, reason, preview }: LiveSession): Promise<string | undefined> {
   if (reason === 'error' && preview) return preview;
   if (!transcript) return undefined;
   for (let end = Infinity, pages = 0; end > 0 && pages < MAX_PAGES; pages++) {

@@ -3,7 +3,7 @@ import { endForAgent } from '../../api/end-for-agent';
 import { HailtreeError } from '../../base/errors';
 import { readMessage } from '../agents/incoming';
 import { linkAgent, nameFor } from '../agents/link';
-import type { Bridge } from '../bridge';
+import { type Bridge, mayShow } from '../bridge';
 import { preview } from '../post';
 
 /** Types a reply to an alert into that alert's terminal session. The runner refuses what the CLI would run. */
@@ -51,8 +51,8 @@ async function readReply(bridge: Bridge, message: APIMessage): Promise<{ session
   return { sessionId: alert.session, text };
 }
 
-export function requireSharing({ config }: Bridge): void {
-  if (config.value.settings.shareSessions) return;
+export function requireSharing(bridge: Bridge): void {
+  if (mayShow(bridge, 'transcript')) return;
   throw new HailtreeError(
     'discord-not-shared',
     'Terminal sessions are not shared with Discord. Turn on `hailtree.discord.shareSessions`, or add `--share-sessions` to `hailtree serve`.',

@@ -1,13 +1,15 @@
 import { createHash } from 'node:crypto';
 import { ButtonStyle } from 'discord.js';
-import type { Agent } from '../../api/agents';
+import { deletionText } from '../../api/agent-labels';
+import type { Agent, Deletion } from '../../api/agents';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { abbreviateHome, resolvePath } from '../../base/paths';
 import { linkAgent, whereItWorks } from '../agents/link';
 import type { Bridge } from '../bridge';
 import { type Control, replyOf } from '../interactions';
-import { button, listPosts, row } from '../post';
+import { button, listPosts, type Post, row } from '../post';
 import { literal } from '../text/markdown';
+import { MESSAGE_LIMIT } from '../text/split';
 import type { Choice, Command } from './command';
 
 const STATE_MARKS: Record<Agent['state'], string> = { idle: '⚪', working: '🟢', waiting: '🔴', held: '⏸️' };
@@ -72,11 +74,11 @@ export const AGENT_COMMANDS = [
         keepMemory ? 'keep' : 'all',
       );
       return {
-        content: [
+        ...deletionPost(
           `Delete **${name}**? This cannot be undone.`,
-          ...list('Removed', [...removed, ...channel]),
-          ...list('Kept', kept),
-        ].join('\n'),
+          { removed: [...removed, ...channel], kept },
+          true,
+        ),
         rows: [row(confirm, button('Cancel', ButtonStyle.Secondary, 'delete'))],
       };
     },
@@ -110,7 +112,7 @@ export function confirmDeletion({ runner, server }: Bridge): Control {
     }
     const channelId = server.channelOf(name);
     const { kept } = await runner.call('agent/delete', { name, keepMemory: memory === 'keep' });
-    await interaction.editReply(replyOf({ content: [`**${name}** is deleted.`, ...list('Kept', kept)].join('\n') }));
+    await interaction.editReply(replyOf(deletionPost(`**${name}** is deleted.`, { removed: [], kept }, false)));
     if (channelId) await server.deleteChannel(channelId);
   };
 }
@@ -146,10 +148,16 @@ async function trustedFolder(bridge: Bridge, typed: string): Promise<string> {
   if (choice) return choice.folder;
   throw new HailtreeError(
     'folder-not-trusted',
-    'That is not a folder that you agreed to on the machine. Take one of the suggestions, or first make an agent there with New Agent or `hailtree agent create`.',
+    'That is not a folder that you agreed to on the machine. Take one of the suggestions, or first add it there with Trust Folder for Agents or `hailtree trust add`.',
   );
 }
 
-function list(heading: string, items: string[]): string[] {
-  return items.length > 0 ? [`${heading}:`, ...items.slice(0, 8).map((item) => `- ${literal(item, 150)}`)] : [];
+/** Nothing is cut: a list that does not fit comes as a file. */
+function deletionPost(heading: string, deletion: Deletion, isPlan: boolean): Post {
+  const whole = (line: string): string => literal(line, MESSAGE_LIMIT);
+  const escaped = { removed: deletion.removed.map(whole), kept: deletion.kept.map(whole) };
+  const content = `${heading}\n${deletionText(escaped, isPlan, '- ')}`.trim();
+  if (content.length <= MESSAGE_LIMIT) return { content };
+  const file = { name: 'deletion.txt', text: deletionText(deletion, isPlan) };
+  return { content: `${heading}\n**The file lists what goes and what stays.**`, file };
 }

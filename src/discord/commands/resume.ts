@@ -4,7 +4,7 @@ import { formatAge } from '../../conversation/labels';
 import { HistoryClient } from '../../history/client';
 import { nameFor } from '../agents/link';
 import { placeNames } from '../attention/describe';
-import type { Bridge } from '../bridge';
+import { type Bridge, mayShow } from '../bridge';
 import { type Control, replyOf } from '../interactions';
 import { button, row } from '../post';
 import { announce } from './agents';
@@ -26,7 +26,7 @@ export function resumeCommand(bridge: Bridge): { command: Command; control: Cont
       .filter(({ sessionId }) => !agents.some((agent) => agent.sessionId === sessionId))
       .map(({ sessionId, title, cwd, branch, modified }) => {
         const age = `${formatAge(Date.now() - Date.parse(modified))} ago`;
-        const label = (config.value.settings.shareSessions && title) || sessionId.slice(0, 8);
+        const label = (mayShow(bridge, 'transcript') && title) || sessionId.slice(0, 8);
         return { cwd, value: sessionId, name: [...placeNames({ cwd, branch }), age, label].join(' · ') };
       });
   }

@@ -1,7 +1,7 @@
 import { HailtreeError } from '../../base/errors';
 import { listSessions } from '../../sessions/list';
 import type { LiveSession } from '../../sessions/session';
-import { lastAnswer, placeNames, stateOf, timeAgo } from '../attention/describe';
+import { drivingAgent, lastAnswer, placeNames, stateOf, timeAgo } from '../attention/describe';
 import { requireSharing } from '../attention/reply';
 import { type Bridge, mayShow } from '../bridge';
 import { listPosts, markdownPosts } from '../post';
@@ -24,7 +24,7 @@ export const SESSION_COMMANDS = [
           session.origin === 'headless' && 'headless',
           session.since && timeAgo(session.since),
         ];
-        const title = mayShow(bridge, session) && session.title ? `\n-# ${literal(session.title)}` : '';
+        const title = mayShow(bridge, 'transcript') && session.title ? `\n-# ${literal(session.title)}` : '';
         return facts.filter(Boolean).join(' · ') + title;
       });
       const machine = `**${literal(settings.machineName)}**`;
@@ -48,8 +48,8 @@ export const SESSION_COMMANDS = [
       const sessions = await listSessions(bridge.config.value.context);
       const { session } = chosen(choices(bridge, sessions), options.getString('session', true)) ?? {};
       if (!session) throw new HailtreeError('session-not-found', 'No live session matches that. /sessions lists them.');
-      if (!session.agent) requireSharing(bridge);
-      const posts = markdownPosts((await lastAnswer(session)) ?? '', 'answer.md');
+      if (!drivingAgent(session)) requireSharing(bridge);
+      const posts = markdownPosts((await lastAnswer(bridge, session)) ?? '', 'answer.md');
       return posts.length > 0 ? posts : 'That session has not answered yet.';
     },
   },
@@ -57,7 +57,7 @@ export const SESSION_COMMANDS = [
 
 function choices(bridge: Bridge, sessions: LiveSession[]): (Choice & { session: LiveSession })[] {
   return sessions.map((session) => {
-    const name = [...placeNames(session), stateOf(session).text, mayShow(bridge, session) && session.title];
+    const name = [...placeNames(session), stateOf(session).text, mayShow(bridge, 'transcript') && session.title];
     return { session, name: name.filter(Boolean).join(' · '), value: session.sessionId ?? String(session.pid) };
   });
 }

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
-import { timeAgo } from '../../api/agent-labels';
-import type { Agent } from '../../api/agents';
+import { timeAgo, wasTakenBack } from '../../api/agent-labels';
+import type { Agent, Run } from '../../api/agents';
+import { sendOnce } from '../../api/send-once';
 import { abbreviateHome } from '../../base/paths';
 import { askTitle } from '../../conversation/ask-text';
 import type { RunStatus } from '../../conversation/events';
@@ -31,13 +32,23 @@ export async function sendMessage(host: Host, { name }: Agent): Promise<void> {
   host.requireTrust();
   const prompt = await vscode.window.showInputBox({ prompt: `Message to ${name}`, ignoreFocusOut: true });
   if (!prompt?.trim()) return;
-  await host.runner.call('run/send', { agent: name, prompt });
+  await sendOnce(host.runner, 'run/send', { agent: name, prompt }).catch(async (error: unknown) => {
+    await giveBack(name, [{ prompt, attachments: [] }]);
+    throw error;
+  });
   note(`Sent to ${name}`);
 }
 
 export async function stop(host: Host, { name }: Agent): Promise<void> {
   const ended = await host.runner.call('agent/stop', { name });
   note(ended.length > 0 ? `Stopped ${name}` : `${name} has nothing to stop`);
+  const typedHere = ended.filter(wasTakenBack);
+  if (typedHere.length > 0) await giveBack(name, typedHere);
+}
+
+/** Puts messages into the agent's message box. */
+async function giveBack(name: string, messages: Pick<Run, 'prompt' | 'attachments'>[]): Promise<void> {
+  await vscode.commands.executeCommand('hailtree.openAgent', { agent: { name } }, { messages });
 }
 
 export async function clear(host: Host, { name }: Agent): Promise<void> {
@@ -49,7 +60,7 @@ export async function clear(host: Host, { name }: Agent): Promise<void> {
 
 export async function compact(host: Host, agent: Agent): Promise<void> {
   host.requireTrust();
-  await host.runner.call('agent/compact', { name: agent.name });
+  await sendOnce(host.runner, 'agent/compact', { name: agent.name });
   await openPanel(agent);
 }
 
@@ -57,13 +68,16 @@ export async function showRuns(host: Host, agent: Agent): Promise<void> {
   const runs = await host.runner.call('run/list', { agent: agent.name, limit: SHOWN_RUNS });
   if (runs.length === 0) return void vscode.window.showInformationMessage(`${agent.name} has had no run yet.`);
   const items = runs.reverse().map((run) => ({
+    run,
     label: inert(oneLine(run.prompt, 80)) || 'Work in the background',
     description: `${run.status} · ${timeAgo(run.createdAt)} · from ${run.origin}`,
     detail: inert(oneLine([runFigures(run), run.error].filter(Boolean).join(' · '), 400)),
     iconPath: new vscode.ThemeIcon(RUN_ICONS[run.status]),
   }));
-  const options = { title: `Runs of ${agent.name}`, placeHolder: 'Newest first', matchOnDescription: true };
-  if (await pickOne(items, options)) await openPanel(agent);
+  const placeHolder = 'Newest first. A message that did not complete returns to the message box';
+  const options = { title: `Runs of ${agent.name}`, placeHolder, matchOnDescription: true };
+  const run = (await pickOne(items, options))?.run;
+  if (run) await giveBack(agent.name, run.endedAt && run.status !== 'completed' ? [run] : []);
 }
 
 /** Lists the open asks, and leads to the card on which the chosen one is shown whole and answered. */

@@ -6,6 +6,7 @@ import * as conversation from './conversation';
 import { deleteAgent } from './delete';
 import { forkAgent, newAgent, type NewAgentRequest } from './new-agent';
 import * as options from './options';
+import { manageTrustedFolders, trustFolder } from './trust';
 import { AgentsView } from './view';
 
 type Action = (host: Host, agent: Agent) => unknown;
@@ -34,6 +35,8 @@ export function registerAgents(host: Host): void {
   host.command('hailtree.refreshAgents', () => view.load(host.runner));
   host.command('hailtree.newAgent', (request?: NewAgentRequest) => newAgent(host, request));
   host.command('hailtree.showAsks', () => conversation.showAsks(host));
+  host.command('hailtree.trustFolder', () => trustFolder(host));
+  host.command('hailtree.manageTrustedFolders', () => manageTrustedFolders(host));
   for (const [id, question, action] of AGENT_COMMANDS) {
     host.command(`hailtree.${id}`, async (target?: AgentTarget) =>
       action(host, await pickAgent(host, target, question)),

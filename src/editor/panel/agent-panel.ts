@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { wasTakenBack } from '../../api/agent-labels';
 import type { Agent, Run } from '../../api/agents';
 import { coalesce } from '../../base/coalesce';
 import { errorMessage } from '../../base/errors';
@@ -9,9 +10,9 @@ import { oneLine } from '../../conversation/safe-text';
 import { gitFacts } from '../../sessions/git';
 import type { Action, FromPage, Header } from '../../webview/messages';
 import type { Host } from '../host';
-import { Composer } from './composer';
+import { Composer, type Returned } from './composer';
 import type { Page } from './page';
-import { runEndsFor } from './past-runs';
+import { runEndsFor, runsOfConversation } from './past-runs';
 import { SHOW_NOTHING, TranscriptFeed } from './transcript-feed';
 
 /** How many earlier runs get their line of time, tokens and cost. */
@@ -76,6 +77,11 @@ export class AgentPanel {
     this.composer.insert({ text, files: [] });
   }
 
+  /** Puts a message that did not run back into the draft. */
+  takeBack(message: Returned): void {
+    this.composer.takeBack(message);
+  }
+
   private async handle(message: FromPage): Promise<unknown> {
     const { name } = this;
     const { runner } = this.host;
@@ -93,9 +99,8 @@ export class AgentPanel {
       }
       case 'stop': {
         // Stopping also withdraws the queue. What was typed here goes back into the message box.
-        const typedHere = new Set(this.queue.filter(({ origin }) => origin === 'editor').map(({ runId }) => runId));
         const ended = await runner.call('agent/stop', { name });
-        return ended.forEach((run) => typedHere.has(run.runId) && this.composer.takeBack(run));
+        return ended.filter(wasTakenBack).forEach((run) => this.takeBack(run));
       }
       case 'withdraw': {
         // The same call would stop a message that has begun to run since the click.
@@ -134,11 +139,11 @@ export class AgentPanel {
     const runs = await runner.call('run/list', { agent: name, limit: PAST_RUNS });
     if (page.owned.isDisposed) return;
     const streamed = new Set(waiting.flatMap((event) => (event.type === 'run-end' ? event.run.runId : [])));
-    const annotate = runEndsFor(runs.filter((run) => run.sessionId === agent.sessionId && !streamed.has(run.runId)));
+    const annotate = runEndsFor(runsOfConversation(runs, agent.sessionId).filter((run) => !streamed.has(run.runId)));
     if (transcript && statOf(transcript.path)) {
       this.feed = new TranscriptFeed(page, transcript.path, { end: transcript.end, annotate });
     }
-    const earlier = (await this.feed?.open()) ?? SHOW_NOTHING;
+    const earlier = (await this.feed?.open()) ?? { ...SHOW_NOTHING, events: annotate({ events: [], start: 0 }) };
     page.post({ ...earlier, events: [...earlier.events, ...this.admit(waiting)] });
     if (this.stream === waiting) this.stream = 'shown';
   }

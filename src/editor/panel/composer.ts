@@ -1,15 +1,20 @@
+import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import type { Run } from '../../api/agents';
+import type { Message, Run } from '../../api/agents';
+import { isRunnerGone, sendOnce } from '../../api/send-once';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { Serial } from '../../base/serial';
 import { statOf } from '../../base/small-files';
+import { attachedName } from '../../conversation/labels';
 import { exceededLimit } from '../../conversation/limits';
 import type { Draft, FromPage } from '../../webview/messages';
 import type { Host } from '../host';
 import { Completer } from './completer';
 import { draftFolder, keepPasted, readDraft, removePasted, saveDraft } from './drafts';
 import type { Page } from './page';
+
+export type Returned = Pick<Run, 'prompt' | 'attachments'>;
 
 /** The editor's half of the message box: the saved draft, attachments, completion and sending. */
 export class Composer {
@@ -19,6 +24,8 @@ export class Composer {
   private readonly work = new Serial();
   /** What waits to be inserted until the page is ready. */
   private early: Draft[] | undefined = [];
+  /** A message that the runner may have, though it never said so. Sent again, it keeps its key and so runs once. */
+  private unconfirmed: { message: string; key: string } | undefined;
 
   constructor(
     private readonly host: Host,
@@ -37,7 +44,7 @@ export class Composer {
   }
 
   /** Puts a withdrawn message back into the box. */
-  takeBack({ prompt, attachments }: Run): void {
+  takeBack({ prompt, attachments }: Returned): void {
     this.attach(
       attachments.filter((file) => statOf(file)),
       prompt,
@@ -95,13 +102,20 @@ export class Composer {
       host.requireTrust();
       if (draft.text.trim() === '/clear' && attachments.length === 0)
         await host.runner.call('agent/clear', { name: agent });
-      else await host.runner.call('run/send', { agent, prompt: draft.text.trimEnd(), attachments });
+      else await this.queue({ agent, prompt: draft.text.trimEnd(), attachments });
     } catch (error) {
-      this.insert(draft, `Not sent. ${errorMessage(error)}`);
+      this.insert(draft, `${isRunnerGone(error) ? 'Perhaps not sent' : 'Not sent'}. ${errorMessage(error)}`);
       return saveDraft(folder, draft);
     }
     saveDraft(folder, { text: '', files: [] });
     await removePasted(folder, (file) => attachments.some((sent) => sent.path === file));
+  }
+
+  private async queue(message: Message): Promise<void> {
+    const text = JSON.stringify(message);
+    if (this.unconfirmed?.message !== text) this.unconfirmed = { message: text, key: randomUUID() };
+    await sendOnce(this.host.runner, 'run/send', { ...message, key: this.unconfirmed.key });
+    this.unconfirmed = undefined;
   }
 
   private async paste(name: string, bytes: Uint8Array): Promise<void> {
@@ -118,7 +132,7 @@ export class Composer {
     let problem: string | undefined;
     for (const file of paths) {
       const stats = statOf(file);
-      const attachment = { name: path.basename(file), path: file, bytes: stats?.size ?? 0 };
+      const attachment = { name: attachedName(file), path: file, bytes: stats?.size ?? 0 };
       const refusal = stats?.isFile()
         ? exceededLimit(0, [attachment])
         : `${attachment.name} is not a file. To point to a folder, name it with @.`;

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Host } from '../host';
 import { type AgentTarget, pickAgent } from '../pick-agent';
+import type { Returned } from './composer';
 import type { Panels, TranscriptRequest } from './panels';
 import { quoteSelection } from './selection';
 
@@ -12,9 +13,11 @@ export function registerPanel(host: Host): void {
   const panels = (): Promise<Panels> =>
     (loading ??= import('./panels').then(({ Panels }) => new Panels(host, VIEW_TYPE)));
 
-  host.command('hailtree.openAgent', async (target?: AgentTarget) => {
-    const { name } = await pickAgent(host, target, 'Open which agent?');
-    (await panels()).openAgent(name);
+  host.command('hailtree.openAgent', async (target?: AgentTarget, returned?: { messages?: Returned[] }) => {
+    // Text comes back also when the runner cannot be reached.
+    const { name } = (returned?.messages && target?.agent) || (await pickAgent(host, target, 'Open which agent?'));
+    const panel = (await panels()).openAgent(name);
+    for (const message of returned?.messages ?? []) panel.takeBack(message);
   });
   host.command('hailtree.openTranscript', async (request: TranscriptRequest) =>
     (await panels()).openTranscript(request),

@@ -35,11 +35,12 @@ export class Panels {
   }
 
   /** With `text`, it opens beside the editor and adds the text to the draft. */
-  openAgent(name: string, text?: string): void {
+  openAgent(name: string, text?: string): AgentPanel {
     const column = text === undefined ? vscode.ViewColumn.Active : vscode.ViewColumn.Beside;
     const panel = this.agentPanel(name) ?? this.addAgent(this.create(column), name);
     panel.page.panel.reveal();
     panel.compose(text ?? '');
+    return panel;
   }
 
   openTranscript({ session = {}, match, offset }: TranscriptRequest = {}): void {

@@ -46,7 +46,9 @@ function fitsQuickPick(ask: Ask): boolean {
   const lines = [...text.split('\n'), ...ask.rules];
   // A character beyond Latin may be twice as wide.
   const isNarrow = (line: string): boolean => line.replace(/[\t\u0250-\uffff]/g, '__').length <= MAX_COLUMNS;
-  return ask.kind === 'permission' && language !== 'diff' && lines.length <= MAX_LINES && lines.every(isNarrow);
+  // A quick pick starts on Allow, and has no room for a warning.
+  const isPlain = ask.kind === 'permission' && !ask.warning && !ask.defaultToNo;
+  return isPlain && language !== 'diff' && lines.length <= MAX_LINES && lines.every(isNarrow);
 }
 
 async function answerBriefly(host: Host, session: LiveSession, ask: Ask): Promise<void> {

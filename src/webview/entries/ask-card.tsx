@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { memo } from 'preact/compat';
 import { useMemo, useRef, useState } from 'preact/hooks';
-import { askText, askTitle, fieldsText } from '../../conversation/ask-text';
+import { askText, askTitle, askWarning, fieldsText } from '../../conversation/ask-text';
 import { type Answer, type Ask, questionsOf, type Settlement } from '../../conversation/asks';
 import { diffOf, editOf } from '../../conversation/edits';
 import { settlementLabel, toolSubject } from '../../conversation/labels';
@@ -46,6 +46,11 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
   // The second click of a double click could land on the next ask, which appears in the same place.
   const onClick = (decision: Answer['decision']) => (event: MouseEvent) => event.detail < 2 && answer(decision);
   const edit = useMemo(() => editOf(ask.tool, ask.input), [ask]);
+  const deny = (
+    <button class={ask.defaultToNo ? 'primary' : 'secondary'} disabled={isSent} onClick={onClick('deny')}>
+      Deny
+    </button>
+  );
 
   return (
     <section ref={card} class="ask" role="group" aria-label={`Needs your answer: ${askTitle(ask)}`}>
@@ -66,8 +71,14 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
       ) : (
         <AskInput ask={ask} />
       )}
+      <Warning ask={ask} />
       <div class="buttons">
-        <button class="primary" disabled={isSent || !isComplete} onClick={onClick('allow')}>
+        {ask.defaultToNo && deny}
+        <button
+          class={ask.defaultToNo ? 'secondary' : 'primary'}
+          disabled={isSent || !isComplete}
+          onClick={onClick('allow')}
+        >
           {questions.length > 0 ? 'Answer' : 'Allow'}
         </button>
         {ask.rules.length > 0 && (
@@ -75,9 +86,7 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
             Always allow
           </button>
         )}
-        <button class="secondary" disabled={isSent} onClick={onClick('deny')}>
-          Deny
-        </button>
+        {!ask.defaultToNo && deny}
         <input
           type="text"
           aria-label="Reason for denying"
@@ -116,6 +125,7 @@ export function SettledAsk({ ask, settlement }: { ask: Ask; settlement: Settleme
   return (
     <Fold class="settled muted" label={label}>
       <AskInput ask={ask} />
+      <Warning ask={ask} />
     </Fold>
   );
 }
@@ -152,6 +162,17 @@ const AskInput = memo(({ ask }: { ask: Ask }): VNode => {
     </>
   );
 });
+
+function Warning({ ask }: { ask: Ask }): VNode | null {
+  const warning = askWarning(ask);
+  if (!warning) return null;
+  return (
+    <p class="warning">
+      <Icon name="warning" />
+      <span>{warning}</span>
+    </p>
+  );
+}
 
 function Fields({ fields }: { fields: Record<string, unknown> }): VNode | null {
   const text = revealInvisible(fieldsText(fields)).replace(/^description: /, '');
