@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { VERSION } from '../../src/base/version';
 import { tool } from '../support/mock-api';
-import { agentPage } from '../support/panel';
+import { agentPage, openAgent } from '../support/panel';
 import { useSandbox } from '../support/sandbox';
 import { eventually, waitFor } from '../support/wait';
 import { openWorkbench } from '../support/workbench';
@@ -65,7 +65,66 @@ describe('agents in the editor', () => {
     await quickInput()
       .getByText(/^stopped · .* · from editor$/)
       .click();
-    await quickInput().waitFor({ state: 'hidden' });
+    const message = window.webview().getByRole('textbox', { name: 'Message' });
+    await eventually(async () => assert.equal(await message.inputValue(), 'Look around'));
+  });
+
+  it("shows Claude Code's warning on a card, with Deny first, where a quick pick would start on Allow", async () => {
+    await runner.call('run/send', { agent: 'scout', prompt: tool('Bash', { command: 'rmdir ~' }) });
+    await shows('scout', ['bell-dot', 'waiting: permission']);
+    await menu('scout', 'Resume Agent');
+    const card = window.webview().getByRole('group', { name: 'Needs your answer' });
+    await card.getByText(/^Dangerous rm/).waitFor();
+    assert.deepEqual(await card.locator('.buttons button').allTextContents(), ['Deny', 'Allow']);
+    assert.equal(await card.locator('button.primary').textContent(), 'Deny');
+    await press(card, 'Deny');
+    await shows('scout', ['hubot', 'idle']);
+  });
+
+  it('holds a message for broken settings, and gives it back on Stop with its attachment', async () => {
+    const { settingsFile } = await agent('code-prufer');
+    fs.writeFileSync(settingsFile, '{');
+    await box.hailtree(['run', 'code-prufer', 'Could not start']);
+    await window.runCommand('View: Close All Editors');
+    const attachments = [{ name: 'notes.txt', base64: 'YQ==' }];
+    await (
+      await box.connect('editor')
+    ).call('run/send', { agent: 'code-prufer', prompt: 'Typed with care', attachments });
+    await shows('code-prufer', ['debug-pause', 'held, 1 queued · shop']);
+    await menu('code-prufer', 'Stop Agent');
+
+    const page = await agentPage(window, 'code-prufer');
+    const message = page.getByRole('textbox', { name: 'Message' });
+    await eventually(async () => assert.equal(await message.inputValue(), 'Typed with care'));
+    await page.getByRole('button', { name: 'Remove notes.txt', exact: true }).waitFor();
+    await page.getByRole('log').getByText('Could not start').waitFor();
+    await message.press('Enter');
+    await page.getByText('Queued messages go on once that is mended').waitFor();
+    fs.writeFileSync(settingsFile, '{}');
+    await shows('code-prufer', ['hubot', 'idle · shop']);
+
+    await window.runCommand('View: Close All Editors');
+    const reopened = await openAgent(window, 'code-prufer');
+    await eventually(async () =>
+      assert.match(
+        await reopened.getByRole('log').innerText(),
+        /Could not start[^]*not valid JSON[^]*Typed with care[^]*ok/,
+      ),
+    );
+  });
+
+  it('lists the trusted folders, takes one off and adds it again', async () => {
+    const trusted = (expected) =>
+      eventually(async () => assert.deepEqual(await runner.call('folder/trusted'), expected));
+    await window.runCommand('Hailtree: Manage Trusted Folders');
+    await window.pick(project);
+    await press(window.dialog(), 'Stop Trusting');
+    await window.notification('until they are deleted: code-prufer').waitFor();
+    await trusted([]);
+    await window.runCommand('Hailtree: Trust Folder for Agents…');
+    await quickInput().getByText('.git', { exact: true }).waitFor();
+    await press(quickInput(), 'Trust');
+    await trusted([project]);
   });
 
   it('changes permissions, model and budget', async () => {
@@ -109,6 +168,15 @@ describe('agents in the editor', () => {
     await press(window.dialog(), 'Delete');
     await shows('twin', undefined);
     assert.ok(!fs.existsSync(workspace));
+  });
+
+  it('puts a long list into an editor before it deletes', async () => {
+    const { workspace } = await box.json(['agent', 'create', 'hoarder']);
+    for (let n = 0; n < 200; n++) box.write(path.join(workspace, `finding-${n}.md`), '');
+    await menu('hoarder', 'Delete Agent');
+    await window.page.locator('.view-line', { hasText: 'finding-10.md' }).waitFor();
+    await press(window.notification('Delete hoarder?'), 'Delete');
+    await shows('hoarder', undefined);
   });
 
   it('installs the shell command', async () => {

@@ -207,7 +207,7 @@ describe("a session's row actions", () => {
 
   it('says why git cannot list changes', async () => {
     await assert.rejects(listChanges(box.folder('plain'), box.env), /not a git repository/);
-    await assert.rejects(listChanges(box.home, { ...box.env, PATH: box.folder('empty') }), { code: 'git-not-found' });
+    await assert.rejects(listChanges(box.home, { ...box.env, PATH: box.folder('empty') }), { code: 'no-git' });
   });
 
   it('gives a resume command that a shell takes as it is meant', async function () {

@@ -55,6 +55,41 @@ describe('agents in the shell', () => {
       assert.match(stdout, /^Created apart in .*, on the branch \S+\.\n/);
     });
 
+    it('agrees to no folder for an agent that could not be made, and manages the list', async () => {
+      const before = await box.json(['trust', 'list']);
+      await refused(['agent', 'create', 'x', '--folder', '~', '--worktree', '--trust'], 1, /needs a git repository/);
+      assert.deepEqual(await box.json(['trust', 'list']), before);
+
+      const cwd = box.folder('agreed');
+      assert.deepEqual(await box.json(['trust', 'add', '.'], { cwd }), [...before, cwd].sort());
+      await box.json(['agent', 'create', 'below', '--folder', box.folder('agreed/below')]);
+      await refused(['trust', 'remove', 'below'], 1, /trusted as a part of .*agreed\. Remove that one/, { cwd });
+      assert.match((await box.hailtree(['trust', 'remove', `${cwd}/`])).stdout, /no longer trusted.*until.*: below/);
+      await refused(['agent', 'create', 'x', '--folder', cwd], 1, /--trust/);
+      await refused(['trust', 'remove', cwd], 1, /not a trusted folder/);
+      await refused(['trust', 'add', path.join(cwd, 'missing')], 1, /does not exist/);
+      await refused(['trust', 'add', ''], 2, /empty/);
+      await box.json(['agent', 'delete', 'below', '--yes']);
+
+      await box.json(['trust', 'add', cwd]);
+      fs.rmSync(cwd, { recursive: true });
+      assert.deepEqual(await box.json(['trust', 'remove', cwd]), before);
+      await assert.rejects((await box.connect('discord')).call('folder/trust', { folder: box.home }), {
+        code: 'not-from-discord',
+      });
+    });
+
+    it('fails a run at once without a CLI, and holds one that is detached', async () => {
+      const env = { CLAUDE_PATH: path.join(box.root, 'no-claude') };
+      await refused(['run', 'bot', 'waited for'], 1, /no-claude does not exist/, { env });
+      await box.json(['run', 'bot', 'detached', '--detach'], { env });
+      await waitFor('the hold', async () => /no-claude/.test((await box.json(['agent', 'show', 'bot'])).heldBecause));
+      assert.deepEqual(
+        (await box.json(['stop', 'bot'])).map(({ prompt }) => prompt),
+        ['detached'],
+      );
+    });
+
     it('changes only the options that are named', async () => {
       const update = async (...flags) => {
         const { permissions, model, dailyBudgetUsd, bare } = await box.json(['agent', 'update', 'here', ...flags]);
@@ -328,6 +363,34 @@ describe('agents in the shell', () => {
       await pane.waitForText(/done\n.* tokens .*\nexit 0/);
       assert.match(fs.readFileSync(bot.settingsFile, 'utf8'), /touch always/);
       assert.match(lastMessage(), /Use the other folder/);
+    });
+
+    it("shows Claude Code's warning, and takes no single key for a yes", async () => {
+      const pane = onTerminal(['run', 'bot', tool('Bash', { command: 'rmdir ~' })]);
+      await pane.waitForText(/rmdir ~\nWarning: Dangerous rm/);
+      assert.match((await box.hailtree(['asks'])).stdout, /Warning: Dangerous rm.*\n.* deny .*\n.* allow\n$/);
+      const [{ warning, defaultToNo, rules }] = await box.json(['asks']);
+      assert.deepEqual([/^Dangerous rm/.test(warning), defaultToNo, rules], [true, true, []]);
+      await reply(pane, 'Enter for no:', 'y');
+      await pane.waitForText(/no: y\n.*for no:/);
+      pane.keys('Enter');
+      await pane.waitForText('exit 0');
+      assert.deepEqual(
+        (await lastRun()).asks.map(({ outcome }) => outcome),
+        ['deny'],
+      );
+    });
+
+    it('opens an agent with its own login, whatever CLAUDE_CONFIG_DIR is here', async () => {
+      const shim = box.write('telling/claude', '#!/bin/sh\necho "config: ${CLAUDE_CONFIG_DIR-unset}"\n');
+      fs.chmodSync(shim, 0o755);
+      const opened = { unnamed: [undefined, 'unset'], named: [box.configDir, box.configDir] };
+      for (const [name, [CLAUDE_CONFIG_DIR, expected]] of Object.entries(opened)) {
+        await box.json(['agent', 'create', name], { env: { CLAUDE_CONFIG_DIR } });
+        await box.json(['run', name, 'hello']);
+        const line = `export CLAUDE_PATH='${shim}'; ${CLAUDE_CONFIG_DIR ? 'env -u CLAUDE_CONFIG_DIR' : 'CLAUDE_CONFIG_DIR=/other'} "$@"`;
+        await onTerminal(['agent', 'open', name], line).waitForText(`config: ${expected}\n`);
+      }
     });
 
     it('puts questions one by one', async () => {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { runEndsFor } from '../../src/editor/panel/past-runs';
+import { runEndsFor, runsOfConversation } from '../../src/editor/panel/past-runs';
 import { rank } from '../../src/editor/panel/rank';
 import { complete, mentionAt } from '../../src/webview/composer/mention';
 import { fromPageSchema, toPageSchema } from '../../src/webview/messages';
@@ -58,5 +58,19 @@ describe("earlier runs' ends", () => {
       'A',
       'end a',
     ]);
+  });
+
+  it('come with the message of a run that never reached the transcript', () => {
+    const failed = (runId, time) => ({ runId, prompt: runId, status: 'failed', startedAt: time, endedAt: time });
+    const runs = [failed('first', '1'), { ...failed('written', '2'), endedAt: '4' }, failed('last', '5')];
+    const events = runEndsFor(runs)({ events: [{ type: 'prompt', id: 'written', at: '3' }], start: 0 });
+    const order = events.map((event) => event.id ?? `end ${event.run.runId}`);
+    assert.deepEqual(order, ['first', 'end first', 'written', 'end written', 'last', 'end last']);
+  });
+
+  it('are those since the last conversation, with or without a session', () => {
+    const runs = [null, 'old', null, 'new', null].map((sessionId, index) => ({ sessionId, index }));
+    const indices = (sessionId) => runsOfConversation(runs, sessionId).map(({ index }) => index);
+    assert.deepEqual([indices('new'), indices(null)], [[2, 3, 4], [4]]);
   });
 });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
-import { askFields } from '../../src/claude/permission';
+import { askFields, permissionDecision } from '../../src/claude/permission';
 import { SpendMeter } from '../../src/claude/spend-meter';
 import { StreamClient } from '../../src/claude/stream-client';
 import { StreamReader } from '../../src/claude/stream-reader';
@@ -87,6 +87,25 @@ describe("the CLI's stream", () => {
     const givesUp = (frame) => reader.read(frame).some(({ type }) => type === 'key-refused');
     const frames = [refusal, FRAMES[1], refusal, FRAMES.at(-1), refusal, refusal];
     assert.deepEqual(frames.map(givesUp), [false, false, false, false, false, true]);
+  });
+
+  it("keeps what the CLI says of a request's danger", () => {
+    const { request } = FRAMES[5];
+    const check = (flags, expected) => {
+      const { warning, defaultToNo, rules } = askFields({ ...request, ...flags });
+      assert.deepEqual([warning?.slice(0, 21) ?? null, defaultToNo, rules.length], expected);
+    };
+    check({}, [null, false, 1]);
+    check({ decision_reason: '\x1b[31mOutside the folder\x1b[0m' }, ['Outside the folder', false, 1]);
+    check({ default_to_no: true }, [null, true, 1]);
+    check({ suppress_always_allow_rule: true }, [null, false, 0]);
+    check({ requires_user_interaction: true }, ['Claude Code wants a p', true, 0]);
+    check({ requires_user_interaction: true, tool_name: 'AskUserQuestion' }, [null, false, 0]);
+    const hook = { hook_event_name: 'PermissionRequest', tool_name: 'Bash' };
+    check(hook, [null, false, 1]);
+    check({ ...hook, permission_suggestions: [] }, ['Claude Code offers no', true, 0]);
+    const decision = permissionDecision({ ...request, suppress_always_allow_rule: true }, { outcome: 'always' });
+    assert.equal(decision.updatedPermissions, undefined);
   });
 
   it('sees no usage limit while extra usage serves the requests', () => {

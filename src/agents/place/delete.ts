@@ -92,7 +92,6 @@ export async function planDeletion(
       },
     },
     files: [
-      ...activityItems(activity),
       ...workspaceItems(agent, userOf),
       ...(await placeItems(agent, userOf, paths, { env, signal })),
       ...sessions.map((session) => sessionItem(agent, session, open, kept)),
@@ -108,6 +107,7 @@ export async function planDeletion(
           }
         : { text: hasMemory ? `Its memory in ${memory}` : undefined, erases: [memory] },
       { remove: () => removeIfEmpty(projectDir(agent.configDir, agent.cwd)) },
+      ...activityItems(activity),
     ],
   };
 }
@@ -183,9 +183,9 @@ async function placeItems(
     if (unique.length > 0) await spare(unique, worktree, target);
     await removeWorktree(worktree, git);
   };
-  const removal = { text: names.length > 0 ? `${text}, with what git ignores there: ${listed(names)}` : text, remove };
-  const copies = `In ${target}, a copy of ${counted(unique.length, 'ignored file')} that may exist nowhere else`;
-  return unique.length > 0 ? [removal, { text: copies }] : [removal];
+  const copies = `, after copying ${counted(unique.length, 'file')} that may exist nowhere else to ${target}`;
+  const loss = names.length > 0 ? `, with what git ignores there: ${listed(names)}` : '';
+  return [{ text: text + (unique.length > 0 ? copies : '') + loss, remove }];
 }
 
 /** What a folder holds, by name. */

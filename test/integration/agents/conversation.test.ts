@@ -150,6 +150,14 @@ describe("an agent's conversation", () => {
     assert.equal(agents.payloads('agent/reset').length, 2);
   });
 
+  it('compacts once for a key that is repeated', async () => {
+    const agent = await agents.create();
+    await agents.complete(agent, 'something to compact');
+    const compact = () => agents.call('agent/compact', { name: agent.name, key: 'once' });
+    const first = await agents.ended(await compact());
+    assert.deepEqual(await compact(), first);
+  });
+
   it('remembers after the runner was stopped and the CLI swept its transcript', async () => {
     const agent = await agents.create();
     const first = await agents.complete(agent, 'hazel');

@@ -2,28 +2,16 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { DeletionJournal } from '../../../src/agents/place/erase';
+import { agentFolders } from '../../../src/agents/records';
 import { openDatabase } from '../../../src/base/sqlite';
 import { projectDir } from '../../../src/claude/config-dir';
-import { descendantsOf, isAlive, signal } from '../../support/processes';
+import { isAlive, signal } from '../../support/processes';
 import { waitFor } from '../../support/wait';
 import { ALLOW_BASH, assertFailed, bash, ENDLESS, itOnUnix, useAgents } from './support';
 
 describe('agents through crashes', () => {
   const { box, agents } = useAgents();
   const callsFor = (mark) => box.api.requests.filter(({ prompt, step }) => prompt.includes(mark) && step === 0).length;
-
-  /** Kills the runner and connects to the next. Returns the processes that were below the last one. */
-  async function killRunner() {
-    const pid = box.runnerPid();
-    // Stopped, it starts no process that the list would miss.
-    signal(pid, 'SIGSTOP');
-    const left = descendantsOf(pid);
-    left.forEach((each) => box.adopt(each));
-    signal(pid, 'SIGKILL');
-    await agents.client.closed;
-    await agents.connect();
-    return left;
-  }
 
   /** How far a run has come: its prompt, and how to wait for that point. */
   const POINTS = {
@@ -44,7 +32,7 @@ describe('agents through crashes', () => {
       const cut = await agents.send(agent, `cut-${agent.name} ${prompt}`);
       const queued = await agents.send(agent, `queued-${agent.name}`);
       await reach(cut);
-      const left = await killRunner();
+      const left = await agents.killRunner();
 
       // A message that had not started is still owed, and is then ended here.
       const { status } = await agents.call('run/stop', cut);
@@ -56,6 +44,31 @@ describe('agents through crashes', () => {
       await waitFor('the processes of the last runner to end', () => !left.some(isAlive));
     });
   }
+
+  itOnUnix("runs a queued message in its sender's environment, which is on disk for just that long", async () => {
+    const agent = await agents.create({ settings: ALLOW_BASH });
+    box.write(path.join(agent.cwd, 'which.sh'), 'echo "$DATABASE,$ONLY_LATER" >> used');
+    await agents.streaming(await agents.send(agent, ENDLESS));
+    const send = (DATABASE) =>
+      box.json(['run', agent.name, bash('sh which.sh'), '--detach'], {
+        env: { DATABASE, DISCORD_TOKEN: 'bot-secret' },
+      });
+    const queued = [await send('staging'), await send('withdrawn'), await send('testing')];
+    await agents.call('run/stop', queued[1]);
+    const { environments } = agentFolders(box.paths, agent.name);
+    const stored = () => fs.readdirSync(environments).map((name) => path.join(environments, name));
+    assert.deepEqual(
+      stored().map((file) => fs.statSync(file).mode & 0o777),
+      [0o600, 0o600],
+    );
+    assert.ok(!stored().some((file) => fs.readFileSync(file, 'utf8').includes('bot-secret')));
+    box.write(path.join(environments, 'left-by-a-crash.json'), '{}');
+
+    await agents.killRunner({ DATABASE: 'production', ONLY_LATER: 'leaked', ANTHROPIC_API_KEY: undefined });
+    await agents.ended(queued[2]);
+    assert.equal(fs.readFileSync(path.join(agent.cwd, 'used'), 'utf8'), 'staging,\ntesting,\n');
+    assert.deepEqual(stored(), []);
+  });
 
   itOnUnix('withdraws the ask of a CLI that is killed, and goes on with the queue', async () => {
     const agent = await agents.create();
@@ -100,7 +113,7 @@ describe('agents through crashes', () => {
   itOnUnix('keeps to a daily budget across a restart', async () => {
     const agent = await agents.create({ dailyBudgetUsd: 0.05 });
     await agents.run(agent, '<<usage 100000 1000>>');
-    await killRunner();
+    await agents.killRunner();
     assertFailed(await agents.run(agent, 'over the budget'), 'daily-budget', /\$0\.05.*after midnight/);
     assert.equal(callsFor('over the budget'), 0);
     await agents.call('agent/update', { name: agent.name, dailyBudgetUsd: null });
@@ -136,7 +149,7 @@ describe('agents through crashes', () => {
       const database = openDatabase(box.paths.database);
       database.prepare('DELETE FROM agents WHERE name = ?').run(deleted.name);
       database.close();
-      await killRunner();
+      await agents.killRunner();
     }
     assert.deepEqual([fs.existsSync(deleted.workspace), fs.existsSync(spared.workspace)], [false, true]);
   });
@@ -151,7 +164,7 @@ describe('agents through crashes', () => {
       path.join(run, 'check-a1b2c3', 'settings.json'),
       path.join(home, 'agents', agent.name, '.claude', `.settings.json.${gone}.tmp`),
     ].map((file) => box.write(file, 'half'));
-    await killRunner();
+    await agents.killRunner();
     assert.deepEqual(drafts.filter(fs.existsSync), []);
   });
 });

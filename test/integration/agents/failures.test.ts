@@ -2,10 +2,18 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { descendantsOf, isAlive, signal } from '../../support/processes';
 import { waitFor } from '../../support/wait';
-import { ALLOW_BASH, assertFailed, bash, ENDLESS, itOnUnix, refuses, useAgentsInProcess } from './support';
+import {
+  ALLOW_BASH,
+  assertFailed,
+  bash,
+  ENDLESS,
+  itOnUnix,
+  refuses,
+  SUBSCRIPTION,
+  useAgentsInProcess,
+} from './support';
 
 const NO_RETRIES = { CLAUDE_CODE_MAX_RETRIES: '0' };
-const SUBSCRIPTION = { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: 'dummy-token-for-the-scripted-model' };
 
 describe("an agent's failures and limits", () => {
   const { box, agents, inside } = useAgentsInProcess();
@@ -19,8 +27,9 @@ describe("an agent's failures and limits", () => {
     await agents.complete(agent, 'hello again');
   });
 
-  it('gives up on a bad key at the first retry', async () => {
+  it('gives up on a bad key at the second refusal, and not at the first', async () => {
     const agent = await agents.create();
+    assert.equal((await agents.complete(agent, '<<error 401 1>><<say renewed>>')).text, 'renewed');
     assertFailed(await agents.run(agent, '<<error 401>>'), 'bad-key', /ANTHROPIC_API_KEY/);
     assert.ok(callsFor('<<error 401>>') <= 3);
   });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { readSmallFile } from '../../../src/base/small-files';
 import { projectDir } from '../../../src/claude/config-dir';
 import { ENDLESS, itOnUnix, read, refuses, useAgents } from './support';
 
@@ -42,6 +43,18 @@ describe("an agent's files", () => {
       assert.match(outputs[0], /teal/);
     });
 
+    it('keep one timestamp however often they are sent again', async () => {
+      const agent = await agents.create();
+      let run = await agents.run(agent, 'first', { attachments: [{ name: 'a.txt', base64: 'YQ==' }] });
+      for (const isNamed of [false, true]) {
+        const [file] = run.attachments;
+        run = await agents.run(agent, 'again', {
+          attachments: [{ path: file, name: isNamed ? path.basename(file) : undefined }],
+        });
+        assert.match(path.basename(run.attachments[0]), /^\d{13}-a\.txt$/);
+      }
+    });
+
     it('are all refused when one is missing', async () => {
       const agent = await agents.create();
       const attachments = [{ name: 'a.txt', base64: 'YQ==' }, { path: path.join(box.root, 'missing.txt') }];
@@ -56,10 +69,13 @@ describe("an agent's files", () => {
       await agents.complete(agent, 'first session');
       await agents.call('agent/clear', agent);
       await agents.streaming(await agents.send(agent, ENDLESS));
+      await agents.send(agent, 'still to come');
       box.write(path.join(memoryOf(agent), 'MEMORY.md'), 'a note');
+      box.write(path.join(agent.workspace, 'report.md'), 'its own work');
 
       const plan = await remove(agent, { dryRun: true });
-      assert.match(plan.removed.join('\n'), /2 runs\nIts workspace[^]*The transcript[^]*Its memory/);
+      assert.match(plan.removed.join('\n'), /3 runs\nIts workspace.*report\.md[^]*The transcript[^]*Its memory/);
+      assert.match(plan.removed.join('\n'), /Its running turn.*slow.*\nIts queued message 1 of 1: still to come/);
       assert.equal((await agents.get(agent)).state, 'working');
 
       assert.deepEqual((await remove(agent)).kept, []);
@@ -68,6 +84,22 @@ describe("an agent's files", () => {
       assert.deepEqual(places.filter(fs.existsSync), []);
       await refuses(agents.get(agent), 'agent-not-found');
       assert.deepEqual(await agents.call('run/list', { agent: (await agents.create({ name: agent.name })).name }), []);
+    });
+
+    it("leaves none of its text in Hailtree's home, and gives the room back", async () => {
+      const agent = await agents.create();
+      await agents.complete(agent, `a private matter ${'and more of it '.repeat(40_000)}`);
+      assert.equal((await box.json(['search', 'private matter'])).length, 1);
+      const holders = () =>
+        fs
+          .readdirSync(box.paths.home, { recursive: true })
+          .map((name) => path.join(box.paths.home, name))
+          .filter((file) => readSmallFile(file)?.includes('and more of it'));
+      assert.ok(holders().length >= 2);
+      await remove(agent);
+      assert.deepEqual(holders(), []);
+      const sizes = ['', '-wal'].map((suffix) => fs.statSync(box.paths.database + suffix).size);
+      assert.ok(sizes[0] + sizes[1] < 300_000, `${sizes}`);
     });
 
     it('spares the memory if asked to, and says where it is', async () => {

@@ -9,7 +9,7 @@ import { askService } from '../../../src/runner/asks';
 import { openStore } from '../../../src/runner/database';
 import { Runner } from '../../../src/runner/runner';
 import { tool } from '../../support/mock-api';
-import { isAlive } from '../../support/processes';
+import { descendantsOf, isAlive, signal } from '../../support/processes';
 import { useSandbox } from '../../support/sandbox';
 import { waitFor } from '../../support/wait';
 
@@ -134,6 +134,19 @@ export class Agents {
     return { ...run, outputs };
   }
 
+  /** Kills the runner and connects to the next. Returns the processes that were below the last one. */
+  async killRunner(env = {}) {
+    const pid = this.box.runnerPid();
+    // Stopped, it starts no process that the list would miss.
+    signal(pid, 'SIGSTOP');
+    const left = descendantsOf(pid);
+    left.forEach((each) => this.box.adopt(each));
+    signal(pid, 'SIGKILL');
+    await this.client.closed;
+    await this.connect('cli', env);
+    return left;
+  }
+
   /** Changes the environment that this client's messages carry. */
   setEnv(env) {
     return this.call('client/update', { env: { ...this.box.env, ...env }, configDirs: [this.box.configDir] });
@@ -195,6 +208,10 @@ export const write = (file) => tool('Write', { file_path: file, content: 'writte
 /** `it` is looked up at each call, since a worker that runs several files gets a new one for each. */
 export const itOnUnix = (title, test) => (process.platform === 'win32' ? it.skip : it)(title, test);
 
+export const SUBSCRIPTION = {
+  ANTHROPIC_API_KEY: undefined,
+  CLAUDE_CODE_OAUTH_TOKEN: 'dummy-token-for-the-scripted-model',
+};
 export const ENDLESS = '<<slow 6000 50>>';
 export const ALLOW_BASH = { permissions: { allow: ['Bash'] } };
 

@@ -66,6 +66,26 @@ describe("agents' asks on Discord", () => {
     assert.deepEqual(discord.posts('needs-you'), []);
   });
 
+  it("shows Claude Code's warning, and takes two taps to allow what it warns of", async () => {
+    // The sandbox's home is not empty, so this removes nothing.
+    await send(tool('Bash', { command: 'rmdir ~' }));
+    const ask = await nextAsk();
+    assert.match(ask.content, /⚠️ `Dangerous rm/);
+    assert.deepEqual(discord.labels(ask), ['Deny', 'Deny with a note…', 'Allow…']);
+    const confirmation = await discord.press(ask, 'Allow…');
+    seen.add(confirmation.id);
+    assert.equal((await discord.runner().call('ask/list')).length, 1);
+    assert.deepEqual(discord.labels(await discord.press(confirmation, 'Allow')), []);
+    await discord.post('asker', /Dangerous rm[^]*Allowed on Discord/);
+  });
+
+  it('lists all that a deletion takes, in a file if need be', async () => {
+    const { workspace } = await box.json(['agent', 'create', 'hoarder']);
+    for (let n = 0; n < 200; n++) box.write(path.join(workspace, `finding-${n}.md`), '');
+    const question = await discord.command('delete-agent', { name: 'hoarder' });
+    assert.equal(String(await discord.download(question.attachments[0])).match(/finding-\d+\.md/g).length, 200);
+  });
+
   it('gives a long diff as a file, and passes on the note with a denial', async () => {
     const content = Array.from({ length: 400 }, (_, index) => `line ${index}`).join('\n');
     await send(tool('Write', { file_path: path.join(workspace, 'long.txt'), content }));

@@ -6,6 +6,7 @@ import { bridgeService } from '../../../src/runner/bridge';
 import { BOT_PERMISSION_BITS, BOT_PERMISSIONS } from '../../../src/setup/discord';
 import { forgetLogins, openDiscord } from '../../support/bridge';
 import { isAlive, signal } from '../../support/processes';
+import { CLI } from '../../support/project';
 import { createSandbox, useSandbox } from '../../support/sandbox';
 import { waitFor } from '../../support/wait';
 
@@ -210,5 +211,61 @@ describe("the bridge's lifetime", () => {
     assert.deepEqual([status().state, service.busy()], ['connecting', true]);
     service.handlers['bridge/stop']({}, { surface: 'editor' });
     assert.deepEqual([status().state, service.busy()], ['off', false]);
+  });
+});
+
+(process.platform === 'linux' ? describe : describe.skip)('the bridge when what it runs on is removed', () => {
+  const box = useSandbox({ each: true });
+
+  /** Runs `serve` on a Node of its own, and gives a function that removes that Node and ends the bridge. */
+  async function serveOnOwnNode(PATH) {
+    const discord = await openDiscord(box);
+    const node = path.join(box.folder('old-node'), 'node');
+    fs.copyFileSync(process.execPath, node);
+    const serve = box.spawn(node, [CLI, 'serve', '--discord'], { env: { DISCORD_TOKEN: discord.token, PATH } });
+    const logins = () => serve.output.stdout.split('Discord: online').length - 1;
+    await waitFor('the login', () => logins() > 0);
+    const runner = await box.connect('editor', { PATH });
+    const status = () => runner.call('bridge/status');
+    async function killAfterRemoving(file) {
+      const { pid } = await status();
+      fs.rmSync(file, { recursive: true });
+      forgetLogins(box);
+      signal(pid, 'SIGKILL');
+      return pid;
+    }
+    return {
+      serve,
+      node,
+      status,
+      killAfterRemoving,
+      keep: () => runner.call('bridge/start', { token: discord.token }),
+    };
+  }
+
+  it('starts again on the Node that is on PATH', async () => {
+    const { node, status, killAfterRemoving } = await serveOnOwnNode(box.env.PATH);
+    const first = await killAfterRemoving(node);
+    await waitFor('another bridge', async () => {
+      const { state, pid } = await status();
+      return state === 'online' && pid !== first;
+    });
+  });
+
+  it('gives up when there is none, and both `serve` and the doctor fail', async () => {
+    const { serve, node, keep, killAfterRemoving } = await serveOnOwnNode(box.folder('no-node'));
+    await keep();
+    await killAfterRemoving(node);
+    const { code, stderr } = await serve.done;
+    assert.match(`${code} ${stderr}`, /^1 .*old-node.*has been removed.*runner stop/);
+    const doctor = await box.hailtree(['doctor']);
+    assert.match(`${doctor.code} ${doctor.stdout}`, /^1 [^]*✗ Discord .*has been removed/);
+  });
+
+  it('gives up when its own files are gone', async () => {
+    const { serve, killAfterRemoving } = await serveOnOwnNode(box.env.PATH);
+    await killAfterRemoving(box.paths.versions);
+    const { code, stderr } = await serve.done;
+    assert.match(`${code} ${stderr}`, /^1 .*cannot start/);
   });
 });

@@ -126,3 +126,40 @@ describe('terminal sessions on Discord', () => {
     await terminal.done;
   });
 });
+
+describe("an agent's conversation in a terminal, with sharing off", () => {
+  needsTmux();
+  const box = useSandbox();
+  const discord = useBridge(box, { awayAfterSeconds: 0, alertAfterSeconds: 0 });
+  const run = (prompt) => box.json(['run', 'lent', prompt]);
+
+  it('raises alerts, and none of its text reaches Discord, also once the agent has it back', async () => {
+    discord.limits.bucketSize = 50;
+    await box.hailtree(['hook', 'install']);
+    await discord.command('new-agent', { name: 'lent' });
+    const { sessionId } = await run('<<say From the agent>>');
+    const { cwd } = await discord.runner().call('agent/lend', { name: 'lent' });
+    const pane = await startClaude(box, { cwd, args: ['--resume', sessionId, '--name', 'secret-title'] });
+    const show = async () => (await discord.command('show', { session: sessionId })).content;
+
+    await pane.submit(
+      `<<say secret-words>>${tool('Bash', { command: 'touch secret-file' })}<<then>><<say secret-answer>>`,
+    );
+    assert.match((await discord.post('needs-you', 'needs permission')).content, /agent lent/);
+    await pane.pressUntil('Enter', () => pane.registry().status !== 'waiting');
+    await pane.waitForText('● secret-answer');
+    assert.match(await show(), /not shared/);
+    await discord.command('sessions');
+    await pane.submit('/exit');
+    await waitFor('the session to end', () => !isAlive(pane.pid));
+
+    // A command adds no answer, so the last one in the transcript is still the terminal's.
+    await run('/context');
+    assert.doesNotMatch(await show(), /not shared|No live session/);
+    await run('<<say From the agent again>>');
+    assert.equal(await show(), 'From the agent again');
+    await discord.command('sessions');
+    await discord.command('show', { session: '' }, { focused: 'session' });
+    assert.doesNotMatch(JSON.stringify(discord.requests), /secret/);
+  });
+});
