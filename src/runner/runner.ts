@@ -71,6 +71,7 @@ export class Runner {
   async stayReachable(): Promise<void> {
     if (this.isClosing || !this.listener || this.listener.isReachable()) return;
     this.options.log.warn('The address was removed, and is published again');
+    for (const service of this.services) service.republish?.();
     this.listener.dispose();
     this.listener = await listen(this.options.paths, (socket) => this.accept(socket));
   }

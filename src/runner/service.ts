@@ -13,6 +13,8 @@ export interface Service {
   handlers: Handlers;
   /** Called once every service exists, so that they can use each other, and before the first client is let in. */
   start?(): void | Promise<void>;
+  /** Writes again what it keeps in `run/`, which was removed. */
+  republish?(): void;
   /** While this is true the runner neither exits for being idle nor hands over. */
   busy?(): boolean;
   /** Ends the service's processes. Clients still get events meanwhile, and the database is still open. */

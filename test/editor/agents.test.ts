@@ -72,7 +72,8 @@ describe('agents in the editor', () => {
   it("shows Claude Code's warning on a card, with Deny first, where a quick pick would start on Allow", async () => {
     await runner.call('run/send', { agent: 'scout', prompt: tool('Bash', { command: 'rmdir ~' }) });
     await shows('scout', ['bell-dot', 'waiting: permission']);
-    await menu('scout', 'Resume Agent');
+    await window.runCommand('View: Close All Editors');
+    await window.contextMenu(window.row('Sessions', /scout.*permission/), 'Answer Session…');
     const card = window.webview().getByRole('group', { name: 'Needs your answer' });
     await card.getByText(/^Dangerous rm/).waitFor();
     assert.deepEqual(await card.locator('.buttons button').allTextContents(), ['Deny', 'Allow']);

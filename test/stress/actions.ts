@@ -1,13 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sendOnce } from '../../src/api/send-once';
 import { tool } from '../support/mock-api';
 import { waitFor } from '../support/wait';
-import { auditMessages } from './audit';
+import { auditAgent, countAudited } from './audit';
 
 const AGENTS = 3;
 /** Senders pause for an agent that is this far behind, which keeps the run bounded. */
 const MAX_QUEUED = 4;
 /** A bridge that is down answers no interaction, and a person would give up. */
 const PATIENCE_MS = 4000;
+const AUDIT_MS = 120_000;
+const SURFACES = ['editor', 'cli', 'discord'];
 /** The command's own words for the refusals that any call may meet. */
 const EXPECTED_COMPLAINTS = /runner|no agent named|stopped or deleted|already|No ask has/i;
 
@@ -16,14 +19,17 @@ export const ACTIONS = {
   'messages from the editor': [24, (world) => send(world, 'editor')],
   'messages from the shell': [16, (world) => send(world, 'cli')],
   'messages from Discord': [24, (world) => send(world, 'discord')],
-  'answers from the editor': [14, (world) => answer(world, (ask) => world.editor.call('ask/answer', ask))],
-  'answers from the shell': [14, (world) => answer(world, (ask) => hailtree(world, 'answer', ask.id, ask.decision))],
-  'answers from Discord': [40, pressAskButton],
+  'answers from the editor': [30, (world) => answer(world, 'editor')],
+  'answers from the shell': [30, (world) => answer(world, 'cli')],
+  'answers from Discord': [60, (world) => answer(world, 'discord')],
   'stops from the editor': [2, (world) => world.editor.call('agent/stop', { name: anyAgent(world) })],
-  'stops from the shell': [2, (world) => hailtree(world, 'stop', anyAgent(world))],
+  'stops from the shell': [2, (world) => hailtree(world, ['stop', anyAgent(world)])],
   'stops from Discord': [2, (world) => command(world, 'stop', {}, anyAgent(world))],
   'deletes from the editor': [1, (world) => remove(world, (name) => world.editor.call('agent/delete', { name }))],
-  'deletes from the shell': [1, (world) => remove(world, (name) => hailtree(world, 'agent', 'delete', name, '--yes'))],
+  'deletes from the shell': [
+    1,
+    (world) => remove(world, (name) => hailtree(world, ['agent', 'delete', name, '--yes'])),
+  ],
   'deletes from Discord': [1, (world) => remove(world, (name) => deleteOnDiscord(world, name))],
 };
 
@@ -44,57 +50,93 @@ export async function keepAgents(world) {
   }
 }
 
+/** Before any fault, so that even a short run has an answer from each. */
+export async function askOnEverySurface(world) {
+  for (const [index, agent] of [...world.agents.keys()].entries())
+    await send(world, SURFACES[index], { agent, asks: true });
+  const asks = await waitFor('an ask of each agent', async () => {
+    const open = await world.editor.call('ask/list');
+    return open.length === AGENTS && open;
+  });
+  for (const [index, { id }] of asks.entries()) world.answerers.set(id, [SURFACES[index]]);
+  await waitFor(
+    'their answers',
+    async () => (await answerEverything(world), (await world.editor.call('ask/list')).length === 0),
+  );
+}
+
 export async function answerEverything(world) {
-  for (const { id } of await world.editor.call('ask/list')) {
-    await world.tolerate('ask/answer', () => world.editor.call('ask/answer', { id, decision: 'allow' }));
-  }
+  for (const surface of SURFACES) await world.tolerate('answering', () => answer(world, surface));
 }
 
 const anyAgent = (world) => world.oneOf([...world.agents.keys()]);
 
-async function send(world, surface: string) {
-  const agent = anyAgent(world);
+async function send(world, surface: string, { agent = anyAgent(world), asks = world.random() < 0.5 } = {}) {
   if ((await world.editor.call('agent/get', { name: agent })).queued >= MAX_QUEUED) return sleep(100, false);
   if (!world.agents.has(agent)) return false;
   const id = `m${String(world.messages.length).padStart(5, '0')}`;
-  const message = { id, agent, surface, isAcknowledged: false };
+  // The bridge has the environment of the window that asked for it.
+  const sender = surface === 'cli' ? world.oneOf(['staging', 'testing']) : 'window';
+  const message = { id, agent, surface, sender, isAcknowledged: false, isSent: false };
   world.messages.push(message);
-  const step = world.oneOf([
-    '',
-    `<<slow ${world.between(5, 40)} 20>>`,
-    `${tool('Bash', { command: `echo ${id} >> ${world.box.root}/ran` })}<<then>>`,
-    `${tool('Bash', { command: `echo ${id} >> ${world.box.root}/ran && sleep 1` })}<<then>>`,
-  ]);
+  const command = `echo ${id} $SENDER >> ${world.box.root}/ran${world.oneOf(['', ' && sleep 1'])}`;
+  const step = asks ? `${tool('Bash', { command })}<<then>>` : world.oneOf(['', `<<slow ${world.between(5, 40)} 20>>`]);
   const prompt = `Message ${id}`;
   world.box.api.script(prompt, `${step}<<say Answer to ${id}.>>`);
 
-  if (surface === 'editor') await world.editor.call('run/send', { agent, prompt });
-  else if (surface === 'discord') world.discord.userSays({ ...world.agents.get(agent), content: prompt });
-  else if (!(await hailtree(world, 'run', agent, prompt, '--detach'))) return;
-  message.isAcknowledged = true;
+  try {
+    if (surface === 'editor') await sendOnce(world.editor, 'run/send', { agent, prompt });
+    else if (surface === 'discord') world.discord.userSays({ ...world.agents.get(agent), content: prompt });
+    else if (!(await hailtree(world, ['run', agent, prompt, '--detach'], { SENDER: sender }))) return;
+    message.isAcknowledged = true;
+  } finally {
+    message.isSent = true;
+  }
 }
 
-async function answer(world, give) {
-  const ask = world.oneOf(await world.editor.call('ask/list'));
+/** Discord is the slowest to show an ask, so most are left to one surface. For the rest, all three race. */
+async function answer(world, surface: string) {
+  const open = await world.editor.call('ask/list');
+  for (const { id } of open.filter((ask) => !world.answerers.has(ask.id))) {
+    world.answerers.set(id, world.oneOf([['editor'], ['cli'], ['discord'], ['discord'], SURFACES]));
+  }
+  const ask = world.oneOf(
+    open.filter(({ id, agent }) => world.answerers.get(id).includes(surface) && world.agents.has(agent)),
+  );
   if (!ask) return false;
-  await give({ id: ask.id, decision: world.oneOf(['allow', 'allow', 'deny']) });
+  const [decision, label] = world.oneOf([
+    ['allow', 'Allow'],
+    ['allow', 'Allow'],
+    ['deny', 'Deny'],
+  ]);
+  if (surface === 'editor') return world.editor.call('ask/answer', { id: ask.id, decision });
+  if (surface === 'cli') return void (await hailtree(world, ['answer', ask.id, decision]));
+  const posts = world.discord.messages(world.agents.get(ask.agent).channelId);
+  const post = posts.find(({ components }) => JSON.stringify(components).includes(ask.id));
+  return post ? patiently(world.discord.press(post, label)) : false;
 }
 
-function pressAskButton(world) {
-  const label = world.oneOf(['Allow', 'Allow', 'Deny']);
-  const messages = [...world.agents.values()].flatMap(({ channelId }) => world.discord.messages(channelId));
-  const ask = world.oneOf(messages.filter((message) => world.discord.labels(message).includes(label)));
-  return ask ? patiently(world.discord.press(ask, label)) : false;
-}
-
-/** The agent's runs go with it, so they are audited first. A person whose deletion was cut short deletes again. */
+/**
+ * The agent's runs go with it, so they are audited first. It may still be at work. A person whose deletion was cut
+ * short deletes again.
+ */
 async function remove(world, deleteAgent) {
   if (world.agents.size < AGENTS) return false;
   const name = anyAgent(world);
-  const stored = world.messages.filter((m) => m.agent === name && m.surface !== 'discord' && m.isAcknowledged);
+  const agent = world.agents.get(name);
   world.agents.delete(name);
-  const runs = await waitFor('its runs', () => world.editor.call('run/list', { agent: name }));
-  world.problems.push(...auditMessages(stored, runs));
+  let runs = [];
+  let problems = [`Not audited: ${name}`];
+  const isSound = async () => {
+    await world.heal();
+    if (world.messages.some((message) => message.agent === name && !message.isSent)) return false;
+    runs = await world.editor.call('run/list', { agent: name });
+    problems = auditAgent(world, name, agent, runs);
+    return problems.length === 0;
+  };
+  await waitFor(`${name} to pass`, isSound, AUDIT_MS).catch(() => world.problems.push(...problems));
+  countAudited(world, name, runs);
+
   await world.tolerate('deleting', () => deleteAgent(name));
   await waitFor(`${name} to be gone`, () =>
     world.editor.call('agent/delete', { name }).catch((error) => {
@@ -118,8 +160,8 @@ function patiently(outcome) {
 }
 
 /** Runs the real command, and says whether it succeeded. */
-async function hailtree(world, ...args: string[]) {
-  const { code, stderr } = await world.box.hailtree(args);
+async function hailtree(world, args: string[], env = {}) {
+  const { code, stderr } = await world.box.hailtree(args, { env });
   if (code !== 0 && (code !== 1 || !EXPECTED_COMPLAINTS.test(stderr) || /\n\s+at /.test(stderr))) {
     world.problems.push(`hailtree ${args.join(' ')} exited with ${code}: ${stderr}`);
   }

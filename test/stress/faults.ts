@@ -1,3 +1,5 @@
+import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { childrenOf, signal } from '../support/processes';
 import { waitFor } from '../support/wait';
 
@@ -5,6 +7,8 @@ export const FAULTS_THAT_SPARE_THE_RUNNER = {
   'faults: an agent process killed': [3, killAgentProcess],
   'faults: the bridge killed': [2, killBridge],
   'faults: the gateway cut': [2, cutGateway],
+  'faults: run/ removed': [1, removeRunFolder],
+  'faults: the CLI away for a second': [1, takeCliAway],
 };
 export const FAULTS = { ...FAULTS_THAT_SPARE_THE_RUNNER, 'faults: the runner killed': [4, killRunner] };
 
@@ -32,4 +36,21 @@ async function killBridge(world) {
 function cutGateway(world) {
   if (world.discord.connections() === 0) return false;
   world.discord.dropGateway({ resumable: world.random() < 0.5 });
+}
+
+async function removeRunFolder({ box, problems }) {
+  const pid = box.runnerPid();
+  if (!pid) return false;
+  fs.rmSync(box.paths.run, { recursive: true, maxRetries: 5 });
+  // A command that finds no address starts a runner.
+  await box.json(['agent', 'list']);
+  if (box.runnerPid() !== pid) problems.push(`Doubled: a runner started beside process ${pid}`);
+}
+
+/** As during an update. */
+async function takeCliAway({ box }) {
+  const link = box.env.CLAUDE_PATH;
+  fs.renameSync(link, `${link}.away`);
+  await sleep(1000);
+  fs.renameSync(`${link}.away`, link);
 }

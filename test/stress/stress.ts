@@ -1,26 +1,30 @@
 // Uses agents from three surfaces at once while processes and connections are killed, then audits what is left.
 // The seed fixes the dice. What they hit also depends on the machine's timing, so no two runs are quite alike.
-import fs from 'node:fs';
-import { memoryMb } from '../bench/harness';
 import { waitFor } from '../support/wait';
-import { ACTIONS, answerEverything, keepAgents } from './actions';
-import { auditAgents, auditLeftovers } from './audit';
+import { ACTIONS, answerEverything, askOnEverySurface, keepAgents } from './actions';
+import { auditAgents, auditCoverage, countAudited } from './audit';
 import { FAULTS, FAULTS_THAT_SPARE_THE_RUNNER } from './faults';
+import { footprint, MAX_GROWTH, probeMemory } from './footprint';
+import { auditLeftovers, auditRemovedHome } from './leftovers';
 import { openWorld } from './world';
 
 const MAX_ACTIONS_AT_ONCE = 4;
 const DRAIN_MS = 180_000;
 /** Growth shows only in a runner that lives long, so the last part of the faults leaves it alone. */
 const SPARED_SHARE = 0.35;
-const MAX_GROWTH = { megabytes: 15, files: 10 };
+
+const rounded = (number) => Number(number.toFixed(1));
 
 export async function stress(box, { faults, seed, onFault = (count) => count }) {
+  probeMemory(box);
   const world = await openWorld(box, seed);
   const pending = new Set();
   const lastRunnerFrom = Math.ceil(faults * (1 - SPARED_SHARE));
   const warmFrom = Math.ceil((lastRunnerFrom * 3 + faults) / 4);
   let warm;
 
+  await keepAgents(world);
+  await askOnEverySurface(world);
   for (let count = 1; count <= faults; count++) {
     await keepAgents(world);
     for (let actions = world.between(2, 6); actions > 0; actions--) {
@@ -31,7 +35,7 @@ export async function stress(box, { faults, seed, onFault = (count) => count }) 
     }
     await world.perform(count <= lastRunnerFrom ? FAULTS : FAULTS_THAT_SPARE_THE_RUNNER);
     await world.heal();
-    if (count === warmFrom) warm = footprint(box);
+    if (count === warmFrom) warm = await footprint(box);
     onFault(count);
   }
 
@@ -39,13 +43,14 @@ export async function stress(box, { faults, seed, onFault = (count) => count }) 
   await waitFor('every message to be dealt with', () => settled(world), DRAIN_MS).catch((error) => {
     world.problems.push(...(error.cause?.problems ?? [error.message]));
   });
-  const end = footprint(box);
-  const memory = Object.keys(end).map((unit) => `${Math.round(warm[unit])} to ${Math.round(end[unit])} ${unit}`);
+  const end = await footprint(box);
+  const memory = Object.keys(end).map((unit) => `${rounded(warm[unit])} to ${rounded(end[unit])} ${unit}`);
   for (const [unit, limit] of Object.entries(MAX_GROWTH)) {
     if (end[unit] - warm[unit] > limit) world.problems.push(`The runner grew by more than ${limit} ${unit}.`);
   }
-  for (const { status } of await world.allRuns()) world.count(`runs ${status}`);
-  world.problems.push(...(await auditLeftovers(world)));
+  for (const name of world.agents.keys())
+    countAudited(world, name, await world.editor.call('run/list', { agent: name }));
+  world.problems.push(...auditCoverage(world), ...(await auditLeftovers(world)), ...(await auditRemovedHome(world)));
   return { tally: world.tally, memory: memory.join(', '), problems: world.problems };
 }
 
@@ -56,11 +61,4 @@ async function settled(world) {
   const problems = await auditAgents(world);
   if (problems.length > 0) throw Object.assign(new Error('Not yet.'), { problems });
   return true;
-}
-
-/** Each agent's process has three pipes, which are not counted: how many agents are warm is a matter of chance. */
-function footprint(box) {
-  const pid = box.runnerPid();
-  const children = fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').length - 1;
-  return { megabytes: memoryMb(pid), files: fs.readdirSync(`/proc/${pid}/fd`).length - 3 * children };
 }

@@ -1,3 +1,5 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { linkRunner } from '../../src/setup/runner';
 import { forgetLogins, openDiscord } from '../support/bridge';
@@ -11,6 +13,10 @@ const EXPECTED_REFUSALS =
 const QUIET_MS = 700;
 
 export async function openWorld(box, seed: number) {
+  // A link, as installers make it, and one that can go away.
+  const link = path.join(box.folder('installed'), 'claude');
+  fs.symlinkSync(box.env.CLAUDE_PATH, link);
+  Object.assign(box.env, { CLAUDE_PATH: link, SENDER: 'production' });
   const world = new World(box, await openDiscord(box), seed);
   world.editor.open();
   await waitFor('the bridge', async () => (await world.editor.call('bridge/status')).state === 'online');
@@ -24,8 +30,10 @@ class World {
   readonly editor;
   /** The agents that nobody has tried to delete, by name: `{channelId}`. No name is used twice. */
   readonly agents = new Map();
-  /** Every message that was sent: `{id, agent, surface, isAcknowledged}`. */
+  /** Every message that was sent: `{id, agent, surface, sender, isSent, isAcknowledged, isAudited}`. */
   readonly messages = [];
+  /** The surfaces that may answer each ask, by its id. */
+  readonly answerers = new Map();
   /** Every process that was seen below a runner, with its start. */
   readonly processes = new Map();
   readonly tally = new Map();
@@ -37,7 +45,10 @@ class World {
     readonly discord,
     private seed: number,
   ) {
-    this.editor = linkRunner(() => ({ surface: 'editor', env: box.env, configDirs: [box.configDir] }), DIST);
+    this.editor = linkRunner(
+      () => ({ surface: 'editor', env: { ...box.env, SENDER: 'window' }, configDirs: [box.configDir] }),
+      DIST,
+    );
     box.defer(() => this.editor.dispose());
     this.editor.onDidConnect((runner) => {
       box.adopt(box.runnerPid());
@@ -45,6 +56,11 @@ class World {
       for (const name of this.agents.keys()) runner.call('agent/watch', { name }).catch(() => undefined);
     });
     for (const event of ['run/changed', 'agent/events', 'ask/opened']) this.editor.on(event, () => this.eventsHeard++);
+    const ended = new Set();
+    this.editor.on('run/changed', ({ runId, prompt, status, endedAt }) => {
+      if (endedAt) ended.add(runId);
+      else if (ended.has(runId)) this.problems.push(`Wrong: "${prompt}" had ended, and is ${status} again`);
+    });
   }
 
   random() {
@@ -102,11 +118,6 @@ class World {
       this.processes.set(pid, startTime(pid));
       this.box.adopt(pid);
     }
-  }
-
-  async allRuns() {
-    const lists = await Promise.all([...this.agents.keys()].map((agent) => this.editor.call('run/list', { agent })));
-    return lists.flat();
   }
 
   private askForBridge(runner) {

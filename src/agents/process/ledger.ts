@@ -74,7 +74,7 @@ export class ProcessLedger {
     return processStart(pid).catch((error: unknown) => void this.log.warn(errorMessage(error)));
   }
 
-  private write(): void {
+  write(): void {
     try {
       const content = { format: FORMAT, boot: bootId(), processes: Object.fromEntries(this.starts) };
       if (this.starts.size > 0) writeFileAtomic(this.file, JSON.stringify(content));

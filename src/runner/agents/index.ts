@@ -119,6 +119,7 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
       },
     },
     start: () => fleet.recover(runner.env),
+    republish: () => context.ledger.write(),
     busy: () => fleet.isBusy,
     dispose: async () => {
       await fleet.dispose();
