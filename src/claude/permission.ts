@@ -4,6 +4,8 @@ import { plainText } from '../conversation/safe-text';
 
 const UNTOLD_WARNING =
   'Claude Code offers no rule for this command, as it does for dangerous ones. Any warning is shown only in its terminal.';
+/** The reason for any command without a rule. As a warning it would drown the real ones. */
+const USUAL_REASON = 'This command requires approval';
 const NEEDS_A_PERSON = 'Claude Code wants a person to look at this request.';
 
 /** `request` is a stream's `can_use_tool` request or a `PermissionRequest` hook's input. They differ in one name. */
@@ -21,11 +23,13 @@ function cautionIn(request: JsonObject, tool: string): Caution {
     request.hook_event_name && /^(Bash|PowerShell)$/.test(tool) && asArray(request.permission_suggestions).length === 0;
   // Every question and plan has this flag, and is answered on its card anyway.
   const needsPerson = request.requires_user_interaction === true && askKindOf(tool) === 'permission';
-  const reason = plainText(asString(request.decision_reason) ?? '').trim();
+  const said = plainText(asString(request.decision_reason) ?? '').trim();
+  const reason = said === USUAL_REASON ? '' : said;
+  // That is how the CLI marks a dangerous `rm`. With no reason, it only means that the command cannot be checked.
+  const isDangerous = reason !== '' && request.classifier_approvable === false;
   return {
     warning: reason || (isUntold ? UNTOLD_WARNING : needsPerson ? NEEDS_A_PERSON : null),
-    // The last is how the CLI marks a dangerous `rm`.
-    defaultToNo: !!isUntold || needsPerson || request.default_to_no === true || request.classifier_approvable === false,
+    defaultToNo: !!isUntold || needsPerson || isDangerous || request.default_to_no === true,
   };
 }
 

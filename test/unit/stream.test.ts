@@ -97,6 +97,7 @@ describe("the CLI's stream", () => {
     };
     check({}, [null, false, 1]);
     check({ decision_reason: '\x1b[31mOutside the folder\x1b[0m' }, ['Outside the folder', false, 1]);
+    check({ decision_reason: 'Dangerous rm', classifier_approvable: false }, ['Dangerous rm', true, 1]);
     check({ default_to_no: true }, [null, true, 1]);
     check({ suppress_always_allow_rule: true }, [null, false, 0]);
     check({ requires_user_interaction: true }, ['Claude Code wants a p', true, 0]);

@@ -80,6 +80,23 @@ describe("an agent's asks", () => {
     assert.deepEqual(await agents.call('ask/list'), []);
   });
 
+  it('carry a warning for a dangerous command, and none for an ordinary one', async () => {
+    const agent = await agents.create();
+    const commands = ['npm test', 'echo $HOME', 'rmdir ~'];
+    await agents.check(
+      agent,
+      commands.map((command) => ['asked', bash(command)]),
+    );
+    assert.deepEqual(
+      agents.payloads('ask/opened').map(({ warning, defaultToNo }) => [warning?.split(' ')[0], defaultToNo]),
+      [
+        [undefined, false],
+        [undefined, false],
+        ['Dangerous', true],
+      ],
+    );
+  });
+
   it('carry the answers to questions, free text among them', async () => {
     const options = ['Red', 'Green'].map((label) => ({ label, description: label }));
     const questions = [
