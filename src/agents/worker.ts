@@ -1,32 +1,25 @@
 import fs from 'node:fs';
 import type { Agent, AgentOptions, AgentSnapshot, Loan, Message, Run, RunOrigin } from '../api/agents';
 import { HailtreeError } from '../base/errors';
-import type { Environment } from '../base/paths';
 import { Serial } from '../base/serial';
 import { workspaceFiles } from '../claude/agent-settings';
-import { type Failure, formatTime } from '../claude/turn-failures';
+import { formatTime } from '../claude/turn-failures';
 import { totalTokens } from '../conversation/labels';
 import { LIMITS } from '../conversation/limits';
-import { checkAgent } from './check';
 import type { AgentContext } from './context';
 import type { Activity } from './place/delete';
-import { type Plan, planProcess } from './process/plan';
 import { agentFolders, type AgentRecord, newRun, publicRun, type RunRecord } from './records';
-import { type Delivery, Driver, type DriverListener } from './runs/driver';
+import { Driver, type DriverListener } from './runs/driver';
 import { checkMessage, removeAttachments, saveAttachments } from './runs/inbox';
 import { Obstacle } from './runs/obstacle';
 import { Queue, type Sender, type Waiting } from './runs/queue';
+import { Starter } from './runs/starter';
 import { endedWith, type Outcome, promptOf, runEnd } from './runs/turn';
 import { Transcripts } from './transcripts';
 
 const STOPPED: Outcome = { status: 'stopped' };
 
-const BACKGROUND_HOLD =
-  'The next message needs a new process, with other rules or variables, and background tasks still run in this one. Stop ends them.';
 const SLOW_START = 'Claude Code is taking long to start. A hook or an MCP server may hang. Stop ends the wait.';
-const LOST_ENV = 'The variables that this message was sent with are gone, so it runs with only the basic ones.';
-/** What keeps only one message from running. Anything else would meet the next one too. */
-const OWN_FAULTS = new Set(['bad-attachment', 'budget', 'daily-budget']);
 
 /** One agent: its queue, what holds that queue up, and what a person can do to it. */
 export class Worker {
@@ -34,6 +27,7 @@ export class Worker {
   readonly queue: Queue;
   private readonly driver: Driver;
   private readonly obstacle: Obstacle;
+  private readonly starter: Starter;
   private heldBecause: string | null = null;
   private recheck: NodeJS.Timeout | undefined;
   /** Until `expiresAt` a terminal may still take up the conversation. Once one has, it counts until that one ends. */
@@ -61,6 +55,8 @@ export class Worker {
       onDidChange: () => this.publish(),
       onAccountRefused: (failure, plan) => this.obstacle.meetInRun(failure, plan),
     });
+    const parts = { queue: this.queue, driver: this.driver, obstacle: this.obstacle };
+    this.starter = new Starter(agent, parts, context, () => (this.heldBecause = null));
     this.lastRunAt = context.store.lastStartedRun(agent.name)?.startedAt ?? null;
   }
 
@@ -266,66 +262,11 @@ export class Worker {
   }
 
   private async tryNext(signal: AbortSignal): Promise<void> {
-    const { context, driver, obstacle } = this;
-    await driver.catchUp();
+    await this.driver.catchUp();
     const reason = await this.reasonToHold();
     if (reason) return this.hold(reason);
-    const waiting = this.queue.first;
-    if (!waiting || signal.aborted) return;
-    const queued = context.store.run(waiting.runId);
-    if (queued?.status !== 'queued') return this.queue.remove(waiting.runId);
-
-    let plan: Plan | undefined;
-    let delivery: Delivery;
-    try {
-      plan = await planProcess(this.agent, queued, waiting.env, context.paths);
-      if (signal.aborted || driver.turn) return;
-      if (driver.mustWaitFor(plan)) return this.hold(BACKGROUND_HOLD);
-      if (obstacle.stands(plan)) return this.holdForObstacle();
-      delivery = await driver.prepare(queued, plan, signal);
-    } catch (error) {
-      if (signal.aborted) return;
-      const failure = context.explain('Starting a run', error);
-      const isOwn = await this.isOwnFault(failure, queued, waiting.env);
-      if (signal.aborted || driver.turn) return;
-      if (isOwn) return driver.refuse(this.take(queued), failure);
-      obstacle.meet(failure, plan);
-      return this.holdForObstacle();
-    }
-    if (signal.aborted || !driver.canDeliver(delivery)) return;
-    if (waiting.hasLostEnv) delivery.notes.push(LOST_ENV);
-    obstacle.clear();
-    driver.deliver(this.take(queued), delivery);
-  }
-
-  /** The CLI does not say whether a rule that it rejects is the agent's or the run's, so it is asked without the run's. */
-  private async isOwnFault({ code }: Failure, { options }: RunRecord, env: Environment): Promise<boolean> {
-    const hasRules = [options.allowedTools, options.disallowedTools].some((rules) => rules?.length);
-    if (code !== 'bad-settings' || !hasRules) return OWN_FAULTS.has(code);
-    return (await checkAgent(this.agent, env, this.context)) === null;
-  }
-
-  /** Marks a message as running. */
-  private take(queued: RunRecord): RunRecord {
-    const startedAt = new Date().toISOString();
-    const run: RunRecord = { ...queued, status: 'running', startedAt, sessionId: this.agent.sessionId };
-    this.context.store.flush();
-    this.context.store.saveRun(run);
-    this.queue.remove(run.runId);
-    this.heldBecause = null;
-    return run;
-  }
-
-  private holdForObstacle(): void {
-    const { failure } = this.obstacle;
-    if (!failure) return;
-    const [first, ...others] = this.queue.runs();
-    if (first && this.context.isAwaited(first)) return this.driver.refuse(this.take(first), failure);
-    const earlier = `Earlier messages wait for that too; \`hailtree stop ${this.agent.name}\` withdraws them.`;
-    for (const run of others.filter((other) => this.context.isAwaited(other))) {
-      this.driver.refuse(this.take(run), { code: failure.code, message: `${failure.message}\n${earlier}` });
-    }
-    this.hold(this.obstacle.reason, this.obstacle.nextLook());
+    const hold = await this.starter.startFirst(signal);
+    if (hold) this.hold(hold.reason, hold.lookAgainMs);
   }
 
   /** Something has changed that may have removed the obstacle. */

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Message, Run } from '../../api/agents';
 import { isRunnerGone, sendOnce } from '../../api/send-once';
