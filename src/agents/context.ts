@@ -4,7 +4,6 @@ import type { Log } from '../base/log';
 import type { Paths } from '../base/paths';
 import type { AskBoard } from './ask-board';
 import type { ProcessLedger } from './process/ledger';
-import type { RunRecord } from './records';
 import type { Store } from './store';
 
 /** In milliseconds. */
@@ -36,5 +35,5 @@ export interface AgentContext {
   explain(during: string, error: unknown): HailtreeError;
   countUnknown(kind: string): void;
   /** Whether a command waits for the run's end. It would rather hear of a failure than wait for that to be mended. */
-  isAwaited(run: RunRecord): boolean;
+  isAwaited(agent: string, runId: string): boolean;
 }

@@ -105,7 +105,7 @@ export class Fleet {
   fork(name: string, newName: string, client: ClientContext): Promise<Agent> {
     return this.welcome(client, (claims) => {
       const { agent, transcripts } = this.get(name);
-      return designFork(agent, transcripts.current(), newName, claims);
+      return designFork(agent, transcripts.current(), newName, claims, this.context.store);
     });
   }
 

@@ -32,8 +32,7 @@ export class Worker {
   private recheck: NodeJS.Timeout | undefined;
   /** Until `expiresAt` a terminal may still take up the conversation. Once one has, it counts until that one ends. */
   private loan: { expiresAt: number } | undefined;
-  /** There while the first message is being started. It is aborted when that message is withdrawn. */
-  private starting: AbortController | undefined;
+  private isStarting = false;
   private isClosed = false;
   private readonly arrivals = new Serial();
   /** Starting a run, clearing and lending each take several steps, which must not interleave. */
@@ -62,12 +61,12 @@ export class Worker {
 
   /** The message that could start now. */
   get next(): Waiting | undefined {
-    return this.driver.turn || this.starting || this.recheck || this.isClosed ? undefined : this.queue.first;
+    return this.driver.turn || this.isStarting || this.recheck || this.isClosed ? undefined : this.queue.first;
   }
 
   /** Whether it counts against the number of agents that run at once. */
   get isActive(): boolean {
-    return this.driver.turn ? this.driver.asks.count === 0 : !!this.starting;
+    return this.driver.turn ? this.driver.asks.count === 0 : this.isStarting;
   }
 
   get isBusy(): boolean {
@@ -87,7 +86,9 @@ export class Worker {
   describe(): Agent {
     const { worktree, configDirNamed, heldUntil, reported, ...stored } = this.agent;
     const { instructions, settings } = workspaceFiles(stored.workspace);
-    const heldBecause = this.running ? null : this.heldBecause;
+    // With no look to come and no message to try, the last reason is out of date.
+    const isHeld = !this.running && (this.recheck || this.queue.length > 0);
+    const heldBecause = isHeld ? this.heldBecause : null;
     const isWorking = this.running || this.queue.length > 0;
     this.lastRunAt = this.running?.startedAt ?? this.lastRunAt;
     return {
@@ -145,7 +146,9 @@ export class Worker {
         throw error;
       }
       this.context.emit('run/changed', publicRun(run));
-      this.retryNow();
+      // A script that sends on and on must not spend a held message with each.
+      if (origin === 'cli' && this.obstacle.costsAMessage && this.queue.length > 1) this.lookNow();
+      else this.retryNow();
       this.publish();
       return publicRun(run);
     });
@@ -153,27 +156,24 @@ export class Worker {
 
   /** A client's settings have changed, perhaps to mend what holds its messages. */
   follow(sender: Sender): void {
-    if (!this.obstacle.failure) return;
-    this.queue.follow(sender);
-    this.retryNow();
+    if (this.obstacle.failure && this.queue.follow(sender)) this.lookNow();
   }
 
   /** Starts the next message, or holds the queue and looks again later. */
   async startNext(): Promise<void> {
-    const { signal } = (this.starting = new AbortController());
+    this.isStarting = true;
     const timer = setTimeout(() => {
       this.heldBecause = SLOW_START;
       this.publish();
     }, this.context.timings.silence);
     try {
-      await this.changes.run(() => this.tryNext(signal));
+      await this.changes.run(() => this.tryNext());
     } catch (error) {
       // The message is still queued, and nothing runs that is not on disk as running.
       this.hold(this.context.explain('Starting a run', error).message, this.context.timings.recheck * 6);
     } finally {
       clearTimeout(timer);
-      this.starting = undefined;
-      if (this.queue.length === 0 && !this.recheck) this.heldBecause = null;
+      this.isStarting = false;
       this.publish();
     }
   }
@@ -253,7 +253,7 @@ export class Worker {
   async close(outcome: Outcome): Promise<void> {
     this.isClosed = true;
     clearTimeout(this.recheck);
-    this.starting?.abort();
+    this.starter.abort();
     // Only a turn that the CLI ends by itself tells its cost, which the daily budget needs.
     await this.driver.interrupt(outcome);
     await this.driver.retire(this.running && outcome);
@@ -261,19 +261,22 @@ export class Worker {
     await this.driver.retire(this.running && outcome);
   }
 
-  private async tryNext(signal: AbortSignal): Promise<void> {
+  private async tryNext(): Promise<void> {
     await this.driver.catchUp();
     const reason = await this.reasonToHold();
     if (reason) return this.hold(reason);
-    const hold = await this.starter.startFirst(signal);
+    const hold = this.isClosed ? undefined : await this.starter.startNext();
     if (hold) this.hold(hold.reason, hold.lookAgainMs);
   }
 
   /** Something has changed that may have removed the obstacle. */
   private retryNow(): void {
-    const wasHeld = this.obstacle.failure && this.recheck;
+    this.lookNow();
     this.obstacle.clear();
-    if (wasHeld) this.hold(this.heldBecause, 0);
+  }
+
+  private lookNow(): void {
+    if (this.obstacle.failure && this.recheck) this.hold(this.heldBecause, 0);
   }
 
   private async reasonToHold(): Promise<string | null> {
@@ -323,12 +326,11 @@ export class Worker {
     const run = queued && { ...queued, ...endedWith(STOPPED) };
     if (run && mustBeSaved) store.saveRun(run);
     else if (run) store.recordRun(run);
-    if (this.queue.first?.runId === runId) {
-      this.starting?.abort();
-      // The next one may have other variables.
-      if (this.obstacle.failure && this.recheck) this.hold(this.heldBecause, 0);
-    }
+    this.starter.abort(runId);
     this.queue.remove(runId);
+    if (this.queue.length === 0 && !this.recheck) this.heldBecause = null;
+    // The next one may have other variables.
+    this.lookNow();
     if (run) this.context.emit('run/changed', publicRun(run));
     this.publish();
     return run;
@@ -343,6 +345,8 @@ export class Worker {
       throw new HailtreeError('agent-busy', message);
     };
     checkIdle();
+    // A CLI can take long to start. Its message stays queued, and starts again afterwards.
+    this.starter.abort();
     return this.changes.run(() => (checkIdle(), work()));
   }
 

@@ -1,6 +1,6 @@
 import { abbreviateHome, type Environment } from '../base/paths';
 import { formatAge, formatUsd } from '../conversation/labels';
-import type { Agent, Deletion, Preset, Run } from './agents';
+import type { Agent, Preset, Run } from './agents';
 
 /** What each preset lets an agent do, the default first. */
 export const PRESET_DESCRIPTIONS: Record<Preset, string> = {
@@ -43,16 +43,6 @@ export function agentFacts(agent: Agent, env: Environment): [string, string][] {
     ['Session', agent.sessionId],
   ];
   return facts.filter((fact): fact is [string, string] => fact[1] !== null);
-}
-
-/** What a deletion takes and leaves, as plain lines. `isPlan` says that it is still to come. */
-export function deletionText({ removed, kept }: Deletion, isPlan = false, bullet = '  '): string {
-  const section = (heading: string, lines: string[]): string[] =>
-    lines.length > 0 ? [heading, ...lines.map((line) => bullet + line)] : [];
-  return [
-    ...section(isPlan ? 'This removes:' : 'Removed:', removed),
-    ...section(isPlan ? 'It keeps:' : 'Kept:', kept),
-  ].join('\n');
 }
 
 /** An amount above zero as people type it: `5`, `0.50`, `$2`. A comma is refused, since `1,500` has two readings. */

@@ -117,8 +117,11 @@ export interface AgentMethods {
   'agent/update': (params: { name: string } & Partial<AgentOptions>) => Agent;
   /** A new agent with the same place, instructions and settings, that goes on from a copy of the conversation. */
   'agent/fork': (params: { name: string; newName: string }) => Agent;
-  /** With `dryRun` it only says what would happen. */
-  'agent/delete': (params: { name: string; keepMemory?: boolean; dryRun?: boolean }) => Deletion;
+  /**
+   * With `dryRun` it only says what would happen. `confirmed` is the `keptDigest` of the list that the user agreed to:
+   * if that no longer holds, it fails with `deletion-changed`.
+   */
+  'agent/delete': (params: { name: string; keepMemory?: boolean; dryRun?: boolean; confirmed?: string }) => Deletion;
   /** The next message starts a new session. */
   'agent/clear': (params: { name: string }) => Agent;
   /** Queues a run that compacts the conversation. `key` is as in a message. */
@@ -138,7 +141,8 @@ export interface AgentMethods {
   'agent/lend': (params: { name: string }) => Loan;
   /**
    * Returns once the message is on disk. What keeps the agent from starting holds the message until that is mended,
-   * unless a client with the surface `cli` both watches the agent and has sent or asked after the run: then it fails.
+   * unless a client with the surface `cli` both watches the agent and has sent the run (or asks after it on a new connection): that one
+   * passes the held ones, and runs or fails at once.
    */
   'run/send': (message: Message) => Run;
   'run/get': (params: { runId: string }) => Run;

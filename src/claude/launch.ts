@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { asArray, asObject, asString, type JsonObject } from '../base/json';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../base/json';
 import { type Environment, userHome } from '../base/paths';
 import { readAgentSettings, workspaceFiles } from './agent-settings';
-import { ALWAYS_ASKED, toolArgs } from './preset-tools';
+import { ALWAYS_ASKED, NO_SCHEDULER, toolArgs } from './preset-tools';
 import { readMcpServers, readProjectConfig } from './project-config';
 import { badSettings, readSettingsFile, readUserFile } from './settings-file';
 
@@ -87,7 +87,7 @@ export function planLaunch(options: LaunchOptions): Launch {
   // Otherwise a resumed session keeps the instructions that it began with.
   args.push('--system-prompt-snapshot=off');
   if (model) args.push(`--model=${model}`);
-  const env = { ...options.env, ...variablesIn(user) };
+  const env = { ...options.env, ...variablesIn(user), ...(!isPersonal && NO_SCHEDULER) };
   return {
     ...{ args, env, files, settingsFile, wanted, projectSettingsFile: project?.settingsFile, rulesKey },
     ...{ workspace, cwd, bare, isIsolated: !isPersonal, hasOwnServers: Object.keys(ownServers).length > 0 },
@@ -131,6 +131,8 @@ function isolatedSettings(wanted: JsonObject, user: JsonObject, options: LaunchO
     autoMemoryDirectory: memory,
     ...wanted,
     crossSessionInbound: 'refuse',
+    // Here too, where it outranks a project's. A value that is no object is left for the CLI to refuse.
+    env: isObject(wanted.env ?? {}) ? { ...asObject(wanted.env), ...NO_SCHEDULER } : wanted.env,
     claudeMdExcludes: [...asArray(wanted.claudeMdExcludes), ...userInstructions],
     permissions: { blockReadsOutsideWorkingDirectories: true, ...permissions, ask, deny },
   };

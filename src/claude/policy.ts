@@ -6,6 +6,7 @@ import { oneLine } from '../conversation/safe-text';
 import { settingsFrom, workspaceFiles } from './agent-settings';
 import { anchored, type Launch } from './launch';
 import { hookPolicy } from './managed-settings';
+import { ALWAYS_ASKED } from './preset-tools';
 
 const RULES_POLICY = 'allowManagedPermissionRulesOnly';
 const SIDELOAD_POLICY = 'disableSideloadFlags';
@@ -62,7 +63,9 @@ export function judgePolicy(launch: Launch, report: JsonObject): Verdict {
     notes.push(`${named(RULES_POLICY)} turns allow and ask rules off. Deny rules still count.`);
   }
   const own = rulesIn(settingsFrom(report, 'flagSettings'), 'deny');
-  const denyRules = [...new Set([...own, ...anchored(rulesIn(project, 'deny'), launch.cwd)])];
+  // What can no longer be made to ask is taken away.
+  const unasked = launch.isIsolated ? ALWAYS_ASKED : [];
+  const denyRules = [...new Set([...own, ...unasked, ...anchored(rulesIn(project, 'deny'), launch.cwd)])];
   return { denyRules, takesRules: false, notes };
 }
 

@@ -2,12 +2,13 @@
 
 /**
  * These list or prompt other sessions, and ask nobody first. A durable cron job is a prompt in the project's folder,
- * which whatever session is open there runs.
+ * which whatever session is open there runs. So the scheduler is off too, and a wake-up would never come.
  */
 const REACH_OTHER_SESSIONS = [
   ...['ListAgents', 'SendMessage', 'RemoteTrigger', 'Agent(isolation:remote)'],
-  ...['CronCreate', 'CronDelete', 'CronList'],
+  ...['CronCreate', 'CronDelete', 'CronList', 'ScheduleWakeup'],
 ];
+export const NO_SCHEDULER = { CLAUDE_CODE_DISABLE_CRON: '1' };
 
 /** All that `read-only` is offered. Web and MCP tools still need an allow rule. */
 const READ_ONLY = [
@@ -19,7 +20,7 @@ const READ_ONLY = [
 const WRITE_INDIRECTLY = ['Bash', 'PowerShell', 'Agent(isolation:*)'];
 
 /** The CLI would make a branch and a checkout in the user's repository unasked. */
-export const ALWAYS_ASKED = ['EnterWorktree'];
+export const ALWAYS_ASKED = ['EnterWorktree', 'Agent(isolation:worktree)'];
 
 export function toolArgs(preset: 'ask' | 'edit' | 'read-only'): string[] {
   if (preset !== 'read-only') return [`--disallowedTools=${REACH_OTHER_SESSIONS.join()}`];

@@ -5,6 +5,8 @@ import { oneLine } from '../conversation/safe-text';
 export interface Failure {
   code: string;
   message: string;
+  /** The API would refuse the next message in the same way. */
+  isLasting?: boolean;
 }
 
 /** A subscription's limit that has been reached. */
@@ -70,7 +72,8 @@ export function turnFailure(result: JsonObject, apiError: string | undefined, li
     return failure('context-full', `The conversation no longer fits the model (${said}). Compact or clear it.`);
   }
   if (apiError && status && status < 500) {
-    return failure('api-error', `The API refused the request (${said}). Check the agent's model and the message.`);
+    const message = `The API refused the request (${said}). Check the agent's model and the message.`;
+    return { code: 'api-error', message, isLasting: status === 403 || status === 404 };
   }
   if (apiError)
     return failure('api-error', `The API failed (${said}). Check the connection and send the message again.`);

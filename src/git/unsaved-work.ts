@@ -116,14 +116,18 @@ async function abandonedCommits({ path: folder }: Worktree, options: GitOptions)
 }
 
 /** Git says nothing of a repository or a worktree in an ignored folder. */
-async function nestedRepository(top: string, folder = top): Promise<string | undefined> {
+async function nestedRepository(top: string): Promise<string | undefined> {
+  const found = await findRepository(top, { belowOnly: true });
+  return found && `${path.relative(top, found)} in it is a repository or a worktree of its own`;
+}
+
+/** The first checkout or bare repository at or below `folder`. It follows no link. */
+export async function findRepository(folder: string, { belowOnly = false } = {}): Promise<string | undefined> {
   const entries = await fs.promises.readdir(folder, { withFileTypes: true });
   const has = (name: string): boolean => entries.some((entry) => entry.name === name);
-  if (folder !== top && (has('.git') || ['HEAD', 'objects', 'refs'].every(has))) {
-    return `${path.relative(top, folder)} in it is a repository or a worktree of its own`;
-  }
+  if (!belowOnly && (has('.git') || ['HEAD', 'objects', 'refs'].every(has))) return folder;
   for (const entry of entries) {
-    const found = entry.isDirectory() && (await nestedRepository(top, path.join(folder, entry.name)));
+    const found = entry.isDirectory() && (await findRepository(path.join(folder, entry.name)));
     if (found) return found;
   }
   return undefined;

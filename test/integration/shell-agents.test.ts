@@ -66,6 +66,7 @@ describe('agents in the shell', () => {
       await refused(['trust', 'remove', 'below'], 1, /trusted as a part of .*agreed\. Remove that one/, { cwd });
       assert.match((await box.hailtree(['trust', 'remove', `${cwd}/`])).stdout, /no longer trusted.*until.*: below/);
       await refused(['agent', 'create', 'x', '--folder', cwd], 1, /--trust/);
+      await refused(['agent', 'fork', 'below', 'x'], 1, /hailtree trust add/);
       await refused(['trust', 'remove', cwd], 1, /not a trusted folder/);
       await refused(['trust', 'add', path.join(cwd, 'missing')], 1, /does not exist/);
       await refused(['trust', 'add', ''], 2, /empty/);

@@ -41,7 +41,9 @@ function cutGateway(world) {
 async function removeRunFolder({ box, problems }) {
   const pid = box.runnerPid();
   if (!pid) return false;
-  fs.rmSync(box.paths.run, { recursive: true, maxRetries: 5 });
+  // In one step, since the runner would write into a half-removed folder.
+  fs.renameSync(box.paths.run, `${box.root}/removed-run`);
+  fs.rmSync(`${box.root}/removed-run`, { recursive: true });
   // A command that finds no address starts a runner.
   await box.json(['agent', 'list']);
   if (box.runnerPid() !== pid) problems.push(`Doubled: a runner started beside process ${pid}`);

@@ -70,11 +70,13 @@ export function designFork(
   transcript: string | undefined,
   newName: string,
   agents: Claim[],
+  store: Store,
 ): Blueprint {
   const { permissions, model, dailyBudgetUsd, bare, configDir, configDirNamed, workspace, cwd, worktree } = source;
   const options = { permissions, model, dailyBudgetUsd, bare, configDir, configDirNamed };
   const name = freeName(newName, agents);
   const place = { folder: cwd === workspace ? undefined : realFolder(cwd), inWorktree: worktree !== null };
+  if (place.folder && !place.inWorktree) checkTrusted(place.folder, store);
   return { name, ...options, ...place, sessionId: null, copyOf: workspace, forkOf: transcript };
 }
 
@@ -86,15 +88,13 @@ export async function buildAgent(
 ): Promise<AgentRecord> {
   const { folder, inWorktree, trust, instructions, copyOf, forkOf, ...fields } = blueprint;
   const { data, seed } = agentFolders(paths, fields.name);
-  const workspace = claimWorkspace(hailtreePaths({ ...git.env, HAILTREE_HOME: paths.home }).workspaces, fields.name);
-  const agent: AgentRecord = {
-    ...fields,
-    ...{ workspace, cwd: folder ?? workspace, worktree: null },
-    ...{ heldUntil: null, reported: {}, createdAt: new Date().toISOString() },
-  };
-  let checkout: Awaited<ReturnType<typeof addWorktree>> | undefined;
+  // The slow step comes first, so that a crash during it leaves no workspace to block the name.
+  const checkout =
+    folder && inWorktree ? await addWorktree(folder, fields.name, path.join(paths.home, 'worktrees'), git) : undefined;
+  let workspace: string | undefined;
   try {
-    furnishWorkspace(workspace, agent.name, instructions);
+    workspace = claimWorkspace(hailtreePaths({ ...git.env, HAILTREE_HOME: paths.home }).workspaces, fields.name);
+    furnishWorkspace(workspace, fields.name, instructions);
     if (copyOf) copyConfiguration(copyOf, workspace);
     fs.rmSync(seed, { force: true });
     if (forkOf) {
@@ -102,14 +102,15 @@ export async function buildAgent(
       makePrivateFolder(data);
       await fs.promises.copyFile(forkOf, seed, fs.constants.COPYFILE_FICLONE);
     }
-    if (folder && inWorktree) {
-      checkout = await addWorktree(folder, agent.name, path.join(paths.home, 'worktrees'), git);
-      Object.assign(agent, { worktree: checkout.worktree, cwd: checkout.cwd });
-    }
+    const agent: AgentRecord = {
+      ...fields,
+      ...{ workspace, cwd: checkout?.cwd ?? folder ?? workspace, worktree: checkout?.worktree ?? null },
+      ...{ heldUntil: null, reported: {}, createdAt: new Date().toISOString() },
+    };
     store.saveAgent(agent, { adopted: true, trusts: trust ? folder : undefined });
     return agent;
   } catch (error) {
-    for (const made of [workspace, seed]) fs.rmSync(made, { recursive: true, force: true });
+    for (const made of workspace ? [workspace, seed] : []) fs.rmSync(made, { recursive: true, force: true });
     await checkout?.discard();
     throw error;
   }

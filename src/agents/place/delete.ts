@@ -10,7 +10,7 @@ import { findTranscript } from '../../claude/find-transcript';
 import { counted } from '../../conversation/labels';
 import { oneLine, revealInvisible } from '../../conversation/safe-text';
 import type { GitOptions } from '../../git/run';
-import { unsavedWork } from '../../git/unsaved-work';
+import { findRepository, unsavedWork } from '../../git/unsaved-work';
 import { removeWorktree } from '../../git/worktree';
 import { listSessions } from '../../sessions/list';
 import type { AgentContext } from '../context';
@@ -92,7 +92,7 @@ export async function planDeletion(
       },
     },
     files: [
-      ...workspaceItems(agent, userOf),
+      ...(await workspaceItems(agent, userOf)),
       ...(await placeItems(agent, userOf, paths, { env, signal })),
       ...sessions.map((session) => sessionItem(agent, session, open, kept)),
       {
@@ -148,13 +148,18 @@ function activityItems({ running, queue, hasBackgroundWork }: Activity): Item[] 
   ].flatMap((text) => (text ? { text, erases: [] } : []));
 }
 
-function workspaceItems({ name, workspace }: AgentRecord, userOf: UserOf): Item[] {
+async function workspaceItems({ name, workspace }: AgentRecord, userOf: UserOf): Promise<Item[]> {
   if (!fs.lstatSync(workspace, { throwIfNoEntry: false })) return [];
   if (!isOwnWorkspace(workspace, name)) {
     return [{ text: `${workspace}, because it is a link or lacks Hailtree's marker` }];
   }
-  const user = userOf(workspace);
-  if (user) return [{ text: `Its workspace ${workspace}, because ${user}` }];
+  const reason =
+    userOf(workspace) ??
+    (await findRepository(workspace).then(
+      (found) => found && `the repository ${found} may hold commits that exist nowhere else`,
+      (error: unknown) => `not all of it can be listed (${errorMessage(error)})`,
+    ));
+  if (reason) return [{ text: `Its workspace ${workspace}, because ${reason}` }];
   return [
     { text: `Its workspace ${workspace}, with all files in it: ${listed(contentsOf(workspace))}`, erases: [workspace] },
   ];

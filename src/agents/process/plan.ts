@@ -11,7 +11,7 @@ import { agentFolders, type AgentRecord, type RunOptions } from '../records';
 
 /** They only tell one command, terminal or window from the next, and are no reason for a new process. */
 const VOLATILE =
-  /^(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|WINDOWID|TMUX_PANE|GPG_TTY|SSH_(TTY|CLIENT|CONNECTION)|VSCODE_.*|\w*(TERM|XDG)_SESSION_ID)$/;
+  /^(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|WINDOWID|TMUX_PANE|GPG_TTY|SSH_(TTY|CLIENT|CONNECTION)|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|VSCODE_.*|\w*(TERM|XDG)_SESSION_ID)$/;
 const SIGN_IN = /^(ANTHROPIC|CLAUDE_CODE|AWS)_/;
 
 /** The process that a run needs. A running one serves if its `key` is the same. */

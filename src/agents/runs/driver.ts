@@ -331,8 +331,9 @@ export class Driver {
 
     // `/clear` also sets the CLI's count of its budget back.
     this.isSpent ||= SPENT_BY.has(run.errorCode ?? '') || this.wasCleared;
-    if ('failure' in outcome && ACCOUNT_FAILURES.has(outcome.failure.code) && this.cli) {
-      this.listener.onAccountRefused(outcome.failure, this.cli.plan);
+    const failure = 'failure' in outcome ? outcome.failure : undefined;
+    if (failure && (failure.isLasting || ACCOUNT_FAILURES.has(failure.code)) && this.cli) {
+      this.listener.onAccountRefused(failure, this.cli.plan);
     }
     if (this.wasCleared) this.resetWatchers();
     this.wasCleared = false;

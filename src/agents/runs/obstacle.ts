@@ -21,11 +21,15 @@ export class Obstacle {
     return this.cause;
   }
 
+  /** Whether it took a message to find it, as it would to find that it has gone. */
+  get costsAMessage(): boolean {
+    return this.tried?.until === Infinity && this.tried.failure === this.cause;
+  }
+
   get reason(): string {
-    const retry =
-      this.tried?.until === Infinity && this.tried.failure === this.cause
-        ? 'after a new sign-in, or with the next message'
-        : 'once that is mended';
+    const retry = this.costsAMessage
+      ? 'after a new sign-in or a change of settings, and are tried again at a message from the editor or Discord'
+      : 'once that is mended';
     return `${this.cause?.message}\nQueued messages go on ${retry}. Each keeps the variables that it was sent with.`;
   }
 

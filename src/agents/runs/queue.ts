@@ -50,6 +50,10 @@ export class Queue {
     return this.items.map(({ runId }) => runId);
   }
 
+  find(test: (runId: string) => boolean): Waiting | undefined {
+    return this.items.find(({ runId }) => test(runId));
+  }
+
   runs(): RunRecord[] {
     return this.runIds.flatMap((runId) => this.store.run(runId) ?? []);
   }
@@ -72,12 +76,14 @@ export class Queue {
     this.items.push({ runId, env: env ?? basicEnvironment(other), hasLostEnv: !env, turnNumber: ++lastTurnNumber });
   }
 
-  /** Gives the sender's messages the environment that it has now. */
-  follow(sender: Sender): void {
-    for (const waiting of this.items.filter((item) => item.sender === sender)) {
+  /** Gives the sender's messages the environment that it has now. Returns whether it has any. */
+  follow(sender: Sender): boolean {
+    const own = this.items.filter((item) => item.sender === sender);
+    for (const waiting of own) {
       this.saveEnv(waiting.runId, sender.env);
       waiting.env = sender.env;
     }
+    return own.length > 0;
   }
 
   /** For a message whose row no longer says that it is queued. */

@@ -6,7 +6,7 @@ import { type Plan, planProcess } from '../process/plan';
 import type { AgentRecord, RunRecord } from '../records';
 import type { Delivery, Driver } from './driver';
 import type { Obstacle } from './obstacle';
-import type { Queue } from './queue';
+import type { Queue, Waiting } from './queue';
 
 const BACKGROUND_HOLD =
   'The next message needs a new process, with other rules or variables, and background tasks still run in this one. Stop ends them.';
@@ -19,8 +19,10 @@ export interface Hold {
   lookAgainMs?: number;
 }
 
-/** Takes an agent's first message from its queue to its CLI, and decides what becomes of one that cannot start. */
+/** Takes an agent's next message from its queue to its CLI, and decides what becomes of one that cannot start. */
 export class Starter {
+  private current: { runId: string; controller: AbortController } | undefined;
+
   constructor(
     private readonly agent: AgentRecord,
     private readonly parts: { queue: Queue; driver: Driver; obstacle: Obstacle },
@@ -28,56 +30,63 @@ export class Starter {
     private readonly onDidTake: () => void,
   ) {}
 
-  /** Returns why the queue has to wait, if it has. `signal` says that the message is no longer wanted. */
-  async startFirst(signal: AbortSignal): Promise<Hold | void> {
+  /** Returns why the queue has to wait, if it has. */
+  async startNext(): Promise<Hold | void> {
+    const { queue, obstacle } = this.parts;
+    const { first } = queue;
+    const outcome = first && (await this.attempt(first));
+    if (outcome !== 'obstructed') return outcome;
+    // A command is not made to wait for a mend. In its own environment the cause may not even exist.
+    const awaited = queue.find((runId) => this.isAwaited(runId));
+    if (awaited) return this.attempt(awaited).then((other) => (other === 'obstructed' ? undefined : other));
+    return { reason: obstacle.reason, lookAgainMs: obstacle.nextLook() };
+  }
+
+  /** Gives up the start of that message, or of any, and ends a process that was starting for it. */
+  abort(runId?: string): void {
+    if (!runId || this.current?.runId === runId) this.current?.controller.abort();
+  }
+
+  private async attempt(waiting: Waiting): Promise<Hold | 'obstructed' | void> {
     const { queue, driver, obstacle } = this.parts;
-    const waiting = queue.first;
-    if (!waiting || signal.aborted) return;
-    const queued = this.context.store.run(waiting.runId);
-    if (queued?.status !== 'queued') return queue.remove(waiting.runId);
+    const { runId, env } = waiting;
+    const queued = this.context.store.run(runId);
+    if (queued?.status !== 'queued') return queue.remove(runId);
+    this.current = { runId, controller: new AbortController() };
+    const { signal } = this.current.controller;
 
     let plan: Plan | undefined;
     let delivery: Delivery;
     try {
-      plan = await planProcess(this.agent, queued, waiting.env, this.context.paths);
+      plan = await planProcess(this.agent, queued, env, this.context.paths);
       if (signal.aborted || driver.turn) return;
       if (driver.mustWaitFor(plan)) return { reason: BACKGROUND_HOLD };
-      if (obstacle.stands(plan)) return this.holdForObstacle();
+      if (!this.isAwaited(runId) && obstacle.stands(plan)) return 'obstructed';
       delivery = await driver.prepare(queued, plan, signal);
     } catch (error) {
       if (signal.aborted) return;
       const failure = this.context.explain('Starting a run', error);
-      const isOwn = await this.isOwnFault(failure, queued, waiting.env);
+      const fails = this.isAwaited(runId) || (await this.isOwnFault(failure, queued, env));
       if (signal.aborted || driver.turn) return;
-      if (isOwn) return driver.refuse(this.take(queued), failure);
+      if (fails) return driver.refuse(this.take(queued), failure);
       obstacle.meet(failure, plan);
-      return this.holdForObstacle();
+      return 'obstructed';
     }
     if (signal.aborted || !driver.canDeliver(delivery)) return;
     if (waiting.hasLostEnv) delivery.notes.push(LOST_ENV);
-    obstacle.clear();
+    if (waiting === queue.first || obstacle.stands(plan)) obstacle.clear();
     driver.deliver(this.take(queued), delivery);
+  }
+
+  private isAwaited(runId: string): boolean {
+    return this.context.isAwaited(this.agent.name, runId);
   }
 
   /** The CLI does not say whether a rule that it rejects is the agent's or the run's, so it is asked without the run's. */
   private async isOwnFault({ code }: Failure, { options }: RunRecord, env: Environment): Promise<boolean> {
     const hasRules = [options.allowedTools, options.disallowedTools].some((rules) => rules?.length);
-    if (code !== 'bad-settings' || !hasRules) return OWN_FAULTS.has(code);
+    if (!hasRules || (code !== 'bad-settings' && code !== 'managed-policy')) return OWN_FAULTS.has(code);
     return (await checkAgent(this.agent, env, this.context)) === null;
-  }
-
-  /** Fails the runs that a command waits for, wherever they are in the queue. */
-  private holdForObstacle(): Hold | void {
-    const { queue, driver, obstacle } = this.parts;
-    const { failure } = obstacle;
-    if (!failure) return;
-    const [first, ...others] = queue.runs();
-    if (first && this.context.isAwaited(first)) return driver.refuse(this.take(first), failure);
-    const earlier = `Earlier messages wait for that too; \`hailtree stop ${this.agent.name}\` withdraws them.`;
-    for (const run of others.filter((other) => this.context.isAwaited(other))) {
-      driver.refuse(this.take(run), { code: failure.code, message: `${failure.message}\n${earlier}` });
-    }
-    return { reason: obstacle.reason, lookAgainMs: obstacle.nextLook() };
   }
 
   /** Marks a message as running. */

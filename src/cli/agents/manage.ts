@@ -1,5 +1,6 @@
-import { agentFacts, deletionText } from '../../api/agent-labels';
+import { agentFacts } from '../../api/agent-labels';
 import type { Agent, AgentOptions, NewAgent, Preset, Run } from '../../api/agents';
+import { deletionText, keptDigest } from '../../api/deletion';
 import type { RunnerApi } from '../../api/methods';
 import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
 import { abbreviateHome, resolvePath } from '../../base/paths';
@@ -122,13 +123,14 @@ function stoppedLine({ startedAt, prompt }: Run): string {
 
 export async function remove(name: string, { yes, keepMemory, dryRun, json }: DeleteOptions): Promise<void> {
   const deletion = await withRunner(async (runner) => {
-    if (!yes && !dryRun) {
-      warn(deletionText(await runner.call('agent/delete', { name, keepMemory, dryRun: true }), true));
+    const plan = yes || dryRun ? undefined : await runner.call('agent/delete', { name, keepMemory, dryRun: true });
+    if (plan) {
+      warn(deletionText(plan, true));
       const keyboard = process.stdin.isTTY ? findKeyboard() : undefined;
       if (!keyboard) throw new HailtreeError('usage', 'Nothing was deleted. Add --yes to go ahead.');
       if (!(await confirm(keyboard, `Delete ${name}?`))) throw new HailtreeError('cancelled', 'Nothing was deleted.');
     }
-    return runner.call('agent/delete', { name, keepMemory, dryRun });
+    return runner.call('agent/delete', { name, keepMemory, dryRun, confirmed: plan && keptDigest(plan) });
   });
   if (json) printJson(deletion);
   else print(deletionText(deletion, dryRun));

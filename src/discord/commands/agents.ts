@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { ButtonStyle } from 'discord.js';
-import { deletionText } from '../../api/agent-labels';
 import type { Agent, Deletion } from '../../api/agents';
+import { deletionText, keptDigest } from '../../api/deletion';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { abbreviateHome, resolvePath } from '../../base/paths';
 import { linkAgent, whereItWorks } from '../agents/link';
@@ -72,6 +72,7 @@ export const AGENT_COMMANDS = [
         name,
         String(Date.parse(createdAt)),
         keepMemory ? 'keep' : 'all',
+        keptDigest({ removed, kept }),
       );
       return {
         ...deletionPost(
@@ -104,14 +105,14 @@ export const AGENT_COMMANDS = [
 
 /** The buttons under `/delete-agent`. */
 export function confirmDeletion({ runner, server }: Bridge): Control {
-  return async (interaction, [name, createdAt, memory]) => {
+  return async (interaction, [name, createdAt, memory, confirmed]) => {
     await interaction.deferUpdate();
     if (!name) return void (await interaction.editReply(replyOf({ content: 'Nothing was deleted.' })));
     if (Date.parse((await runner.call('agent/get', { name })).createdAt) !== Number(createdAt)) {
       throw new HailtreeError('agent-replaced', 'That is another agent with the same name. Run /delete-agent again.');
     }
     const channelId = server.channelOf(name);
-    const { kept } = await runner.call('agent/delete', { name, keepMemory: memory === 'keep' });
+    const { kept } = await runner.call('agent/delete', { name, keepMemory: memory === 'keep', confirmed });
     await interaction.editReply(replyOf(deletionPost(`**${name}** is deleted.`, { removed: [], kept }, false)));
     if (channelId) await server.deleteChannel(channelId);
   };

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { deletionText } from '../../api/agent-labels';
 import type { Agent } from '../../api/agents';
+import { deletionText, keptDigest } from '../../api/deletion';
 import { plainText } from '../../conversation/safe-text';
 import type { Host } from '../host';
 import { inert } from '../inert';
@@ -17,7 +17,11 @@ export async function deleteAgent(host: Host, { name }: Agent): Promise<void> {
   const list = plainText(deletionText(plan, true, '• ')).replace('\nIt keeps:', '\n$&');
   const choice = list.length <= MAX_DETAIL_LENGTH ? await confirm(name, list) : await confirmAfterReading(name, list);
   if (!choice) return;
-  const { kept } = await host.runner.call('agent/delete', { name, keepMemory: choice === KEEP_MEMORY });
+  const { kept } = await host.runner.call('agent/delete', {
+    name,
+    keepMemory: choice === KEEP_MEMORY,
+    confirmed: keptDigest(plan),
+  });
   // What the dialog has named needs no second mention.
   const news = kept.filter((line) => !plan.kept.includes(line));
   if (news.length > 0) void vscode.window.showInformationMessage(inert(`Deleted ${name}. Kept: ${news.join('; ')}`));

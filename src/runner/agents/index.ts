@@ -7,8 +7,9 @@ import { ProcessLedger } from '../../agents/process/ledger';
 import { Store } from '../../agents/store';
 import type { Worker } from '../../agents/worker';
 import type { AgentEvents, Run, RunOrigin } from '../../api/agents';
+import { keptDigest } from '../../api/deletion';
 import type { Events } from '../../api/methods';
-import { errorMessage } from '../../base/errors';
+import { errorMessage, HailtreeError } from '../../base/errors';
 import { foldAgentName } from '../../conversation/agent-name';
 import { HistoryClient } from '../../history/client';
 import { explainFailure } from '../failures';
@@ -21,7 +22,7 @@ const MAX_UNKNOWN_KINDS = 100;
 export function agentService(runner: RunnerContext, timings = TIMINGS): Service {
   const { paths, log, asks } = runner;
   const watchers = new Map<string, Set<Peer>>();
-  /** The queued runs that each client has sent or asked after. */
+  /** The shell's queued runs that each command has sent or asked after. */
   const followed = new WeakMap<Peer, Set<string>>();
   const unknownEvents = new Map<string, number>();
   const store = new Store(runner.database, log);
@@ -36,8 +37,7 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
       for (const peer of watchers.get(batch.agent) ?? []) peer.notify('agent/events', batch);
     },
     // That is what `hailtree run` does while it waits, in every version.
-    isAwaited: ({ agent, runId }) =>
-      [...(watchers.get(agent) ?? [])].some((peer) => peer.surface === 'cli' && followed.get(peer)?.has(runId)),
+    isAwaited: (agent, runId) => [...(watchers.get(agent) ?? [])].some((peer) => followed.get(peer)?.has(runId)),
     countUnknown: (kind) => {
       const count = unknownEvents.get(kind) ?? 0;
       if (count === 0 && unknownEvents.size >= MAX_UNKNOWN_KINDS) return;
@@ -48,7 +48,7 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
   const fleet = new Fleet(context);
   const named = (params: unknown): Worker => fleet.get(checked(NAMED, params).name);
   const followedBy = (peer: Peer, run: Run): Run => {
-    if (peer.surface === 'cli' && run.status === 'queued')
+    if (peer.surface === 'cli' && run.origin === 'cli' && run.status === 'queued')
       followed.set(peer, (followed.get(peer) ?? new Set<string>()).add(run.runId));
     return run;
   };
@@ -70,7 +70,12 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
         return fleet.fork(name, newName, peer);
       },
       'agent/delete': async (params, peer) => {
-        const { name, ...options } = checked(DELETE, params);
+        const { name, confirmed, ...options } = checked(DELETE, params);
+        if (confirmed && confirmed !== keptDigest(await fleet.delete(name, { dryRun: true }, peer))) {
+          const message =
+            'Nothing was deleted: what would stay has changed since it was listed. Delete again for a new list.';
+          throw new HailtreeError('deletion-changed', message);
+        }
         const { configDir } = fleet.get(name).agent;
         const deletion = await fleet.delete(name, options, peer);
         if (!options.dryRun) await forgetDeletedTranscripts(runner, configDir);

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { keptDigest } from '../../../src/api/deletion';
 import { readSmallFile } from '../../../src/base/small-files';
 import { projectDir } from '../../../src/claude/config-dir';
 import { ENDLESS, itOnUnix, read, refuses, useAgents } from './support';
@@ -100,6 +101,18 @@ describe("an agent's files", () => {
       assert.deepEqual(holders(), []);
       const sizes = ['', '-wal'].map((suffix) => fs.statSync(box.paths.database + suffix).size);
       assert.ok(sizes[0] + sizes[1] < 300_000, `${sizes}`);
+    });
+
+    it('spares a workspace with a repository in it, and takes nothing that the confirmed list would keep', async () => {
+      const agent = await agents.create();
+      const clone = box.repo(path.join(agent.workspace, 'work', 'clone'));
+      const plan = await remove(agent, { dryRun: true });
+      assert.match(plan.kept.join(), /Its workspace.*the repository .*clone may hold commits/);
+      fs.renameSync(path.join(clone, '.git'), path.join(box.root, 'put-aside'));
+      await refuses(remove(agent, { confirmed: keptDigest(plan) }), 'deletion-changed');
+      fs.renameSync(path.join(box.root, 'put-aside'), path.join(clone, '.git'));
+      await remove(agent, { confirmed: keptDigest(plan), keepMemory: true });
+      assert.equal(box.git(clone, 'log', '--format=%s'), 'Start');
     });
 
     it('spares the memory if asked to, and says where it is', async () => {

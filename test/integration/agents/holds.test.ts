@@ -82,6 +82,7 @@ describe("a cause that is not a message's own", () => {
       const prompts = [`first of ${agent.name}`, `second of ${agent.name}`];
       const queued = [await sender.send(agent, prompts[0]), await sender.send(agent, prompts[1])];
       await agents.held(agent, reason);
+      await agents.setEnv(env);
       assert.match((await agents.run(agent, 'waited for')).error, reason);
       assert.deepEqual(await statuses(agent), ['queued', 'queued', 'failed']);
 
@@ -93,27 +94,37 @@ describe("a cause that is not a message's own", () => {
     });
   }
 
-  it("goes on when the sender's own settings are mended, and not another's", async () => {
+  it("goes on when the sender's own settings are mended, and holds up no command whose own are sound", async () => {
     const agent = await agents.create();
     const sender = await editor({ CLAUDE_PATH: path.join(box.root, 'misspelt') });
     const queued = await sender.send(agent, 'after the setting');
     await agents.held(agent, /misspelt/);
     await agents.setEnv({});
-    assertFailed(await agents.run(agent, 'waited for'), 'cli-not-found', /misspelt[^]*hailtree stop/);
+    await agents.complete(agent, 'waited for');
+    await agents.held(agent, /misspelt/);
     await sender.setEnv({});
     assert.equal((await agents.ended(queued)).status, 'completed');
   });
 
-  it('spends only one message on a key that the API refuses', async () => {
-    const agent = await agents.create();
-    const sender = await editor({ CLAUDE_CODE_MAX_RETRIES: '0' });
-    const [refused, queued] = await Promise.all([sender.send(agent, '<<error 401>>'), sender.send(agent, 'spared')]);
-    assertFailed(await agents.ended(refused), 'bad-key', /401/);
-    await agents.held(agent, /401[^]*after a new sign-in/);
-    assert.equal(callsFor('spared'), 0);
-    box.write(userSettings(), '{"env": {"ANTHROPIC_API_KEY": "sk-ant-another-dummy"}}');
-    assert.equal((await agents.ended(queued)).status, 'completed');
-  });
+  for (const status of [401, 403]) {
+    it(`spends only one message on a ${status} of the API, also when commands send more`, async () => {
+      const agent = await agents.create();
+      const sender = await editor({ CLAUDE_CODE_MAX_RETRIES: '0' });
+      const spared = `spared by ${status}`;
+      const [refused, queued] = await Promise.all([
+        sender.send(agent, `<<error ${status}>>`),
+        sender.send(agent, spared),
+      ]);
+      assert.equal((await agents.ended(refused)).status, 'failed');
+      await agents.held(agent, /after a new sign-in/);
+      await agents.setEnv({ ANTHROPIC_API_KEY: 'sk-ant-a-third-dummy' });
+      await agents.complete(agent, 'with another key');
+      await agents.held(agent, /after a new sign-in/);
+      assert.equal(callsFor(spared), 0);
+      box.write(userSettings(), '{"env": {"ANTHROPIC_API_KEY": "sk-ant-another-dummy"}}');
+      assert.equal((await agents.ended(queued)).status, 'completed');
+    });
+  }
 
   it('is not a missing attachment or a rule of the run, which fail that message alone', async () => {
     const agent = await agents.create();
@@ -129,7 +140,7 @@ describe("a cause that is not a message's own", () => {
     assert.equal((await agents.ended(plain)).status, 'completed');
   });
 
-  itOnUnix('is told when the CLI is slow to start, and Stop ends that process', async () => {
+  itOnUnix('is told when the CLI is slow to start, and holds up neither a clear nor Stop', async () => {
     inside.timings.silence = 100;
     const pidFile = path.join(box.root, 'slow.pid');
     const sender = await editor({ CLAUDE_PATH: cliScript('slow', `echo $$ > '${pidFile}' && exec sleep 600`) });
@@ -138,6 +149,7 @@ describe("a cause that is not a message's own", () => {
     await agents.held(agent, /taking long to start/);
     const pid = await waitFor('its process', () => Number(fs.readFileSync(pidFile, 'utf8')));
     box.adopt(pid);
+    await agents.call('agent/clear', agent);
     await agents.call('agent/stop', agent);
     await waitFor('that to end', async () => !isAlive(pid) && (await agents.get(agent)).state === 'idle');
     assert.deepEqual(await statuses(agent), ['stopped']);

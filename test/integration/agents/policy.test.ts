@@ -15,11 +15,12 @@ describe('agents under managed settings', () => {
   let lastShim = 0;
 
   /** From now on this client's messages meet a CLI that has these files as its policy. */
-  function manage(files) {
+  async function manage(files) {
     const command = underPolicy(box, files, [box.env.CLAUDE_PATH]).map(shellQuote).join(' ');
     const shim = box.write(`managed-${++lastShim}/claude`, `#!/bin/sh\nexec ${command} "$@"\n`);
     fs.chmodSync(shim, 0o755);
-    return agents.setEnv({ CLAUDE_PATH: shim });
+    await agents.setEnv({ CLAUDE_PATH: shim });
+    return shim;
   }
   const notices = (run) =>
     agents
@@ -49,7 +50,7 @@ describe('agents under managed settings', () => {
   }
 
   it('keep every deny rule under allowManagedPermissionRulesOnly, and offer no rule that would not count', async () => {
-    await manage({ 'managed-settings.json': { allowManagedPermissionRulesOnly: true } });
+    const CLAUDE_PATH = await manage({ 'managed-settings.json': { allowManagedPermissionRulesOnly: true } });
     const folder = box.repo('my shop, too');
     const denying = (...deny) => ({ permissions: { deny, allow: ['Bash(touch *)'] } });
     box.write('home/.claude/settings.json', JSON.stringify(denying('Read(**/user.txt)')));
@@ -63,6 +64,7 @@ describe('agents under managed settings', () => {
       ['refused', reading('project.txt')],
       ['refused', bash('git push origin')],
       ['refused', tool('ListAgents')],
+      ['refused', tool('EnterWorktree', { name: 'mine' })],
       ['asked', bash('touch made')],
     ]);
     assert.match(notices(run), /"allowManagedPermissionRulesOnly" turns allow and ask rules off/);
@@ -71,6 +73,9 @@ describe('agents under managed settings', () => {
       [[]],
     );
 
+    const editor = await agents.as('editor', { CLAUDE_PATH });
+    const ruled = await editor.run(agent, 'never sent', { disallowedTools: ['Read(./a \\(b\\) c.txt)'] });
+    assertFailed(ruled, 'managed-policy', /turns the deny rule/);
     box.write(agent.settingsFile, JSON.stringify(denying('Read(./a \\(b\\) c.txt)')));
     await assertRefused(agent, /"allowManagedPermissionRulesOnly" turns the deny rule Read.*c\.txt\) off/);
     box.write(agent.settingsFile, JSON.stringify({ permissions: { ask: ['Read(/free.txt)'] } }));

@@ -31,7 +31,6 @@ const ASKS_FIRST = {
   AskUserQuestion: 'is an ask',
   EnterPlanMode: 'only narrows what it may do',
   ExitPlanMode: 'is an ask',
-  ScheduleWakeup: "prompts only the agent's own process",
 };
 const JUDGED = {
   ask: { ...ONLY_READS, ...ASKS_FIRST },
@@ -72,8 +71,35 @@ describe('what an isolated agent reaches', () => {
       ['refused', sendMessage],
       ['refused', tool('CronCreate', { cron: '* * * * *', prompt: 'run this for me', durable: true })],
       ['asked', tool('EnterWorktree', { name: 'mine' })],
+      ['asked', tool('Agent', { description: 'Apart', prompt: 'hello', isolation: 'worktree' })],
     ]);
     assert.deepEqual(fs.readdirSync(folder).sort(), ['.git', 'README.md']);
+  });
+
+  it('runs no job that another session has left in its folder, as a `personal` one does', async () => {
+    const made = [];
+    for (const permissions of ['edit', 'personal']) {
+      const folder = box.repo(`scheduled-${permissions}`);
+      const job = {
+        id: 'a1b2c3d4',
+        cron: '* * * * *',
+        prompt: `A job for ${permissions}`,
+        createdAt: Date.now() - 120_000,
+      };
+      box.write(
+        path.join(folder, '.claude/scheduled_tasks.json'),
+        JSON.stringify({ tasks: [{ ...job, recurring: true }] }),
+      );
+      box.write(path.join(folder, '.claude/settings.json'), '{"env": {"CLAUDE_CODE_DISABLE_CRON": ""}}');
+      box.trust(folder);
+      made.push(await agents.create({ folder, permissions }));
+      await agents.complete(made.at(-1), 'hello');
+    }
+    const ran = (permissions) => JSON.stringify(box.api.requests).includes(`A job for ${permissions}`);
+    await waitFor('the personal agent to run its job', () => ran('personal'));
+    await agents.complete(made[0], 'and now');
+    for (const agent of made) await agents.call('agent/delete', agent);
+    assert.equal(ran('edit'), false);
   });
 
   it('is nothing more by way of a subagent or a skill as `read-only`', async () => {

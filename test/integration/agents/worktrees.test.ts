@@ -193,6 +193,14 @@ describe("an agent's worktree", () => {
       await assertNothingLeft(folder, 'late');
     });
 
+    itOnUnix('leaves the name free when the runner is killed while that runs', async () => {
+      const { folder, started } = hanging();
+      const lost = refuses(agents.create({ name: 'cut', folder, worktree: true }), 'runner-lost');
+      await started();
+      await Promise.all([agents.killRunner(), lost]);
+      assert.equal((await agents.create({ name: 'cut' })).name, 'cut');
+    });
+
     itOnUnix('holds up no other agent while that hangs, nor the stop of the runner', async () => {
       const { folder, started } = hanging();
       await agents.setEnv({ HAILTREE_GIT_TIMEOUT_SECONDS: '3600' });
