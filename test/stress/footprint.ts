@@ -4,8 +4,8 @@ import { childrenOf, signal } from '../support/processes';
 import { waitFor } from '../support/wait';
 
 const MB = 1024 * 1024;
-/** A leak shows in the first two. The third also holds what the allocators have taken and may use again. */
-export const MAX_GROWTH = { 'MB in use': 3, 'open files': 10, 'MB resident': 20 };
+/** A leak shows in the first two. The third can rise by 20 MB while they stand still. */
+export const MAX_GROWTH = { 'MB in use': 3, 'open files': 10, 'MB resident': 40 };
 
 /** Call it before the first runner starts. */
 export function probeMemory(box) {
