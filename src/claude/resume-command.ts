@@ -1,6 +1,6 @@
 import { HailtreeError } from '../base/errors';
 import type { Environment } from '../base/paths';
-import { isSessionId, withConfigDir } from './config-dir';
+import { claudeConfigDir, isSessionId, withConfigDir } from './config-dir';
 
 interface Resumable {
   sessionId: string;
@@ -11,9 +11,9 @@ interface Resumable {
 /** The line that resumes a session when pasted into a shell: PowerShell on Windows, a POSIX shell elsewhere. */
 export function resumeCommand(session: Resumable, env: Environment, platform = process.platform): string {
   const { sessionId, cwd } = session;
-  const configDir = session.configDir && withConfigDir(env, session.configDir).CLAUDE_CONFIG_DIR;
-  // The shell that it is pasted into probably has the variable too.
-  const unsets = session.configDir && !configDir && env.CLAUDE_CONFIG_DIR;
+  const configDir = session.configDir && withConfigDir(env, session.configDir, false).CLAUDE_CONFIG_DIR;
+  // The shell that it is pasted into probably has the same variable, which must not lead elsewhere.
+  const unsets = session.configDir && !configDir && claudeConfigDir(env) !== session.configDir;
   // A terminal acts on control characters in pasted text, however they are quoted.
   if (!isSessionId(sessionId) || /\p{Cc}/u.test(`${cwd}${configDir}`)) {
     throw new HailtreeError(

@@ -151,12 +151,12 @@ describe('the resume command', () => {
     assert.equal(command('/my work'), `cd /code/api && CLAUDE_CONFIG_DIR='/my work' claude --resume ${sessionId}`);
   });
 
-  it('keeps to how the variable is set, and unsets one that leads elsewhere', function () {
+  it('unsets the variable only if it leads elsewhere', function () {
     if (process.platform === 'win32') this.skip();
     const under = (CLAUDE_CONFIG_DIR) =>
       resumeCommand({ sessionId, cwd: null, configDir: '/home/me/.claude' }, { ...env, CLAUDE_CONFIG_DIR });
     assert.equal(under('/work'), `env -u CLAUDE_CONFIG_DIR claude --resume ${sessionId}`);
-    assert.equal(under('~/.claude'), `CLAUDE_CONFIG_DIR=/home/me/.claude claude --resume ${sessionId}`);
+    assert.equal(under('~/.claude'), `claude --resume ${sessionId}`);
   });
 
   it('is PowerShell on Windows', () => {
