@@ -56,6 +56,9 @@ export function publicRun({ subscription, options, ...run }: RunRecord): Run {
   return { ...run, costUsd: subscription ? null : run.costUsd, asks: [...run.asks] };
 }
 
+/** What an agent, or one that is being made, has taken. */
+export type Claim = Pick<AgentRecord, 'name' | 'sessionId'>;
+
 export interface AgentFolders {
   /** Holds `generated`, `kept` and `seed`. */
   data: string;

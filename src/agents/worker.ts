@@ -6,6 +6,7 @@ import { workspaceFiles } from '../claude/agent-settings';
 import { formatTime } from '../claude/turn-failures';
 import { totalTokens } from '../conversation/labels';
 import { LIMITS } from '../conversation/limits';
+import { promptOf, runEnd } from '../conversation/run-events';
 import type { AgentContext } from './context';
 import type { Activity } from './place/delete';
 import { agentFolders, type AgentRecord, newRun, publicRun, type RunRecord } from './records';
@@ -14,7 +15,7 @@ import { checkMessage, removeAttachments, saveAttachments } from './runs/inbox';
 import { Obstacle } from './runs/obstacle';
 import { Queue, type Sender, type Waiting } from './runs/queue';
 import { Starter } from './runs/starter';
-import { endedWith, type Outcome, promptOf, runEnd } from './runs/turn';
+import { endedWith, type Outcome } from './runs/turn';
 import { Transcripts } from './transcripts';
 
 const STOPPED: Outcome = { status: 'stopped' };
@@ -112,7 +113,7 @@ export class Worker {
     // A failure is not in the transcript, nor is a message that never got there. Whoever comes back has to see both.
     const last = events.length === 0 ? store.lastStartedRun(this.agent.name) : undefined;
     if (last?.error && last.sessionId === this.agent.sessionId)
-      events.push(...(totalTokens(last.tokens) === 0 ? promptOf(last) : []), runEnd(last));
+      events.push(...(totalTokens(last.tokens) === 0 ? promptOf(last) : []), runEnd(publicRun(last)));
     const { window } = this.agent.reported;
     return {
       agent: this.describe(),
@@ -156,7 +157,7 @@ export class Worker {
 
   /** A client's settings have changed, perhaps to mend what holds its messages. */
   follow(sender: Sender): void {
-    if (this.obstacle.failure && this.queue.follow(sender)) this.lookNow();
+    if (this.obstacle.isMet && this.queue.follow(sender)) this.lookNow();
   }
 
   /** Starts the next message, or holds the queue and looks again later. */
@@ -276,7 +277,7 @@ export class Worker {
   }
 
   private lookNow(): void {
-    if (this.obstacle.failure && this.recheck) this.hold(this.heldBecause, 0);
+    if (this.obstacle.isMet && this.recheck) this.hold(this.heldBecause, 0);
   }
 
   private async reasonToHold(): Promise<string | null> {

@@ -141,8 +141,8 @@ export interface AgentMethods {
   'agent/lend': (params: { name: string }) => Loan;
   /**
    * Returns once the message is on disk. What keeps the agent from starting holds the message until that is mended,
-   * unless a client with the surface `cli` both watches the agent and has sent the run (or asks after it on a new connection): that one
-   * passes the held ones, and runs or fails at once.
+   * unless a client with the surface `cli` both watches the agent and has sent the run (or asks after it on a new
+   * connection): that one passes the held ones, and runs or fails at once.
    */
   'run/send': (message: Message) => Run;
   'run/get': (params: { runId: string }) => Run;

@@ -9,6 +9,7 @@ import { EventHub } from './events';
 import { shakeHands } from './handshake';
 import type { Events, Methods, Params, Result, RunnerApi } from './methods';
 import type { ClientContext, Surface } from './runner';
+import { isRunnerGone } from './runner-gone';
 import type * as Wire from './wire';
 
 export interface ClientOptions extends ClientContext {
@@ -41,7 +42,7 @@ export async function connect(options: ClientOptions): Promise<RunnerClient | un
     return client;
   } catch (error) {
     client.dispose();
-    if (errorCode(error) === 'runner-closing' || errorCode(error) === 'runner-lost') return undefined;
+    if (isRunnerGone(error)) return undefined;
     throw error;
   }
 }

@@ -1,6 +1,10 @@
 import { isInside } from '../base/paths';
 import type { Agent } from './agents';
 
+export function trustedText(folder: string): string {
+  return `Agents may now be made in ${folder} and below it, also from Discord.`;
+}
+
 /** What the user should know after taking `folder` off the list, which is now `trusted`. */
 export function distrustedText(folder: string, trusted: string[], agents: Agent[]): string {
   const above = trusted.find((each) => isInside(folder, each));

@@ -32,15 +32,19 @@ export function namesIn(folder: string): string[] {
 /** Tells a file from another that has taken its place, for as long as the first is held open. */
 export function identityOf(file: string): string | undefined {
   const stats = statOf(file);
-  return stats && `${stats.dev} ${stats.ino}`;
+  return stats && identityIn(stats);
 }
 
 /** Whether that file has surely been removed or replaced. A disk that fails for a moment proves neither. */
 export function isReplaced(file: string, identity: string | undefined): boolean {
   try {
     const stats = fs.statSync(file, { throwIfNoEntry: false });
-    return !stats || `${stats.dev} ${stats.ino}` !== identity;
+    return !stats || identityIn(stats) !== identity;
   } catch {
     return false;
   }
+}
+
+function identityIn({ dev, ino }: fs.Stats): string {
+  return `${dev} ${ino}`;
 }

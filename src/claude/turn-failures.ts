@@ -20,6 +20,7 @@ export const BAD_KEY: Failure = {
   code: 'bad-key',
   message:
     'The API refused the key or the login (401). Correct ANTHROPIC_API_KEY or run `claude auth login`, then send the message again.',
+  isLasting: true,
 };
 
 export const SIGNED_OUT: Failure = {
@@ -33,6 +34,7 @@ export function turnFailure(result: JsonObject, apiError: string | undefined, li
   const said = oneLine(texts.join(' '), 600) || 'no reason given';
   const status = asNumber(result.api_error_status);
   const failure = (code: string, message: string): Failure => ({ code, message });
+  const lasting = (code: string, message: string): Failure => ({ code, message, isLasting: true });
 
   if (result.subtype === 'error_max_budget_usd') return failure('budget', said);
   if (result.startup_failure_reason === 'resume_target_not_found' || said.startsWith('No conversation found')) {
@@ -50,7 +52,7 @@ export function turnFailure(result: JsonObject, apiError: string | undefined, li
   }
   if (status === 401) return BAD_KEY;
   if (apiError === 'authentication_failed' && !status) {
-    return failure(
+    return lasting(
       'not-signed-in',
       `Claude Code is not signed in (${said}). Run \`claude auth login\` in a terminal or set ANTHROPIC_API_KEY, then send the message again.`,
     );
@@ -67,7 +69,7 @@ export function turnFailure(result: JsonObject, apiError: string | undefined, li
       `The API is overloaded (${said}). Try again in a few minutes, or choose another model.`,
     );
   }
-  if (apiError === 'billing_error') return failure('billing', `${said}. Check the account's billing, then try again.`);
+  if (apiError === 'billing_error') return lasting('billing', `${said}. Check the account's billing, then try again.`);
   if (/prompt is too long/i.test(said)) {
     return failure('context-full', `The conversation no longer fits the model (${said}). Compact or clear it.`);
   }

@@ -28,3 +28,8 @@ export function revealInvisible(text: string): string {
     return `‹U+${hex.padStart(4, '0')}›`;
   });
 }
+
+/** The same for a name or a rule, whose line break would pass for the next line of a list. */
+export function revealOnOneLine(text: string): string {
+  return revealInvisible(text).replaceAll('\n', '‹U+000A›');
+}

@@ -212,8 +212,9 @@ describe("a session's row actions", () => {
 
   it('gives a resume command that a shell takes as it is meant', async function () {
     if (process.platform === 'win32') this.skip();
-    const bin = path.dirname(box.write('echoing/claude', '#!/bin/sh\nprintf "%s\\n" "$PWD" "$CLAUDE_CONFIG_DIR" "$*"'));
-    fs.chmodSync(path.join(bin, 'claude'), 0o755);
+    const bin = path.dirname(
+      box.program('echoing/claude', '#!/bin/sh\nprintf "%s\\n" "$PWD" "$CLAUDE_CONFIG_DIR" "$*"'),
+    );
     const sessionId = '0b5c7c1e-1111-4222-8333-444455556666';
     const odd = box.folder('it\'s "$HOME" `id` \\ !* 日本\\');
     const line = resumeCommand({ sessionId, cwd: odd, configDir: odd }, box.env);

@@ -383,8 +383,7 @@ describe('agents in the shell', () => {
     });
 
     it('opens an agent with its own login, whatever CLAUDE_CONFIG_DIR is here', async () => {
-      const shim = box.write('telling/claude', '#!/bin/sh\necho "config: ${CLAUDE_CONFIG_DIR-unset}"\n');
-      fs.chmodSync(shim, 0o755);
+      const shim = box.program('telling/claude', '#!/bin/sh\necho "config: ${CLAUDE_CONFIG_DIR-unset}"\n');
       const opened = { unnamed: [undefined, 'unset'], named: [box.configDir, box.configDir] };
       for (const [name, [CLAUDE_CONFIG_DIR, expected]] of Object.entries(opened)) {
         await box.json(['agent', 'create', name], { env: { CLAUDE_CONFIG_DIR } });

@@ -3,6 +3,7 @@ import { sendOnce } from '../../src/api/send-once';
 import { tool } from '../support/mock-api';
 import { waitFor } from '../support/wait';
 import { auditAgent, countAudited } from './audit';
+import { SURFACES } from './world';
 
 const AGENTS = 3;
 /** Senders pause for an agent that is this far behind, which keeps the run bounded. */
@@ -10,7 +11,6 @@ const MAX_QUEUED = 4;
 /** A bridge that is down answers no interaction, and a person would give up. */
 const PATIENCE_MS = 4000;
 const AUDIT_MS = 120_000;
-const SURFACES = ['editor', 'cli', 'discord'];
 /** The command's own words for the refusals that any call may meet. */
 const EXPECTED_COMPLAINTS = /runner|no agent named|stopped or deleted|already|No ask has/i;
 

@@ -1,6 +1,7 @@
 // Each audit returns what it found wrong, as lines.
 import fs from 'node:fs';
 import path from 'node:path';
+import { SURFACES } from './world';
 
 /** For when nothing more is sent: every message has run once, every run has ended, and Discord shows it. */
 export async function auditAgents(world) {
@@ -43,7 +44,7 @@ export function countAudited(world, name: string, runs) {
 
 /** A run that passes has to have tried what it claims. */
 export function auditCoverage({ messages, tally }) {
-  const unheard = ['editor', 'cli', 'discord'].filter((surface) => !tally.has(`audited answers: ${surface}`));
+  const unheard = SURFACES.filter((surface) => !tally.has(`audited answers: ${surface}`));
   return [
     ...messages.filter(({ isAudited }) => !isAudited).map(({ id, agent }) => `Not audited: ${id} to ${agent}`),
     ...unheard.map((surface) => `Not tried: an answer from ${surface}`),

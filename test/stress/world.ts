@@ -11,6 +11,7 @@ import { waitFor } from '../support/wait';
 const EXPECTED_REFUSALS =
   /^(runner-(lost|closing)|agent-(not-found|closing)|ask-(settled|not-found)|bridge-not-online)$/;
 const QUIET_MS = 700;
+export const SURFACES = ['editor', 'cli', 'discord'];
 
 export async function openWorld(box, seed: number) {
   // A link, as installers make it, and one that can go away.

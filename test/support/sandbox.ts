@@ -104,6 +104,13 @@ export class Sandbox {
     return file;
   }
 
+  /** Writes a file that can be run. */
+  program(name: string, content = '') {
+    const file = this.write(name, content);
+    fs.chmodSync(file, 0o755);
+    return file;
+  }
+
   /** Makes a git repository with one commit on `main`. */
   repo(name: string) {
     const folder = path.dirname(this.write(path.join(name, 'README.md'), `# ${path.basename(name)}\n`));

@@ -6,7 +6,7 @@ import { findTranscript } from '../../claude/find-transcript';
 import { readHead } from '../../claude/head';
 import { oneLine } from '../../conversation/safe-text';
 import { listSessions } from '../../sessions/list';
-import type { AgentRecord } from '../records';
+import type { Claim } from '../records';
 
 export interface PastSession {
   sessionId: string;
@@ -35,7 +35,7 @@ export async function findSession(typed: string, { env, configDirs }: ClientCont
 /** Two writers would corrupt a session, and the CLI does not prevent that. */
 export async function checkFree(
   { sessionId, configDir }: PastSession,
-  agents: Pick<AgentRecord, 'name' | 'sessionId'>[],
+  agents: Claim[],
   env: ClientContext['env'],
 ): Promise<void> {
   const owner = agents.find((agent) => agent.sessionId === sessionId);

@@ -11,7 +11,7 @@ import { agentNameProblem, foldAgentName } from '../../conversation/agent-name';
 import type { GitOptions } from '../../git/run';
 import { addWorktree } from '../../git/worktree';
 import type { AgentContext } from '../context';
-import { agentFolders, type AgentRecord } from '../records';
+import { agentFolders, type AgentRecord, type Claim } from '../records';
 import type { Store } from '../store';
 import { checkFree, findSession, type PastSession } from './adopt';
 import { checkTrusted, realFolder } from './trust';
@@ -33,9 +33,6 @@ export interface Blueprint extends Omit<
   /** A transcript that it goes on from, in a session of its own. */
   forkOf?: string;
 }
-
-/** What an agent, or one that is being made, has taken. */
-export type Claim = Pick<AgentRecord, 'name' | 'sessionId'>;
 
 export async function designAgent(
   request: NewAgent,

@@ -8,7 +8,7 @@ import { namesIn } from '../../base/small-files';
 import { projectDir } from '../../claude/config-dir';
 import { findTranscript } from '../../claude/find-transcript';
 import { counted } from '../../conversation/labels';
-import { oneLine, revealInvisible } from '../../conversation/safe-text';
+import { oneLine, revealOnOneLine } from '../../conversation/safe-text';
 import type { GitOptions } from '../../git/run';
 import { findRepository, unsavedWork } from '../../git/unsaved-work';
 import { removeWorktree } from '../../git/worktree';
@@ -200,7 +200,7 @@ function contentsOf(folder: string): string[] {
 
 /** Never cut: what the list leaves out would go unseen. */
 function listed(names: string[]): string {
-  return names.map((name) => revealInvisible(name).replaceAll('\n', '‹U+000A›')).join(', ');
+  return names.map(revealOnOneLine).join(', ');
 }
 
 function freePath(wanted: string): string {

@@ -6,6 +6,7 @@ import spawn from 'cross-spawn';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { makePrivateFolder, writeFileAtomic } from '../../base/files';
 import type { JsonObject } from '../../base/json';
+import { killTree, signal } from '../../base/process-tree';
 import { NAME_THE_CLI } from '../../claude/find-cli';
 import { STREAM_ARGS, StreamClient } from '../../claude/stream-client';
 import { type Signal, StreamReader } from '../../claude/stream-reader';
@@ -14,7 +15,6 @@ import { plainText } from '../../conversation/safe-text';
 import type { ProcessLedger } from './ledger';
 import type { Plan } from './plan';
 import { ToolTracker } from './tool-tracker';
-import { killTree, signal } from '../../base/process-tree';
 
 const STDERR_LENGTH = 4000;
 const STDERR_LINES = 6;

@@ -6,9 +6,9 @@ import { writeFileAtomic } from '../../base/files';
 import { asObject, asString, parseObject } from '../../base/json';
 import type { Log } from '../../base/log';
 import type { Paths } from '../../base/paths';
+import { killTree } from '../../base/process-tree';
 import { readSmallFile } from '../../base/small-files';
 import { processStart } from '../../sessions/processes';
-import { killTree } from '../../base/process-tree';
 
 const FORMAT = 1;
 const POLL_MS = 10;

@@ -1,5 +1,5 @@
-import type { ProcessLedger } from './ledger';
 import { childrenOf } from '../../base/process-tree';
+import type { ProcessLedger } from './ledger';
 
 /** Looking is a few small reads on Linux, and a program to start elsewhere. */
 const [FIRST_MS, SLOWEST_MS] = process.platform === 'linux' ? [15, 5000] : [300, 15_000];

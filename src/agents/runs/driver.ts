@@ -10,6 +10,7 @@ import { BAD_KEY, type Failure, SIGNED_OUT, type UsageLimit } from '../../claude
 import { userContent } from '../../claude/user-content';
 import type { Ask, Settlement } from '../../conversation/asks';
 import type { ConversationEvent } from '../../conversation/events';
+import { promptOf, runEnd } from '../../conversation/run-events';
 import type { AgentContext } from '../context';
 import { CliProcess } from '../process/cli-process';
 import type { Plan } from '../process/plan';
@@ -20,14 +21,12 @@ import { budgetFailure, budgetLeft } from './budget';
 import { Feed } from './feed';
 import { readAttached } from './inbox';
 import { OpenAsks } from './open-asks';
-import { endedWith, type Outcome, promptOf, runEnd, Turn } from './turn';
+import { endedWith, type Outcome, Turn } from './turn';
 
 /** The turn that reports a background task's end starts just after the task has left the list. */
 const TASK_REPORT_MS = 1000;
-/** These would meet the next message too. */
-const ACCOUNT_FAILURES = new Set(['bad-key', 'not-signed-in', 'billing']);
 /** A process keeps the sign-in and the budget that it started with, so after these it is of no more use. */
-const SPENT_BY = new Set([...ACCOUNT_FAILURES, 'budget', 'daily-budget', 'session-lost']);
+const SPENT_BY = new Set(['bad-key', 'not-signed-in', 'billing', 'budget', 'daily-budget', 'session-lost']);
 
 export interface DriverListener {
   onDidChange(): void;
@@ -268,8 +267,8 @@ export class Driver {
       this.context.store.recordAgent(Object.assign(this.agent, { sessionId }));
       this.listener.onDidChange();
     }
-    if (!this.turn) this.begin(this.backgroundRun());
-    if (this.turn) this.turn.run.sessionId = sessionId;
+    const turn = this.turn ?? this.begin(this.backgroundRun());
+    turn.run.sessionId = sessionId;
   }
 
   private onResult(result: TurnResult): void {
@@ -324,7 +323,7 @@ export class Driver {
     context.log.info(
       `Agent ${agent.name}: run ${run.runId} ${run.status}${run.errorCode ? ` (${run.errorCode})` : ''}`,
     );
-    this.show([runEnd(run)]);
+    this.show([runEnd(publicRun(run))]);
     this.turn = undefined;
     this.lastTurn = { size: statOf(this.transcripts.original() ?? '')?.size ?? 0, time: new Date().toISOString() };
     context.emit('run/changed', publicRun(run));
@@ -332,9 +331,7 @@ export class Driver {
     // `/clear` also sets the CLI's count of its budget back.
     this.isSpent ||= SPENT_BY.has(run.errorCode ?? '') || this.wasCleared;
     const failure = 'failure' in outcome ? outcome.failure : undefined;
-    if (failure && (failure.isLasting || ACCOUNT_FAILURES.has(failure.code)) && this.cli) {
-      this.listener.onAccountRefused(failure, this.cli.plan);
-    }
+    if (failure?.isLasting && this.cli) this.listener.onAccountRefused(failure, this.cli.plan);
     if (this.wasCleared) this.resetWatchers();
     this.wasCleared = false;
     this.retired = this.retired.then(() => this.keepTranscript());

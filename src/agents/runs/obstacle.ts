@@ -17,8 +17,8 @@ export class Obstacle {
 
   constructor(private readonly timings: { recheck: number }) {}
 
-  get failure(): Failure | undefined {
-    return this.cause;
+  get isMet(): boolean {
+    return this.cause !== undefined;
   }
 
   /** Whether it took a message to find it, as it would to find that it has gone. */
@@ -51,7 +51,7 @@ export class Obstacle {
     this.tried = { stamp: plan.stamp, until: Infinity, failure };
   }
 
-  /** Whether trying `plan` now would only repeat the last try. */
+  /** Whether trying `plan` now would only repeat the last try, whose failure is then the cause again. */
   stands(plan: Plan): boolean {
     if (this.tried?.stamp !== plan.stamp || performance.now() >= this.tried.until) return false;
     this.cause = this.tried.failure;

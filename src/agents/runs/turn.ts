@@ -79,26 +79,3 @@ export function endedWith(outcome: Outcome): Pick<RunRecord, 'status' | 'error' 
   const endedAt = new Date().toISOString();
   return { status: outcome.status, error: failure?.message ?? null, errorCode: failure?.code ?? null, endedAt };
 }
-
-/** None for a run that nobody prompted. */
-export function promptOf({
-  runId: id,
-  origin,
-  prompt: text,
-  attachments,
-  createdAt: at,
-}: RunRecord): ConversationEvent[] {
-  return origin === 'background' ? [] : [{ type: 'prompt', id, text, attachments, at }];
-}
-
-export function runEnd({
-  runId,
-  status,
-  error,
-  tokens,
-  costUsd,
-  durationMs,
-  subscription,
-}: RunRecord): ConversationEvent {
-  return { type: 'run-end', run: { runId, status, error, tokens, costUsd: subscription ? null : costUsd, durationMs } };
-}

@@ -1,12 +1,12 @@
 import { abbreviateHome } from '../../base/paths';
 import { type Ask, questionsOf } from '../../conversation/asks';
 import { askText, askWarning } from '../../conversation/ask-text';
-import { revealInvisible } from '../../conversation/safe-text';
+import { revealOnOneLine } from '../../conversation/safe-text';
 
 /** Who asks what, and the commands that answer it. */
 export function askBlock(ask: Ask): string {
   const { title, text } = askText(ask);
-  const folder = ask.cwd ? ` in ${singleLine(abbreviateHome(ask.cwd, process.env))}` : '';
+  const folder = ask.cwd ? ` in ${revealOnOneLine(abbreviateHome(ask.cwd, process.env))}` : '';
   // The bar keeps lines of the input from passing for the commands below it.
   const quoted = indent(text, '  │ ');
   return `${ask.agent ?? `A terminal session${folder}`} asks: ${title}\n${quoted}${warningLine(ask)}\n${indent(howToAnswer(ask))}`;
@@ -28,13 +28,9 @@ export function howToAnswer(ask: Ask): string {
 }
 
 export function rulesOf({ rules }: Ask): string {
-  return singleLine(rules.join(', '));
+  return revealOnOneLine(rules.join(', '));
 }
 
 export function indent(text: string, margin = '  '): string {
   return margin + text.replaceAll('\n', `\n${margin}`);
-}
-
-function singleLine(text: string): string {
-  return revealInvisible(text).replaceAll('\n', '‹U+000A›');
 }

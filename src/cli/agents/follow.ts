@@ -1,7 +1,7 @@
 import type { AgentSnapshot, Run } from '../../api/agents';
 import type { RunnerClient } from '../../api/client';
 import type { RunnerLink } from '../../api/link';
-import { isRunnerGone } from '../../api/send-once';
+import { isRunnerGone } from '../../api/runner-gone';
 import { HailtreeError } from '../../base/errors';
 import type { ConversationEvent } from '../../conversation/events';
 

@@ -1,4 +1,4 @@
-import { distrustedText } from '../../api/trust-labels';
+import { distrustedText, trustedText } from '../../api/trust-labels';
 import { HailtreeError } from '../../base/errors';
 import { resolvePath } from '../../base/paths';
 import { withRunner } from '../connection';
@@ -8,7 +8,7 @@ export async function add(typed: string, { json }: OutputOptions): Promise<void>
   const folder = folderOf(typed);
   const trusted = await withRunner((runner) => runner.call('folder/trust', { folder }));
   if (json) printJson(trusted);
-  else print(`Agents may now be made in ${folder} and below it, also from Discord.`);
+  else print(trustedText(folder));
 }
 
 export async function list({ json }: OutputOptions): Promise<void> {

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { distrustedText } from '../../api/trust-labels';
+import { distrustedText, trustedText } from '../../api/trust-labels';
 import { abbreviateHome } from '../../base/paths';
 import type { Host } from '../host';
 import { inert } from '../inert';
@@ -12,9 +12,7 @@ export async function trustFolder(host: Host): Promise<void> {
   const folder = (await vscode.window.showOpenDialog(options))?.[0]?.fsPath;
   if (!folder) return;
   await host.runner.call('folder/trust', { folder });
-  void vscode.window.showInformationMessage(
-    inert(`Agents may now be made in ${folder} and below it, also from Discord.`),
-  );
+  void vscode.window.showInformationMessage(inert(trustedText(folder)));
 }
 
 /** Lists the trusted folders, and takes the chosen one off the list. */

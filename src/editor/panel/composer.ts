@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import type { Message, Run } from '../../api/agents';
-import { isRunnerGone, sendOnce } from '../../api/send-once';
+import { isRunnerGone } from '../../api/runner-gone';
+import { sendOnce } from '../../api/send-once';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { Serial } from '../../base/serial';
 import { statOf } from '../../base/small-files';

@@ -1,6 +1,7 @@
 import type { Run } from '../../api/agents';
 import type { TranscriptPage } from '../../claude/transcript-events';
 import type { ConversationEvent } from '../../conversation/events';
+import { promptOf, runEnd } from '../../conversation/run-events';
 
 /** The runs since the conversation began. Those that failed before it had a session belong to it too. */
 export function runsOfConversation(runs: Run[], sessionId: string | null): Run[] {
@@ -18,10 +19,9 @@ export function runEndsFor(runs: Run[]): (page: Pick<TranscriptPage, 'events' | 
   return ({ events, start }) => {
     const placed: ConversationEvent[] = [];
     const placeLast = (previous: string): void => {
-      const { runId, status, error, tokens, costUsd, durationMs, ...run } = left.pop() as Run;
-      placed.push({ type: 'run-end', run: { runId, status, error, tokens, costUsd, durationMs } });
-      if (status === 'completed' || run.origin === 'background' || previous >= (run.startedAt ?? '')) return;
-      placed.push({ type: 'prompt', id: runId, text: run.prompt, attachments: run.attachments, at: run.createdAt });
+      const run = left.pop() as Run;
+      placed.push(runEnd(run));
+      if (run.status !== 'completed' && previous < (run.startedAt ?? '')) placed.push(...promptOf(run));
     };
     for (const event of events.toReversed()) {
       const at = 'at' in event ? event.at : undefined;

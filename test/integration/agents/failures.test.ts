@@ -64,8 +64,7 @@ describe("an agent's failures and limits", () => {
 
   itOnUnix("tells a crash with the CLI's last words, and ends the tool that it left", async () => {
     const script = `#!/bin/sh\n[ "$1" = --version ] || echo "a warning at the start" >&2\nexec "${box.env.CLAUDE_PATH}" "$@"\n`;
-    const shim = box.write('shim/claude', script);
-    fs.chmodSync(shim, 0o755);
+    const shim = box.program('shim/claude', script);
     await agents.setEnv({ CLAUDE_PATH: shim });
     const agent = await agents.create({ settings: ALLOW_BASH });
     await agents.complete(agent, 'remember the heron');

@@ -19,12 +19,10 @@ describe("a cause that is not a message's own", () => {
     return new Agents(box).use(client);
   }
   function cliScript(name, body) {
-    const file = box.write(
+    return box.program(
       `${name}/claude`,
       `#!/bin/sh\n[ "$1" = --print ] && ${body}\nexec '${box.env.CLAUDE_PATH}' "$@"\n`,
     );
-    fs.chmodSync(file, 0o755);
-    return file;
   }
 
   /** Each breaks something, and gives the sender's variables and how to mend it. */

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import path from 'node:path';
 import { shellQuote } from '../../../src/setup/launchers';
 import { tool } from '../../support/mock-api';
@@ -17,8 +16,7 @@ describe('agents under managed settings', () => {
   /** From now on this client's messages meet a CLI that has these files as its policy. */
   async function manage(files) {
     const command = underPolicy(box, files, [box.env.CLAUDE_PATH]).map(shellQuote).join(' ');
-    const shim = box.write(`managed-${++lastShim}/claude`, `#!/bin/sh\nexec ${command} "$@"\n`);
-    fs.chmodSync(shim, 0o755);
+    const shim = box.program(`managed-${++lastShim}/claude`, `#!/bin/sh\nexec ${command} "$@"\n`);
     await agents.setEnv({ CLAUDE_PATH: shim });
     return shim;
   }

@@ -47,8 +47,7 @@ describe('what an isolated agent reaches', () => {
       // The stream's `init` lists the tools that are loaded on demand too.
       const log = path.join(box.root, `${permissions}.jsonl`);
       const script = `#!/bin/bash\n[ "$1" = --print ] && exec > >(tee -a '${log}')\nexec '${box.env.CLAUDE_PATH}' "$@"\n`;
-      const CLAUDE_PATH = box.write(`${permissions}/claude`, script);
-      fs.chmodSync(CLAUDE_PATH, 0o755);
+      const CLAUDE_PATH = box.program(`${permissions}/claude`, script);
       const agent = await agents.create({ permissions, folder: box.repo(`of-${permissions}`) });
       for (const account of [{}, SUBSCRIPTION]) {
         await agents.setEnv({ CLAUDE_PATH, ...account });

@@ -143,7 +143,7 @@ describe("an agent's worktree", () => {
   describe('with a post-checkout hook', () => {
     function hooked(script) {
       const folder = newRepo();
-      fs.chmodSync(box.write(path.join(folder, '.git/hooks/post-checkout'), `#!/bin/sh\n${script}\n`), 0o755);
+      box.program(path.join(folder, '.git/hooks/post-checkout'), `#!/bin/sh\n${script}\n`);
       return folder;
     }
     /** A repository whose hook never ends, and how to wait for that hook's process. */

@@ -32,8 +32,7 @@ describe('replying to a terminal session', () => {
   before(async () => {
     cwd = box.folder('project');
     box.trust(cwd);
-    const editor = box.write('edit.sh', '#!/bin/sh\necho Editing\nread line\n');
-    fs.chmodSync(editor, 0o755);
+    const editor = box.program('edit.sh', '#!/bin/sh\necho Editing\nread line\n');
     runner = await box.connect();
     ({ shell, claude, sessionId } = await startInShell({ EDITOR: editor }));
   });
