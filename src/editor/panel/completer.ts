@@ -5,6 +5,8 @@ import type { Completion, Trigger } from '../../webview/messages';
 import type { Host } from '../host';
 import { rank } from './rank';
 
+/** Somebody is typing, so the editor's own search takes over long before git's time limit. */
+const GIT_PATIENCE_MS = 10_000;
 const MAX_FILES = 50_000;
 const FRESH_MS = 10_000;
 
@@ -42,7 +44,8 @@ export class Completer {
 
 /** The files and folders below `cwd`, with forward slashes. A folder ends in one. */
 async function listFiles(cwd: string): Promise<string[]> {
-  const tracked = await unignoredFiles(cwd, process.env).catch(() => []);
+  const signal = AbortSignal.timeout(GIT_PATIENCE_MS);
+  const tracked = await unignoredFiles(cwd, { env: process.env, signal }).catch(() => []);
   const files = (tracked.length > 0 ? tracked : await allFiles(cwd)).slice(0, MAX_FILES);
   const folders = files.flatMap((file) => [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index + 1)));
   return [...new Set([...files, ...folders])];
