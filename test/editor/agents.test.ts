@@ -101,8 +101,24 @@ describe('agents in the editor', () => {
     await page.getByRole('log').getByText('Could not start').waitFor();
     await message.press('Enter');
     await page.getByText('Queued messages go on once that is mended').waitFor();
+
+    const queue = page.getByRole('list', { name: 'Queued messages' });
+    const stopFromPalette = async () => {
+      await window.runCommand('Hailtree: Stop Agent');
+      await window.pick('code-prufer');
+    };
+    for (const takeBack of [() => press(queue, 'Edit'), stopFromPalette]) {
+      await takeBack();
+      await eventually(async () => assert.equal(await message.inputValue(), 'Typed with care'));
+      await page.getByRole('button', { name: 'Remove notes.txt', exact: true }).waitFor();
+      await shows('code-prufer', ['hubot', 'idle · shop']);
+      await message.press('Enter');
+      await shows('code-prufer', ['debug-pause', 'held, 1 queued · shop']);
+    }
     fs.writeFileSync(settingsFile, '{}');
     await shows('code-prufer', ['hubot', 'idle · shop']);
+    const [sent] = await runner.call('run/list', { agent: 'code-prufer', limit: 1 });
+    assert.match(`${sent.status} ${path.basename(sent.attachments[0])}`, /^completed \d{13}-notes\.txt$/);
 
     await window.runCommand('View: Close All Editors');
     const reopened = await openAgent(window, 'code-prufer');

@@ -180,6 +180,7 @@ describe('agents in the shell', () => {
 
     it('refuses stdin that is binary, or that is too long before it has ended', async () => {
       await refused(['run', 'bot'], 2, /not text/, { input: Buffer.from([137, 80, 78, 71, 0, 0]) });
+      await refused(['run', 'bot'], 2, /stdin.*Save it as UTF-8/, { input: Buffer.from('Größe', 'latin1') });
       const child = box.startHailtree(['run', 'bot']);
       child.stdin.write('x'.repeat(5_000_000));
       assert.match((await child.done).stderr, /over the limit of 2 MB/);

@@ -3,6 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { DeletionJournal } from '../../../src/agents/place/erase';
 import { agentFolders } from '../../../src/agents/records';
+import { sendOnce } from '../../../src/api/send-once';
+import { HailtreeError } from '../../../src/base/errors';
 import { openDatabase } from '../../../src/base/sqlite';
 import { projectDir } from '../../../src/claude/config-dir';
 import { isAlive, signal } from '../../support/processes';
@@ -68,6 +70,26 @@ describe('agents through crashes', () => {
     await agents.ended(queued[2]);
     assert.equal(fs.readFileSync(path.join(agent.cwd, 'used'), 'utf8'), 'staging,\ntesting,\n');
     assert.deepEqual(stored(), []);
+  });
+
+  itOnUnix('queues a message and a compaction once when their runner dies before its reply arrives', async () => {
+    const agent = await agents.create();
+    const requests = { 'run/send': { agent: agent.name, prompt: 'only once' }, 'agent/compact': { name: agent.name } };
+    await agents.complete(agent, 'something to compact');
+    for (const [method, params] of Object.entries(requests)) {
+      let attempts = 0;
+      const call = async (...request) => {
+        const run = await agents.call(...request);
+        if (++attempts > 1) return run;
+        await agents.killRunner();
+        throw new HailtreeError('runner-lost', 'The reply never came.');
+      };
+      await agents.ended(await sendOnce({ call }, method, params));
+    }
+    assert.deepEqual(
+      (await agents.call('run/list', { agent: agent.name })).map(({ prompt }) => prompt),
+      ['something to compact', 'only once', '/compact'],
+    );
   });
 
   itOnUnix('withdraws the ask of a CLI that is killed, and goes on with the queue', async () => {

@@ -111,6 +111,7 @@ describe('agents on Discord', () => {
       [{ flags: 1 << 13, attachments: [{ name: 'voice.ogg', data: 'x' }] }, /voice messages/],
       [{ sticker_items: [{ id: '1', name: 'wave', format_type: 1 }] }, /Stickers/],
       [{ attachments: [{ name: 'big.bin', data: 'x', size: 26 << 20 }] }, /25 MB/],
+      [{ attachments: [{ name: 'message.txt', data: Buffer.from('Größe', 'latin1') }] }, /message\.txt.*as UTF-8/],
       [{ attachments: [{ name: 'x.txt', data: 'x', url: foreign }] }, /not on Discord's servers/],
     ];
     for (const [fields, expected] of cases)

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { mock } from 'node:test';
 import { installHook, uninstallHook } from '../../../src/setup/hook/install';
 import { hookStatus } from '../../../src/setup/hook/status';
 import { needsMounts, underPolicy, withMounts } from '../../support/mounts';
@@ -108,6 +109,21 @@ describe('installing the hook', () => {
     assert.equal(await missing(), 'runner');
     await box.connect();
     assert.equal((await box.json(['hook', 'status'])).missing, null);
+  });
+
+  it('keeps a save that comes while it writes', async () => {
+    box.write(file(), '{}');
+    const { writeFileSync } = fs;
+    const writing = mock.method(fs, 'writeFileSync', (target, ...rest) => {
+      writeFileSync(target, ...rest);
+      if (!String(target).includes('.settings.json.')) return;
+      writing.mock.restore();
+      box.write(file(), OWN);
+    });
+    await install().finally(() => writing.mock.restore());
+    assert.match(fs.readFileSync(file(), 'utf8'), /"SECRET": "mine"[^]*hailtree-hook/);
+    assert.ok(uninstallHook(box.env, box.configDir));
+    assert.equal(fs.readFileSync(file(), 'utf8'), OWN);
   });
 
   describe('on a machine that is in the way', () => {

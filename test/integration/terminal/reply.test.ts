@@ -238,6 +238,15 @@ describe('replying to a terminal session', () => {
         ['heir'],
       );
     });
+
+    it('then takes back the agreement to its folder, unless that is older', async () => {
+      await runner.call('folder/distrust', { folder: cwd });
+      for (const trustedBefore of [[], [cwd]]) {
+        await runner.call('agent/create', { name: 'late', fromSession: sessionId, fork: true, trust: true });
+        await assert.rejects(endForAgent(runner, sessionId, 'late', trustedBefore), { code: 'session-not-found' });
+        assert.deepEqual(await runner.call('folder/trusted'), trustedBefore);
+      }
+    });
   });
 
   describe('in a new session', () => {
