@@ -4,7 +4,7 @@ import type { Log } from '../base/log';
 import type { Paths } from '../base/paths';
 import type { AskBoard } from './ask-board';
 import type { ProcessLedger } from './process/ledger';
-import type { Store } from './store';
+import type { AgentStore } from './store';
 
 /** In milliseconds. */
 export const TIMINGS = {
@@ -26,7 +26,7 @@ export const TIMINGS = {
 export interface AgentContext {
   paths: Paths;
   log: Log;
-  store: Store;
+  store: AgentStore;
   asks: AskBoard;
   ledger: ProcessLedger;
   timings: typeof TIMINGS;

@@ -11,7 +11,7 @@ const RETRY_MS = 2000;
  * Agents and runs in the database. `save…` throws when the disk is full, for what must not happen unless it is
  * recorded. `record…` is for what has happened already: it is kept in memory until it can be written.
  */
-export class Store {
+export class AgentStore {
   private readonly statements = new Map<string, StatementSync>();
   private readonly unsavedRuns = new Map<string, RunRecord>();
   private readonly unsavedAgents = new Map<string, AgentRecord>();

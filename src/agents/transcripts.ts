@@ -11,7 +11,7 @@ import { ancestorsOf, processTable, wroteEntry } from '../sessions/processes';
 import type { AgentFolders, AgentRecord } from './records';
 
 /** An agent's transcripts. The CLI deletes those that are 30 days old, so Hailtree keeps a link or a copy of each. */
-export class Transcripts {
+export class AgentTranscripts {
   private lastFound: string | undefined;
   /** A held agent asks twice a second, and outside Linux a new table would start a program each time. */
   private readonly processes = processTable();

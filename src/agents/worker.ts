@@ -16,7 +16,7 @@ import { Obstacle } from './runs/obstacle';
 import { Queue, type Sender, type Waiting } from './runs/queue';
 import { Starter } from './runs/starter';
 import { endedWith, type Outcome } from './runs/turn';
-import { Transcripts } from './transcripts';
+import { AgentTranscripts } from './transcripts';
 
 const STOPPED: Outcome = { status: 'stopped' };
 
@@ -24,7 +24,7 @@ const SLOW_START = 'Claude Code is taking long to start. A hook or an MCP server
 
 /** One agent: its queue, what holds that queue up, and what a person can do to it. */
 export class Worker {
-  readonly transcripts: Transcripts;
+  readonly transcripts: AgentTranscripts;
   readonly queue: Queue;
   private readonly driver: Driver;
   private readonly obstacle: Obstacle;
@@ -47,7 +47,7 @@ export class Worker {
     private readonly listener: Omit<DriverListener, 'onAccountRefused'>,
   ) {
     const folders = agentFolders(context.paths, agent.name);
-    this.transcripts = new Transcripts(agent, folders);
+    this.transcripts = new AgentTranscripts(agent, folders);
     this.queue = new Queue(context.store, folders.environments);
     this.obstacle = new Obstacle(context.timings);
     this.driver = new Driver(agent, this.transcripts, context, {

@@ -1,6 +1,6 @@
 import { packResponses } from './responses';
 import { type Bookmark, readSlice, type Slice } from './slice';
-import type { Store } from './store';
+import type { IndexStore } from './store';
 import { assignSummaries } from './summaries';
 import type { TranscriptFile } from './transcript-files';
 
@@ -14,7 +14,7 @@ export class Batch {
   private gone: string[] = [];
   private startedAt = Date.now();
 
-  constructor(private readonly store: Store) {}
+  constructor(private readonly store: IndexStore) {}
 
   get isFull(): boolean {
     return Date.now() - this.startedAt > BATCH_MS;

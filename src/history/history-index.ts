@@ -6,8 +6,8 @@ import { statOf } from '../base/small-files';
 import { isLocked } from '../base/sqlite';
 import { refresh } from './refresh';
 import { search } from './search';
-import { listProjects, listSessions } from './sessions';
-import { Store } from './store';
+import { listProjects, findSessions } from './sessions';
+import { IndexStore } from './store';
 import type {
   CountedSession,
   HistoryOptions,
@@ -27,7 +27,7 @@ import { usage } from './usage';
 export class HistoryIndex {
   private readonly file: string;
   private readonly configDirs: string[];
-  private store: Store | undefined;
+  private store: IndexStore | undefined;
   /** Tells the file that was opened from one that has taken its place. */
   private openedFile: string | undefined;
 
@@ -46,7 +46,7 @@ export class HistoryIndex {
   }
 
   sessions(query: SessionQuery = {}): CountedSession[] {
-    return this.use((store) => listSessions(store, query));
+    return this.use((store) => findSessions(store, query));
   }
 
   projects(): Project[] {
@@ -67,7 +67,7 @@ export class HistoryIndex {
   }
 
   /** The transcripts hold everything, so no fault of the cache is worth an error: it is built anew, if need be elsewhere. */
-  private use<T>(work: (store: Store) => T): T {
+  private use<T>(work: (store: IndexStore) => T): T {
     for (let attempt = 1; ; attempt++) {
       try {
         return work(this.store ?? this.open(attempt < 3 ? this.file : undefined));
@@ -81,9 +81,9 @@ export class HistoryIndex {
     }
   }
 
-  private open(file: string | undefined): Store {
+  private open(file: string | undefined): IndexStore {
     this.openedFile = identityOf(this.file);
-    this.store = new Store(file, this.configDirs);
+    this.store = new IndexStore(file, this.configDirs);
     this.openedFile = identityOf(this.file);
     refresh(this.store, this.onProgress);
     return this.store;

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { Batch } from './batch';
-import type { Store } from './store';
+import type { IndexStore } from './store';
 import { listTranscriptFiles, type TranscriptFile } from './transcript-files';
 import type { Progress } from './types';
 
@@ -22,7 +22,7 @@ export interface Share {
 }
 
 /** Brings the index up to date with the transcripts. With nothing new it only looks at their sizes and times. */
-export function refresh(store: Store, onProgress?: (progress: Progress) => void): void {
+export function refresh(store: IndexStore, onProgress?: (progress: Progress) => void): void {
   const rows = store.rows<[path: string, stamp: string | null, size: number]>(
     'SELECT json_array(path, stamp, size) AS row FROM files WHERE config_dir IN scope',
   );
@@ -57,7 +57,7 @@ export function refresh(store: Store, onProgress?: (progress: Progress) => void)
 }
 
 /** The second thread's part: the same files from the other end, until it meets one that has been read. */
-export function readShare(store: Store, { pending }: Share): void {
+export function readShare(store: IndexStore, { pending }: Share): void {
   const batch = new Batch(store);
   for (const { file } of pending.toReversed()) {
     for (let left: number | undefined = Infinity; left > 0;) {
@@ -74,7 +74,7 @@ export function readShare(store: Store, { pending }: Share): void {
  * The index is made for several writers, so the second thread is just one more. Nothing waits for it: the first one
  * passes over the files that it finds done, and reads the others itself.
  */
-function startSecondThread(store: Store, pending: Pending[]): boolean {
+function startSecondThread(store: IndexStore, pending: Pending[]): boolean {
   const largest = pending.reduce((most, { unread }) => Math.max(most, unread), 0);
   if (!store.file || unreadBytes(pending) - largest < WORTH_SHARING_BYTES || os.availableParallelism() < 2)
     return false;
@@ -90,7 +90,7 @@ function unreadBytes(pending: Pending[]): number {
 }
 
 /** Deleted transcripts of config folders that this reader does not ask about, and perhaps nobody will again. */
-function abandonedFiles(store: Store): string[] {
+function abandonedFiles(store: IndexStore): string[] {
   const others = store.all<{ path: string }>('SELECT path FROM files WHERE config_dir NOT IN scope');
   return others.map((row) => row.path).filter((file) => !fs.existsSync(file));
 }

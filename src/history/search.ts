@@ -4,7 +4,7 @@ import { findFolded, fold, wholeCharacters } from './fold';
 import { passageOf } from './passage';
 import { readRecord } from './read-records';
 import { SELECTION, selectionValues } from './sessions';
-import type { Store } from './store';
+import type { IndexStore } from './store';
 import type { PastSession, SearchHit, SessionQuery } from './types';
 
 const NEWLINE = 0x0a;
@@ -13,7 +13,7 @@ const LEAD_LENGTH = 30;
 const SNIPPET_LENGTH = 160;
 
 /** The sessions in which a person or the assistant wrote `text`, or whose title holds it, newest first. */
-export function search(store: Store, text: string, query: SessionQuery): SearchHit[] {
+export function search(store: IndexStore, text: string, query: SessionQuery): SearchHit[] {
   const folded = fold(text);
   if (!folded.trim()) return [];
   const needle = Buffer.from(folded);
@@ -48,7 +48,7 @@ interface Place {
 }
 
 /** The record of a slice's last match. */
-function lastPlace(store: Store, slice: number | undefined, needle: Buffer): Place | undefined {
+function lastPlace(store: IndexStore, slice: number | undefined, needle: Buffer): Place | undefined {
   const row = store.get<{ text: Uint8Array; places: string }>('SELECT * FROM texts WHERE rowid = ?', slice ?? null);
   if (!row) return undefined;
   const text = Buffer.from(row.text.buffer, row.text.byteOffset, row.text.length);

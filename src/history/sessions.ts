@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { isInside } from '../base/paths';
-import type { Store } from './store';
+import type { IndexStore } from './store';
 import { addEntry, ensureTallies, noTokens, type TallyEntry } from './tally';
 import type { CountedSession, PastSession, Project, SessionQuery } from './types';
 
@@ -15,7 +15,7 @@ export const SELECTION = `${IS_SESSION} AND (? IS NULL OR coalesce(cwd, '') IN (
   ORDER BY modified_ms DESC, path LIMIT ?`;
 
 /** Sessions with their tokens, newest first. */
-export function listSessions(store: Store, query: SessionQuery): CountedSession[] {
+export function findSessions(store: IndexStore, query: SessionQuery): CountedSession[] {
   ensureTallies(store);
   const rows = store.rows<[session: PastSession, costUsd: number | null, tallies: TallyEntry[][]]>(
     `SELECT format('[%s,%s,[%s]]', session, json_quote(cost_usd), (
@@ -32,19 +32,19 @@ export function listSessions(store: Store, query: SessionQuery): CountedSession[
 }
 
 /** The folders that have sessions, the most recently used first. */
-export function listProjects(store: Store): Project[] {
+export function listProjects(store: IndexStore): Project[] {
   return store.all<Project>(
     `SELECT cwd, count(*) AS sessions FROM files WHERE ${IS_SESSION} GROUP BY cwd ORDER BY max(modified_ms) DESC, cwd`,
   );
 }
 
-export function selectionValues(store: Store, query: SessionQuery): (string | number | null)[] {
+export function selectionValues(store: IndexStore, query: SessionQuery): (string | number | null)[] {
   const folders = wantedFolders(store, query);
   return [folders, folders, query.limit || -1];
 }
 
 /** The values of `cwd` that a query allows, as JSON, or null for any. */
-function wantedFolders(store: Store, { cwd, within }: SessionQuery): string | null {
+function wantedFolders(store: IndexStore, { cwd, within }: SessionQuery): string | null {
   if (cwd !== undefined) return JSON.stringify([cwd ?? '']);
   if (!within) return null;
   const folders = listProjects(store).flatMap((project) => project.cwd ?? []);

@@ -12,7 +12,7 @@ const PAGE_BYTES = 16_384;
  * One connection to the index. Its rows may come from more config folders than this reader asks about, which are in the
  * table `scope`. Statements use plain `?` only: early releases of Node 22 take `?1` for a name.
  */
-export class Store {
+export class IndexStore {
   private readonly database: Database;
   private readonly statements = new Map<string, StatementSync>();
 

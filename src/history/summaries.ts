@@ -1,10 +1,10 @@
-import type { Store } from './store';
+import type { IndexStore } from './store';
 
 /**
  * Gives the sessions of a project folder their summaries. Older CLIs wrote a session's summary into whichever
  * transcript they started next, so it belongs to the session that holds its leaf message, and the latest leaf wins.
  */
-export function assignSummaries(store: Store, folder: string): void {
+export function assignSummaries(store: IndexStore, folder: string): void {
   const summaries = store.all<{ leaf: string; text: string }>(
     'SELECT leaf, text FROM summaries CROSS JOIN files ON files.id = file WHERE folder = ? ORDER BY path, summaries.rowid',
     folder,

@@ -1,12 +1,12 @@
 import type { Tokens } from '../conversation/events';
 import { QUARTER_MS, RESPONSE_LENGTH, unpackResponses } from './responses';
-import type { Store } from './store';
+import type { IndexStore } from './store';
 
 /** A file's tokens for one model in one quarter of an hour. */
 export type TallyEntry = [timeMs: number, model: string, input: number, output: number, created: number, read: number];
 
 /** Decides which file each message counts for, and stores every file's sums. It does nothing if no file has changed. */
-export function ensureTallies(store: Store): void {
+export function ensureTallies(store: IndexStore): void {
   const scope = JSON.stringify(store.configDirs);
   const isCurrent = (): unknown => store.get('SELECT 1 FROM tallied WHERE config_dirs = ?', scope);
   if (isCurrent()) return;

@@ -1,12 +1,12 @@
 import type { Tokens } from '../conversation/events';
 import { totalTokens } from '../conversation/labels';
 import { localDay } from './labels';
-import type { Store } from './store';
+import type { IndexStore } from './store';
 import { addEntry, ensureTallies, noTokens, type TallyEntry } from './tally';
 import type { Usage, UsageGrouping } from './types';
 
 /** Tokens in groups: days in order, projects and models with the largest first. */
-export function usage(store: Store, by: UsageGrouping): Usage {
+export function usage(store: IndexStore, by: UsageGrouping): Usage {
   ensureTallies(store);
   // A subagent may work in a folder of its own, and still counts for its parent's project.
   const files = store.rows<[tally: TallyEntry[], project: string | null]>(

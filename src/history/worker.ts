@@ -3,7 +3,7 @@ import { errorMessage, isHailtreeError } from '../base/errors';
 import { HistoryIndex } from './history-index';
 import type { ExportedSession } from './markdown';
 import { readShare, type Share } from './refresh';
-import { Store } from './store';
+import { IndexStore } from './store';
 import type { HistoryOptions, Progress } from './types';
 
 export type WorkerData = { options: HistoryOptions } | { share: Share };
@@ -54,7 +54,7 @@ function methodsOf(index: HistoryIndex) {
 
 /** Reads beside another thread while there is much to read. */
 function help(share: Share): void {
-  const store = new Store(share.index, []);
+  const store = new IndexStore(share.index, []);
   try {
     readShare(store, share);
   } finally {

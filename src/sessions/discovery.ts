@@ -8,7 +8,7 @@ import { type Candidate, followClears, matchTranscripts, START_SLACK_MS } from '
 import { Memo } from './memo';
 import { wroteEntry } from './processes';
 import { pidExists, type ProcessInfo, type ProcessTable } from './system/table';
-import type { Transcript, Transcripts } from './transcripts';
+import type { Transcript, TranscriptEnds } from './transcripts';
 
 /** A process that holds a session, with all that was found about it. */
 export interface Holder {
@@ -38,7 +38,7 @@ export class Discovery {
   constructor(
     private readonly configDirs: string[],
     private readonly table: ProcessTable,
-    private readonly transcripts: Transcripts,
+    private readonly transcripts: TranscriptEnds,
   ) {}
 
   async find(): Promise<Holder[]> {

@@ -12,7 +12,7 @@ import { processTable } from './processes';
 import type { LiveSession, SessionOptions } from './session';
 import { decideState, DEFAULT_QUIET_MS, type Evidence, unsettledMs } from './state';
 import { callsThatMayAsk, type RunningSubagent, runningSubagents, subagentsDir } from './subagents';
-import { Transcripts } from './transcripts';
+import { TranscriptEnds } from './transcripts';
 
 export interface Scan {
   /** Most urgent first. */
@@ -27,7 +27,7 @@ export class Scanner {
   readonly marksFile: string;
   private readonly configDirs: string[];
   private readonly quietMs: number;
-  private readonly transcripts = new Transcripts();
+  private readonly transcripts = new TranscriptEnds();
   private readonly discovery: Discovery;
   private previous = new Map<string, LiveSession>();
 

@@ -5,7 +5,7 @@ import type { Tail } from '../claude/tail';
 import { shortText, type ToolCall } from '../claude/tail-notes';
 import type { Subagent } from './session';
 import { isMidTurn } from './state';
-import type { Transcript, Transcripts } from './transcripts';
+import type { Transcript, TranscriptEnds } from './transcripts';
 
 export interface RunningSubagent {
   subagent: Subagent;
@@ -21,7 +21,7 @@ const MAX_CANDIDATES = 32;
 export async function runningSubagents(
   parent: Transcript,
   notBefore: number,
-  transcripts: Transcripts,
+  transcripts: TranscriptEnds,
 ): Promise<RunningSubagent[]> {
   const folder = subagentsDir(parent.file);
   const candidates = namesIn(folder)

@@ -24,7 +24,7 @@ const MAX_CATCH_UP_BYTES = 16 * 1024 * 1024;
 const SEARCH_AGAIN_MS = 10_000;
 
 /** Reads transcripts, and from one scan to the next only what was appended to them. */
-export class Transcripts {
+export class TranscriptEnds {
   private readonly known = new Memo<Transcript>();
   private readonly places = new Memo<string>();
   private readonly indexes = new Memo<Map<string, IndexedTitles>>();

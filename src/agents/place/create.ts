@@ -12,7 +12,7 @@ import type { GitOptions } from '../../git/run';
 import { addWorktree } from '../../git/worktree';
 import type { AgentContext } from '../context';
 import { agentFolders, type AgentRecord, type Claim } from '../records';
-import type { Store } from '../store';
+import type { AgentStore } from '../store';
 import { checkFree, findSession, type PastSession } from './adopt';
 import { checkTrusted, realFolder } from './trust';
 import { claimWorkspace, copyConfiguration, furnishWorkspace } from './workspace';
@@ -38,7 +38,7 @@ export async function designAgent(
   request: NewAgent,
   client: ClientContext,
   agents: Claim[],
-  store: Store,
+  store: AgentStore,
 ): Promise<Blueprint> {
   const { permissions = 'ask', model = null, dailyBudgetUsd = null, bare = false, instructions, fork } = request;
   const { env } = client;
@@ -67,7 +67,7 @@ export function designFork(
   transcript: string | undefined,
   newName: string,
   agents: Claim[],
-  store: Store,
+  store: AgentStore,
 ): Blueprint {
   const { permissions, model, dailyBudgetUsd, bare, configDir, configDirNamed, workspace, cwd, worktree } = source;
   const options = { permissions, model, dailyBudgetUsd, bare, configDir, configDirNamed };

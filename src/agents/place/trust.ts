@@ -4,9 +4,9 @@ import path from 'node:path';
 import { HailtreeError } from '../../base/errors';
 import { isInside } from '../../base/paths';
 import { statOf } from '../../base/small-files';
-import type { Store } from '../store';
+import type { AgentStore } from '../store';
 
-export function checkTrusted(folder: string, store: Store): void {
+export function checkTrusted(folder: string, store: AgentStore): void {
   if (coveringFolder(folder, store)) return;
   throw new HailtreeError(
     'folder-not-trusted',
@@ -15,7 +15,7 @@ export function checkTrusted(folder: string, store: Store): void {
 }
 
 /** The folder may be gone by now, or be named through a link. */
-export function distrust(typed: string, store: Store): void {
+export function distrust(typed: string, store: AgentStore): void {
   const names = [path.normalize(typed), ...(statOf(typed) ? [fs.realpathSync.native(typed)] : [])];
   const folder = store.trustedFolders().find((trusted) => names.some((name) => path.relative(trusted, name) === ''));
   if (folder) return store.distrustFolder(folder);
@@ -35,6 +35,6 @@ export function realFolder(folder: string): string {
   throw new HailtreeError('bad-folder', `${folder} ${fault}. Name an existing folder for the agent to work in.`);
 }
 
-function coveringFolder(folder: string, store: Store): string | undefined {
+function coveringFolder(folder: string, store: AgentStore): string | undefined {
   return store.trustedFolders().find((trusted) => isInside(folder, trusted));
 }

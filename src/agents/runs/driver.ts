@@ -16,7 +16,7 @@ import { CliProcess } from '../process/cli-process';
 import type { Plan } from '../process/plan';
 import { startCli } from '../process/start';
 import { agentFolders, type AgentRecord, newRun, publicRun, type RunRecord } from '../records';
-import type { Transcripts } from '../transcripts';
+import type { AgentTranscripts } from '../transcripts';
 import { budgetFailure, budgetLeft } from './budget';
 import { Feed } from './feed';
 import { readAttached } from './inbox';
@@ -62,7 +62,7 @@ export class Driver {
 
   constructor(
     private readonly agent: AgentRecord,
-    private readonly transcripts: Transcripts,
+    private readonly transcripts: AgentTranscripts,
     private readonly context: AgentContext,
     private readonly listener: DriverListener,
   ) {

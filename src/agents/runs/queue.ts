@@ -6,7 +6,7 @@ import type { Environment } from '../../base/paths';
 import { namesIn, readSmallFile } from '../../base/small-files';
 import { basicEnvironment } from '../../claude/environment';
 import type { RunRecord } from '../records';
-import type { Store } from '../store';
+import type { AgentStore } from '../store';
 
 const FORMAT = 1;
 
@@ -34,7 +34,7 @@ export class Queue {
   private items: Waiting[] = [];
 
   constructor(
-    private readonly store: Store,
+    private readonly store: AgentStore,
     private readonly folder: string,
   ) {}
 

@@ -4,7 +4,7 @@ import { type AgentContext, TIMINGS } from '../../agents/context';
 import { Fleet } from '../../agents/fleet';
 import { distrust, realFolder } from '../../agents/place/trust';
 import { ProcessLedger } from '../../agents/process/ledger';
-import { Store } from '../../agents/store';
+import { AgentStore } from '../../agents/store';
 import type { Worker } from '../../agents/worker';
 import type { AgentEvents, Run, RunOrigin } from '../../api/agents';
 import { keptDigest } from '../../api/deletion';
@@ -25,7 +25,7 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
   /** The shell's queued runs that each command has sent or asked after. */
   const followed = new WeakMap<Peer, Set<string>>();
   const unknownEvents = new Map<string, number>();
-  const store = new Store(runner.database, log);
+  const store = new AgentStore(runner.database, log);
 
   const context: AgentContext = {
     ...{ paths, log, asks, store, timings },
