@@ -2,6 +2,7 @@ import path from 'node:path';
 import { hailtreePaths } from '../base/paths';
 import { projectDirsOf } from '../claude/find-transcript';
 import { registryDir } from '../claude/registry';
+import { subagentsDir } from '../claude/subagent-files';
 import { describeSession } from './describe';
 import { Discovery, type Holder } from './discovery';
 import { gitFacts } from './git';
@@ -11,7 +12,7 @@ import { byUrgency } from './order';
 import { processTable } from './processes';
 import type { LiveSession, SessionOptions } from './session';
 import { decideState, DEFAULT_QUIET_MS, type Evidence, unsettledMs } from './state';
-import { callsThatMayAsk, type RunningSubagent, runningSubagents, subagentsDir } from './subagents';
+import { callsThatMayAsk, type RunningSubagent, runningSubagents } from './subagents';
 import { TranscriptEnds } from './transcripts';
 
 export interface Scan {

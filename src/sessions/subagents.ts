@@ -1,8 +1,7 @@
-import path from 'node:path';
-import { asString, parseObject } from '../base/json';
-import { namesIn, readSmallFile, statOf } from '../base/small-files';
+import { statOf } from '../base/small-files';
+import { listSubagentFiles, readSubagentMeta } from '../claude/subagent-files';
 import type { Tail } from '../claude/tail';
-import { shortText, type ToolCall } from '../claude/tail-notes';
+import type { ToolCall } from '../claude/tail-notes';
 import type { Subagent } from './session';
 import { isMidTurn } from './state';
 import type { Transcript, TranscriptEnds } from './transcripts';
@@ -23,10 +22,7 @@ export async function runningSubagents(
   notBefore: number,
   transcripts: TranscriptEnds,
 ): Promise<RunningSubagent[]> {
-  const folder = subagentsDir(parent.file);
-  const candidates = namesIn(folder)
-    .flatMap((name) => /^agent-(.+)\.jsonl$/.exec(name)?.[1] ?? [])
-    .map((id) => ({ id, file: path.join(folder, `agent-${id}.jsonl`) }))
+  const candidates = listSubagentFiles(parent.file)
     .map((candidate) => ({ ...candidate, writtenAt: statOf(candidate.file)?.mtimeMs ?? 0 }))
     .filter(({ writtenAt }) => writtenAt >= notBefore)
     .sort((a, b) => b.writtenAt - a.writtenAt)
@@ -37,24 +33,19 @@ export async function runningSubagents(
   for (const { id, file } of candidates) {
     const tail = (await transcripts.read(file, { isSubagent: true }))?.tail;
     if (!tail || !isMidTurn(tail.step)) continue;
-    const meta = parseObject(readSmallFile(path.join(folder, `agent-${id}.meta.json`)) ?? '{}');
-    const callId = asString(meta?.toolUseId);
+    const { callId, type, description } = readSubagentMeta(file);
     // One that was stopped may leave no mark in its own file.
     if ((parent.tail.endedTasks.get(callId ?? '') ?? -1) >= (tail.at ?? 0)) continue;
     const subagent = {
       id,
-      type: shortText(meta?.agentType) ?? null,
-      description: shortText(meta?.description) ?? null,
+      type: type ?? null,
+      description: description ?? null,
       preview: tail.openCalls[0]?.label ?? tail.text ?? null,
       transcript: file,
     };
     running.push({ subagent, callId, tail });
   }
   return running;
-}
-
-export function subagentsDir(transcriptFile: string): string {
-  return path.join(path.dirname(transcriptFile), path.basename(transcriptFile, '.jsonl'), 'subagents');
 }
 
 /** The calls that a waiting session may be asking about. A subagent's prompt appears in its parent's terminal. */

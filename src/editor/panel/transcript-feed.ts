@@ -6,7 +6,7 @@ import { namesIn, readSmallFile, statOf } from '../../base/small-files';
 import { readPageAfter, readPageBefore, type TranscriptPage } from '../../claude/transcript-events';
 import type { ConversationEvent } from '../../conversation/events';
 import { findFolded, fold } from '../../history/fold';
-import { subagentsDir } from '../../sessions/subagents';
+import { subagentsDir } from '../../claude/subagent-files';
 import type { Match, ToPage } from '../../webview/messages';
 import type { Page } from './page';
 

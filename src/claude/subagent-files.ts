@@ -1,0 +1,56 @@
+import path from 'node:path';
+import { asString, parseObject } from '../base/json';
+import { namesIn, readSmallFile, statOf } from '../base/small-files';
+import { shortText } from './tail-notes';
+
+/** A subagent's own transcript. */
+export interface SubagentFile {
+  id: string;
+  file: string;
+}
+
+/** What the CLI notes beside a subagent's transcript. Older versions note nothing. */
+export interface SubagentMeta {
+  /** The id of the parent's call that started it. */
+  callId?: string;
+  type?: string;
+  description?: string;
+}
+
+export function subagentsDir(transcript: string): string {
+  return path.join(path.dirname(transcript), path.basename(transcript, '.jsonl'), 'subagents');
+}
+
+/** Takes a path or a name. */
+export function isSubagentFile(file: string): boolean {
+  return path.basename(file).startsWith('agent-');
+}
+
+export function listSubagentFiles(transcript: string): SubagentFile[] {
+  const folder = subagentsDir(transcript);
+  return namesIn(folder).flatMap((name) => {
+    const id = /^agent-(.+)\.jsonl$/.exec(name)?.[1];
+    return id ? { id, file: path.join(folder, name) } : [];
+  });
+}
+
+export function readSubagentMeta(file: string): SubagentMeta {
+  const meta = parseObject(readSmallFile(file.replace(/\.jsonl$/, '.meta.json')) ?? '{}');
+  return {
+    callId: asString(meta?.toolUseId),
+    type: shortText(meta?.agentType),
+    description: shortText(meta?.description),
+  };
+}
+
+/**
+ * The transcript of the subagent that a call started, once it exists. Older versions name the subagent in the call's
+ * result, and some keep its file beside the parent's.
+ */
+export function findSubagentFile(transcript: string, callId: string, subagentId?: string): string | undefined {
+  if (subagentId && /^[\w-]+$/.test(subagentId)) {
+    const places = [subagentsDir(transcript), path.dirname(transcript)];
+    return places.map((place) => path.join(place, `agent-${subagentId}.jsonl`)).find((file) => statOf(file));
+  }
+  return listSubagentFiles(transcript).find(({ file }) => readSubagentMeta(file).callId === callId)?.file;
+}
