@@ -4,7 +4,7 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 const FOUNDATION = ['conversation', 'base', 'claude'];
-const FOR_SURFACES = [...FOUNDATION, 'git', 'sessions', 'history', 'api', 'setup'];
+const FOR_SURFACES = [...FOUNDATION, 'git', 'sessions', 'history', 'api', 'setup', 'discord-app'];
 
 /** What each folder of src/ may import; docs/architecture.md gives the reasons. */
 const LAYERS = {
@@ -13,14 +13,16 @@ const LAYERS = {
   claude: { may: ['conversation', 'base'] },
   git: { may: ['conversation', 'base'] },
   sessions: { may: FOUNDATION },
-  history: { may: FOUNDATION },
-  api: { may: ['conversation', 'base'] },
+  history: { may: FOUNDATION, typesOf: ['api'] },
+  api: { may: ['conversation', 'base'], typesOf: ['sessions'] },
+  'discord-app': { may: ['base'] },
   setup: { may: [...FOUNDATION, 'sessions', 'history', 'api'] },
   agents: { may: [...FOUNDATION, 'git', 'sessions'], typesOf: ['api'] },
   runner: { may: [...FOR_SURFACES, 'agents'] },
-  editor: { may: [...FOR_SURFACES, 'webview'], packages: ['vscode'] },
-  cli: { may: FOR_SURFACES },
-  discord: { may: FOR_SURFACES, packages: ['discord.js'] },
+  client: { may: [...FOUNDATION, 'sessions', 'history', 'api'] },
+  editor: { may: [...FOR_SURFACES, 'client', 'webview'], packages: ['vscode'] },
+  cli: { may: [...FOR_SURFACES, 'client'] },
+  discord: { may: [...FOR_SURFACES, 'client'], packages: ['discord.js'] },
   webview: { may: ['conversation'], typesOf: ['api'], node: false },
 };
 

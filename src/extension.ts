@@ -1,4 +1,5 @@
 import type * as vscode from 'vscode';
+import { registerActions } from './editor/actions';
 import { registerAgents } from './editor/agents';
 import { registerAttention } from './editor/attention';
 import { registerConnection } from './editor/connection';
@@ -17,6 +18,7 @@ const FEATURES = [
   registerHistory,
   registerPanel,
   registerAttention,
+  registerActions,
   registerTerminal,
   registerDiscord,
   registerSetup,

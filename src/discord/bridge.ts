@@ -1,28 +1,9 @@
-import type { Client } from 'discord.js';
-import type { BridgeConfig } from '../api/bridge';
-import type { RunnerApi } from '../api/methods';
 import type { Cell } from '../base/cell';
-import type { Log } from '../base/log';
 import type { Ask } from '../conversation/asks';
 import type { LiveSession } from '../sessions/session';
-import type { DiscordApplication } from '../setup/discord';
-import type { Health } from './health';
+import type { Login } from './bot';
 import type { Poster } from './poster';
-import type { Presence } from './presence';
-import type { Records } from './records';
 import type { Server } from './server';
-
-/** What exists once the bot has logged in. */
-export interface Login {
-  runner: RunnerApi;
-  client: Client<true>;
-  application: DiscordApplication;
-  config: Cell<BridgeConfig>;
-  log: Log;
-  health: Health;
-  records: Records;
-  presence: Presence;
-}
 
 /** What the bridge's features share. */
 export interface Bridge extends Login {

@@ -16,7 +16,7 @@ import {
 } from 'discord.js';
 import { errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
 import { oneLine } from '../conversation/safe-text';
-import { inviteUrl } from '../setup/discord';
+import { inviteUrl } from '../discord-app/application';
 import { type Bridge, isObeyed } from './bridge';
 import { type Command, definitionOf } from './commands/command';
 import { persist } from './persist';

@@ -3,7 +3,13 @@ import { Client, Events, GatewayCloseCodes, GatewayIntentBits, Options } from 'd
 import type { RunnerApi } from '../api/methods';
 import { errorCode, errorMessage, HailtreeError } from '../base/errors';
 import type { Log } from '../base/log';
-import { badToken, discordApi, type DiscordApplication, fetchApplication, missingIntent } from '../setup/discord';
+import {
+  badToken,
+  discordApi,
+  type DiscordApplication,
+  fetchApplication,
+  missingIntent,
+} from '../discord-app/application';
 import type { Health } from './health';
 
 const LAST_RETRY_MS = 30_000;

@@ -13,8 +13,8 @@ import type { Agent } from '../api/agents';
 import { Emitter } from '../base/emitter';
 import { HailtreeError } from '../base/errors';
 import { Serial } from '../base/serial';
-import { BOT_PERMISSION_BITS, BOT_PERMISSIONS, inviteUrl } from '../setup/discord';
-import type { Login } from './bridge';
+import { BOT_PERMISSION_BITS, BOT_PERMISSIONS, inviteUrl } from '../discord-app/application';
+import type { Login } from './bot';
 import type { Binding, Change } from './records';
 
 const ALERTS_CHANNEL = 'needs-you';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { openPlainDatabase } from '../../src/base/sqlite';
+import { cleanToken, discordApi, inviteUrl } from '../../src/discord-app/application';
 import { BRIDGE_TABLES } from '../../src/runner/bridge/schema';
 import { claimLogin } from '../../src/runner/bridge/store';
-import { cleanToken, discordApi, inviteUrl } from '../../src/setup/discord';
 
 const DAY_MS = 86_400_000;
 

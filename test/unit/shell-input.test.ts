@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { parseUsd } from '../../src/api/agent-labels';
 import { askBlock } from '../../src/cli/agents/ask-lines';
 import { dealChoices, parseChoiceLine } from '../../src/cli/agents/choices';
+import { parseUsd } from '../../src/client/agent-labels';
 
 const question = (labels, multiSelect = false) => ({
   question: 'Which?',

@@ -1,5 +1,5 @@
-import { agentStatus, timeAgo } from '../../api/agent-labels';
 import { abbreviateHome } from '../../base/paths';
+import { agentStatus, timeAgo } from '../../client/agent-labels';
 import { cacheHitRate, formatCount, formatDuration, formatUsd, totalTokens } from '../../conversation/labels';
 import { oneLine } from '../../conversation/safe-text';
 import { withRunner } from '../connection';

@@ -1,9 +1,9 @@
-import { agentFacts } from '../../api/agent-labels';
 import type { Agent, AgentOptions, NewAgent, Preset, Run } from '../../api/agents';
-import { deletionText, keptDigest } from '../../api/deletion';
+import { keptDigest } from '../../api/deletion';
 import type { RunnerApi } from '../../api/methods';
 import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
 import { abbreviateHome, resolvePath } from '../../base/paths';
+import { agentFacts, deletionText } from '../../client/agent-labels';
 import { oneLine } from '../../conversation/safe-text';
 import { withRunner } from '../connection';
 import { type OutputOptions, print, printJson, warn } from '../output';

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { parseUsd, PRESET_DESCRIPTIONS } from '../../api/agent-labels';
+import { parseUsd, PRESET_DESCRIPTIONS } from '../../client/agent-labels';
 import type { Answer } from '../../conversation/asks';
 import type { AnswerOptions } from '../agents/asks';
 import type { LimitOptions } from '../agents/list';

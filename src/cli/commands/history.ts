@@ -1,15 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { UsageGrouping } from '../../history/types';
-import type { OutputOptions } from '../output';
-
-export interface SessionsOptions extends OutputOptions {
-  limit: number;
-  project?: string;
-}
-
-export interface UsageOptions extends OutputOptions {
-  by: UsageGrouping;
-}
+import type { SessionsOptions, UsageOptions } from '../history/actions';
 
 const GROUPINGS: UsageGrouping[] = ['day', 'project', 'model'];
 

@@ -1,10 +1,5 @@
 import type { Command } from 'commander';
-import type { OutputOptions } from '../output';
-
-export interface ListOptions extends OutputOptions {
-  watch?: boolean;
-  color: boolean;
-}
+import type { ListOptions } from '../list/options';
 
 export function addListCommand(program: Command): void {
   program

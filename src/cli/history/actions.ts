@@ -2,14 +2,21 @@ import fs from 'node:fs';
 import { HailtreeError } from '../../base/errors';
 import { resolvePath } from '../../base/paths';
 import { HistoryIndex } from '../../history/history-index';
-import type { PastSession, SessionQuery } from '../../history/types';
+import type { PastSession, SessionQuery, UsageGrouping } from '../../history/types';
 import { listSessions } from '../../sessions/list';
-import type { SessionsOptions, UsageOptions } from '../commands/history';
 import { sessionOptions } from '../list/options';
-import { print, printJson, warn } from '../output';
+import { type OutputOptions, print, printJson, warn } from '../output';
 import { ProgressLine } from './progress';
+import type { WithLive } from './tables';
 
-export type WithLive<T> = T & { live: boolean };
+export interface SessionsOptions extends OutputOptions {
+  limit: number;
+  project?: string;
+}
+
+export interface UsageOptions extends OutputOptions {
+  by: UsageGrouping;
+}
 
 export async function history(options: SessionsOptions): Promise<void> {
   const found = ask((index) => index.sessions(queryOf(options)));

@@ -5,7 +5,8 @@ import { oneLine } from '../../conversation/safe-text';
 import { ageOf, dayLabel, projectName, titleOf } from '../../history/labels';
 import type { CountedSession, PastSession, SearchHit, Usage, UsageGrouping } from '../../history/types';
 import { type Column, formatTable, printTable, stdoutLayout, type TableCell } from '../table';
-import type { WithLive } from './actions';
+
+export type WithLive<T> = T & { live: boolean };
 
 const AGE: Column = { title: 'AGE', align: 'right' };
 const PROJECT: Column = { title: 'PROJECT', minWidth: 10 };

@@ -3,9 +3,8 @@ import { formatAge } from '../../conversation/labels';
 import { folderName, sessionName, shortPreview, stateColor, stateWord } from '../../sessions/labels';
 import { listSessions } from '../../sessions/list';
 import type { LiveSession } from '../../sessions/session';
-import type { ListOptions } from '../commands/list';
 import { type Column, formatTable, type Layout, stdoutLayout, type TableCell } from '../table';
-import { sessionOptions } from './options';
+import { type ListOptions, sessionOptions } from './options';
 
 const COLUMNS: Column[] = [
   { title: 'STATE' },

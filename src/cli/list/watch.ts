@@ -3,10 +3,9 @@ import { truncate } from '../../conversation/safe-text';
 import { countSessions, countsLabel } from '../../sessions/labels';
 import type { LiveSession } from '../../sessions/session';
 import { watchSessions } from '../../sessions/watch';
-import type { ListOptions } from '../commands/list';
 import { jsonLine, warn } from '../output';
 import { stdoutLayout } from '../table';
-import { sessionOptions } from './options';
+import { type ListOptions, sessionOptions } from './options';
 import { sessionTable } from './table';
 
 type Show = (sessions: LiveSession[]) => void;

@@ -1,7 +1,7 @@
 import type { BridgeRequest, BridgeStatus } from '../../api/bridge';
 import type { RunnerClient } from '../../api/client';
 import { errorCode, HailtreeError } from '../../base/errors';
-import { cleanToken } from '../../setup/discord';
+import { cleanToken } from '../../discord-app/application';
 import { linkRunner } from '../../setup/runner';
 import { clientOptions } from '../connection';
 import { print, warn } from '../output';

@@ -1,6 +1,6 @@
-import { distrustedText, trustedText } from '../../api/trust-labels';
 import { HailtreeError } from '../../base/errors';
 import { resolvePath } from '../../base/paths';
+import { distrustedText, trustedText } from '../../client/trust-labels';
 import { withRunner } from '../connection';
 import { type OutputOptions, print, printJson } from '../output';
 

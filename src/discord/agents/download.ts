@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { APIAttachment } from 'discord.js';
 import { errorMessage, HailtreeError, isHailtreeError } from '../../base/errors';
 import { exceededLimit } from '../../conversation/limits';
-import { discordApi } from '../../setup/discord';
+import { discordApi } from '../../discord-app/application';
 
 const DISCORD_ORIGINS = ['https://cdn.discordapp.com', 'https://media.discordapp.net'];
 const TIMEOUT_MS = 120_000;

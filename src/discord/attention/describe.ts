@@ -3,7 +3,8 @@ import { LIMITS } from '../../conversation/limits';
 import { type Reason } from '../../conversation/state';
 import { folderName } from '../../sessions/labels';
 import type { LiveSession } from '../../sessions/session';
-import { type Login, mayShow } from '../bridge';
+import type { Login } from '../bot';
+import { mayShow } from '../bridge';
 import { literal } from '../text/markdown';
 
 const REASONS: Record<Reason, string> = {

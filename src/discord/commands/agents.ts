@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { ButtonStyle } from 'discord.js';
 import type { Agent, Deletion } from '../../api/agents';
-import { deletionText, keptDigest } from '../../api/deletion';
+import { keptDigest } from '../../api/deletion';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { abbreviateHome, resolvePath } from '../../base/paths';
+import { deletionText } from '../../client/agent-labels';
 import { linkAgent, whereItWorks } from '../agents/link';
 import type { Bridge } from '../bridge';
 import { type Control, replyOf } from '../interactions';

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { timeAgo, wasTakenBack } from '../../api/agent-labels';
 import type { Agent, Run } from '../../api/agents';
 import { sendOnce } from '../../api/send-once';
 import { abbreviateHome } from '../../base/paths';
+import { timeAgo, wasTakenBack } from '../../client/agent-labels';
 import { askTitle } from '../../conversation/ask-text';
 import type { RunStatus } from '../../conversation/events';
 import { runFigures, toolSubject } from '../../conversation/labels';

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Agent } from '../../api/agents';
-import { deletionText, keptDigest } from '../../api/deletion';
+import { keptDigest } from '../../api/deletion';
+import { deletionText } from '../../client/agent-labels';
 import { plainText } from '../../conversation/safe-text';
 import type { Host } from '../host';
 import { inert } from '../inert';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import * as vscode from 'vscode';
-import { parseUsd, PRESET_DESCRIPTIONS } from '../../api/agent-labels';
 import type { Agent, AgentOptions, Preset } from '../../api/agents';
+import { parseUsd, PRESET_DESCRIPTIONS } from '../../client/agent-labels';
 import { formatUsd } from '../../conversation/labels';
 import type { Host } from '../host';
 import { inert } from '../inert';

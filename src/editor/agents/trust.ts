@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { distrustedText, trustedText } from '../../api/trust-labels';
 import { abbreviateHome } from '../../base/paths';
+import { distrustedText, trustedText } from '../../client/trust-labels';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { pickOne } from '../quick-pick';

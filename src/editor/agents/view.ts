@@ -1,8 +1,8 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { agentFacts, agentStatus } from '../../api/agent-labels';
 import type { Agent } from '../../api/agents';
 import type { RunnerApi } from '../../api/methods';
+import { agentFacts, agentStatus } from '../../client/agent-labels';
 import type { Ask } from '../../conversation/asks';
 import { oneLine } from '../../conversation/safe-text';
 import type { Host } from '../host';

@@ -9,7 +9,7 @@ import {
   type DiscordApplication,
   fetchApplication,
   inviteUrl,
-} from '../../setup/discord';
+} from '../../discord-app/application';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { pickOne } from '../quick-pick';

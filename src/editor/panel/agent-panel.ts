@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { wasTakenBack } from '../../api/agent-labels';
 import type { Agent, Run } from '../../api/agents';
 import { coalesce } from '../../base/coalesce';
 import { errorMessage } from '../../base/errors';
 import { abbreviateHome } from '../../base/paths';
 import { statOf } from '../../base/small-files';
+import { wasTakenBack } from '../../client/agent-labels';
 import type { ConversationEvent } from '../../conversation/events';
 import { oneLine } from '../../conversation/safe-text';
 import { gitFacts } from '../../sessions/git';

@@ -8,6 +8,9 @@ export function registerSetup(host: Host): void {
   host.command('hailtree.installShellCommand', install);
   host.command('hailtree.uninstallShellCommand', uninstall);
   host.command('hailtree.stopRunner', () => stopRunner(host));
+  host.command('hailtree.openWalkthrough', () =>
+    vscode.commands.executeCommand('workbench.action.openWalkthrough', `${host.context.extension.id}#start`),
+  );
 }
 
 async function stopRunner(host: Host): Promise<void> {

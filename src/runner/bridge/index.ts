@@ -2,7 +2,7 @@ import os from 'node:os';
 import * as z from 'zod/mini';
 import { HailtreeError } from '../../base/errors';
 import { oneLine } from '../../conversation/safe-text';
-import { cleanToken, isDiscordId } from '../../setup/discord';
+import { cleanToken, isDiscordId } from '../../discord-app/application';
 import { checked, type Peer, type RunnerContext, type Service } from '../service';
 import { claimLogin, loadRecords, saveRecords } from './store';
 import { Supervisor, type Wish } from './supervisor';

@@ -5,7 +5,7 @@ import { Cell } from '../../base/cell';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { nodeRuntime } from '../../base/runtime';
 import { SQLITE_BINDING_VARIABLE, sqliteBindingPath } from '../../base/sqlite';
-import { discordApi } from '../../setup/discord';
+import { discordApi } from '../../discord-app/application';
 import type { Peer, RunnerContext } from '../service';
 
 const OFF: BridgeStatus = { state: 'off', problem: null, problemCode: null, bot: null, server: null, pid: null };

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { BOT_PERMISSION_BITS } from '../../../src/setup/discord';
+import { BOT_PERMISSION_BITS } from '../../../src/discord-app/application';
 import { forgetLogins, useBridge } from '../../support/bridge';
 import { signal } from '../../support/processes';
 import { useSandbox } from '../../support/sandbox';

@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { BOT_PERMISSION_BITS } from '../../../src/setup/discord';
+import { BOT_PERMISSION_BITS } from '../../../src/discord-app/application';
 import { checkComponents, checkEmbeds, fail, FLAG, INTENT, must, sized } from './rules';
 
 const now = () => new Date().toISOString();

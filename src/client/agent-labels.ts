@@ -1,6 +1,6 @@
+import type { Agent, Deletion, Preset, Run } from '../api/agents';
 import { abbreviateHome, type Environment } from '../base/paths';
 import { formatAge, formatUsd } from '../conversation/labels';
-import type { Agent, Preset, Run } from './agents';
 
 /** What each preset lets an agent do, the default first. */
 export const PRESET_DESCRIPTIONS: Record<Preset, string> = {
@@ -49,4 +49,14 @@ export function agentFacts(agent: Agent, env: Environment): [string, string][] {
 export function parseUsd(text: string): number | undefined {
   const amount = Number(/^\s*\$?(\d+\.?\d*|\.\d+)\s*$/.exec(text)?.[1]);
   return amount > 0 && Number.isFinite(amount) ? amount : undefined;
+}
+
+/** What a deletion takes and leaves, as plain lines. `isPlan` says that it is still to come. */
+export function deletionText({ removed, kept }: Deletion, isPlan = false, bullet = '  '): string {
+  const section = (heading: string, lines: string[]): string[] =>
+    lines.length > 0 ? [heading, ...lines.map((line) => bullet + line)] : [];
+  return [
+    ...section(isPlan ? 'This removes:' : 'Removed:', removed),
+    ...section(isPlan ? 'It keeps:' : 'Kept:', kept),
+  ].join('\n');
 }

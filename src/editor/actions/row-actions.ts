@@ -5,11 +5,11 @@ import { resumeCommand } from '../../claude/resume-command';
 import { quotedName } from '../../sessions/alerts';
 import { endProcess } from '../../sessions/end';
 import type { LiveSession } from '../../sessions/session';
+import { showTranscript } from '../attention/go-to';
+import { markRead } from '../attention/marks';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { pickSession, type SessionChoice, type SessionTarget } from '../pick-session';
-import { showTranscript } from './go-to';
-import { markRead } from './marks';
 
 const STATUS_MS = 6000;
 const WITH_CONVERSATION = {

@@ -1,5 +1,5 @@
+import type { Agent } from '../api/agents';
 import { isInside } from '../base/paths';
-import type { Agent } from './agents';
 
 export function trustedText(folder: string): string {
   return `Agents may now be made in ${folder} and below it, also from Discord.`;
