@@ -1,10 +1,11 @@
-import type { Agent, Deletion, NewAgent, Run } from '../api/agents';
+import type { Agent, Deletion, ListedRun, NewAgent, Run } from '../api/agents';
 import type { ClientContext } from '../api/runner';
 import { errorMessage, HailtreeError } from '../base/errors';
 import type { Environment } from '../base/paths';
 import { Serial } from '../base/serial';
 import type { UsageLimit } from '../claude/turn-failures';
 import { foldAgentName } from '../conversation/agent-name';
+import { listedRun } from '../conversation/run-events';
 import { oneLine } from '../conversation/safe-text';
 import type { AgentContext } from './context';
 import { type Blueprint, buildAgent, designAgent, designFork } from './place/create';
@@ -13,6 +14,7 @@ import { DeletionJournal } from './place/erase';
 import { type AgentRecord, type Claim, publicRun } from './records';
 import type { Sender } from './runs/queue';
 import { endedWith, type Outcome } from './runs/turn';
+import type { RunRange } from './store';
 import { Worker } from './worker';
 
 const RUNNING_AT_ONCE = 4;
@@ -91,11 +93,12 @@ export class Fleet {
     return publicRun(running?.runId === runId ? running : stored);
   }
 
-  runsOf(name: string, limit?: number): Run[] {
+  /** Oldest first. */
+  runsOf(name: string, range: RunRange): ListedRun[] {
     const { agent, running } = this.get(name);
     return this.context.store
-      .runsOf(agent.name, limit)
-      .map((run) => publicRun(run.runId === running?.runId ? running : run));
+      .runStarts(agent.name, range)
+      .map((run) => listedRun(publicRun(run.runId === running?.runId ? running : run)));
   }
 
   create(request: NewAgent, client: ClientContext): Promise<Agent> {

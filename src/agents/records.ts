@@ -5,6 +5,14 @@ import type { Paths } from '../base/paths';
 import { NO_TOKENS } from '../claude/spend-meter';
 import type { Worktree } from '../git/worktree';
 
+const DEFAULT_OPTIONS: AgentOptions = { permissions: 'ask', model: null, dailyBudgetUsd: null, bare: false };
+
+/** The options among the fields of `source`, with defaults for those that it lacks. */
+export function optionsOf(source: Partial<AgentOptions>): AgentOptions {
+  const names = Object.keys(DEFAULT_OPTIONS) as (keyof AgentOptions)[];
+  return Object.fromEntries(names.map((name) => [name, source[name] ?? DEFAULT_OPTIONS[name]])) as AgentOptions;
+}
+
 /** An agent as it is stored. */
 export interface AgentRecord extends AgentOptions {
   name: string;
@@ -43,10 +51,26 @@ export interface RunOptions {
 
 export function newRun(agent: string, origin: RunOrigin, fields: Partial<RunRecord> = {}): RunRecord {
   return {
-    ...{ runId: randomUUID(), agent, sessionId: null, origin, prompt: '', status: 'queued', text: '' },
-    ...{ error: null, errorCode: null, tokens: NO_TOKENS, costUsd: null, durationMs: null },
-    ...{ attachments: [], key: null, asks: [], subscription: false, options: {} },
-    ...{ createdAt: new Date().toISOString(), startedAt: null, endedAt: null },
+    runId: randomUUID(),
+    agent,
+    sessionId: null,
+    origin,
+    prompt: '',
+    status: 'queued',
+    text: '',
+    error: null,
+    errorCode: null,
+    tokens: NO_TOKENS,
+    costUsd: null,
+    durationMs: null,
+    attachments: [],
+    key: null,
+    asks: [],
+    subscription: false,
+    options: {},
+    createdAt: new Date().toISOString(),
+    startedAt: null,
+    endedAt: null,
     ...fields,
   };
 }

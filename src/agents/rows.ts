@@ -1,5 +1,5 @@
 import type { SQLInputValue } from 'node:sqlite';
-import type { AgentRecord, RunRecord } from './records';
+import { type AgentRecord, optionsOf, type RunRecord } from './records';
 
 /** The tables' rows are written from these very functions, so reading them back needs no checks. */
 export type AgentRow = ReturnType<typeof agentToRow>;
@@ -17,10 +17,7 @@ export function agentToRow(agent: AgentRecord) {
     worktree: agent.worktree && json(agent.worktree),
     config_dir: agent.configDir,
     config_dir_named: Number(agent.configDirNamed),
-    permissions: agent.permissions,
-    model: agent.model,
-    daily_budget_usd: agent.dailyBudgetUsd,
-    bare: Number(agent.bare),
+    options: json(optionsOf(agent)),
     session_id: agent.sessionId,
     held_until: agent.heldUntil,
     reported: json(agent.reported),
@@ -65,10 +62,7 @@ export function agentFromRow(row: AgentRow): AgentRecord {
     worktree: row.worktree ? parsed(row.worktree) : null,
     configDir: row.config_dir,
     configDirNamed: row.config_dir_named === 1,
-    permissions: row.permissions,
-    model: row.model,
-    dailyBudgetUsd: row.daily_budget_usd,
-    bare: row.bare === 1,
+    ...optionsOf(parsed(row.options)),
     sessionId: row.session_id,
     heldUntil: row.held_until,
     reported: parsed(row.reported),

@@ -54,3 +54,15 @@ CREATE INDEX agent_runs_by_end ON agent_runs (agent, ended_at, cost_usd);
 CREATE INDEX agent_runs_open ON agent_runs (position) WHERE ended_at IS NULL;
 CREATE TABLE trusted_folders (path TEXT PRIMARY KEY) WITHOUT ROWID;
 `;
+
+/** The second format keeps an agent's options as JSON, so that a new one needs no migration. */
+export const AGENT_OPTIONS_AS_JSON = `
+ALTER TABLE agents ADD COLUMN options TEXT NOT NULL DEFAULT '{}';
+UPDATE agents SET options = json_object(
+  'permissions', permissions, 'model', model, 'dailyBudgetUsd', daily_budget_usd, 'bare', json(iif(bare, 'true', 'false'))
+);
+ALTER TABLE agents DROP COLUMN permissions;
+ALTER TABLE agents DROP COLUMN model;
+ALTER TABLE agents DROP COLUMN daily_budget_usd;
+ALTER TABLE agents DROP COLUMN bare;
+`;

@@ -2,10 +2,20 @@ import type { SQLInputValue, StatementSync } from 'node:sqlite';
 import { errorMessage } from '../base/errors';
 import type { Log } from '../base/log';
 import { compact, type Database, transaction } from '../base/sqlite';
-import type { AgentRecord, RunRecord } from './records';
+import { type AgentRecord, newRun, type RunRecord } from './records';
 import { agentFromRow, type AgentRow, agentToRow, runFromRow, type RunRow, runToRow } from './rows';
 
 const RETRY_MS = 2000;
+
+const RUN_STARTS = Object.keys(runToRow(newRun('', 'cli')))
+  .map((column) => (['prompt', 'text'].includes(column) ? `substr(${column}, 1, 2000) AS ${column}` : column))
+  .join();
+
+export interface RunRange {
+  limit: number;
+  /** A run's id. */
+  before?: string;
+}
 
 /**
  * Agents and runs in the database. `save…` throws when the disk is full, for what must not happen unless it is
@@ -85,9 +95,26 @@ export class AgentStore {
     return this.runs('agent = ? AND key = ?', agent, key)[0];
   }
 
-  /** Oldest first. */
-  runsOf(agent: string, limit = -1): RunRecord[] {
-    return this.runs('agent = ? ORDER BY position DESC LIMIT ?', agent, limit).reverse();
+  /** The newest runs of a range, oldest first, with only the starts of their prompts and answers. */
+  runStarts(agent: string, { limit, before }: RunRange): RunRecord[] {
+    const sql = `SELECT ${RUN_STARTS} FROM agent_runs WHERE agent = ?
+      AND position < ifnull((SELECT position FROM agent_runs WHERE id = ?), 9e18) ORDER BY position DESC LIMIT ?`;
+    return this.current(this.rows(sql, agent, before ?? null, limit)).reverse();
+  }
+
+  /** The same for the runs that started and have ended, in the order of their ends, up to and with the run `last`. */
+  endedRunStarts(agent: string, limit: number, last?: string): RunRecord[] {
+    const bound = last ? 'AND (ended_at, position) <= (SELECT ended_at, position FROM agent_runs WHERE id = ?)' : '';
+    const sql = `SELECT ${RUN_STARTS} FROM agent_runs WHERE agent = ? AND started_at NOT NULL AND ended_at NOT NULL
+      ${bound} ORDER BY ended_at DESC, position DESC LIMIT ?`;
+    return this.current(this.rows(sql, agent, ...(last ? [last] : []), limit)).reverse();
+  }
+
+  /** How long the prompts and answers of the newest runs are, without reading them. */
+  textBytes(agent: string, limit: number): number {
+    const sql = `SELECT total(bytes) AS bytes FROM (SELECT octet_length(prompt) + octet_length(text) AS bytes
+      FROM agent_runs WHERE agent = ? ORDER BY position DESC LIMIT ?)`;
+    return this.rows<{ bytes: number }>(sql, agent, limit)[0]?.bytes ?? 0;
   }
 
   lastStartedRun(agent: string): RunRecord | undefined {
@@ -156,7 +183,10 @@ export class AgentStore {
   }
 
   private runs(condition: string, ...values: SQLInputValue[]): RunRecord[] {
-    const rows = this.rows<RunRow>(`SELECT * FROM agent_runs WHERE ${condition}`, ...values);
+    return this.current(this.rows(`SELECT * FROM agent_runs WHERE ${condition}`, ...values));
+  }
+
+  private current(rows: RunRow[]): RunRecord[] {
     return rows.map((row) => this.unsavedRuns.get(row.id) ?? runFromRow(row));
   }
 

@@ -1,15 +1,53 @@
+import * as z from 'zod/mini';
 import type { Settlement } from '../conversation/asks';
 import type { ConversationEvent, RunSummary } from '../conversation/events';
+import { flag, method, optionalText, text } from './define';
 
-export type Preset = 'ask' | 'edit' | 'read-only' | 'personal';
+/** What can be changed after an agent was created. The compiler leads to all else that a new one needs. */
+const options = z.object({
+  permissions: z.enum(['ask', 'edit', 'read-only', 'personal']),
+  model: z.nullable(text),
+  dailyBudgetUsd: z.nullable(z.number()),
+  bare: z.boolean(),
+});
 
-/** What can be changed after an agent was created. */
-export interface AgentOptions {
-  permissions: Preset;
-  model: string | null;
-  dailyBudgetUsd: number | null;
-  bare: boolean;
-}
+const named = { name: text };
+const changes = { ...named, ...z.partial(options).shape };
+
+const newAgent = {
+  ...changes,
+  instructions: optionalText,
+  /** An absolute path. It fails with `folder-not-trusted` unless the user agreed to it before, or `trust` is set. */
+  folder: optionalText,
+  worktree: flag,
+  trust: flag,
+  /**
+   * Continues a past session, in `folder` or else in that session's own (`folder-gone` if it no longer exists). One
+   * that is live, or another agent's, fails with `session-live` unless forked.
+   */
+  fromSession: optionalText,
+  fork: flag,
+};
+
+/** A file on this machine, or its bytes. */
+const attachment = z.union([z.object({ path: text, name: optionalText }), z.object({ name: text, base64: text })]);
+
+const message = {
+  agent: text,
+  prompt: text,
+  attachments: z.optional(z.array(attachment)),
+  /** A message that repeats an earlier one's key is not run again: the earlier run is returned. */
+  key: optionalText,
+  allowedTools: z.optional(z.array(text)),
+  disallowedTools: z.optional(z.array(text)),
+  maxBudgetUsd: z.optional(z.number()),
+};
+
+export type AgentOptions = z.infer<typeof options>;
+export type Preset = AgentOptions['permissions'];
+export type NewAgent = z.infer<z.ZodMiniObject<typeof newAgent>>;
+export type Attachment = z.infer<typeof attachment>;
+export type Message = z.infer<z.ZodMiniObject<typeof message>>;
 
 export interface Agent extends AgentOptions {
   name: string;
@@ -34,21 +72,6 @@ export interface Agent extends AgentOptions {
   spentTodayUsd: number | null;
 }
 
-export interface NewAgent extends Partial<AgentOptions> {
-  name: string;
-  instructions?: string;
-  /** An absolute path. It fails with `folder-not-trusted` unless the user agreed to it before, or `trust` is set. */
-  folder?: string;
-  worktree?: boolean;
-  trust?: boolean;
-  /**
-   * Continues a past session, in `folder` or else in that session's own (`folder-gone` if it no longer exists). One
-   * that is live, or another agent's, fails with `session-live` unless forked.
-   */
-  fromSession?: string;
-  fork?: boolean;
-}
-
 export type RunOrigin = 'editor' | 'cli' | 'discord' | 'background';
 
 export interface Run extends RunSummary {
@@ -70,18 +93,11 @@ export interface Run extends RunSummary {
   endedAt: string | null;
 }
 
-/** A file on this machine, or its bytes. */
-export type Attachment = { path: string; name?: string } | { name: string; base64: string };
-
-export interface Message {
-  agent: string;
-  prompt: string;
-  attachments?: Attachment[];
-  /** A message that repeats an earlier one's key is not run again: the earlier run is returned. */
-  key?: string;
-  allowedTools?: string[];
-  disallowedTools?: string[];
-  maxBudgetUsd?: number;
+/** A run without its texts, each of which can be megabytes long. */
+export interface ListedRun extends Omit<Run, 'prompt' | 'text'> {
+  /** Their starts, as one safe line each. */
+  promptStart: string;
+  textStart: string;
 }
 
 /** Where a watcher starts. Transcript, `events` and the notifications that follow neither overlap nor leave a gap. */
@@ -110,60 +126,64 @@ export interface Loan {
   configDirNamed?: boolean;
 }
 
-export interface AgentMethods {
-  'agent/create': (agent: NewAgent) => Agent;
-  'agent/list': () => Agent[];
-  'agent/get': (params: { name: string }) => Agent;
-  'agent/update': (params: { name: string } & Partial<AgentOptions>) => Agent;
+export const AGENT_METHODS = {
+  'agent/create': method('use-agents', newAgent).returns<Agent>(),
+  'agent/list': method('use-agents').returns<Agent[]>(),
+  'agent/get': method('use-agents', named).returns<Agent>(),
+  'agent/update': method('use-agents', changes).returns<Agent>(),
   /** A new agent with the same place, instructions and settings, that goes on from a copy of the conversation. */
-  'agent/fork': (params: { name: string; newName: string }) => Agent;
-  /**
-   * With `dryRun` it only says what would happen. `confirmed` is the `keptDigest` of the list that the user agreed to:
-   * if that no longer holds, it fails with `deletion-changed`.
-   */
-  'agent/delete': (params: { name: string; keepMemory?: boolean; dryRun?: boolean; confirmed?: string }) => Deletion;
+  'agent/fork': method('use-agents', { ...named, newName: text }).returns<Agent>(),
+  'agent/delete': method('use-agents', {
+    ...named,
+    keepMemory: flag,
+    /** Only says what would happen. */
+    dryRun: flag,
+    /** The `keptDigest` of the list that the user agreed to. If that no longer holds, it fails with `deletion-changed`. */
+    confirmed: optionalText,
+  }).returns<Deletion>(),
   /** The next message starts a new session. */
-  'agent/clear': (params: { name: string }) => Agent;
+  'agent/clear': method('use-agents', named).returns<Agent>(),
   /** Queues a run that compacts the conversation. `key` is as in a message. */
-  'agent/compact': (params: { name: string; key?: string }) => Run;
+  'agent/compact': method('use-agents', { ...named, key: optionalText }).returns<Run>(),
   /** Ends the running turn and withdraws the queue. Returns the runs that it ended. */
-  'agent/stop': (params: { name: string }) => Run[];
+  'agent/stop': method('use-agents', named).returns<Run[]>(),
   /** The slash commands that the agent's CLI last reported, without the slash. */
-  'agent/commands': (params: { name: string }) => { name: string; description: string }[];
+  'agent/commands': method('use-agents', named).returns<{ name: string; description: string }[]>(),
   /** What would keep the agent's next run from starting. It starts the CLI, but makes no call to the model. */
-  'agent/check': (params: { name: string }) => { problem: string | null };
+  'agent/check': method('use-agents', named).returns<{ problem: string | null }>(),
   /** The kinds of stream event that this version does not know, and how many it skipped since the runner started. */
-  'agent/diagnostics': () => { unknownEvents: Record<string, number> };
-  /** Sends this client the agent's `agent/events`. */
-  'agent/watch': (params: { name: string }) => AgentSnapshot;
-  'agent/unwatch': (params: { name: string }) => void;
+  'agent/diagnostics': method('use-agents').returns<{ unknownEvents: Record<string, number> }>(),
   /** Lets go of the conversation so that a terminal can resume it. Messages wait until the terminal is done with it. */
-  'agent/lend': (params: { name: string }) => Loan;
+  'agent/lend': method('lend-agents', named).returns<Loan>(),
   /**
    * Returns once the message is on disk. What keeps the agent from starting holds the message until that is mended,
    * unless a client with the surface `cli` both watches the agent and has sent the run (or asks after it on a new
    * connection): that one passes the held ones, and runs or fails at once.
    */
-  'run/send': (message: Message) => Run;
-  'run/get': (params: { runId: string }) => Run;
-  /** Oldest first. With `limit`, the newest that many. */
-  'run/list': (params: { agent: string; limit?: number }) => Run[];
+  'run/send': method('use-agents', message).returns<Run>(),
+  'run/get': method('use-agents', { runId: text }).returns<Run>(),
+  /** The newest runs, or those before the run with the id `before`, oldest first. There are fewer only at the start. */
+  'run/summaries': method('use-agents', {
+    agent: text,
+    limit: z.int().check(z.positive(), z.lte(500)),
+    before: optionalText,
+  }).returns<ListedRun[]>(),
   /** Withdraws a queued run, or ends a running one and leaves the queue alone. */
-  'run/stop': (params: { runId: string }) => Run;
+  'run/stop': method('use-agents', { runId: text }).returns<Run>(),
   /** The folders that the user has agreed to run agents in. */
-  'folder/trusted': () => string[];
+  'folder/trusted': method('use-agents').returns<string[]>(),
   /** Adds one, by its absolute path, and returns the list. */
-  'folder/trust': (params: { folder: string }) => string[];
+  'folder/trust': method('trust-folders', { folder: text }).returns<string[]>(),
   /** Takes one off the list, and returns the list. Agents that work there already go on. */
-  'folder/distrust': (params: { folder: string }) => string[];
-}
+  'folder/distrust': method('use-agents', { folder: text }).returns<string[]>(),
+};
 
 export interface AgentEvents {
   'agent/changed': Agent;
   'agent/deleted': { name: string };
-  /** To watchers only. A run begins with its `prompt` (unless nobody prompted it) and ends with `run-end`. */
+  /** After `agent/watch`, as `conversation/events`. */
   'agent/events': { agent: string; runId: string | null; events: ConversationEvent[] };
-  /** The conversation was cleared or continued elsewhere: watchers take a new snapshot. */
+  /** The conversation was cleared or continued elsewhere. */
   'agent/reset': { name: string };
   /** A run was queued, started or ended. */
   'run/changed': Run;

@@ -1,11 +1,20 @@
-import type { Answer, Ask, Settlement } from '../conversation/asks';
+import * as z from 'zod/mini';
+import type { Ask, Settlement } from '../conversation/asks';
+import { method, optionalText, text } from './define';
 
-export interface AskMethods {
+export const ASK_METHODS = {
   /** The open asks of agents and of terminal sessions, oldest first. */
-  'ask/list': () => Ask[];
-  /** Fails with `ask-settled` if another answer came first. `user` names the person, where a surface has several. */
-  'ask/answer': (params: { id: string; user?: string } & Answer) => void;
-}
+  'ask/list': method('answer').returns<Ask[]>(),
+  /** Fails with `ask-settled` if another answer came first. */
+  'ask/answer': method('answer', {
+    id: text,
+    /** Names the person, where a surface has several. */
+    user: optionalText,
+    decision: z.enum(['allow', 'always', 'deny']),
+    message: optionalText,
+    choices: z.optional(z.array(z.array(text))),
+  }),
+};
 
 export interface AskEvents {
   'ask/opened': Ask;

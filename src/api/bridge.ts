@@ -1,37 +1,50 @@
+import * as z from 'zod/mini';
+import { flag, method, seconds, text } from './define';
 import type { ClientContext } from './runner';
 
-export interface BridgeStatus {
+const report = {
   /** `failed` lasts until the user acts. A bridge that will try again by itself is `connecting`. */
-  state: 'off' | 'connecting' | 'online' | 'failed';
+  state: z.enum(['off', 'connecting', 'online', 'failed']),
   /** What is wrong and what to do about it. An online bridge can have one too, such as a missing permission. */
-  problem: string | null;
+  problem: z.nullable(text),
   /** A stable name for `problem`. */
-  problemCode: string | null;
+  problemCode: z.nullable(text),
   /** The bot's name, once it has logged in. */
-  bot: string | null;
+  bot: z.nullable(text),
   /** The name of the server that `/setup` bound. */
-  server: string | null;
-  pid: number | null;
-}
+  server: z.nullable(text),
+};
 
-export interface BridgeSettings {
+const settings = {
   /** Lets terminal sessions' text, asks and replies pass through Discord. */
-  shareSessions: boolean;
+  shareSessions: z._default(z.boolean(), false),
   /** The ids of the Discord users who are obeyed besides the application's owner. */
-  allowedUsers: string[];
-  /** The user is away once no editor window has been active for this long. */
-  awayAfterSeconds: number;
-  /** How long a session waits before it is announced. */
-  alertAfterSeconds: number;
-  machineName: string;
-}
+  allowedUsers: z._default(z.array(text), []),
+  /** These two are as in `attention/away`. */
+  awayAfterSeconds: z._default(seconds, 120),
+  alertAfterSeconds: z._default(seconds, 60),
+  machineName: z._default(text, ''),
+};
 
-export interface BridgeRequest extends Partial<BridgeSettings> {
-  token: string;
+const request = {
+  ...settings,
+  token: text,
   /** Keeps the bridge up after this client has gone, until some client calls `bridge/stop`. */
-  keepRunning?: boolean;
+  keepRunning: flag,
   /** Tries again at once after a failure. Without it, only another token does. */
-  retry?: boolean;
+  retry: flag,
+};
+
+/** A channel link, a cursor or the id of a posted message. Only the bridge knows what `value` means. */
+const record = z.object({ kind: text, key: text, value: z.unknown() });
+
+export type BridgeReport = z.infer<z.ZodMiniObject<typeof report>>;
+export type BridgeSettings = z.infer<z.ZodMiniObject<typeof settings>>;
+export type BridgeRequest = z.input<z.ZodMiniObject<typeof request>>;
+export type BridgeRecord = z.infer<typeof record>;
+
+export interface BridgeStatus extends BridgeReport {
+  pid: number | null;
 }
 
 /** What the bridge works with: the settings and the context of the client that asked for it last. */
@@ -40,40 +53,32 @@ export interface BridgeConfig {
   context: ClientContext;
 }
 
-/** A channel link, a cursor or the id of a posted message. Only the bridge knows what `value` means. */
-export interface BridgeRecord {
-  kind: string;
-  key: string;
-  value: unknown;
-}
-
-export type BridgeReport = Omit<BridgeStatus, 'pid'>;
-
-export interface BridgeMethods {
-  'bridge/status': () => BridgeStatus;
+export const BRIDGE_METHODS = {
+  'bridge/status': method('use-agents').returns<BridgeStatus>(),
   /** This client wants the bridge for as long as it stays connected. The token is held in memory only. */
-  'bridge/start': (request: BridgeRequest) => BridgeStatus;
+  'bridge/start': method('control-runner', request).returns<BridgeStatus>(),
   /** This client no longer wants the bridge. It ends at once unless another connected client does. */
-  'bridge/stop': () => BridgeStatus;
+  'bridge/stop': method('control-runner').returns<BridgeStatus>(),
   /** Gives an agent a channel, unless it has one. */
-  'bridge/link': (params: { agent: string }) => { url: string };
+  'bridge/link': method('use-agents', { agent: text }).returns<{ url: string }>(),
 
   // The rest is for the bridge's own process.
-  'bridge/attach': (params: { pid: number }) => BridgeConfig;
-  'bridge/report': (report: BridgeReport) => void;
+  'bridge/attach': method('be-bridge', { pid: z.number() }).returns<BridgeConfig>(),
+  'bridge/report': method('be-bridge', report),
   /** Counts a login, unless it comes too soon: then it says how long to wait before asking again. */
-  'bridge/login': () => { waitMs: number };
-  'bridge/records': (params: { botId: string }) => BridgeRecord[];
+  'bridge/login': method('be-bridge').returns<{ waitMs: number }>(),
+  'bridge/records': method('be-bridge', { botId: text }).returns<BridgeRecord[]>(),
   /** A null value deletes the record. */
-  'bridge/save': (params: { botId: string; records: BridgeRecord[] }) => void;
-  'bridge/linked': (params: { id: number; url?: string; error?: { code: string; message: string } }) => void;
+  'bridge/save': method('be-bridge', { botId: text, records: z.array(record) }),
+};
+
+export interface BridgeRequests {
+  /** Passes a client's call on to the bridge. */
+  'bridge/link': (params: { agent: string }) => Promise<{ url: string }>;
 }
 
 export interface BridgeEvents {
   'bridge/status': BridgeStatus;
-
-  // The rest goes to the bridge's own process.
+  /** To the bridge's own process. */
   'bridge/config': BridgeConfig;
-  /** Answered with `bridge/linked`. */
-  'bridge/link': { id: number; agent: string };
 }

@@ -3,13 +3,14 @@ import type { MessageConnection } from 'vscode-jsonrpc/node';
 import type { Disposable } from '../base/disposable';
 import { errorCode, HailtreeError } from '../base/errors';
 import { hailtreePaths } from '../base/paths';
-import { VERSION } from '../base/version';
+import { compareVersions, VERSION } from '../base/version';
 import { readAddress } from './address';
+import type { Surface } from './capabilities';
 import { EventHub } from './events';
 import { shakeHands } from './handshake';
-import type { Events, Methods, Params, Result, RunnerApi } from './methods';
-import type { ClientContext, Surface } from './runner';
-import { isRunnerGone } from './runner-gone';
+import type { Arguments, Events, Method, Result, RunnerApi } from './methods';
+import type { ClientContext, Greeting } from './runner';
+import { isRunnerGone, runnerLacks } from './runner-errors';
 import type * as Wire from './wire';
 
 export interface ClientOptions extends ClientContext {
@@ -38,7 +39,9 @@ export async function connect(options: ClientOptions): Promise<RunnerClient | un
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- The tests' loader does not serve import().
   const client = new RunnerClient(socket, events, require('./wire') as typeof Wire);
   try {
-    await client.call('client/hello', { surface, env, configDirs, reconnects, starts, version: VERSION });
+    const answers = [...events.answerers.keys()];
+    const hello = { surface, env, configDirs, reconnects, starts, answers, version: VERSION };
+    client.greeting = await client.call('client/hello', hello);
     return client;
   } catch (error) {
     client.dispose();
@@ -51,23 +54,35 @@ export async function connect(options: ClientOptions): Promise<RunnerClient | un
 export class RunnerClient implements RunnerApi, Disposable {
   /** Settles when the connection has ended, for whatever reason. */
   readonly closed: Promise<void>;
+  greeting: Greeting | undefined;
   private readonly connection: MessageConnection;
 
   constructor(
     private readonly socket: net.Socket,
-    private readonly events: EventHub,
+    readonly events: EventHub,
     private readonly wire: typeof Wire,
   ) {
     let onEnd: () => void;
     this.closed = new Promise((resolve) => (onEnd = resolve));
     this.connection = wire.openWire(socket, () => onEnd());
     this.connection.onNotification((name, payload) => events.fire(name, payload));
+    this.connection.onRequest((name, params) =>
+      events.answerers
+        .get(name)?.(params as never)
+        .catch(wire.toWireError),
+    );
     this.connection.listen();
   }
 
-  async call<M extends keyof Methods>(method: M, ...params: Params<M>): Promise<Result<M>> {
+  /** False for every method if the runner is too old to say. */
+  announces(method: Method): boolean {
+    return this.greeting?.features?.[method] !== undefined;
+  }
+
+  async call<M extends Method>(method: M, ...[params]: Arguments<M>): Promise<Result<M>> {
+    this.refuseUnknownFields(method, params ?? {});
     try {
-      return await this.connection.sendRequest<Result<M>>(method, params[0] ?? {});
+      return await this.connection.sendRequest<Result<M>>(method, params ?? {});
     } catch (error) {
       throw this.wire.fromWireError(error);
     }
@@ -79,5 +94,14 @@ export class RunnerClient implements RunnerApi, Disposable {
 
   dispose(): void {
     this.socket.destroySoon();
+  }
+
+  /** An older runner would drop them without a word. */
+  private refuseUnknownFields(method: Method, params: object): void {
+    const { features, version = VERSION } = this.greeting ?? {};
+    const known = features?.[method];
+    if (!known || compareVersions(version, VERSION) >= 0) return;
+    const [field] = Object.entries(params).find(([name, value]) => value !== undefined && !known.includes(name)) ?? [];
+    if (field) throw runnerLacks(`${field} in ${method}`, version);
   }
 }

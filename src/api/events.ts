@@ -1,9 +1,10 @@
 import type { Disposable } from '../base/disposable';
 import { Emitter } from '../base/emitter';
-import type { Events } from './methods';
+import type { Answerer, Events, Requests } from './methods';
 
-/** Hands the runner's events to listeners, by name. */
+/** Hands the runner's events to listeners, and its requests to those who answer them, by name. */
 export class EventHub {
+  readonly answerers = new Map<string, (params: never) => Promise<unknown>>();
   private readonly emitter = new Emitter<{ name: string; payload: unknown }>();
 
   on<E extends keyof Events>(event: E, listener: (payload: Events[E]) => void): Disposable {
@@ -14,5 +15,10 @@ export class EventHub {
 
   fire(name: string, payload: unknown): void {
     this.emitter.fire({ name, payload });
+  }
+
+  /** The runner is told of it with the next hello. */
+  answer<R extends keyof Requests>(request: R, answerer: Answerer<R>): void {
+    this.answerers.set(request, answerer);
   }
 }

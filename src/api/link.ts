@@ -4,7 +4,7 @@ import { HailtreeError } from '../base/errors';
 import { compareVersions, VERSION } from '../base/version';
 import { type ClientOptions, connect, type RunnerClient } from './client';
 import { EventHub } from './events';
-import type { Events, Methods, Params, Result, RunnerApi } from './methods';
+import type { Arguments, Events, Method, Result, RunnerApi } from './methods';
 import { connectOrStart } from './start';
 
 const FIRST_RETRY_MS = 100;
@@ -19,7 +19,7 @@ const SUCCESSOR_MS = 5000;
  * watches, is set up again in `onDidConnect`.
  */
 export class RunnerLink implements RunnerApi, Disposable {
-  private readonly events = new EventHub();
+  readonly events = new EventHub();
   private readonly connected = new Emitter<RunnerClient>();
   private readonly disconnected = new Emitter();
   private readonly failed = new Emitter<unknown>();
@@ -59,10 +59,15 @@ export class RunnerLink implements RunnerApi, Disposable {
   }
 
   /** Starts the runner if need be. */
-  async call<M extends keyof Methods>(method: M, ...params: Params<M>): Promise<Result<M>> {
+  async connect(): Promise<RunnerClient> {
     let client = this.current;
     while (!client) client = await this.attempt(true);
-    return client.call(method, ...params);
+    return client;
+  }
+
+  /** Starts the runner if need be. */
+  async call<M extends Method>(method: M, ...params: Arguments<M>): Promise<Result<M>> {
+    return (this.current ?? (await this.connect())).call(method, ...params);
   }
 
   on<E extends keyof Events>(event: E, listener: (payload: Events[E]) => void): Disposable {

@@ -1,24 +1,61 @@
+import type * as z from 'zod/mini';
 import type { Disposable } from '../base/disposable';
-import type { AgentEvents, AgentMethods } from './agents';
-import type { AskEvents, AskMethods } from './asks';
-import type { AttentionEvents, AttentionMethods } from './attention';
-import type { BridgeEvents, BridgeMethods } from './bridge';
-import type { RunnerEvents, RunnerMethods } from './runner';
-import type { TerminalEvents, TerminalMethods } from './terminal';
+import { AGENT_METHODS, type AgentEvents } from './agents';
+import { ASK_METHODS, type AskEvents } from './asks';
+import { ATTENTION_METHODS, type AttentionEvents } from './attention';
+import { BRIDGE_METHODS, type BridgeEvents, type BridgeRequests } from './bridge';
+import { CONVERSATION_METHODS, type ConversationEvents } from './conversations';
+import type { Definition } from './define';
+import { RELEASED_METHODS, type ReleasedEvents } from './released';
+import { RUNNER_METHODS, type RunnerEvents } from './runner';
+import { SESSION_METHODS, type SessionEvents } from './sessions';
+import { TERMINAL_METHODS, type TerminalEvents, type TerminalRequests } from './terminal';
 
 /** The runner's API. It only grows, since an older runner serves newer clients and the other way round. */
-export interface Methods
-  extends RunnerMethods, AgentMethods, AskMethods, AttentionMethods, BridgeMethods, TerminalMethods {}
+export const METHODS = {
+  ...RUNNER_METHODS,
+  ...SESSION_METHODS,
+  ...ATTENTION_METHODS,
+  ...CONVERSATION_METHODS,
+  ...ASK_METHODS,
+  ...AGENT_METHODS,
+  ...TERMINAL_METHODS,
+  ...BRIDGE_METHODS,
+  ...RELEASED_METHODS,
+} satisfies Record<string, Definition>;
+
+export type Method = keyof typeof METHODS;
+type Schema<M extends Method> = (typeof METHODS)[M]['params'];
+
+/** As a client gives them. */
+export type Params<M extends Method> = z.input<Schema<M>>;
+/** As a handler gets them: checked, and with defaults filled in. */
+export type Checked<M extends Method> = z.output<Schema<M>>;
+export type Result<M extends Method> = (typeof METHODS)[M] extends Definition<unknown, infer R> ? R : never;
+export type Arguments<M extends Method> =
+  Record<string, never> extends Params<M> ? [params?: Params<M>] : [params: Params<M>];
 
 /** The notifications that the runner sends. */
-export interface Events extends RunnerEvents, AgentEvents, AskEvents, AttentionEvents, BridgeEvents, TerminalEvents {}
+export interface Events
+  extends
+    RunnerEvents,
+    SessionEvents,
+    AttentionEvents,
+    ConversationEvents,
+    AskEvents,
+    AgentEvents,
+    TerminalEvents,
+    BridgeEvents,
+    ReleasedEvents {}
 
-export type Params<M extends keyof Methods> = Parameters<Methods[M]>;
-export type Result<M extends keyof Methods> = ReturnType<Methods[M]>;
+/** What the runner asks of clients. */
+export interface Requests extends TerminalRequests, BridgeRequests {}
 
-/** What it takes to use the runner, over one connection, over a link that reconnects, or from inside the runner. */
+export type Answerer<R extends keyof Requests> = (params: Parameters<Requests[R]>[0]) => ReturnType<Requests[R]>;
+
+/** What it takes to use the runner, over one connection or over a link that reconnects. */
 export interface RunnerApi {
   /** Rejects with a HailtreeError. */
-  call<M extends keyof Methods>(method: M, ...params: Params<M>): Promise<Result<M>>;
+  call<M extends Method>(method: M, ...params: Arguments<M>): Promise<Result<M>>;
   on<E extends keyof Events>(event: E, listener: (payload: Events[E]) => void): Disposable;
 }

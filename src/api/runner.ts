@@ -1,6 +1,6 @@
+import * as z from 'zod/mini';
 import type { Environment } from '../base/paths';
-
-export type Surface = 'editor' | 'cli' | 'discord' | 'hook';
+import { method, optionalText, text } from './define';
 
 /** What a client says of itself. The runner keeps it in memory only. */
 export interface ClientContext {
@@ -8,15 +8,6 @@ export interface ClientContext {
   env: Environment;
   /** The Claude config folders whose sessions the client shows. */
   configDirs: string[];
-}
-
-export interface Hello extends ClientContext {
-  surface: Surface;
-  version: string;
-  /** Whether the client follows to the next runner, so that a hand-over need not wait for it to leave. */
-  reconnects: boolean;
-  /** Whether the client would start a runner of its own version if this one made way. */
-  starts: boolean;
 }
 
 export interface RunnerStatus {
@@ -28,14 +19,32 @@ export interface RunnerStatus {
   problems: string[];
 }
 
-export interface RunnerMethods {
-  /** The first call on a connection. It fails with `runner-closing` when the runner makes way for this client's. */
-  'client/hello': (hello: Hello) => RunnerStatus;
-  'client/update': (context: ClientContext) => void;
-  'runner/status': () => RunnerStatus;
-  /** Ends running turns, then exits. */
-  'runner/stop': () => void;
+export interface Greeting extends RunnerStatus {
+  /** Each method that the runner has, with the names of its parameters. Runners before 0.3.0 do not say. */
+  features?: Record<string, string[]>;
 }
+
+const context = { env: z.record(text, optionalText), configDirs: z.array(text) };
+
+export const RUNNER_METHODS = {
+  /** The first call on a connection. It fails with `runner-closing` when the runner makes way for this client's. */
+  'client/hello': method('connect', {
+    ...context,
+    /** Decides what the client may do: see capabilities.ts. */
+    surface: z._default(text, ''),
+    version: text,
+    /** Whether the client follows to the next runner, so that a hand-over need not wait for it to leave. */
+    reconnects: z.boolean(),
+    /** Whether the client would start a runner of its own version if this one made way. */
+    starts: z.boolean(),
+    /** The runner's requests that it answers. */
+    answers: z._default(z.array(text), []),
+  }).returns<Greeting>(),
+  'client/update': method('connect', context),
+  'runner/status': method('connect').returns<RunnerStatus>(),
+  /** Ends running turns, then exits. */
+  'runner/stop': method('control-runner'),
+};
 
 export interface RunnerEvents {
   /** `stopped`: by the user, so clients start no other until asked to. `handover`: a newer client starts the next. */

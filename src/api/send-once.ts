@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Run } from './agents';
-import type { Params, RunnerApi } from './methods';
-import { isRunnerGone } from './runner-gone';
+import type { Arguments, Params, RunnerApi } from './methods';
+import { isRunnerGone } from './runner-errors';
 
 const MAX_ATTEMPTS = 3;
 
@@ -9,12 +9,12 @@ const MAX_ATTEMPTS = 3;
 export async function sendOnce<M extends 'run/send' | 'agent/compact'>(
   link: RunnerApi,
   method: M,
-  params: Params<M>[0],
+  params: Params<M>,
 ): Promise<Run> {
-  const keyed = [{ key: randomUUID(), ...params }] as Params<M>;
+  const keyed = [{ key: randomUUID(), ...params }] as Arguments<M>;
   for (let attempt = 1; ; attempt++) {
     try {
-      return await link.call(method, ...keyed);
+      return (await link.call(method, ...keyed)) as Run;
     } catch (error) {
       if (!isRunnerGone(error) || attempt === MAX_ATTEMPTS) throw error;
     }

@@ -7,16 +7,15 @@ import {
   type Disposable,
   type Message,
   type MessageConnection,
-  ResponseError,
 } from 'vscode-jsonrpc/node';
-import { errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
-import { asObject, asString, parseObject } from '../base/json';
+import { HailtreeError } from '../base/errors';
+import { parseObject } from '../base/json';
 import { LineSplitter } from '../base/lines';
+import { fromResponseError, toResponseError } from '../base/rpc';
 
 /** Room for a message with the most and the largest attachments, in base64. */
-const MAX_MESSAGE_BYTES = 400 * 1024 * 1024;
+export const MAX_MESSAGE_BYTES = 400 * 1024 * 1024;
 const ENDED = 'connection/ended';
-const APPLICATION_ERROR = -32000;
 
 /**
  * JSON-RPC on a socket, one message a line. `onEnd` is called once the socket has closed and all that arrived before
@@ -31,19 +30,11 @@ export function openWire(socket: Socket, onEnd: () => void): MessageConnection {
   return connection;
 }
 
-export function toWireError(error: unknown): ResponseError<{ code: string }> {
-  return new ResponseError(APPLICATION_ERROR, errorMessage(error), {
-    code: isHailtreeError(error) ? error.code : 'internal',
-  });
-}
+export { toResponseError as toWireError };
 
-/** An error that the runner did not send means that the connection ended before its answer came. */
 export function fromWireError(error: unknown): HailtreeError {
-  const code = error instanceof ResponseError ? asString(asObject(error.data)?.code) : undefined;
-  if (code) return new HailtreeError(code, errorMessage(error));
-  return new HailtreeError('runner-lost', 'The runner ended before it answered. Try again; that starts a new one.', {
-    cause: error,
-  });
+  const lost = 'The runner ended before it answered. Try again; that starts a new one.';
+  return fromResponseError(error) ?? new HailtreeError('runner-lost', lost, { cause: error });
 }
 
 class LineReader extends AbstractMessageReader {

@@ -1,9 +1,9 @@
 import { open } from 'node:fs/promises';
-import path from 'node:path';
 import { asString, parseObject } from '../base/json';
 import { type Line, readLines, readLinesBackward } from '../base/lines';
 import type { ConversationEvent } from '../conversation/events';
 import { recordEvents } from './record-events';
+import { isSubagentFile } from './subagent-files';
 
 /** A part of a transcript, oldest event first. Pages that meet at an offset neither overlap nor leave a gap. */
 export interface TranscriptPage {
@@ -17,6 +17,8 @@ export interface TranscriptPage {
 }
 
 const PAGE_RECORDS = 100;
+/** A page is full sooner once its records are this long, so that it stays a modest message. */
+const PAGE_BYTES = 8 * 1024 * 1024;
 /** Most of a transcript's bytes are bookkeeping, which need not be parsed. Quotes inside strings are escaped. */
 const SHOWN_TYPES = ['"user"', '"assistant"', '"system"', '"queued_command"'];
 
@@ -27,12 +29,15 @@ export async function readPageBefore(file: string, end = Infinity, records = PAG
     end = Math.min(end, (await handle.stat()).size);
     const found: ConversationEvent[][] = [];
     let start = end;
+    let bytes = 0;
     for await (const line of readLinesBackward(handle, { end })) {
       if (isTorn(line)) end = start = line.start;
       const events = lineEvents(file, line);
       if (events.length === 0) continue;
-      if (found.length >= records) return { events: found.reverse().flat(), start, end, hasMore: true };
+      if (found.length >= records || bytes >= PAGE_BYTES)
+        return { events: found.reverse().flat(), start, end, hasMore: true };
       found.push(events);
+      bytes += line.bytes.length;
       start = line.start;
     }
     return { events: found.reverse().flat(), start: 0, end, hasMore: false };
@@ -47,11 +52,15 @@ export async function readPageAfter(file: string, start: number, records = PAGE_
   try {
     const found: ConversationEvent[][] = [];
     let end = start;
+    let bytes = 0;
     for await (const line of readLines(handle, { start, end: (await handle.stat()).size })) {
       if (isTorn(line)) break;
       const events = lineEvents(file, line);
-      if (events.length > 0 && found.length >= records) return { events: found.flat(), start, end, hasMore: true };
-      if (events.length > 0) found.push(events);
+      if (events.length > 0) {
+        if (found.length >= records || bytes >= PAGE_BYTES) return { events: found.flat(), start, end, hasMore: true };
+        found.push(events);
+        bytes += line.bytes.length;
+      }
       end = line.end;
     }
     return { events: found.flat(), start, end, hasMore: false };
@@ -84,6 +93,6 @@ function lineEvents(file: string, line: Line): ConversationEvent[] {
   if (!SHOWN_TYPES.some((type) => line.bytes.includes(type))) return [];
   const record = parseObject(line.bytes.toString());
   // Old versions wrote a subagent's records into its parent's file.
-  if (!record || (record.isSidechain === true && !path.basename(file).startsWith('agent-'))) return [];
+  if (!record || (record.isSidechain === true && !isSubagentFile(file))) return [];
   return recordEvents(record, asString(record.uuid) ?? `@${line.start}`);
 }

@@ -20,6 +20,17 @@ export function printJson(value: unknown): void {
   process.stdout.write(jsonLine(value, process.stdout.isTTY ? 2 : 0));
 }
 
+/** Prints a list as `printJson` would, but holds only one of its values at a time. */
+export async function printJsonList<T>(items: T[], valueOf: (item: T) => Promise<unknown>): Promise<void> {
+  if (items.length === 0) return printJson([]);
+  const indent = process.stdout.isTTY ? 2 : 0;
+  for (const [index, item] of items.entries()) {
+    const element = jsonLine([await valueOf(item)], indent).replace(/^\[|\n?\]\n$/g, '');
+    await new Promise((resolve) => process.stdout.write((index === 0 ? '[' : ',') + element, resolve));
+  }
+  process.stdout.write(indent ? '\n]\n' : ']\n');
+}
+
 /** JSON.stringify leaves alone some characters that a terminal acts on. Escaped, they still parse to the same value. */
 export function jsonLine(value: unknown, indent = 0): string {
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;

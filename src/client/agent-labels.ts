@@ -1,4 +1,4 @@
-import type { Agent, Deletion, Preset, Run } from '../api/agents';
+import type { Agent, AgentOptions, Deletion, Preset, Run } from '../api/agents';
 import { abbreviateHome, type Environment } from '../base/paths';
 import { formatAge, formatUsd } from '../conversation/labels';
 
@@ -11,8 +11,8 @@ export const PRESET_DESCRIPTIONS: Record<Preset, string> = {
 };
 
 /** `idle`, `working, 2 queued` */
-export function agentStatus({ state, queued }: Agent): string {
-  return queued > 0 ? `${state}, ${queued} queued` : state;
+export function agentStatus(agent: Agent, state: string = agent.state): string {
+  return agent.queued > 0 ? `${state}, ${agent.queued} queued` : state;
 }
 
 /** Whether a run that Stop has ended is a message from the editor that never started. */
@@ -25,19 +25,25 @@ export function timeAgo(time: string): string {
   return `${formatAge(Date.now() - Date.parse(time))} ago`;
 }
 
+type Fact = [label: string, value: string | null];
+
+const OPTION_FACTS: Record<keyof AgentOptions, (options: AgentOptions) => Fact> = {
+  permissions: ({ permissions }) => ['Permissions', permissions],
+  model: ({ model }) => ['Model', model ?? 'default'],
+  bare: ({ bare }) => ['Bare', bare ? 'yes' : null],
+  dailyBudgetUsd: ({ dailyBudgetUsd }) => ['Daily budget', dailyBudgetUsd === null ? null : formatUsd(dailyBudgetUsd)],
+};
+
 /** All that there is to say of an agent, as labels and values. The values are untrusted text. */
-export function agentFacts(agent: Agent, env: Environment): [string, string][] {
-  const { dailyBudgetUsd, spentTodayUsd, lastRunAt } = agent;
-  const facts: [string, string | null][] = [
-    ['State', agentStatus(agent)],
+export function agentFacts(agent: Agent, env: Environment, state?: string): [string, string][] {
+  const { spentTodayUsd, lastRunAt } = agent;
+  const facts: Fact[] = [
+    ['State', agentStatus(agent, state)],
     ['Held', agent.heldBecause],
     ['Folder', agent.place === 'workspace' ? null : abbreviateHome(agent.cwd, env)],
     ['Branch', agent.branch],
     ['Workspace', abbreviateHome(agent.workspace, env)],
-    ['Permissions', agent.permissions],
-    ['Model', agent.model ?? 'default'],
-    ['Bare', agent.bare ? 'yes' : null],
-    ['Daily budget', dailyBudgetUsd === null ? null : formatUsd(dailyBudgetUsd)],
+    ...Object.values(OPTION_FACTS).map((factOf) => factOf(agent)),
     ['Spent today', spentTodayUsd ? formatUsd(spentTodayUsd) : null],
     ['Last run', lastRunAt && timeAgo(lastRunAt)],
     ['Session', agent.sessionId],

@@ -1,4 +1,5 @@
 import type { ConversationEvent, RunSummary } from './events';
+import { oneLine } from './safe-text';
 
 interface SentMessage {
   runId: string;
@@ -15,4 +16,13 @@ export function promptOf({ runId, origin, prompt, attachments, createdAt }: Sent
 
 export function runEnd({ runId, status, error, tokens, costUsd, durationMs }: RunSummary): ConversationEvent {
   return { type: 'run-end', run: { runId, status, error, tokens, costUsd, durationMs } };
+}
+
+/** A run with only the starts of its texts. */
+export function listedRun<Run extends { prompt: string; text: string }>({
+  prompt,
+  text,
+  ...run
+}: Run): Omit<Run, 'prompt' | 'text'> & { promptStart: string; textStart: string } {
+  return { ...run, promptStart: oneLine(prompt), textStart: oneLine(text) };
 }

@@ -1,9 +1,53 @@
+import type { AskKind } from './asks';
+
 export type SessionState = 'needs-input' | 'working' | 'idle';
 
 /** Why a session needs input. */
-export type Reason = 'permission' | 'question' | 'plan' | 'error' | 'dialog' | 'finished';
+export type Reason = AskKind | 'error' | 'dialog' | 'finished';
+
+interface ReasonWords {
+  /** What holds the session's work up until a person acts, if anything does. */
+  blocks?: 'ask' | 'error';
+  /** A codicon. */
+  icon: string;
+  /** Beside the session's name. */
+  status: string;
+  /** In a notification, where that differs. */
+  news?: string;
+  /** Before "since 10:42". */
+  waiting: string;
+}
+
+export const REASONS: Record<Reason, ReasonWords> = {
+  permission: { blocks: 'ask', icon: 'shield', status: 'needs permission', waiting: 'Waiting for permission' },
+  question: {
+    blocks: 'ask',
+    icon: 'question',
+    status: 'has a question',
+    waiting: 'Waiting for the answer to a question',
+  },
+  plan: {
+    blocks: 'ask',
+    icon: 'checklist',
+    status: 'has a plan to approve',
+    news: 'has a plan to review',
+    waiting: 'Waiting for a plan to be approved',
+  },
+  error: { blocks: 'error', icon: 'error', status: 'stopped on an error', waiting: 'Stopped by an error' },
+  dialog: { icon: 'window', status: 'shows a dialog', waiting: 'Waiting at a dialog' },
+  finished: { icon: 'pass-filled', status: 'finished', news: 'has finished', waiting: 'Finished' },
+};
+
+/** A newer runner may give a reason that this version does not know. It then passes for some dialog. */
+export function wordsFor(reason: Reason): ReasonWords {
+  return REASONS[reason] ?? REASONS.dialog;
+}
 
 /** Whether the session's work is held up until a person acts. */
 export function isBlocked(reason: Reason | null): boolean {
-  return reason === 'permission' || reason === 'question' || reason === 'plan' || reason === 'error';
+  return reason !== null && wordsFor(reason).blocks !== undefined;
+}
+
+export function waitsForAnswer(reason: Reason | null): boolean {
+  return reason !== null && wordsFor(reason).blocks === 'ask';
 }

@@ -1,6 +1,7 @@
+import type { Due } from '../api/attention';
 import type { Cell } from '../base/cell';
 import type { Ask } from '../conversation/asks';
-import type { LiveSession } from '../sessions/session';
+import type { Session } from '../sessions/session';
 import type { Login } from './bot';
 import type { Poster } from './poster';
 import type { Server } from './server';
@@ -9,8 +10,9 @@ import type { Server } from './server';
 export interface Bridge extends Login {
   poster: Poster;
   server: Server;
-  /** Every live session; undefined until they have been read once. */
-  sessions: Cell<LiveSession[] | undefined>;
+  /** Undefined until they have been read once. */
+  sessions: Cell<Session[] | undefined>;
+  due: Cell<Due>;
 }
 
 export function isObeyed({ application, config }: Login, userId: string): boolean {

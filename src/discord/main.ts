@@ -10,7 +10,6 @@ import { fileLog, type Log } from '../base/log';
 import { hailtreePaths } from '../base/paths';
 import { Health } from './health';
 import { createClient, findApplication, logIn } from './login';
-import { Presence } from './presence';
 import { Records } from './records';
 import { serve } from './serve';
 
@@ -41,10 +40,9 @@ async function main(): Promise<void> {
   try {
     const application = await findApplication(token, health);
     const records = await Records.load(runner, application.id);
-    const presence = await Presence.follow(runner, config);
     client = createClient(runner, health);
     const ready = await logIn(client, token, { application, health, log });
-    serve({ runner, client: ready, application, config, log, health, records, presence });
+    serve({ runner, client: ready, application, config, log, health, records });
     health.update({ state: 'online' });
   } catch (error) {
     await health.giveUp(error);

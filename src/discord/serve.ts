@@ -1,12 +1,9 @@
-import { Cell } from '../base/cell';
-import type { Disposable } from '../base/disposable';
-import { errorCode, errorMessage } from '../base/errors';
-import type { LiveSession } from '../sessions/session';
-import { watchSessions } from '../sessions/watch';
+import { errorCode, errorMessage, HailtreeError } from '../base/errors';
 import { linkAgent } from './agents/link';
 import { Mirror } from './agents/mirror';
 import { alertOfSessions } from './attention/alerts';
 import { Asks } from './attention/asks';
+import { followAttention } from './attention/follow';
 import type { Login } from './bot';
 import type { Bridge } from './bridge';
 import { AGENT_COMMANDS, confirmDeletion } from './commands/agents';
@@ -19,23 +16,23 @@ import { receiveMessages } from './messages';
 import { Poster } from './poster';
 import { Server } from './server';
 
-/** Delays and absence run out with no event. */
-const TICK_MS = 1000;
-
 /** Puts the features to work. It awaits nothing, so every listener is there before Discord's first event. */
 export function serve(login: Login): void {
   const bridge: Bridge = {
     ...login,
     poster: new Poster(login),
     server: new Server(login),
-    sessions: followSessions(login),
+    ...followAttention(login),
   };
   bridge.poster.onDidLoseChannel((channelId) => bridge.server.forgetChannel(channelId));
 
   const mirrors = mirrorAgents(bridge);
   const asks = new Asks(bridge, (agent) => mirrors.get(agent)?.update());
-  const updateAlerts = alertOfSessions(bridge, asks);
-  setInterval(() => void Promise.all([asks.update(), updateAlerts()]), TICK_MS);
+  const updateAlerts = alertOfSessions(bridge);
+  const { sessions, due, server, poster } = bridge;
+  for (const onDidChange of [sessions.onDidChange, due.onDidChange, server.onDidChange, poster.onDidChangeAccess]) {
+    onDidChange(() => void Promise.all([asks.update(), updateAlerts()]));
+  }
 
   const resume = resumeCommand(bridge);
   handleInteractions(
@@ -48,23 +45,7 @@ export function serve(login: Login): void {
       fork: resume.control,
     },
   );
-  bridge.runner.on('bridge/link', (request) => void linkForEditor(bridge, request));
-}
-
-function followSessions({ config, log }: Login): Cell<LiveSession[] | undefined> {
-  const sessions = new Cell<LiveSession[] | undefined>(undefined);
-  const watch = (): Disposable =>
-    watchSessions(
-      config.value.context,
-      (live) => sessions.set(live),
-      (error) => log.warn(`Reading sessions failed: ${errorMessage(error)}`),
-    );
-  let watcher = watch();
-  config.onDidChange(() => {
-    watcher.dispose();
-    watcher = watch();
-  });
-  return sessions;
+  bridge.runner.events.answer('bridge/link', ({ agent }) => linkForEditor(bridge, agent));
 }
 
 /** Keeps a mirror for each agent that has a channel. */
@@ -85,10 +66,10 @@ function mirrorAgents(bridge: Bridge): Map<string, Mirror> {
   return mirrors;
 }
 
-async function linkForEditor(bridge: Bridge, { id, agent }: { id: number; agent: string }): Promise<void> {
-  const outcome = await linkAgent(bridge, agent).then(
-    (channelId) => ({ url: bridge.server.urlOf(channelId) }),
-    (error: unknown) => ({ error: { code: errorCode(error) ?? 'discord-no-channel', message: errorMessage(error) } }),
-  );
-  await bridge.runner.call('bridge/linked', { id, ...outcome });
+async function linkForEditor(bridge: Bridge, agent: string): Promise<{ url: string }> {
+  try {
+    return { url: bridge.server.urlOf(await linkAgent(bridge, agent)) };
+  } catch (error) {
+    throw new HailtreeError(errorCode(error) ?? 'discord-no-channel', errorMessage(error));
+  }
 }

@@ -96,7 +96,7 @@ export class Server {
   }
 
   /** Gives an agent a channel, unless it has one. */
-  link({ name, createdAt }: Agent): Promise<{ channelId: string; isNew: boolean }> {
+  link({ name, createdAt }: Agent, since?: string): Promise<{ channelId: string; isNew: boolean }> {
     return this.changes.run(async () => {
       const channelId = this.channelOf(name);
       if (channelId) return { channelId, isNew: false };
@@ -113,7 +113,7 @@ export class Server {
       });
       await this.login.records.save(
         ['link', name, { channelId: id, createdAt }],
-        ['shown', name, { until: new Date().toISOString(), runIds: [] }],
+        ['shown', name, { until: since ?? new Date().toISOString(), runIds: [] }],
         // Ids grow with time, so every message in a channel has a greater one than the channel.
         ['cursor', id, id],
       );

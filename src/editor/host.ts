@@ -4,7 +4,7 @@ import { Cell } from '../base/cell';
 import type { Disposable } from '../base/disposable';
 import { errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
 import type { Ask } from '../conversation/asks';
-import type { LiveSession } from '../sessions/session';
+import type { Session } from '../sessions/session';
 import { linkRunner } from '../setup/runner';
 import { inert } from './inert';
 import { clientContext } from './settings';
@@ -13,12 +13,12 @@ import { clientContext } from './settings';
 export class Host {
   readonly log: vscode.LogOutputChannel;
   readonly runner: RunnerLink;
-  /** Every live session, as the Sessions view shows them. */
-  readonly sessions = new Cell<LiveSession[]>([]);
+  /** As the Sessions view shows them, most urgent first. */
+  readonly sessions = new Cell<Session[]>([]);
   /** The open asks of agents and terminal sessions. */
   readonly asks = new Cell<Ask[]>([]);
-  /** The ids of the sessions that a visible panel of this window shows. */
-  readonly sessionsInView = new Cell<string[]>([]);
+  /** What the visible panels of this window show: sessions by their ids, and agents by their names. */
+  readonly panelsInView = new Cell<string[]>([]);
 
   constructor(readonly context: vscode.ExtensionContext) {
     this.log = this.own(vscode.window.createOutputChannel('Hailtree', { log: true }));

@@ -11,6 +11,9 @@ export interface AgentTarget {
   agent?: { name: string };
 }
 
+/** A command that acts on one agent, with the question that the palette asks first. */
+export type AgentCommand = [id: string, question: string, action: (host: Host, agent: Agent) => unknown];
+
 /**
  * The agent that a command is for: that of the row, or else the one that the user picks. With no agent yet, it offers
  * to make one. It throws a CancellationError when the user backs out.
@@ -36,7 +39,7 @@ async function choose(agents: Agent[], placeHolder: string): Promise<Agent | und
       label: agent.name,
       description: agent.state,
       detail: agent.place === 'workspace' ? 'Its own workspace' : inert(abbreviateHome(agent.cwd, process.env)),
-      iconPath: agentIcon(agent),
+      iconPath: agentIcon(agent.state),
     }));
   return (await pickOne(items, { placeHolder, matchOnDetail: true }))?.agent;
 }

@@ -1,20 +1,20 @@
 import * as vscode from 'vscode';
 import { formatAge } from '../conversation/labels';
 import { folderName, sessionName, stateWord } from '../sessions/labels';
-import type { LiveSession } from '../sessions/session';
+import type { Session } from '../sessions/session';
 import type { Host } from './host';
 import { inert } from './inert';
 import { pickOne } from './quick-pick';
 
 /** What a command is called with from a session's row. */
 export interface SessionTarget {
-  session?: LiveSession;
+  session?: Session;
 }
 
 export interface SessionChoice {
   placeHolder: string;
   /** Which sessions the command can work on. */
-  fits?: (session: LiveSession) => boolean;
+  fits?: (session: Session) => boolean;
   /** What to say when there is none. */
   none?: string;
 }
@@ -27,7 +27,7 @@ export async function pickSession(
   host: Host,
   target: SessionTarget | undefined,
   { placeHolder, fits = () => true, none = 'No Claude Code session is running.' }: SessionChoice,
-): Promise<LiveSession> {
+): Promise<Session> {
   if (target?.session) return latest(host, target.session) ?? target.session;
   const sessions = host.sessions.value.filter(fits);
   if (sessions.length === 0) {
@@ -46,11 +46,11 @@ export async function pickSession(
 }
 
 /** The session as it is now, unless it has ended. */
-export function latest(host: Host, { pid, procStart }: LiveSession): LiveSession | undefined {
-  return host.sessions.value.find((session) => session.pid === pid && session.procStart === procStart);
+export function latest(host: Host, { key }: Session): Session | undefined {
+  return host.sessions.value.find((session) => session.key === key);
 }
 
-function describe(session: LiveSession): string {
+function describe(session: Session): string {
   const { since, repo, cwd, branch } = session;
   const age = since ? ` ${formatAge(Date.now() - Date.parse(since))}` : '';
   return [stateWord(session) + age, folderName(repo ?? cwd ?? ''), branch].filter(Boolean).join(' · ');

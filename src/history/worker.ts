@@ -1,43 +1,31 @@
-import { parentPort, workerData } from 'node:worker_threads';
-import { errorMessage, isHailtreeError } from '../base/errors';
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { HistoryIndex } from './history-index';
 import type { ExportedSession } from './markdown';
 import { readShare, type Share } from './refresh';
 import { IndexStore } from './store';
-import type { HistoryOptions, Progress } from './types';
+import type { HistoryOptions } from './types';
 
 export type WorkerData = { options: HistoryOptions } | { share: Share };
 
 export type WorkerMethods = ReturnType<typeof methodsOf>;
 
-export interface WorkerRequest {
-  id: number;
-  method: keyof WorkerMethods;
-  args: unknown[];
-}
-
-export type WorkerMessage =
-  | { progress: Progress }
-  | { id: number; result: unknown }
-  /** `code` is set for a HailtreeError. */
-  | { id: number; error: string; code?: string };
-
 const data = workerData as WorkerData;
 if ('share' in data) help(data.share);
-else serve(data.options);
+else if (parentPort) void serve(parentPort, data.options);
 
 /** Answers a HistoryClient. */
-function serve(options: HistoryOptions): void {
-  const send = (message: WorkerMessage): void => parentPort?.postMessage(message);
-  const methods = methodsOf(new HistoryIndex(options, (progress) => send({ progress })));
-  async function answer({ id, method, args }: WorkerRequest): Promise<void> {
-    try {
-      send({ id, result: await Reflect.apply(methods[method], undefined, args) });
-    } catch (error) {
-      send({ id, error: errorMessage(error), code: isHailtreeError(error) ? error.code : undefined });
-    }
+async function serve(port: MessagePort, options: HistoryOptions): Promise<void> {
+  // A thread that only helps to read has no use for it.
+  const { connectThread, toResponseError } = await import('../base/rpc');
+  const connection = connectThread(port);
+  const methods = methodsOf(
+    new HistoryIndex(options, (progress) => void connection.sendNotification('progress', progress)),
+  );
+  for (const [name, method] of Object.entries(methods)) {
+    const answer = async (args: unknown[]): Promise<unknown> => await Reflect.apply(method, undefined, args);
+    connection.onRequest(name, ({ args }: { args: unknown[] }) => answer(args).catch(toResponseError));
   }
-  parentPort?.on('message', (request: WorkerRequest) => void answer(request));
+  connection.listen();
 }
 
 function methodsOf(index: HistoryIndex) {

@@ -1,16 +1,8 @@
-import * as z from 'zod/mini';
-import { checked, type RunnerContext, type Service } from './service';
-
-const ANSWER = z.object({
-  id: z.string(),
-  user: z.optional(z.string()),
-  decision: z.enum(['allow', 'always', 'deny']),
-  message: z.optional(z.string()),
-  choices: z.optional(z.array(z.array(z.string()))),
-});
+import type { ASK_METHODS } from '../api/asks';
+import type { RunnerContext, Service } from './service';
 
 /** Puts the ask board before every surface. */
-export function askService(context: RunnerContext): Service {
+export function askService(context: RunnerContext): Service<typeof ASK_METHODS> {
   const { asks, log } = context;
   asks.onDidOpen((ask) => context.broadcast('ask/opened', ask));
   asks.onDidSettle(({ ask, settlement }) => {
@@ -20,10 +12,8 @@ export function askService(context: RunnerContext): Service {
   return {
     handlers: {
       'ask/list': () => asks.list(),
-      'ask/answer': (params, { surface }) => {
-        const { id, user, ...answer } = checked(ANSWER, params);
-        asks.answer(id, answer, user ? `${surface}:${user}` : surface);
-      },
+      'ask/answer': ({ id, user, ...answer }, { surface }) =>
+        asks.answer(id, answer, user ? `${surface}:${user}` : surface),
     },
     busy: () => asks.list().length > 0,
     dispose: () => asks.list().forEach(({ id }) => asks.withdraw(id)),

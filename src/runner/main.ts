@@ -6,18 +6,12 @@ import { hailtreePaths } from '../base/paths';
 import { childrenOf, killTree } from '../base/process-tree';
 import { identityOf, isReplaced } from '../base/small-files';
 import { VERSION } from '../base/version';
-import { agentService } from './agents';
-import { askService } from './asks';
-import { attentionService } from './attention';
-import { bridgeService } from './bridge';
 import { closeStore, openStore } from './database';
 import { removeDrafts } from './drafts';
 import { explainFailure } from './failures';
 import { Locks } from './lock';
 import { Runner } from './runner';
-import { terminalService } from './terminal';
-
-const SERVICES = [askService, bridgeService, agentService, terminalService, attentionService];
+import { allServices } from './services';
 
 const KEEP_HOME_MS = 500;
 
@@ -35,7 +29,7 @@ async function main(): Promise<void> {
   const ownDatabase = identityOf(paths.database);
   if (problem) log.error(problem);
   const problems = problem ? [problem] : [];
-  const runner = new Runner({ env, paths, log, database, problems, bundles: __dirname, services: SERVICES });
+  const runner = new Runner({ env, paths, log, database, problems, bundles: __dirname, services: allServices });
   runner.onDidClose(() => {
     try {
       // SQLite would remove the journal of whichever database has the name by now.

@@ -1,38 +1,36 @@
 import type { Socket } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import * as z from 'zod/mini';
 import { AskBoard } from '../agents/ask-board';
+import { demand, may } from '../api/capabilities';
+import type { Definition } from '../api/define';
 import { EventHub } from '../api/events';
-import type { Events, Methods, Result } from '../api/methods';
-import type { RunnerStatus } from '../api/runner';
+import { type Checked, type Events, type Method, METHODS } from '../api/methods';
+import type { Greeting, RUNNER_METHODS, RunnerStatus } from '../api/runner';
+import { runnerLacks } from '../api/runner-errors';
 import { Emitter } from '../base/emitter';
 import { HailtreeError } from '../base/errors';
 import { withoutSecrets } from '../base/paths';
 import { compareVersions, VERSION } from '../base/version';
-import { claudeConfigDir } from '../claude/config-dir';
 import { explainFailure } from './failures';
 import { SocketPeer } from './peer';
-import { checked, type Handlers, type Peer, type RunnerContext, type Service } from './service';
+import type { Handlers, Peer, RunnerContext, Service } from './service';
 import { listen, type Listener } from './socket';
 
 const IDLE_EXIT_MS = 60_000;
 const REVIEW_MS = 1000;
 
-const CONTEXT = z.object({ env: z.record(z.string(), z.optional(z.string())), configDirs: z.array(z.string()) });
-const HELLO = z.extend(CONTEXT, {
-  surface: z.catch(z.enum(['editor', 'cli', 'discord', 'hook']), 'cli'),
-  version: z.string(),
-  reconnects: z.boolean(),
-  starts: z.boolean(),
-});
+const FEATURES = Object.fromEntries(
+  Object.entries(METHODS).map(([name, { params }]) => [name, Object.keys(params.shape)]),
+);
 
 type Handler = (params: unknown, peer: Peer) => unknown;
 
 export interface RunnerOptions extends Pick<RunnerContext, 'env' | 'paths' | 'bundles' | 'log' | 'database'> {
   problems: string[];
   /** Started in this order, and disposed in the reverse. */
-  services: ((context: RunnerContext) => Service)[];
+  services: (context: RunnerContext) => Service[];
   idleExitMs?: number;
+  catchUpMs?: number;
 }
 
 /** Routes clients' calls to the services, and decides when the process has to go. */
@@ -55,8 +53,7 @@ export class Runner {
   private isClosing = false;
 
   constructor(private readonly options: RunnerOptions) {
-    const context = this.createContext();
-    this.services = options.services.map((create) => create(context));
+    this.services = options.services(this.createContext());
     const all = [this.ownHandlers(), ...this.services.map(({ handlers }) => handlers)];
     this.handlers = new Map(all.flatMap((handlers) => Object.entries(handlers as Record<string, Handler>)));
   }
@@ -86,7 +83,7 @@ export class Runner {
     if (notice) this.broadcast('runner/closing', notice);
     for (const service of this.services.toReversed()) {
       try {
-        await service.dispose();
+        await service.dispose?.();
       } catch (error) {
         explainFailure('Closing', error, this.options);
       }
@@ -99,9 +96,12 @@ export class Runner {
 
   private createContext(): RunnerContext {
     const { env, paths, bundles, log, database } = this.options;
-    const self: Peer = { id: 0, surface: 'cli', env, configDirs: [claudeConfigDir(env)], notify: () => undefined };
     return {
-      ...{ env, paths, bundles, log, database },
+      env,
+      paths,
+      bundles,
+      log,
+      database,
       asks: new AskBoard(),
       peers: this.peers,
       onDidConnect: this.connected.event,
@@ -109,17 +109,14 @@ export class Runner {
       onDidDisconnect: this.disconnected.event,
       broadcast: (event, payload) => this.broadcast(event, payload),
       on: (event, listener) => this.events.on(event, listener),
-      call: <M extends keyof Methods>(method: M, ...params: unknown[]) =>
-        this.dispatch(method, params[0] ?? {}, self) as Promise<Result<M>>,
     };
   }
 
-  private ownHandlers(): Handlers {
+  private ownHandlers(): Handlers<Omit<typeof RUNNER_METHODS, 'client/hello'>> {
     return {
       'runner/status': () => this.status(),
       'runner/stop': () => void this.close('stopped by the user', { reason: 'stopped' }),
-      'client/update': (params, peer) => {
-        const { env, configDirs } = checked(CONTEXT, params);
+      'client/update': ({ env, configDirs }, peer) => {
         this.updated.fire(Object.assign(peer, { env: withoutSecrets(env), configDirs }));
       },
     };
@@ -130,7 +127,7 @@ export class Runner {
       socket,
       async (method, params) => {
         if (this.isClosing) throw closing();
-        if (method === 'client/hello') return this.greet(peer, params);
+        if (method === 'client/hello') return this.greet(peer, checked(method, params));
         if (!this.peers.has(peer)) throw new HailtreeError('bad-request', 'Call client/hello first.');
         return this.dispatch(method, params, peer);
       },
@@ -138,29 +135,25 @@ export class Runner {
         this.neededAt = performance.now();
         if (this.peers.delete(peer)) this.disconnected.fire(peer);
       },
+      this.options.catchUpMs,
     );
   }
 
-  private greet(peer: SocketPeer, params: unknown): RunnerStatus {
-    const hello = checked(HELLO, params);
+  private greet(peer: SocketPeer, hello: Checked<'client/hello'>): Greeting {
     if (hello.starts && this.handOver(hello.version)) throw closing();
     Object.assign(peer, hello, { env: withoutSecrets(hello.env) });
     this.peers.add(peer);
     this.connected.fire(peer);
-    return this.status();
+    return { ...this.status(), features: FEATURES };
   }
 
   private async dispatch(method: string, params: unknown, peer: Peer): Promise<unknown> {
     const handler = this.handlers.get(method);
-    if (!handler) {
-      throw new HailtreeError(
-        'unknown-method',
-        `The runner is version ${VERSION}, which lacks ${method}. It makes way for a newer one when its runs have ended, or at once after \`hailtree runner stop\`.`,
-      );
-    }
+    if (!handler) throw runnerLacks(method, VERSION);
+    demand(peer.surface, METHODS[method as Method].needs);
     this.callsInProgress++;
     try {
-      return await handler(params, peer);
+      return await handler(checked(method as Method, params), peer);
     } catch (error) {
       throw explainFailure(method, error, this.options);
     } finally {
@@ -169,7 +162,10 @@ export class Runner {
   }
 
   private broadcast<E extends keyof Events>(event: E, payload: Events[E]): void {
-    for (const peer of this.peers) peer.notify(event, payload);
+    // Events hold prompts, answers and asks.
+    for (const peer of this.peers) {
+      if (event === 'runner/closing' || may(peer.surface, 'read-sessions')) peer.notify(event, payload);
+    }
     this.events.fire(event, payload);
   }
 
@@ -192,10 +188,18 @@ export class Runner {
   /** Makes way for a newer version, if that cuts nothing short. The bridge is started again by the next runner. */
   private handOver(version: string): boolean {
     if (compareVersions(version, VERSION) <= 0 || this.isBusy()) return false;
-    if ([...this.peers].some((peer) => !peer.reconnects && peer.surface !== 'discord')) return false;
+    if ([...this.peers].some((peer) => !peer.reconnects)) return false;
     void this.close(`making way for ${version}`, { reason: 'handover', version });
     return true;
   }
+}
+
+/** Unknown fields are dropped, since a newer client may send more. */
+function checked<M extends Method>(method: M, params: unknown): Checked<M> {
+  const result = (METHODS[method] as Definition).params.safeParse(params);
+  if (result.success) return result.data as Checked<M>;
+  const fields = new Set(result.error.issues.map(({ path }) => path.join('.') || 'the parameters'));
+  throw new HailtreeError('bad-request', `The request has a missing or wrong value for ${[...fields].join(', ')}.`);
 }
 
 function closing(): HailtreeError {

@@ -3,27 +3,46 @@ import { shortText } from '../claude/tail-notes';
 import type { Holder } from './discovery';
 import type { GitFacts } from './git';
 import type { Marks } from './marks';
-import type { LiveSession, SessionOrigin, Subagent } from './session';
-import type { Verdict } from './state';
+import { byUrgency } from './order';
+import { type LiveSession, localKey, type SessionOrigin, type Subagent } from './session';
+import { decideState, DEFAULT_QUIET_MS, type Evidence } from './state';
 
-interface Findings {
-  verdict: Verdict;
+/** What a scan found about one session. */
+export interface Findings {
+  holder: Holder;
+  evidence: Evidence;
   subagents: Subagent[];
   git?: GitFacts;
   indexed?: IndexedTitles;
-  marks: Marks;
 }
 
-/** Puts together what a scan found about one session. */
-export function describeSession(holder: Holder, { verdict, subagents, git, indexed, marks }: Findings): LiveSession {
+/** The rows for what a scan found, most urgent first. */
+export function describeSessions(found: Findings[], marks: Marks, quietMs = DEFAULT_QUIET_MS): LiveSession[] {
+  const keys = new Set<string>();
+  const sessions = found
+    .toSorted((a, b) => a.holder.process.startedAt - b.holder.process.startedAt)
+    .map((findings) => describeSession(findings, marks, quietMs));
+  for (const session of sessions) {
+    // Nothing keeps two processes from holding one session. The first keeps the key.
+    if (keys.has(session.key)) session.key += `/${session.pid}`;
+    keys.add(session.key);
+  }
+  return sessions.sort(byUrgency);
+}
+
+function describeSession(findings: Findings, marks: Marks, quietMs: number): LiveSession {
+  const { holder, evidence, subagents, git, indexed } = findings;
+  const verdict = decideState(evidence, Date.now(), quietMs);
   const { process, entry, transcript } = holder;
   const tail = transcript?.tail;
   const sessionId = transcript?.sessionId ?? entry?.sessionId ?? null;
   const since = verdict.since === undefined ? null : new Date(verdict.since).toISOString();
   const mark = (kind: Record<string, string>): string | undefined => kind[sessionId ?? ''];
   const agent = mark(marks.agents) ?? null;
+  const snoozedAt = mark(marks.snoozed) ?? '';
   const origin = originOf(holder, agent);
   return {
+    key: localKey(sessionId ?? `${process.pid}-${process.procStart}`),
     pid: process.pid,
     procStart: process.procStart,
     sessionId,
@@ -40,7 +59,8 @@ export function describeSession(holder: Holder, { verdict, subagents, git, index
     agent,
     origin,
     unread: verdict.isNews === true && origin !== 'headless' && (since ?? '') > (mark(marks.read) ?? ''),
-    snoozed: mark(marks.snoozed) === since,
+    // An agent's wait is marked by its run's end, which comes a moment after the transcript's last record.
+    snoozed: since !== null && (origin === 'agent' ? snoozedAt >= since : snoozedAt === since),
     configDir: holder.configDir ?? null,
     transcript: transcript?.file ?? null,
     openTool: verdict.call?.label ?? null,

@@ -1,25 +1,25 @@
 import path from 'node:path';
 import { oneLine } from '../conversation/safe-text';
 import { callsForAttention } from './order';
-import type { LiveSession } from './session';
+import type { Session } from './session';
 
 /** What to call a session, also before its first prompt. */
-export function sessionName({ title, agent, transcript }: LiveSession): string {
+export function sessionName({ title, agent, transcript }: Session): string {
   return agent ?? title ?? (transcript ? 'Untitled session' : 'New session');
 }
 
 /** What a session waits for, or else its state. */
-export function stateWord({ state, reason }: LiveSession): string {
+export function stateWord({ state, reason }: Session): string {
   return reason ?? state;
 }
 
 /** The preview for a row, where the path of the session's own folder would leave no room for the file's name. */
-export function shortPreview({ preview, cwd }: LiveSession): string | null {
+export function shortPreview({ preview, cwd }: Session): string | null {
   return preview && cwd ? preview.replace(`: ${cwd}${path.sep}`, ': ') : preview;
 }
 
 /** What should draw no attention is grey, whatever its state. */
-export function stateColor({ state, reason, origin, snoozed }: LiveSession): 'red' | 'yellow' | 'green' | 'grey' {
+export function stateColor({ state, reason, origin, snoozed }: Session): 'red' | 'yellow' | 'green' | 'grey' {
   if (state === 'idle' || origin === 'headless' || snoozed) return 'grey';
   return state === 'working' ? 'green' : reason === 'finished' ? 'yellow' : 'red';
 }
@@ -35,12 +35,12 @@ export interface Counts {
 }
 
 /** Other programs' headless runs and snoozed sessions are not counted. */
-export function countSessions(sessions: LiveSession[]): Counts {
+export function countSessions(sessions: Session[]): Counts {
   const counted = sessions.filter(({ origin, snoozed }) => origin !== 'headless' && !snoozed);
   return {
     blocked: counted.filter(callsForAttention).length,
     working: counted.filter(({ state }) => state === 'working').length,
-    finished: counted.filter(({ reason, unread }) => reason === 'finished' || unread).length,
+    finished: counted.filter(({ reason, unread }) => reason === 'finished' || (unread && !reason)).length,
   };
 }
 

@@ -1,11 +1,14 @@
+import { describeSessions } from './describe';
 import { Scanner } from './scanner';
 import type { LiveSession, SessionOptions } from './session';
 
 /** The sessions that are live now, most urgent first. */
 export async function listSessions(options: SessionOptions): Promise<LiveSession[]> {
   const scanner = new Scanner(options);
-  const { sessions, settlesInMs } = await scanner.scan();
-  if (settlesInMs === 0) return sessions;
-  await new Promise((resolve) => setTimeout(resolve, settlesInMs + 1));
-  return (await scanner.scan()).sessions;
+  let scan = await scanner.scan();
+  if (scan.settlesInMs > 0) {
+    await new Promise((resolve) => setTimeout(resolve, scan.settlesInMs + 1));
+    scan = await scanner.scan();
+  }
+  return describeSessions(scan.found, scan.marks, options.quietMs);
 }

@@ -1,5 +1,6 @@
 import { asObject, parseObject } from '../base/json';
 import { readSmallFile } from '../base/small-files';
+import type { Session } from './session';
 
 /** The file `marks.json`, which the runner writes for readers that do not connect to it. Keys are session ids. */
 export interface Marks {
@@ -10,6 +11,11 @@ export interface Marks {
   read: Record<string, string>;
   /** Each session's `since` when it was snoozed. With any other, the mark no longer counts. */
   snoozed: Record<string, string>;
+}
+
+/** What a session's marks are kept under. An agent's run can fail before it has a session. */
+export function markId({ sessionId, key }: Pick<Session, 'sessionId' | 'key'>): string {
+  return sessionId ?? key;
 }
 
 /** A missing or damaged file holds no marks. Later versions may only add fields. */

@@ -1,17 +1,24 @@
 import { isBlocked } from '../conversation/state';
-import type { LiveSession } from './session';
+import { drivingAgent, type Session } from './session';
 
 /** Whether a session is held up and should draw attention. Other programs' runs and snoozed sessions never do. */
-export function callsForAttention({ reason, origin, snoozed }: LiveSession): boolean {
+export function callsForAttention({ reason, origin, snoozed }: Session): boolean {
   return isBlocked(reason) && origin !== 'headless' && !snoozed;
 }
 
 /** Blocked sessions first, the longest wait on top; then open dialogs, unread, finished, working and idle ones. */
-export function byUrgency(a: LiveSession, b: LiveSession): number {
-  return rank(a) - rank(b) || age(a) - age(b) || a.pid - b.pid;
+export function byUrgency(a: Session, b: Session): number {
+  return rank(a) - rank(b) || age(a) - age(b) || byStart(a, b);
 }
 
-function rank(session: LiveSession): number {
+/** An order that no change of state alters. Agents come last, by name, since their processes come and go. */
+export function byStart(a: Session, b: Session): number {
+  const [one = '', other = ''] = [a, b].map((session) => drivingAgent(session) ?? '');
+  if (one !== other) return one < other ? -1 : 1;
+  return Number(a.procStart) - Number(b.procStart) || Number(a.pid) - Number(b.pid);
+}
+
+function rank(session: Session): number {
   if (session.origin === 'headless') return 7;
   if (session.snoozed) return 6;
   if (isBlocked(session.reason)) return 0;
@@ -21,7 +28,7 @@ function rank(session: LiveSession): number {
   return session.reason === 'finished' ? 3 : 5;
 }
 
-function age({ state, since }: LiveSession): number {
+function age({ state, since }: Session): number {
   // Working sessions keep their order, since their time moves with every step. Of idle ones the latest comes first.
   if (state === 'working' || since === null) return 0;
   return state === 'idle' ? -Date.parse(since) : Date.parse(since);

@@ -3,22 +3,20 @@ import { hailtreePaths } from '../base/paths';
 import { projectDirsOf } from '../claude/find-transcript';
 import { registryDir } from '../claude/registry';
 import { subagentsDir } from '../claude/subagent-files';
-import { describeSession } from './describe';
+import type { Findings } from './describe';
 import { Discovery, type Holder } from './discovery';
 import { gitFacts } from './git';
-import { readMarks } from './marks';
+import { type Marks, readMarks } from './marks';
 import { START_SLACK_MS } from './matching';
-import { byUrgency } from './order';
 import { processTable } from './processes';
-import type { LiveSession, SessionOptions } from './session';
-import { decideState, DEFAULT_QUIET_MS, type Evidence, unsettledMs } from './state';
+import type { SessionOptions } from './session';
+import { DEFAULT_QUIET_MS, type Evidence, unsettledMs } from './state';
 import { callsThatMayAsk, type RunningSubagent, runningSubagents } from './subagents';
 import { TranscriptEnds } from './transcripts';
 
 export interface Scan {
-  /** Most urgent first. */
-  sessions: LiveSession[];
-  holders: Holder[];
+  found: Findings[];
+  marks: Marks;
   /** Above zero, some session was caught in the middle of a change, and is given as it was before. Scan again then. */
   settlesInMs: number;
 }
@@ -30,7 +28,7 @@ export class Scanner {
   private readonly quietMs: number;
   private readonly transcripts = new TranscriptEnds();
   private readonly discovery: Discovery;
-  private previous = new Map<string, LiveSession>();
+  private previous = new Map<string, Findings>();
 
   constructor({ env, configDirs, quietMs = DEFAULT_QUIET_MS }: SessionOptions) {
     this.marksFile = hailtreePaths(env).marks;
@@ -47,32 +45,32 @@ export class Scanner {
     const checkouts = new Map(
       [...new Set(holders.map(({ cwd }) => cwd))].map((cwd) => [cwd, cwd ? gitFacts(cwd) : undefined]),
     );
-    const sessions = new Map<string, LiveSession>();
+    const found = new Map<string, Findings>();
     let settlesInMs = 0;
 
     for (const holder of holders) {
       const subagents = await this.subagentsOf(holder);
       const evidence = evidenceOf(holder, subagents);
-      const session = describeSession(holder, {
-        verdict: decideState(evidence, Date.now(), this.quietMs),
+      const findings = {
+        holder,
+        evidence,
         subagents: subagents.map(({ subagent }) => subagent),
         git: checkouts.get(holder.cwd),
         indexed: holder.file ? this.transcripts.indexedTitles(holder.file) : undefined,
-        marks,
-      });
-      const key = `${session.pid} ${session.procStart}`;
+      };
+      const key = `${holder.process.pid} ${holder.process.procStart}`;
       const doubtMs = unsettledMs(evidence, startedAt);
-      sessions.set(key, doubtMs > 0 ? (this.previous.get(key) ?? session) : session);
+      found.set(key, doubtMs > 0 ? (this.previous.get(key) ?? findings) : findings);
       settlesInMs = Math.max(settlesInMs, doubtMs);
     }
-    this.previous = sessions;
+    this.previous = found;
     this.transcripts.endScan();
-    return { sessions: [...sessions.values()].sort(byUrgency), holders, settlesInMs };
+    return { found: [...found.values()], marks, settlesInMs };
   }
 
   /** The folders in which a change may alter what this scan found. Not all of them exist. */
-  foldersBehind({ holders }: Scan): Set<string> {
-    const ofHolders = holders.flatMap(({ file, cwd, entry }) => {
+  foldersBehind({ found }: Scan): Set<string> {
+    const ofHolders = found.flatMap(({ holder: { file, cwd, entry } }) => {
       if (file) return [path.dirname(file), ...(isAtRest(entry?.status) ? [] : [subagentsDir(file)])];
       return cwd ? this.configDirs.flatMap((configDir) => projectDirsOf(configDir, cwd)) : [];
     });

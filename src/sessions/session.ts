@@ -3,9 +3,12 @@ import type { Reason, SessionState } from '../conversation/state';
 
 export type SessionOrigin = 'terminal' | 'editor' | 'agent' | 'headless';
 
-/** A session that a process holds. Times are ISO 8601, and what is unknown is null. */
-export interface LiveSession {
-  pid: number;
+/** A row of the Sessions view. Times are ISO 8601, and what is unknown is null. */
+export interface Session {
+  /** Names it among the sessions of all machines, also after it was resumed in another process. */
+  key: string;
+  /** Null for an agent's unread result, whose process has been retired. */
+  pid: number | null;
   /** Tells this process from a later one with the same pid. */
   procStart: string | null;
   sessionId: string | null;
@@ -37,6 +40,11 @@ export interface LiveSession {
   subagents: Subagent[];
 }
 
+/** A session that a process holds. */
+export interface LiveSession extends Session {
+  pid: number;
+}
+
 export interface Subagent {
   id: string;
   type: string | null;
@@ -51,4 +59,18 @@ export interface SessionOptions {
   configDirs: string[];
   /** After this long, a finished session and one that only seems to work become idle. */
   quietMs?: number;
+}
+
+/** The key of a session of this machine. */
+export function localKey(id: string): string {
+  return `local/${id}`;
+}
+
+/** The agent that drives a session. None while a terminal has that agent's conversation. */
+export function drivingAgent({ agent, origin }: Session): string | null {
+  return origin === 'agent' ? agent : null;
+}
+
+export function isLive(session: Session): session is LiveSession {
+  return session.pid !== null;
 }

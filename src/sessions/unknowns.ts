@@ -15,7 +15,7 @@ export interface Unknowns {
 }
 
 export async function countUnknowns(options: SessionOptions): Promise<Unknowns> {
-  const { holders } = await new Scanner(options).scan();
+  const holders = (await new Scanner(options).scan()).found.map(({ holder }) => holder);
   const tails = holders.flatMap(({ transcript }) => transcript?.tail ?? []);
   const entries = await Promise.all(
     options.configDirs.flatMap((folder) => registeredPids(folder).map((pid) => readRegistryEntry(folder, pid))),

@@ -1,19 +1,22 @@
 import { isBlocked } from '../conversation/state';
-import { callsForAttention } from './order';
-import type { LiveSession } from './session';
+import { byStart, callsForAttention } from './order';
+import type { Session } from './session';
 
 /** The sessions that want a person, in the order to visit them: blocked before unread, the longest wait first. */
-export function waitingSessions(sessions: LiveSession[]): LiveSession[] {
-  const rank = ({ reason }: LiveSession): number => (isBlocked(reason) ? 0 : 1);
-  const time = ({ since }: LiveSession): number => (since ? Date.parse(since) : Number.MAX_SAFE_INTEGER);
+export function waitingSessions(sessions: Session[]): Session[] {
+  const rank = ({ reason }: Session): number => (isBlocked(reason) ? 0 : 1);
+  const time = ({ since }: Session): number => (since ? Date.parse(since) : Number.MAX_SAFE_INTEGER);
   return sessions
     .filter((session) => callsForAttention(session) || (session.unread && !session.snoozed))
-    .sort((a, b) => rank(a) - rank(b) || time(a) - time(b) || a.pid - b.pid);
+    .sort((a, b) => rank(a) - rank(b) || time(a) - time(b) || byStart(a, b));
 }
 
-/** Names one wait of one session, alike in every window. The reason is left out: it can be refined a moment later. */
-export function waitKey({ pid, since }: LiveSession): string {
-  return `${pid}@${since}`;
+/**
+ * Names one wait of one session. The reason is left out: it can be refined a moment later. Discord's stored alerts and
+ * the windows of version 0.1.0 name it by the pid, which only an agent's wait outlasts.
+ */
+export function waitKey({ key, pid, origin, since }: Session): string {
+  return `${origin === 'agent' ? key : pid}@${since}`;
 }
 
 /** A pause this long ends a round. */
@@ -24,9 +27,9 @@ export class Round {
   private readonly visited = new Set<string>();
   private steppedAt = -Infinity;
 
-  next(sessions: LiveSession[], now = Date.now()): LiveSession | undefined {
+  next(sessions: Session[], now = Date.now()): Session | undefined {
     const waiting = waitingSessions(sessions);
-    const isLeft = (session: LiveSession): boolean => !this.visited.has(waitKey(session));
+    const isLeft = (session: Session): boolean => !this.visited.has(waitKey(session));
     if (now - this.steppedAt > ROUND_MS || !waiting.some(isLeft)) this.visited.clear();
     this.steppedAt = now;
     const session = waiting.find(isLeft);

@@ -1,7 +1,8 @@
 import { coalesce } from '../base/coalesce';
 import type { Disposable } from '../base/disposable';
+import { describeSessions } from './describe';
 import { FolderWatcher } from './folder-watcher';
-import { Scanner } from './scanner';
+import { type Scan, Scanner } from './scanner';
 import type { LiveSession, SessionOptions } from './session';
 
 /** Changes come in bursts, so a scan waits a little: longer when there is much to scan. */
@@ -20,25 +21,41 @@ export function watchSessions(
   listener: (sessions: LiveSession[]) => void,
   onError: (error: unknown) => void = () => undefined,
 ): Disposable {
+  let reported: string | undefined;
+  const report = ({ found, marks }: Scan): void => {
+    const sessions = describeSessions(found, marks, options.quietMs);
+    const current = JSON.stringify(sessions);
+    if (current !== reported) listener(sessions);
+    reported = current;
+  };
+  return watchScans(options, report, (error) => {
+    // The next scan that succeeds is reported even if it finds nothing new.
+    reported = undefined;
+    onError(error);
+  });
+}
+
+/** Scans at once, whenever a file has changed, and every few seconds. */
+export function watchScans(
+  options: SessionOptions,
+  listener: (scan: Scan) => void,
+  onError: (error: unknown) => void,
+): Disposable {
   const scanner = new Scanner(options);
   const folders = new FolderWatcher(() => scanIn(pauseMs));
   let timer: NodeJS.Timeout | undefined;
   let dueAt = Infinity;
   let pauseMs = MIN_PAUSE_MS;
-  let reported: string | undefined;
   let isDisposed = false;
 
   const refresh = coalesce(async () => {
     const scan = await scanner.scan();
     if (isDisposed) return;
-    pauseMs = Math.min(MIN_PAUSE_MS + scan.sessions.length / 2, MAX_PAUSE_MS);
+    pauseMs = Math.min(MIN_PAUSE_MS + scan.found.length / 2, MAX_PAUSE_MS);
     if (scan.settlesInMs > 0) scanIn(scan.settlesInMs);
     // Whatever happened in a folder before its watch began would be missed.
     if (folders.update(scanner.foldersBehind(scan), [scanner.marksFile])) scanIn(pauseMs);
-    const current = JSON.stringify(scan.sessions);
-    if (current === reported) return;
-    reported = current;
-    listener(scan.sessions);
+    listener(scan);
   });
 
   function scanIn(delayMs: number): void {
@@ -48,11 +65,7 @@ export function watchSessions(
     timer = setTimeout(() => {
       dueAt = Infinity;
       void refresh()
-        .catch((error: unknown) => {
-          // The next scan that succeeds is reported even if it finds nothing new.
-          reported = undefined;
-          if (!isDisposed) onError(error);
-        })
+        .catch((error: unknown) => !isDisposed && onError(error))
         .finally(() => scanIn(folders.isComplete ? SWEEP_MS : UNWATCHED_SWEEP_MS));
     }, delayMs);
   }

@@ -11,7 +11,7 @@ import { agentNameProblem, foldAgentName } from '../../conversation/agent-name';
 import type { GitOptions } from '../../git/run';
 import { addWorktree } from '../../git/worktree';
 import type { AgentContext } from '../context';
-import { agentFolders, type AgentRecord, type Claim } from '../records';
+import { agentFolders, type AgentRecord, type Claim, optionsOf } from '../records';
 import type { AgentStore } from '../store';
 import { checkFree, findSession, type PastSession } from './adopt';
 import { checkTrusted, realFolder } from './trust';
@@ -40,7 +40,7 @@ export async function designAgent(
   agents: Claim[],
   store: AgentStore,
 ): Promise<Blueprint> {
-  const { permissions = 'ask', model = null, dailyBudgetUsd = null, bare = false, instructions, fork } = request;
+  const { instructions, fork } = request;
   const { env } = client;
   const name = freeName(request.name, agents);
   if (fork && request.fromSession === undefined)
@@ -57,7 +57,7 @@ export async function designAgent(
   const conversation = fork
     ? { sessionId: null, forkOf: session?.transcript }
     : { sessionId: session?.sessionId ?? null };
-  const options = { permissions, model, dailyBudgetUsd, bare, configDir, configDirNamed, instructions };
+  const options = { ...optionsOf(request), configDir, configDirNamed, instructions };
   return { name, folder, inWorktree: request.worktree ?? false, trust: request.trust, ...options, ...conversation };
 }
 
@@ -69,8 +69,8 @@ export function designFork(
   agents: Claim[],
   store: AgentStore,
 ): Blueprint {
-  const { permissions, model, dailyBudgetUsd, bare, configDir, configDirNamed, workspace, cwd, worktree } = source;
-  const options = { permissions, model, dailyBudgetUsd, bare, configDir, configDirNamed };
+  const { configDir, configDirNamed, workspace, cwd, worktree } = source;
+  const options = { ...optionsOf(source), configDir, configDirNamed };
   const name = freeName(newName, agents);
   const place = { folder: cwd === workspace ? undefined : realFolder(cwd), inWorktree: worktree !== null };
   if (place.folder && !place.inWorktree) checkTrusted(place.folder, store);
@@ -101,8 +101,12 @@ export async function buildAgent(
     }
     const agent: AgentRecord = {
       ...fields,
-      ...{ workspace, cwd: checkout?.cwd ?? folder ?? workspace, worktree: checkout?.worktree ?? null },
-      ...{ heldUntil: null, reported: {}, createdAt: new Date().toISOString() },
+      workspace,
+      cwd: checkout?.cwd ?? folder ?? workspace,
+      worktree: checkout?.worktree ?? null,
+      heldUntil: null,
+      reported: {},
+      createdAt: new Date().toISOString(),
     };
     store.saveAgent(agent, { adopted: true, trusts: trust ? folder : undefined });
     return agent;

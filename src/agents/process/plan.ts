@@ -6,8 +6,8 @@ import { checkCli } from '../../claude/check-cli';
 import { configChangedAt, withConfigDir } from '../../claude/config-dir';
 import { cliEnvironment } from '../../claude/environment';
 import { NAME_THE_CLI } from '../../claude/find-cli';
-import { type Launch, planLaunch } from '../../claude/launch';
-import { agentFolders, type AgentRecord, type RunOptions } from '../records';
+import { type Launch, type LaunchOptions, planLaunch } from '../../claude/launch';
+import { agentFolders, type AgentRecord, optionsOf, type RunOptions } from '../records';
 
 /** They only tell one command, terminal or window from the next, and are no reason for a new process. */
 const VOLATILE =
@@ -44,10 +44,13 @@ export async function planProcess(
     const message = `${cli.path} cannot start in the network folder ${agent.cwd}. Find claude.exe, and ${NAME_THE_CLI}.`;
     throw new HailtreeError('cli-broken', message);
   }
-  const { name, permissions, model, bare, workspace, cwd, configDir, configDirNamed, dailyBudgetUsd } = agent;
+  const { name, workspace, cwd, configDir, configDirNamed } = agent;
+  const { dailyBudgetUsd, ...forCli } = optionsOf(agent);
+  // Every other option takes effect through the launch, so one that it does not know is an error here.
+  forCli satisfies Pick<LaunchOptions, keyof typeof forCli>;
   const { allowedTools = [], disallowedTools = [], maxBudgetUsd } = run.options;
   const { memory, generated } = agentFolders(paths, name);
-  const options = { permissions, model, bare, workspace, cwd, configDir, memory, generated };
+  const options = { ...forCli, workspace, cwd, configDir, memory, generated };
 
   const plan = (): Plan => {
     const launch = planLaunch({ ...options, allowedTools, disallowedTools, env });

@@ -1,4 +1,7 @@
-import { readPageBefore } from '../../claude/transcript-events';
+import type { RunnerApi } from '../../api/methods';
+import { eventsBackward } from '../../client/paging';
+import { readerOf } from '../../client/stand-in';
+import { foldAgentName } from '../../conversation/agent-name';
 import type { ConversationEvent } from '../../conversation/events';
 import { toolLabel } from '../../conversation/labels';
 import { withRunner } from '../connection';
@@ -12,10 +15,9 @@ type Item =
   | { role: 'assistant' | 'notice'; text: string };
 
 export async function history(name: string, { limit, json }: LimitOptions): Promise<void> {
-  const agent = await withRunner((runner) => runner.call('agent/get', { name }));
-  const items = agent.transcript ? await readItems(agent.transcript, limit || Infinity) : [];
+  const items = await withRunner((runner) => readItems(readerOf(runner), name, limit || Infinity));
   if (json) return printJson(items);
-  if (items.length === 0) return print(`${agent.name} has no conversation yet.`);
+  if (items.length === 0) return print(`${foldAgentName(name)} has no conversation yet.`);
   for (const [index, item] of items.entries()) {
     if (index > 0 && (item.role !== 'tool' || items[index - 1]?.role !== 'tool')) print('');
     print(itemText(item));
@@ -23,20 +25,17 @@ export async function history(name: string, { limit, json }: LimitOptions): Prom
 }
 
 /** Reads backwards, so that the end of a long conversation costs no more than a short one. */
-async function readItems(transcript: string, prompts: number): Promise<Item[]> {
+async function readItems(runner: RunnerApi, agent: string, prompts: number): Promise<Item[]> {
   const items: Item[] = [];
-  for (let end = Infinity; end > 0 && prompts > 0;) {
-    const page = await readPageBefore(transcript, end);
-    for (const item of page.events.flatMap(toItem).reverse()) {
-      items.push(item);
-      if (item.role === 'user' && --prompts === 0) break;
-    }
-    end = page.start;
+  for await (const event of eventsBackward(runner, { agent })) {
+    const item = toItem(event);
+    if (item) items.push(item);
+    if (event.type === 'prompt' && --prompts === 0) break;
   }
   return items.reverse();
 }
 
-function toItem(event: ConversationEvent): Item | [] {
+function toItem(event: ConversationEvent): Item | undefined {
   switch (event.type) {
     case 'prompt':
       return { role: 'user', text: event.text, attachments: event.attachments ?? [], at: event.at ?? null };
@@ -47,7 +46,7 @@ function toItem(event: ConversationEvent): Item | [] {
     case 'notice':
       return { role: 'notice', text: event.text };
     default:
-      return [];
+      return undefined;
   }
 }
 

@@ -1,9 +1,10 @@
 import { abbreviateHome } from '../../base/paths';
 import { agentStatus, timeAgo } from '../../client/agent-labels';
+import { listRuns } from '../../client/paging';
+import { readerOf } from '../../client/stand-in';
 import { cacheHitRate, formatCount, formatDuration, formatUsd, totalTokens } from '../../conversation/labels';
-import { oneLine } from '../../conversation/safe-text';
 import { withRunner } from '../connection';
-import { type OutputOptions, print, printJson } from '../output';
+import { type OutputOptions, print, printJson, printJsonList } from '../output';
 import type { Column, Style, TableCell } from '../table';
 
 export interface LimitOptions extends OutputOptions {
@@ -45,8 +46,12 @@ export async function list({ json }: OutputOptions): Promise<void> {
 }
 
 export async function runs(name: string, { limit, json }: LimitOptions): Promise<void> {
-  const all = await withRunner((runner) => runner.call('run/list', { agent: name, limit: limit || undefined }));
-  if (json) return printJson(all);
+  const all = await withRunner(async (runner) => {
+    const listed = await listRuns(readerOf(runner), name, limit || undefined);
+    if (json) await printJsonList(listed, ({ runId }) => runner.call('run/get', { runId }));
+    return listed;
+  });
+  if (json) return;
   if (all.length === 0) return print(`${name} has had no run yet.`);
   // On a subscription no run has a cost.
   const hasCost = all.some(({ costUsd }) => costUsd !== null);
@@ -61,7 +66,7 @@ export async function runs(name: string, { limit, json }: LimitOptions): Promise
       { title: 'FROM', optional: true },
       { title: 'PROMPT', minWidth: 16 },
     ],
-    all.map(({ createdAt, status, durationMs, tokens, costUsd, origin, prompt }) => {
+    all.map(({ createdAt, status, durationMs, tokens, costUsd, origin, promptStart }) => {
       const hitRate = cacheHitRate(tokens);
       return [
         timeAgo(createdAt),
@@ -71,7 +76,7 @@ export async function runs(name: string, { limit, json }: LimitOptions): Promise
         hitRate === null ? null : `${Math.round(hitRate * 100)}%`,
         ...(hasCost ? [costUsd === null ? null : formatUsd(costUsd)] : []),
         origin,
-        oneLine(prompt),
+        promptStart,
       ];
     }),
   );

@@ -1,4 +1,4 @@
-import type { Agent, AgentOptions, NewAgent, Preset, Run } from '../../api/agents';
+import type { Agent, AgentOptions, NewAgent, Run } from '../../api/agents';
 import { keptDigest } from '../../api/deletion';
 import type { RunnerApi } from '../../api/methods';
 import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
@@ -9,17 +9,7 @@ import { withRunner } from '../connection';
 import { type OutputOptions, print, printJson, warn } from '../output';
 import { confirm, findKeyboard } from './questions';
 
-export interface CreateOptions extends OutputOptions, Omit<NewAgent, 'name' | 'model' | 'dailyBudgetUsd'> {
-  model?: string;
-  dailyBudget?: number;
-}
-
-export interface UpdateOptions extends OutputOptions {
-  permissions?: Preset;
-  model?: string;
-  dailyBudget?: number | 'none';
-  bare?: boolean;
-}
+export interface CreateOptions extends OutputOptions, Omit<NewAgent, 'name'> {}
 
 export interface DeleteOptions extends OutputOptions {
   yes?: boolean;
@@ -27,7 +17,7 @@ export interface DeleteOptions extends OutputOptions {
   dryRun?: boolean;
 }
 
-export async function create(name: string, { json, dailyBudget, folder, ...options }: CreateOptions): Promise<void> {
+export async function create(name: string, { json, folder, ...options }: CreateOptions): Promise<void> {
   if (folder?.trim() === '') throw new HailtreeError('usage', '--folder is empty. Give a path, or . for this folder.');
   if (options.worktree && !folder) {
     throw new HailtreeError('usage', '--worktree needs --folder, which names the repository: --folder . --worktree');
@@ -35,12 +25,7 @@ export async function create(name: string, { json, dailyBudget, folder, ...optio
   if (options.fork && !options.fromSession) {
     throw new HailtreeError('usage', '--fork needs --from-session. To copy an agent, use `hailtree agent fork`.');
   }
-  const wanted: NewAgent = {
-    ...options,
-    ...agentOptions({ ...options, dailyBudget }),
-    name,
-    folder: folder && resolvePath(folder, process.env),
-  };
+  const wanted: NewAgent = { ...options, name, folder: folder && resolvePath(folder, process.env) };
   reportCreated(await withRunner((runner) => createWithConsent(runner, wanted)), json);
 }
 
@@ -79,23 +64,8 @@ export async function show(name: string, { json }: OutputOptions): Promise<void>
   printAgent(await withRunner((runner) => runner.call('agent/get', { name })), json);
 }
 
-export async function update(name: string, { json, ...options }: UpdateOptions): Promise<void> {
-  if (Object.keys(options).length === 0) {
-    throw new HailtreeError(
-      'usage',
-      'Say what to change: --permissions, --model, --daily-budget, --bare or --no-bare.',
-    );
-  }
-  printAgent(await withRunner((runner) => runner.call('agent/update', { name, ...agentOptions(options) })), json);
-}
-
-function agentOptions({ permissions, model, dailyBudget, bare }: UpdateOptions): Partial<AgentOptions> {
-  return {
-    permissions,
-    bare,
-    model: model === 'default' ? null : model,
-    dailyBudgetUsd: dailyBudget === 'none' ? null : dailyBudget,
-  };
+export async function update(name: string, changes: Partial<AgentOptions>, json = false): Promise<void> {
+  printAgent(await withRunner((runner) => runner.call('agent/update', { name, ...changes })), json);
 }
 
 function printAgent(agent: Agent, json = false): void {

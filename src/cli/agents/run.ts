@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import type { AgentSnapshot, Message, Run } from '../../api/agents';
-import type { RunnerClient } from '../../api/client';
+import type { Message, Run } from '../../api/agents';
+import type { Snapshot } from '../../api/conversations';
 import type { RunnerLink } from '../../api/link';
+import type { RunnerApi } from '../../api/methods';
 import { sendOnce } from '../../api/send-once';
 import { errorMessage, HailtreeError } from '../../base/errors';
-import type { Ask } from '../../conversation/asks';
 import { askTitle } from '../../conversation/ask-text';
+import type { Ask } from '../../conversation/asks';
 import { linkRunner } from '../../setup/runner';
 import { clientOptions } from '../connection';
 import { type OutputOptions, print, printJson, warn } from '../output';
@@ -56,7 +57,7 @@ async function withLink(work: (link: RunnerLink) => Promise<void>): Promise<void
 async function attend(
   link: RunnerLink,
   name: string,
-  submit: (runner: RunnerClient) => Promise<Run>,
+  submit: (runner: RunnerApi) => Promise<Run>,
   json = false,
 ): Promise<void> {
   const printer = json ? undefined : new RunPrinter();
@@ -130,9 +131,10 @@ class WaitingNotes {
     link.on('ask/opened', (ask) => ask.agent === this.queued?.agent && this.heldUpBy(ask));
   }
 
-  start(run: Run, { agent, running, queue, events }: AgentSnapshot): void {
+  start(run: Run, { work, events }: Snapshot): void {
     this.queued = run.status === 'queued' ? run : undefined;
-    if (!this.queued) return;
+    if (!this.queued || !work) return;
+    const { agent, running, queue } = work;
     const line = [...(running ? [running] : []), ...queue];
     const place = line.findIndex(({ runId }) => runId === run.runId);
     const ahead = place === -1 ? line.length : place;

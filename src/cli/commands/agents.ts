@@ -1,11 +1,12 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { parseUsd, PRESET_DESCRIPTIONS } from '../../client/agent-labels';
+import { type Command, InvalidArgumentError } from 'commander';
+import { HailtreeError } from '../../base/errors';
 import type { Answer } from '../../conversation/asks';
 import type { AnswerOptions } from '../agents/asks';
 import type { LimitOptions } from '../agents/list';
-import type { CreateOptions, DeleteOptions, UpdateOptions } from '../agents/manage';
+import type { CreateOptions, DeleteOptions } from '../agents/manage';
 import type { RunOptions } from '../agents/run';
 import type { OutputOptions } from '../output';
+import { addOptionFlags, dollars, updateFlagNames } from './agent-options';
 
 const NAME = "the agent's name";
 const JSON_FLAG = ['--json', 'print JSON'] as const;
@@ -20,22 +21,20 @@ export function addAgentCommands(program: Command): void {
 
 function addManagement(agent: Command): void {
   const actions = () => import('../agents/manage');
-  agent
+  const create = agent
     .command('create')
     .description('create an agent, in a workspace of its own or in one of your folders')
     .argument('<name>', '1 to 32 letters, digits and hyphens')
-    .option('--instructions <text>', "what the agent is for; it goes into the workspace's CLAUDE.md")
-    .addOption(presetOption('what it may do without asking; ask by default'))
-    .option('--model <model>', "an alias such as sonnet, or a model's full name", model)
-    .option('--daily-budget <usd>', 'the most that it may spend in a day', dollars)
-    .option('--bare', 'run Claude Code with --bare: few tools, no hooks, API keys only')
+    .option('--instructions <text>', "what the agent is for; it goes into the workspace's CLAUDE.md");
+  const asNewAgent = addOptionFlags(create, 'create');
+  create
     .option('--folder <dir>', 'work in this folder')
     .option('--worktree', 'work in a new git worktree of that folder, on a branch of its own')
     .option('--from-session <id>', "continue a past session, in that session's folder")
     .option('--fork', 'continue a copy of that session, which may then still be live')
     .option('--trust', "agree that the folder's hooks and settings apply, without being asked")
     .option(...JSON_FLAG)
-    .action(async (name: string, options: CreateOptions) => (await actions()).create(name, options));
+    .action(async (name: string, options: CreateOptions) => (await actions()).create(name, asNewAgent(options)));
   agent
     .command('list')
     .description('list the agents')
@@ -47,17 +46,15 @@ function addManagement(agent: Command): void {
     .argument('<name>', NAME)
     .option(...JSON_FLAG)
     .action(async (name: string, options: OutputOptions) => (await actions()).show(name, options));
-  agent
+  const update = agent
     .command('update')
     .description("change an agent's permissions, model or budget, from its next message on")
-    .argument('<name>', NAME)
-    .addOption(presetOption('what it may do without asking'))
-    .option('--model <model>', "an alias, a model's full name, or default", model)
-    .option('--daily-budget <usd>', 'the most that it may spend in a day, or none', dollarsOrNone)
-    .option('--bare', 'run Claude Code with --bare')
-    .option('--no-bare', 'run Claude Code without --bare')
-    .option(...JSON_FLAG)
-    .action(async (name: string, options: UpdateOptions) => (await actions()).update(name, options));
+    .argument('<name>', NAME);
+  const asChanges = addOptionFlags(update, 'update');
+  update.option(...JSON_FLAG).action(async (name: string, { json, ...flags }: OutputOptions) => {
+    if (Object.keys(flags).length === 0) throw new HailtreeError('usage', `Say what to change: ${updateFlagNames()}.`);
+    await (await actions()).update(name, asChanges(flags), json);
+  });
   agent
     .command('fork')
     .description('create an agent that goes on from a copy of the conversation and settings of another')
@@ -157,28 +154,9 @@ function addAsks(program: Command): void {
 
 const DECISIONS: Answer['decision'][] = ['allow', 'always', 'deny'];
 
-function presetOption(description: string): Option {
-  return new Option('--permissions <preset>', description).choices(Object.keys(PRESET_DESCRIPTIONS));
-}
-
 /** Unlike a variadic option, a repeated one cannot swallow the prompt that follows it. */
 function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
-}
-
-function model(text: string): string {
-  if (/^[^\s-]\S*$/.test(text.trim())) return text.trim();
-  throw new InvalidArgumentError("Give an alias such as sonnet, or a model's full name.");
-}
-
-function dollars(text: string): number {
-  const amount = parseUsd(text);
-  if (amount === undefined) throw new InvalidArgumentError('Give an amount of US dollars above zero, such as 2.50.');
-  return amount;
-}
-
-function dollarsOrNone(text: string): number | 'none' {
-  return text === 'none' ? text : dollars(text);
 }
 
 function count(text: string): number {

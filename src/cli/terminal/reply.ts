@@ -1,7 +1,6 @@
-import { endForAgent } from '../../api/end-for-agent';
 import type { RunnerApi } from '../../api/methods';
 import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
-import { findTerminalSession, requireIdle } from '../../sessions/terminal-session';
+import { findTerminalSession } from '../../sessions/terminal-session';
 import { readMessage } from '../agents/message';
 import { clientOptions, withRunner } from '../connection';
 import { type OutputOptions, print, printJson } from '../output';
@@ -15,20 +14,16 @@ export async function reply(id: string, typed: string | undefined, options: Repl
   const { asAgent, trust, json } = options;
   if (trust && asAgent === undefined) throw new HailtreeError('usage', '--trust goes with --as-agent NAME.');
   // Nobody should type a long message only to learn that the id was wrong.
-  const session = await findTerminalSession(id, clientOptions());
-  const { sessionId } = session;
+  const { sessionId } = await findTerminalSession(id, clientOptions());
   const { prompt: text } = await readMessage(typed, []);
-  await requireIdle(session);
 
   await withRunner(async (runner) => {
     if (asAgent === undefined) {
       await typeReply(runner, sessionId, text);
       return json ? printJson({ sessionId, agent: null, runId: null }) : print('The session has your reply.');
     }
-    const trusted = await runner.call('folder/trusted');
-    const { name } = await runner.call('agent/create', { name: asAgent, fromSession: sessionId, fork: true, trust });
-    await endForAgent(runner, sessionId, name, trusted);
-    const { runId } = await runner.call('run/send', { agent: name, prompt: text });
+    const { run } = await runner.call('terminal/continue', { sessionId, name: asAgent, trust, prompt: text });
+    const { agent: name, runId } = run;
     if (json) return printJson({ sessionId, agent: name, runId });
     print(
       `The session has ended, and the agent ${name} has your reply. \`hailtree agent runs ${name}\` shows how it goes.`,

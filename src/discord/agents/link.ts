@@ -1,7 +1,7 @@
-import type { Agent, Run } from '../../api/agents';
+import type { Agent } from '../../api/agents';
 import { errorMessage } from '../../base/errors';
 import { abbreviateHome } from '../../base/paths';
-import { readPageBefore } from '../../claude/transcript-events';
+import { eventsBackward, listRuns } from '../../client/paging';
 import { folderName } from '../../sessions/labels';
 import { type Bridge, mayShow } from '../bridge';
 import type { Post } from '../post';
@@ -9,12 +9,15 @@ import { inlineCode } from '../text/markdown';
 
 /** How much of a conversation goes into its file. */
 const HISTORY_RUNS = 200;
-const HISTORY_RECORDS = 2000;
+const HISTORY_PAGES = 20;
 
-/** Gives an agent a channel, unless it has one. A new channel starts with the conversation so far. Returns its id. */
-export async function linkAgent(bridge: Bridge, name: string): Promise<string> {
+/**
+ * Gives an agent a channel, unless it has one, and returns its id. A new channel starts with the conversation so far, and
+ * shows the runs that end from `since` on.
+ */
+export async function linkAgent(bridge: Bridge, name: string, since?: string): Promise<string> {
   const agent = await bridge.runner.call('agent/get', { name });
-  const { channelId, isNew } = await bridge.server.link(agent);
+  const { channelId, isNew } = await bridge.server.link(agent, since);
   if (isNew) {
     await greet(bridge, agent, channelId).catch((error: unknown) => {
       bridge.log.warn(`Greeting in a new channel failed: ${errorMessage(error)}`);
@@ -42,24 +45,33 @@ export function whereItWorks({ config }: Bridge, { place, cwd }: Agent): string 
  * sessions are shared it is put together from the agent's own runs.
  */
 export async function conversationFile(bridge: Bridge, agent: Agent): Promise<Post['file']> {
-  const fromRuns = ({ prompt, text, error }: Run): string[] => [
-    prompt && `## You\n\n${prompt}`,
-    `## ${agent.name}\n\n${text || (error ?? '')}`,
-  ];
-  const transcript = mayShow(bridge, 'transcript') && agent.transcript;
-  const page = transcript
-    ? await readPageBefore(transcript, Infinity, HISTORY_RECORDS).catch(() => undefined)
-    : undefined;
-  const sections = page
-    ? page.events.map((event) => {
-        if ((event.type !== 'prompt' && event.type !== 'text') || event.parent) return '';
-        return `## ${event.type === 'prompt' ? 'You' : agent.name}\n\n${event.text}`;
-      })
-    : (await bridge.runner.call('run/list', { agent: agent.name, limit: HISTORY_RUNS }))
-        .filter((run) => run.endedAt)
-        .flatMap(fromRuns);
-  const text = sections.filter(Boolean).join('\n\n');
+  const turns =
+    mayShow(bridge, 'transcript') && agent.transcript && (await fromTranscript(bridge, agent).catch(() => undefined));
+  const text = (turns || (await fromRuns(bridge, agent))).map(([who, said]) => `## ${who}\n\n${said}`).join('\n\n');
   return text ? { name: `${agent.name}.md`, text: `${text}\n` } : undefined;
+}
+
+type Turn = [who: string, said: string];
+
+async function fromTranscript({ runner }: Bridge, { name }: Agent): Promise<Turn[]> {
+  const turns: Turn[] = [];
+  for await (const event of eventsBackward(runner, { agent: name }, HISTORY_PAGES)) {
+    if ((event.type === 'prompt' || event.type === 'text') && !event.parent) {
+      turns.push([event.type === 'prompt' ? 'You' : name, event.text]);
+    }
+  }
+  return turns.reverse();
+}
+
+async function fromRuns({ runner }: Bridge, { name }: Agent): Promise<Turn[]> {
+  const turns: Turn[] = [];
+  for (const { runId, endedAt } of await listRuns(runner, name, HISTORY_RUNS)) {
+    if (!endedAt) continue;
+    const { prompt, text, error } = await runner.call('run/get', { runId });
+    if (prompt) turns.push(['You', prompt]);
+    turns.push([name, text || (error ?? '')]);
+  }
+  return turns;
 }
 
 async function greet(bridge: Bridge, agent: Agent, channelId: string): Promise<void> {

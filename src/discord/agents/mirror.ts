@@ -1,6 +1,9 @@
-import type { Agent, Run } from '../../api/agents';
+import type { Agent, ListedRun, Run } from '../../api/agents';
+import type { Snapshot } from '../../api/conversations';
 import { Disposables } from '../../base/disposable';
 import { errorCode } from '../../base/errors';
+import { eventsByRun, Follower } from '../../client/follower';
+import { listRuns } from '../../client/paging';
 import { LIMITS } from '../../conversation/limits';
 import type { Bridge } from '../bridge';
 import { persist, unlessShutOut } from '../persist';
@@ -21,6 +24,7 @@ export class Mirror {
 
   private readonly disposables = new Disposables();
   private readonly views = new Map<string, RunView>();
+  private readonly follower: Follower;
   private readonly pace = new Pace();
   private agent: Agent | undefined;
   private isLoaded = false;
@@ -33,25 +37,26 @@ export class Mirror {
     private readonly name: string,
     readonly link: Link,
   ) {
-    const { runner, poster, log } = bridge;
+    const { poster, log } = bridge;
     this.update = persist(`Showing ${name}`, log, () => this.show());
-    const listeners = [
-      runner.on('run/changed', (run) => run.agent === name && this.changed(() => this.track(run))),
-      runner.on('agent/changed', (agent) => agent.name === name && this.changed(() => (this.agent = agent))),
-      runner.on('agent/deleted', (agent) => agent.name === name && this.changed(() => (this.isLoaded = false))),
-      runner.on('agent/events', ({ agent, runId, events }) => {
-        if (agent === name) this.changed(() => this.views.get(runId ?? '')?.add(events));
-      }),
-      poster.onDidChangeAccess(() => void this.update()),
-    ];
-    for (const listener of listeners) this.disposables.add(listener);
+    this.follower = new Follower(
+      { of: { agent: name } },
+      {
+        onSnapshot: (snapshot) => this.catchUp(snapshot),
+        onEvents: (events, runId) => this.changed(() => this.views.get(runId ?? '')?.add(events)),
+        onRun: (run) => this.changed(() => this.track(run)),
+        onAgent: (agent) => this.changed(() => (this.agent = agent)),
+        onDeleted: () => this.changed(() => (this.isLoaded = false)),
+      },
+    );
+    this.disposables.add(this.follower);
+    this.disposables.add(poster.onDidChangeAccess(() => void this.update()));
     void this.update();
   }
 
   dispose(): void {
     this.disposables.dispose();
     clearInterval(this.typing);
-    this.bridge.runner.call('agent/unwatch', { name: this.name }).catch(() => undefined);
   }
 
   private changed(apply: () => void): void {
@@ -87,34 +92,29 @@ export class Mirror {
   }
 
   private async load(): Promise<void> {
-    const { runner, records } = this.bridge;
     try {
-      // The runs come first, so that there is a view for every event that follows the snapshot.
-      const runs = await runner.call('run/list', { agent: this.name, limit: LIMITS.queuedMessages * 2 });
-      const isOptional = (run: Run): boolean => run.origin !== 'discord' && !records.get('run', run.runId);
-      const skipped = runs
-        .filter((run) => run.endedAt && !this.isShown(run) && isOptional(run))
-        .slice(0, -BACKLOG_RUNS);
-      for (const run of runs) if (!skipped.includes(run)) this.track(run);
-      this.skipped = skipped.length;
-
-      const { agent, running, events } = await runner.call('agent/watch', { name: this.name });
-      if (agent.createdAt !== this.link.createdAt) return await this.unlink();
-      this.agent = agent;
-      // A snapshot has the running run's events, and often those of the runs just before it.
-      let start = 0;
-      for (const [index, event] of events.entries()) {
-        if (event.type !== 'run-end') continue;
-        this.views.get(event.run.runId)?.add(events.slice(start, index + 1), { fromStart: true });
-        start = index + 1;
-      }
-      if (running) this.views.get(running.runId)?.add(events.slice(start), { fromStart: true });
       this.isLoaded = true;
+      await this.follower.start(this.bridge.runner);
       this.syncTyping();
     } catch (error) {
+      this.isLoaded = false;
       if (errorCode(error) !== 'agent-not-found') throw error;
       await this.unlink();
     }
+  }
+
+  /** Makes a view for each run that the channel lacks. */
+  private async catchUp(snapshot: Snapshot): Promise<void> {
+    const { runner, records } = this.bridge;
+    this.agent = snapshot.work?.agent;
+    if (this.agent?.createdAt !== this.link.createdAt) return this.unlink();
+
+    const runs = (await listRuns(runner, this.name, LIMITS.queuedMessages * 2)).filter((run) => !this.isShown(run));
+    const isOptional = (run: ListedRun): boolean => run.origin !== 'discord' && !records.get('run', run.runId);
+    const skipped = runs.filter((run) => run.endedAt && isOptional(run)).slice(0, -BACKLOG_RUNS);
+    this.skipped = skipped.length;
+    for (const run of runs) if (!skipped.includes(run)) this.track(await runner.call('run/get', { runId: run.runId }));
+    for (const [runId, events] of eventsByRun(snapshot)) this.views.get(runId)?.add(events, { fromStart: true });
   }
 
   private track(run: Run): void {
@@ -123,7 +123,7 @@ export class Mirror {
     else if (!this.isShown(run)) this.views.set(run.runId, new RunView(this.bridge, this.link.channelId, run));
   }
 
-  private isShown({ runId, endedAt }: Run): boolean {
+  private isShown({ runId, endedAt }: Pick<Run, 'runId' | 'endedAt'>): boolean {
     const shown = this.bridge.records.get('shown', this.name);
     return Boolean(shown && endedAt && (endedAt < shown.until || shown.runIds.includes(runId)));
   }

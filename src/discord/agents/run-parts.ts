@@ -4,6 +4,7 @@ import type { Entry, ToolEntry, ToolState } from '../../conversation/reducer';
 import { markdownPosts, type Post, preview } from '../post';
 import { discordMarkdown, inlineCode, literal } from '../text/markdown';
 import { MESSAGE_LIMIT, splitMessage } from '../text/split';
+import { REPLY_KEY } from './incoming';
 
 export const TOOLS_PART = 'tools';
 export const TOOL_MARKS: Record<ToolState, string> = {
@@ -25,7 +26,8 @@ export type Parts = Map<string, Post>;
 export function runParts(run: Run, entries: readonly Entry[]): Parts {
   const parts: Parts = new Map();
   const place = PLACES[run.origin];
-  if (place) parts.set('prompt', promptPost(run, place));
+  if (place) parts.set('prompt', promptPost(run, `From ${place}`));
+  else if (run.key?.startsWith(REPLY_KEY)) parts.set('prompt', { ...promptPost(run, 'Your reply'), isSilent: true });
 
   const tools = entries.filter((entry) => entry.type === 'tool');
   for (const entry of entries) {
@@ -57,12 +59,12 @@ function newestText(markdown: string): Post[] {
   return pieces.slice(-1).map((piece) => ({ content: pieces.length > 1 ? `…\n${piece}` : piece }));
 }
 
-function promptPost({ prompt, attachments }: Run, place: string): Post {
+function promptPost({ prompt, attachments }: Run, heading: string): Post {
   const { text, isWhole } = preview(prompt, PROMPT_LENGTH);
   const files =
     attachments.length === 0 ? '' : `, with ${attachments.length === 1 ? 'a file' : `${attachments.length} files`}`;
   return {
-    content: `-# From ${place}${files}${text && `\n>>> ${text}`}`,
+    content: `-# ${heading}${files}${text && `\n>>> ${text}`}`,
     file: isWhole ? undefined : { name: 'prompt.md', text: prompt },
   };
 }

@@ -4,8 +4,8 @@ import { EMPTY_CONVERSATION, type Entry, reduce } from '../../conversation/reduc
 import type { Bridge } from '../bridge';
 import type { Post } from '../post';
 import type { Posted, RunRecord } from '../records';
-import type { Pace } from './pace';
 import { sourceOf } from './incoming';
+import type { Pace } from './pace';
 import { runParts, textEntryOf, TOOL_MARKS, TOOLS_PART } from './run-parts';
 
 const QUEUED = '⏳';
@@ -37,7 +37,7 @@ export class RunView {
 
     const parts = runParts(run, this.entries(run));
     // What the user typed at the desk need not ring their phone.
-    const isSilent = run.origin !== 'discord' && !this.bridge.presence.isAway;
+    const isSilent = run.origin !== 'discord' && !this.bridge.due.value.isAway;
     for (const [name, post] of parts) await this.put(name, { isSilent, ...post }, pace);
 
     // A block that had several messages may have become a file.

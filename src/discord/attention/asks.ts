@@ -6,7 +6,6 @@ import { settlementLabel } from '../../conversation/labels';
 import { type Bridge, mayShow } from '../bridge';
 import { type ControlInteraction, replyOf } from '../interactions';
 import { persist, unlessShutOut } from '../persist';
-import { hasPassed } from '../presence';
 import type { AskRecord } from '../records';
 import { literal } from '../text/markdown';
 import { askModal, askPost, confirmationPost } from './ask-post';
@@ -18,7 +17,6 @@ const MARKS = { allow: '✅', always: '✅', deny: '🚫', withdrawn: '↩️' }
 
 /** Keeps a message for each open ask: in its agent's channel, or after the alert delay in #needs-you. */
 export class Asks {
-  /** It depends on the time too, so it is also called regularly. */
   readonly update: () => Promise<void>;
 
   private readonly open = new Map<string, Ask>();
@@ -41,12 +39,6 @@ export class Asks {
       void this.update();
     });
     void this.update();
-  }
-
-  /** Whether an ask speaks for this session on Discord, now or after the delay. Undefined while that is not known. */
-  covers(sessionId: string | null): boolean | undefined {
-    if (!this.isLoaded) return undefined;
-    return [...this.open.values()].some((ask) => sessionId && ask.sessionId === sessionId && mayShow(this.bridge, ask));
   }
 
   /** Handles an ask's buttons, selects and modals. */
@@ -122,11 +114,11 @@ export class Asks {
   }
 
   private async post(ask: Ask): Promise<void> {
-    const { records, server, poster, presence, config, application, sessions } = this.bridge;
+    const { records, server, poster, due, application, sessions } = this.bridge;
     const { ownerId } = application;
     const record = records.get('ask', ask.id);
     if (record) {
-      if (record.hasPinged || !presence.isAway) return;
+      if (record.hasPinged || !due.value.isAway) return;
       // A mention that an edit adds pings nobody.
       const reminder = { content: `<@${ownerId}> This still waits for you.`, ping: ownerId, replyTo: record.messageId };
       await poster.send(record.channelId, `remind ${ask.id}`, reminder);
@@ -135,11 +127,11 @@ export class Asks {
     }
 
     const ownChannel = server.channelOf(ask.agent);
-    const isDue = hasPassed(config.value.settings.alertAfterSeconds, ask.createdAt) && sessions.value;
+    const isDue = due.value.asks.includes(ask.id) && sessions.value;
     const channelId = ownChannel ?? (isDue && server.alertsId);
     if (!channelId) return;
     if (ask.agent) await Promise.race([this.showText(ask.agent), sleep(TEXT_WAIT_MS)]);
-    const hasPinged = presence.isAway || (await this.runOf(ask.runId))?.origin === 'discord';
+    const hasPinged = due.value.isAway || (await this.runOf(ask.runId))?.origin === 'discord';
     if (!this.open.has(ask.id)) return;
 
     const session = sessions.value?.find(({ sessionId }) => sessionId === ask.sessionId);

@@ -1,10 +1,8 @@
 import type { APIMessage } from 'discord.js';
-import { endForAgent } from '../../api/end-for-agent';
 import { HailtreeError } from '../../base/errors';
-import { readMessage } from '../agents/incoming';
+import { readMessage, REPLY_KEY } from '../agents/incoming';
 import { linkAgent, nameFor } from '../agents/link';
 import { type Bridge, mayShow } from '../bridge';
-import { preview } from '../post';
 
 /** Types a reply to an alert into that alert's terminal session. The runner refuses what the CLI would run. */
 export async function replyToAlert(bridge: Bridge, message: APIMessage): Promise<void> {
@@ -19,22 +17,13 @@ export async function replyToAlert(bridge: Bridge, message: APIMessage): Promise
 
 /** For a session that cannot be typed into: ends it, and gives the reply to an agent with its conversation. */
 export async function carryOnAsAgent(bridge: Bridge, message: APIMessage): Promise<string> {
-  const { runner, server, sessions, poster } = bridge;
+  const { runner, server, sessions } = bridge;
   const { sessionId, text } = await readReply(bridge, message);
   server.requireGuild();
   const cwd = sessions.value?.find((session) => session.sessionId === sessionId)?.cwd ?? null;
-  const agent = await runner.call('agent/create', {
-    name: nameFor(cwd, sessionId),
-    fromSession: sessionId,
-    fork: true,
-  });
-  await endForAgent(runner, sessionId, agent.name);
-  const channelId = await linkAgent(bridge, agent.name);
-  await poster.send(channelId, `reply ${message.id}`, {
-    content: `-# Your reply\n>>> ${preview(text).text}`,
-    isSilent: true,
-  });
-  await runner.call('run/send', { agent: agent.name, prompt: text, key: `reply:${message.id}` });
+  const request = { sessionId, name: nameFor(cwd, sessionId), prompt: text, key: REPLY_KEY + message.id };
+  const { agent } = await runner.call('terminal/continue', request);
+  const channelId = await linkAgent(bridge, agent.name, agent.createdAt);
   return `The session has ended, and its conversation goes on in <#${channelId}>.`;
 }
 

@@ -1,4 +1,5 @@
-import type { Run } from '../../api/agents';
+import type { ListedRun } from '../../api/agents';
+import { listRuns } from '../../client/paging';
 import { counted, formatCount, formatUsd, totalTokens } from '../../conversation/labels';
 import { localDay } from '../../history/labels';
 import { conversationFile } from '../agents/link';
@@ -45,10 +46,10 @@ export const CONVERSATION_COMMANDS = [
     description: "Show the latest runs of this channel's agent, with its conversation as a file",
     async run(bridge, interaction) {
       const agent = await bridge.runner.call('agent/get', { name: agentHere(bridge, interaction) });
-      const runs = await bridge.runner.call('run/list', { agent: agent.name, limit: RECENT_RUNS });
+      const runs = await listRuns(bridge.runner, agent.name, RECENT_RUNS);
       const lines = runs.map(
-        ({ createdAt, prompt, text, error, status }) =>
-          `${timeAgo(createdAt)} **${literal(prompt, 60) || 'No prompt'}**\n> ${literal(text || (error ?? status), 100)}`,
+        ({ createdAt, promptStart, textStart, error, status }) =>
+          `${timeAgo(createdAt)} **${literal(promptStart, 60) || 'No prompt'}**\n> ${literal(textStart || (error ?? status), 100)}`,
       );
       return {
         content: lines.join('\n') || 'This agent has had no run yet.',
@@ -64,7 +65,7 @@ export const CONVERSATION_COMMANDS = [
       const names = here ? [here] : (await runner.call('agent/list')).map(({ name }) => name);
       const lines = [];
       for (const agent of names) {
-        const runs = (await runner.call('run/list', { agent })).filter(({ startedAt }) => startedAt);
+        const runs = (await listRuns(runner, agent)).filter(({ startedAt }) => startedAt);
         const today = runs.filter(({ startedAt }) => localDay(new Date(startedAt ?? 0)) === localDay(new Date()));
         lines.push(`**${agent}**\nToday: ${totals(today)}\nIn all: ${totals(runs)}`);
       }
@@ -74,7 +75,7 @@ export const CONVERSATION_COMMANDS = [
 ] satisfies Command[];
 
 /** On a subscription no run has a cost, and none is shown. */
-function totals(runs: Run[]): string {
+function totals(runs: ListedRun[]): string {
   const sum = (values: number[]): number => values.reduce((all, value) => all + value, 0);
   const costs = runs.flatMap(({ costUsd }) => costUsd ?? []);
   return [

@@ -2,7 +2,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { HailtreeError } from '../../base/errors';
 import { committedText, listChanges } from '../../git/changes';
-import type { LiveSession } from '../../sessions/session';
+import type { Session } from '../../sessions/session';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { pickSession, type SessionTarget } from '../pick-session';
@@ -21,7 +21,7 @@ export function registerChanges(host: Host): void {
   });
 }
 
-async function showChanges({ worktree, repo }: LiveSession): Promise<void> {
+async function showChanges({ worktree, repo }: Session): Promise<void> {
   const checkout = worktree ?? repo;
   if (!checkout) {
     throw new HailtreeError(

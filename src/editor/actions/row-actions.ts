@@ -4,7 +4,7 @@ import { HailtreeError } from '../../base/errors';
 import { resumeCommand } from '../../claude/resume-command';
 import { quotedName } from '../../sessions/alerts';
 import { endProcess } from '../../sessions/end';
-import type { LiveSession } from '../../sessions/session';
+import { isLive, type Session } from '../../sessions/session';
 import { showTranscript } from '../attention/go-to';
 import { markRead } from '../attention/marks';
 import type { Host } from '../host';
@@ -14,11 +14,11 @@ import { pickSession, type SessionChoice, type SessionTarget } from '../pick-ses
 const STATUS_MS = 6000;
 const WITH_CONVERSATION = {
   none: 'No live session has a conversation yet.',
-  fits: ({ transcript }: LiveSession) => transcript !== null,
+  fits: ({ transcript }: Session) => transcript !== null,
 };
 
 export function registerRowActions(host: Host): void {
-  const action = (id: string, choice: SessionChoice, run: (session: LiveSession) => Promise<unknown>): void =>
+  const action = (id: string, choice: SessionChoice, run: (session: Session) => Promise<unknown>): void =>
     host.command(id, async (target?: SessionTarget) => run(await pickSession(host, target, choice)));
 
   action(
@@ -46,7 +46,7 @@ export function registerRowActions(host: Host): void {
   );
 }
 
-async function openFolder({ cwd }: LiveSession): Promise<void> {
+async function openFolder({ cwd }: Session): Promise<void> {
   if (!cwd || !fs.existsSync(cwd)) {
     throw new HailtreeError(
       'folder-not-found',
@@ -56,14 +56,14 @@ async function openFolder({ cwd }: LiveSession): Promise<void> {
   await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(cwd), { forceNewWindow: true });
 }
 
-async function copyResumeCommand({ sessionId, cwd, configDir }: LiveSession): Promise<void> {
+async function copyResumeCommand({ sessionId, cwd, configDir }: Session): Promise<void> {
   if (!sessionId) throw new HailtreeError('session-not-found', 'This session has no conversation to resume yet.');
   await vscode.env.clipboard.writeText(resumeCommand({ sessionId, cwd, configDir }, process.env));
   vscode.window.setStatusBarMessage('$(check) Copied. End the session before you resume it elsewhere.', STATUS_MS);
 }
 
-async function endSession(session: LiveSession): Promise<void> {
-  if (session.origin === 'agent') {
+async function endSession(session: Session): Promise<void> {
+  if (session.origin === 'agent' || !isLive(session)) {
     throw new HailtreeError(
       'session-of-agent',
       `This is the agent ${session.agent}. Use Stop in its panel or on its row.`,

@@ -3,6 +3,7 @@ import type { Agent, Run } from '../../api/agents';
 import { sendOnce } from '../../api/send-once';
 import { abbreviateHome } from '../../base/paths';
 import { timeAgo, wasTakenBack } from '../../client/agent-labels';
+import { listRuns } from '../../client/paging';
 import { askTitle } from '../../conversation/ask-text';
 import type { RunStatus } from '../../conversation/events';
 import { runFigures, toolSubject } from '../../conversation/labels';
@@ -65,11 +66,12 @@ export async function compact(host: Host, agent: Agent): Promise<void> {
 }
 
 export async function showRuns(host: Host, agent: Agent): Promise<void> {
-  const runs = await host.runner.call('run/list', { agent: agent.name, limit: SHOWN_RUNS });
+  const { readerOf } = await import('../../client/stand-in');
+  const runs = await listRuns(readerOf(await host.runner.connect()), agent.name, SHOWN_RUNS);
   if (runs.length === 0) return void vscode.window.showInformationMessage(`${agent.name} has had no run yet.`);
   const items = runs.reverse().map((run) => ({
     run,
-    label: inert(oneLine(run.prompt, 80)) || 'Work in the background',
+    label: inert(oneLine(run.promptStart, 80)) || 'Work in the background',
     description: `${run.status} · ${timeAgo(run.createdAt)} · from ${run.origin}`,
     detail: inert(oneLine([runFigures(run), run.error].filter(Boolean).join(' · '), 400)),
     iconPath: new vscode.ThemeIcon(RUN_ICONS[run.status]),
@@ -77,7 +79,9 @@ export async function showRuns(host: Host, agent: Agent): Promise<void> {
   const placeHolder = 'Newest first. A message that did not complete returns to the message box';
   const options = { title: `Runs of ${agent.name}`, placeHolder, matchOnDescription: true };
   const run = (await pickOne(items, options))?.run;
-  if (run) await giveBack(agent.name, run.endedAt && run.status !== 'completed' ? [run] : []);
+  if (!run) return;
+  const isUnfinished = run.endedAt && run.status !== 'completed';
+  await giveBack(agent.name, isUnfinished ? [await host.runner.call('run/get', { runId: run.runId })] : []);
 }
 
 /** Lists the open asks, and leads to the card on which the chosen one is shown whole and answered. */

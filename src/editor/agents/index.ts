@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Agent } from '../../api/agents';
 import type { Host } from '../host';
-import { type AgentTarget, pickAgent } from '../pick-agent';
+import { type AgentCommand, type AgentTarget, pickAgent } from '../pick-agent';
 import * as conversation from './conversation';
 import { deleteAgent } from './delete';
 import { forkAgent, newAgent, type NewAgentRequest } from './new-agent';
@@ -9,10 +9,7 @@ import * as options from './options';
 import { manageTrustedFolders, trustFolder } from './trust';
 import { AgentsView } from './view';
 
-type Action = (host: Host, agent: Agent) => unknown;
-
-/** The commands that act on one agent, each with the question that the palette asks first. */
-const AGENT_COMMANDS: [id: string, question: string, action: Action][] = [
+const AGENT_COMMANDS: AgentCommand[] = [
   ['resumeAgent', 'Resume which agent?', (_, agent) => conversation.openPanel(agent)],
   ['messageAgent', 'Send a message to which agent?', conversation.sendMessage],
   ['stopAgent', 'Stop which agent?', conversation.stop],
@@ -21,10 +18,7 @@ const AGENT_COMMANDS: [id: string, question: string, action: Action][] = [
   ['compactAgent', "Compact which agent's conversation?", conversation.compact],
   ['forkAgent', 'Fork which agent?', forkAgent],
   ['deleteAgent', 'Delete which agent?', deleteAgent],
-  ['changeAgentPermissions', "Change which agent's permissions?", options.changePermissions],
-  ['changeAgentModel', "Change which agent's model?", options.changeModel],
-  ['changeAgentBudget', "Change which agent's daily budget?", options.changeBudget],
-  ['changeAgentBareMode', "Change which agent's bare mode?", options.changeBareMode],
+  ...Object.values(options.OPTION_COMMANDS),
   ['editAgentInstructions', "Edit which agent's instructions?", (_, agent) => options.edit(agent.instructionsFile)],
   ['editAgentSettings', "Edit which agent's settings?", (_, agent) => options.edit(agent.settingsFile)],
   ['openAgentFolder', "Open which agent's folder?", (_, agent) => openFolder(agent)],

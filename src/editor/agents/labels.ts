@@ -1,11 +1,27 @@
 import * as vscode from 'vscode';
 import type { Agent } from '../../api/agents';
+import { REASONS } from '../../conversation/state';
+import { drivingAgent, type Session } from '../../sessions/session';
 
-/** An agent's state as an icon whose shape tells it too, in the colours of the Sessions view. */
-export function agentIcon({ state }: Agent): vscode.ThemeIcon {
-  const coloured = (id: string, colour: string) => new vscode.ThemeIcon(id, new vscode.ThemeColor(colour));
-  if (state === 'waiting') return coloured('bell-dot', 'charts.red');
-  if (state === 'working') return coloured('play-circle', 'charts.green');
-  if (state === 'held') return coloured('debug-pause', 'charts.yellow');
-  return new vscode.ThemeIcon('hubot');
+export type AgentState = Agent['state'] | 'error' | 'unread';
+
+/** An idle agent is shown with what its row in the Sessions view has for the user. */
+export function shownState({ name, state }: Agent, sessions: Session[]): AgentState {
+  const session = state === 'idle' ? sessions.find((each) => drivingAgent(each) === name) : undefined;
+  return session?.reason === 'error' ? 'error' : session?.unread ? 'unread' : state;
+}
+
+const ICONS: Record<AgentState, [id: string, colour?: string]> = {
+  waiting: ['bell-dot', 'charts.red'],
+  error: [REASONS.error.icon, 'charts.red'],
+  working: ['play-circle', 'charts.green'],
+  held: ['debug-pause', 'charts.yellow'],
+  unread: [REASONS.finished.icon, 'charts.yellow'],
+  idle: ['hubot'],
+};
+
+/** A state as an icon whose shape tells it too, in the colours of the Sessions view. */
+export function agentIcon(state: AgentState): vscode.ThemeIcon {
+  const [id, colour] = ICONS[state];
+  return new vscode.ThemeIcon(id, colour ? new vscode.ThemeColor(colour) : undefined);
 }

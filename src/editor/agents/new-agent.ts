@@ -22,7 +22,9 @@ export async function newAgent(host: Host, request: NewAgentRequest = {}): Promi
   const name = await askName(host, 'New Agent', request.name);
   const place = name && (folder || fromSession ? { folder } : await askPlace());
   if (!name || !place) return undefined;
-  const agent = await createWithConsent(host, { name, fromSession, fork, ...place });
+  const agent = await withConsent((agreed) =>
+    host.runner.call('agent/create', { name, fromSession, fork, ...place, ...agreed }),
+  );
   if (agent) await openPanel(agent);
   return agent;
 }
@@ -33,7 +35,7 @@ export async function forkAgent(host: Host, { name }: Agent): Promise<void> {
   if (newName) await openPanel(await host.runner.call('agent/fork', { name, newName }));
 }
 
-async function askName(host: Host, title: string, value = ''): Promise<string | undefined> {
+export async function askName(host: Host, title: string, value = ''): Promise<string | undefined> {
   const taken = new Set((await host.runner.call('agent/list')).map(({ name }) => name));
   return vscode.window.showInputBox({
     title,
@@ -102,16 +104,20 @@ const CONSENTS: Record<string, { flag: 'trust' | 'fork'; question: string; butto
   'session-live': { flag: 'fork', question: 'Continue from a copy of this session?', button: 'Fork' },
 };
 
-/** A refusal that the user can lift becomes a question. */
-async function createWithConsent(host: Host, wanted: NewAgent): Promise<Agent | undefined> {
+type Agreed = { trust?: boolean; fork?: boolean };
+
+/** Makes an agent with `create`. A refusal that the user can lift becomes a question. */
+export async function withConsent<T>(
+  create: (agreed: Agreed) => Promise<T>,
+  agreed: Agreed = {},
+): Promise<T | undefined> {
   try {
-    const inView = { location: { viewId: 'hailtree.agents' } };
-    return await vscode.window.withProgress(inView, () => host.runner.call('agent/create', wanted));
+    return await vscode.window.withProgress({ location: { viewId: 'hailtree.agents' } }, () => create(agreed));
   } catch (error) {
     const consent = CONSENTS[errorCode(error) ?? ''];
-    if (!consent || wanted[consent.flag]) throw error;
+    if (!consent || agreed[consent.flag]) throw error;
     const dialog = { modal: true, detail: plainText(errorMessage(error)) };
     const agrees = await vscode.window.showWarningMessage(consent.question, dialog, consent.button);
-    return agrees ? createWithConsent(host, { ...wanted, [consent.flag]: true }) : undefined;
+    return agrees ? withConsent(create, { ...agreed, [consent.flag]: true }) : undefined;
   }
 }

@@ -5,6 +5,7 @@ import { parseUsd, PRESET_DESCRIPTIONS } from '../../client/agent-labels';
 import { formatUsd } from '../../conversation/labels';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import type { AgentCommand } from '../pick-agent';
 import { pickOne } from '../quick-pick';
 
 const MODEL_ALIASES = ['opus', 'sonnet', 'haiku'];
@@ -13,7 +14,14 @@ interface Choice<T> extends vscode.QuickPickItem {
   value: T;
 }
 
-export async function changePermissions(host: Host, agent: Agent): Promise<void> {
+export const OPTION_COMMANDS: Record<keyof AgentOptions, AgentCommand> = {
+  permissions: ['changeAgentPermissions', "Change which agent's permissions?", changePermissions],
+  model: ['changeAgentModel', "Change which agent's model?", changeModel],
+  dailyBudgetUsd: ['changeAgentBudget', "Change which agent's daily budget?", changeBudget],
+  bare: ['changeAgentBareMode', "Change which agent's bare mode?", changeBareMode],
+};
+
+async function changePermissions(host: Host, agent: Agent): Promise<void> {
   const presets = Object.entries(PRESET_DESCRIPTIONS).map(([label, detail]) => ({
     label,
     detail,
@@ -23,7 +31,7 @@ export async function changePermissions(host: Host, agent: Agent): Promise<void>
   if (picked) await update(host, agent, { permissions: picked.value });
 }
 
-export async function changeModel(host: Host, agent: Agent): Promise<void> {
+async function changeModel(host: Host, agent: Agent): Promise<void> {
   const title = `Model of ${agent.name}`;
   const names = new Set([...MODEL_ALIASES, ...(agent.model ? [agent.model] : [])]);
   const models: Choice<string | null | undefined>[] = [
@@ -43,7 +51,7 @@ export async function changeModel(host: Host, agent: Agent): Promise<void> {
   if (typed?.trim()) await update(host, agent, { model: typed.trim() });
 }
 
-export async function changeBudget(host: Host, agent: Agent): Promise<void> {
+async function changeBudget(host: Host, agent: Agent): Promise<void> {
   const spent = agent.spentTodayUsd ? ` Today it has spent ${formatUsd(agent.spentTodayUsd)}.` : '';
   const typed = await vscode.window.showInputBox({
     title: `Daily Budget of ${agent.name}`,
@@ -55,7 +63,7 @@ export async function changeBudget(host: Host, agent: Agent): Promise<void> {
   if (typed !== undefined) await update(host, agent, { dailyBudgetUsd: parseUsd(typed) ?? null });
 }
 
-export async function changeBareMode(host: Host, agent: Agent): Promise<void> {
+async function changeBareMode(host: Host, agent: Agent): Promise<void> {
   const modes = [
     { label: 'Off', detail: 'Claude Code with all its tools', value: false },
     { label: 'On', detail: 'Only Bash, Edit and Read, and no hooks. It needs an API key.', value: true },

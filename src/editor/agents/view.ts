@@ -7,10 +7,11 @@ import type { Ask } from '../../conversation/asks';
 import { oneLine } from '../../conversation/safe-text';
 import type { Host } from '../host';
 import { RowTree, type TreeRow } from '../row-tree';
-import { agentIcon } from './labels';
+import { agentIcon, type AgentState, shownState } from './labels';
 
 interface Row extends TreeRow<Row> {
   agent: Agent;
+  state: AgentState;
   description: string;
   tooltip: string;
 }
@@ -25,7 +26,7 @@ export class AgentsView extends RowTree<Row> {
 
   constructor(private readonly host: Host) {
     super();
-    const { runner, asks } = host;
+    const { runner, asks, sessions } = host;
     this.view = host.own(vscode.window.createTreeView('hailtree.agents', { treeDataProvider: this }));
     runner.on('agent/changed', (agent) => {
       this.agents.set(agent.name, agent);
@@ -36,6 +37,7 @@ export class AgentsView extends RowTree<Row> {
       this.update();
     });
     asks.onDidChange(() => this.update());
+    sessions.onDidChange(() => this.update());
     host.own(this.redrawWhileVisible(this.view, TICK_MS));
     runner.onDidConnect((client) => host.background('Listing the agents', this.load(client)));
     runner.onDidDisconnect(() => this.showOffline());
@@ -50,15 +52,23 @@ export class AgentsView extends RowTree<Row> {
     const agents = [...this.agents.values()].sort((a, b) => a.name.localeCompare(b.name));
     return agents.map((agent) => {
       const ask = this.host.asks.value.find((open) => open.agent === agent.name);
-      return { id: agent.name, agent, description: describe(agent, ask), tooltip: factsOf(agent), children: [] };
+      const state = shownState(agent, this.host.sessions.value);
+      return {
+        id: agent.name,
+        agent,
+        state,
+        description: describe(agent, state, ask),
+        tooltip: factsOf(agent, state),
+        children: [],
+      };
     });
   }
 
-  protected itemOf({ agent, description }: Row): vscode.TreeItem {
+  protected itemOf({ agent, state, description }: Row): vscode.TreeItem {
     return {
       label: agent.name,
       description,
-      iconPath: agentIcon(agent),
+      iconPath: agentIcon(state),
       contextValue: `agent ${agent.state}`,
       accessibilityInformation: { label: `${agent.name}, ${description}` },
       command: { command: 'hailtree.openAgent', title: 'Open', arguments: [{ agent: { name: agent.name } }] },
@@ -83,15 +93,15 @@ export class AgentsView extends RowTree<Row> {
   }
 }
 
-function factsOf(agent: Agent): string {
-  const facts = agentFacts(agent, process.env).map(([label, value]) => `${label}: ${oneLine(value, 500)}`);
+function factsOf(agent: Agent, state: AgentState): string {
+  const facts = agentFacts(agent, process.env, state).map(([label, value]) => `${label}: ${oneLine(value, 500)}`);
   return [agent.name, ...facts].join('\n');
 }
 
-function describe(agent: Agent, ask: Ask | undefined): string {
-  const state = agentStatus(agent);
+function describe(agent: Agent, state: AgentState, ask: Ask | undefined): string {
+  const status = agentStatus(agent, state);
   return [
-    ask && agent.state === 'waiting' ? state.replace('waiting', `waiting: ${ask.kind}`) : state,
+    ask && state === 'waiting' ? status.replace('waiting', `waiting: ${ask.kind}`) : status,
     agent.place === 'folder' && path.basename(agent.cwd),
     agent.place === 'worktree' && agent.branch,
     agent.permissions !== 'ask' && agent.permissions,

@@ -5,7 +5,7 @@ import { errorMessage } from '../../base/errors';
 import { isInside } from '../../base/paths';
 import { quotedName } from '../../sessions/alerts';
 import { ancestorsOf } from '../../sessions/processes';
-import type { LiveSession } from '../../sessions/session';
+import { isLive, type LiveSession, type Session } from '../../sessions/session';
 import { attachArguments, findPane, focusPane, type TmuxPane } from '../../sessions/tmux';
 import { Round } from '../../sessions/waiting';
 import type { Host } from '../host';
@@ -44,7 +44,7 @@ class Navigator {
     private readonly inView: InView,
   ) {}
 
-  async goTo(session: LiveSession): Promise<void> {
+  async goTo(session: Session): Promise<void> {
     if (!(await this.showHome(session))) await showTranscript(session);
     this.host.background('Marking a session as read', markRead(this.host, [session]));
   }
@@ -57,23 +57,24 @@ class Navigator {
     else if (sessionId) await openInExtension(sessionId);
   }
 
-  private async showHome(session: LiveSession): Promise<boolean> {
+  private async showHome(session: Session): Promise<boolean> {
+    if (session.origin === 'agent' || !isLive(session)) {
+      await vscode.commands.executeCommand('hailtree.openAgent', { agent: { name: session.agent } });
+      return true;
+    }
     switch (session.origin) {
-      case 'agent':
-        await vscode.commands.executeCommand('hailtree.openAgent', { agent: { name: session.agent } });
-        return true;
       case 'editor':
         return this.showInExtension(session);
       case 'terminal':
         // VS Code itself may run inside tmux, so its own terminals come first.
         return (await this.showTerminal([session.pid], session)) || this.showPane(session);
-      case 'headless':
+      default:
         return false;
     }
   }
 
   /** Shows the terminal, of any window, that holds one of these processes. */
-  private async showTerminal(processes: number[], session: LiveSession): Promise<boolean> {
+  private async showTerminal(processes: number[], session: Session): Promise<boolean> {
     const pids = (await Promise.all(processes.map(lineageOf))).flat();
     const terminals = await terminalsByPid();
     const [terminal] = pids.flatMap((pid) => terminals.get(pid) ?? []);
@@ -94,7 +95,7 @@ class Navigator {
     return true;
   }
 
-  private async offerToAttach(pane: TmuxPane, session: LiveSession): Promise<void> {
+  private async offerToAttach(pane: TmuxPane, session: Session): Promise<void> {
     const text = inert(`tmux now shows ${quotedName(session)}, in a terminal outside VS Code.`);
     if (await vscode.window.showInformationMessage(text, 'Attach Here')) this.attach(pane);
   }
@@ -126,7 +127,7 @@ class Navigator {
     return isOurs ? openInExtension(sessionId) : false;
   }
 
-  private async showInOtherWindow(pids: number[], session: LiveSession): Promise<boolean> {
+  private async showInOtherWindow(pids: number[], session: Session): Promise<boolean> {
     const found = await this.host.runner.current
       ?.call('attention/reveal', { pids, sessionId: session.origin === 'editor' ? session.sessionId : null })
       .catch((error: unknown) => this.host.log.warn(`Asking the other windows failed: ${errorMessage(error)}`));
@@ -141,7 +142,7 @@ class Navigator {
   }
 }
 
-export async function showTranscript(session: LiveSession): Promise<void> {
+export async function showTranscript(session: Session): Promise<void> {
   if (session.transcript) await vscode.commands.executeCommand('hailtree.openTranscript', { session });
   else void vscode.window.showInformationMessage(inert(`${quotedName(session)} has no conversation to show yet.`));
 }

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { Emitter } from '../../base/emitter';
-import type { LiveSession } from '../../sessions/session';
+import type { Session } from '../../sessions/session';
 import { findPane } from '../../sessions/tmux';
 import type { Host } from '../host';
 import { findTerminal } from '../terminals';
@@ -15,7 +15,7 @@ export class InView {
 
   private terminal: vscode.Terminal | undefined;
   private tab: vscode.Tab | undefined;
-  private promptable = new Set<number>();
+  private promptable = new Set<number | null>();
 
   constructor(private readonly host: Host) {
     const { window } = vscode;
@@ -32,16 +32,17 @@ export class InView {
       window.tabGroups.onDidChangeTabs(() => this.followTab()),
       window.tabGroups.onDidChangeTabGroups(() => this.followTab()),
       window.onDidChangeWindowState(() => this.changed.fire()),
-      host.sessionsInView.onDidChange(() => this.changed.fire()),
+      host.panelsInView.onDidChange(() => this.changed.fire()),
       host.sessions.onDidChange((sessions) => this.followPrompts(sessions)),
     ];
     for (const subscription of subscriptions) host.own(subscription);
     this.tab = window.tabGroups.activeTabGroup.activeTab;
   }
 
-  async has(session: LiveSession): Promise<boolean> {
+  async has(session: Session): Promise<boolean> {
     if (!vscode.window.state.focused) return false;
-    if (session.sessionId && this.host.sessionsInView.value.includes(session.sessionId)) return true;
+    if (this.host.panelsInView.value.some((shown) => shown === session.sessionId || shown === session.agent))
+      return true;
     const { terminal } = this;
     return terminal !== undefined && shows(terminal, session);
   }
@@ -66,8 +67,8 @@ export class InView {
   }
 
   /** A click back into the active terminal has no event either, but a prompt there shows in the session's state. */
-  private followPrompts(sessions: LiveSession[]): void {
-    const isPromptable = ({ state, reason }: LiveSession): boolean => state === 'idle' || reason === 'finished';
+  private followPrompts(sessions: Session[]): void {
+    const isPromptable = ({ state, reason }: Session): boolean => state === 'idle' || reason === 'finished';
     const prompted = sessions.filter((session) => this.promptable.has(session.pid) && !isPromptable(session));
     this.promptable = new Set(sessions.filter(isPromptable).map(({ pid }) => pid));
     const { activeTerminal: terminal, state } = vscode.window;
@@ -81,8 +82,8 @@ export class InView {
   }
 }
 
-async function shows(terminal: vscode.Terminal, { pid, origin }: LiveSession): Promise<boolean> {
-  if (origin !== 'terminal') return false;
+async function shows(terminal: vscode.Terminal, { pid, origin }: Session): Promise<boolean> {
+  if (origin !== 'terminal' || !pid) return false;
   const own = await findTerminal(pid);
   if (own) return own === terminal;
   const pane = await findPane(pid, process.env);

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
-import type { Wait } from '../../api/attention';
+import type { Wait } from '../../api/sessions';
 import { coalesce } from '../../base/coalesce';
-import type { LiveSession } from '../../sessions/session';
+import { markId } from '../../sessions/marks';
+import type { Session } from '../../sessions/session';
 import { waitingSessions, waitKey } from '../../sessions/waiting';
 import type { Host } from '../host';
 import { pickSession, type SessionChoice, type SessionTarget } from '../pick-session';
@@ -23,7 +24,6 @@ const TO_WAKE: SessionChoice = {
   fits: ({ snoozed }) => snoozed,
 };
 
-/** The runner stores the marks, and every window's Sessions view follows its file. */
 export function registerMarks(host: Host, inView: InView): void {
   host.command('hailtree.markAllRead', () => markRead(host, host.sessions.value));
   host.command('hailtree.markRead', async (target?: SessionTarget) =>
@@ -38,17 +38,17 @@ export function registerMarks(host: Host, inView: InView): void {
   readWhatIsInView(host, inView);
 }
 
-export async function markRead(host: Host, sessions: LiveSession[]): Promise<void> {
+export async function markRead(host: Host, sessions: Session[]): Promise<void> {
   const waits = sessions.filter(({ unread }) => unread).flatMap(waitOf);
   if (waits.length > 0) await host.runner.call('attention/read', { waits });
 }
 
-async function snooze(host: Host, session: LiveSession, snoozed: boolean): Promise<void> {
+async function snooze(host: Host, session: Session, snoozed: boolean): Promise<void> {
   for (const wait of waitOf(session)) await host.runner.call('attention/snooze', { ...wait, snoozed });
 }
 
 function readWhatIsInView(host: Host, inView: InView): void {
-  const unread = (): LiveSession[] => host.sessions.value.filter((session) => session.unread);
+  const unread = (): Session[] => host.sessions.value.filter((session) => session.unread);
   const read = coalesce(async () => {
     // An answer that arrives while the user is away from the desk has not been read.
     if (!vscode.window.state.active || !host.runner.current) return;
@@ -71,6 +71,6 @@ function readWhatIsInView(host: Host, inView: InView): void {
   host.runner.onDidConnect(review);
 }
 
-function waitOf({ sessionId, since }: LiveSession): Wait[] {
-  return sessionId && since ? [{ sessionId, since }] : [];
+function waitOf(session: Session): Wait[] {
+  return session.since ? [{ sessionId: markId(session), since: session.since }] : [];
 }

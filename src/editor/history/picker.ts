@@ -7,7 +7,7 @@ import { oneLine } from '../../conversation/safe-text';
 import type { HistoryClient } from '../../history/client';
 import { ageOf, progressLabel, projectName, titleOf } from '../../history/labels';
 import type { PastSession, SearchHit } from '../../history/types';
-import type { LiveSession } from '../../sessions/session';
+import type { Session } from '../../sessions/session';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { despiteLateFocus } from '../quick-pick';
@@ -19,7 +19,7 @@ export type StoredSession = Pick<PastSession, 'sessionId' | 'title' | 'cwd' | 't
 
 /** What a command is called with from a row of any view. */
 export interface SessionTarget {
-  session?: PastSession | LiveSession;
+  session?: PastSession | Session;
   agent?: Agent;
 }
 

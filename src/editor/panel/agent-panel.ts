@@ -1,22 +1,18 @@
 import * as vscode from 'vscode';
 import type { Agent, Run } from '../../api/agents';
+import type { Snapshot } from '../../api/conversations';
 import { coalesce } from '../../base/coalesce';
 import { errorMessage } from '../../base/errors';
 import { abbreviateHome } from '../../base/paths';
-import { statOf } from '../../base/small-files';
 import { wasTakenBack } from '../../client/agent-labels';
-import type { ConversationEvent } from '../../conversation/events';
+import { readerOf } from '../../client/stand-in';
 import { oneLine } from '../../conversation/safe-text';
 import { gitFacts } from '../../sessions/git';
 import type { Action, FromPage, Header } from '../../webview/messages';
 import type { Host } from '../host';
 import { Composer, type Returned } from './composer';
+import { ConversationFeed } from './conversation-feed';
 import type { Page } from './page';
-import { runEndsFor, runsOfConversation } from './past-runs';
-import { SHOW_NOTHING, TranscriptFeed } from './transcript-feed';
-
-/** How many earlier runs get their line of time, tokens and cost. */
-const PAST_RUNS = 300;
 
 const STATES: Record<Agent['state'], [Header['state'], string]> = {
   idle: ['idle', 'Idle'],
@@ -37,12 +33,8 @@ export class AgentPanel {
   private running: Run | undefined;
   private queue: Run[] = [];
   private problem: string | undefined;
-  private feed: TranscriptFeed | undefined;
+  private feed: ConversationFeed | undefined;
   private isReady = false;
-  /** Where the stream goes: nowhere until the snapshot, into a list while the transcript is read, then to the page. */
-  private stream: 'dropped' | ConversationEvent[] | 'shown' = 'dropped';
-  /** The calls whose subagents report through the stream. */
-  private readonly streamedCalls = new Set<string>();
 
   constructor(
     private readonly host: Host,
@@ -52,24 +44,11 @@ export class AgentPanel {
     const { runner } = host;
     this.composer = new Composer(host, page, name, () => this.agent?.cwd);
     page.onMessage((message) => this.handle(message));
-    for (const subscription of [
-      runner.on('agent/events', ({ agent, events }) => agent === name && this.receive(events)),
-      runner.on('agent/changed', (agent) => agent.name === name && this.update(agent)),
-      runner.on('agent/reset', (agent) => agent.name === name && void this.show()),
-      runner.on('run/changed', (run) => run.agent === name && this.track(run)),
-      runner.onDidConnect(() => this.problem !== undefined && void this.show()),
+    page.owned.add(runner.onDidConnect(() => this.problem !== undefined && void this.show()));
+    page.owned.add(
       runner.onDidDisconnect(() => this.fail('The runner has stopped. It starts again with your next message.')),
-    ]) {
-      page.owned.add(subscription);
-    }
-    page.owned.defer(() => {
-      this.feed?.dispose();
-      host.background('Ending a watch', runner.current?.call('agent/unwatch', { name }));
-    });
-  }
-
-  get sessionId(): string | null {
-    return this.agent?.sessionId ?? null;
+    );
+    page.owned.defer(() => this.feed?.dispose());
   }
 
   /** Adds `text` to the draft and puts the cursor there. */
@@ -90,9 +69,9 @@ export class AgentPanel {
         this.isReady = true;
         return this.show();
       case 'load':
-        return message.part === 'earlier' && this.feed?.load(message.part);
+        return message.part === 'earlier' && this.feed?.loadEarlier();
       case 'load-subagent':
-        return !this.streamedCalls.has(message.id) && this.feed?.followSubagent(message.id, message.subagentId);
+        return this.feed?.followSubagent(message.id, message.subagentId);
       case 'action': {
         const command = COMMANDS[message.action];
         return command ? vscode.commands.executeCommand(command, { agent: { name } }) : this.show();
@@ -115,53 +94,32 @@ export class AgentPanel {
 
   private readonly show = coalesce(async () => {
     if (!this.isReady || this.page.owned.isDisposed) return;
-    this.stream = 'dropped';
     this.feed?.dispose();
-    this.feed = undefined;
-    this.streamedCalls.clear();
     try {
-      await this.showSnapshot();
+      const runner = readerOf(await this.host.runner.connect());
+      if (this.page.owned.isDisposed) return;
+      this.feed = new ConversationFeed(
+        this.page,
+        runner,
+        { agent: this.name },
+        {
+          onSnapshot: ({ work }) => this.begin(work),
+          onReset: () => void this.show(),
+          onRun: (run) => this.track(run),
+          onAgent: (agent) => this.update(agent),
+        },
+      );
+      await this.feed.open();
     } catch (error) {
       this.fail(errorMessage(error));
     }
   });
 
-  private async showSnapshot(): Promise<void> {
-    const { runner } = this.host;
-    const { name, page } = this;
-    const { agent, transcript, events, running, queue } = await runner.call('agent/watch', { name });
-    const waiting = (this.stream = [...events]);
+  private begin(work: Snapshot['work']): void {
     this.problem = undefined;
-    this.running = running ?? undefined;
-    this.setQueue(queue);
-    this.update(agent);
-
-    const runs = await runner.call('run/list', { agent: name, limit: PAST_RUNS });
-    if (page.owned.isDisposed) return;
-    const streamed = new Set(waiting.flatMap((event) => (event.type === 'run-end' ? event.run.runId : [])));
-    const annotate = runEndsFor(runsOfConversation(runs, agent.sessionId).filter((run) => !streamed.has(run.runId)));
-    if (transcript && statOf(transcript.path)) {
-      this.feed = new TranscriptFeed(page, transcript.path, { end: transcript.end, annotate });
-    }
-    const earlier = (await this.feed?.open()) ?? { ...SHOW_NOTHING, events: annotate({ events: [], start: 0 }) };
-    page.post({ ...earlier, events: [...earlier.events, ...this.admit(waiting)] });
-    if (this.stream === waiting) this.stream = 'shown';
-  }
-
-  private receive(events: ConversationEvent[]): void {
-    if (this.stream === 'shown') this.page.append(this.admit(events));
-    else if (this.stream !== 'dropped') this.stream.push(...events);
-  }
-
-  /** A subagent's work is shown from the stream or from its transcript, never from both. */
-  private admit(events: ConversationEvent[]): ConversationEvent[] {
-    return events.filter((event) => {
-      const parent = 'parent' in event ? event.parent : undefined;
-      if (this.feed?.followsSubagent(parent)) return false;
-      if (parent) this.streamedCalls.add(parent);
-      if (event.type === 'tool-call') this.streamedCalls.add(event.id);
-      return true;
-    });
+    this.running = work?.running ?? undefined;
+    this.setQueue(work?.queue ?? []);
+    this.update(work?.agent);
   }
 
   private track(run: Run): void {
@@ -185,7 +143,7 @@ export class AgentPanel {
 
   private fail(problem: string): void {
     this.problem = problem;
-    this.stream = 'dropped';
+    this.feed?.dispose();
     this.update(this.agent);
   }
 

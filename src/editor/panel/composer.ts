@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import type { Message, Run } from '../../api/agents';
-import { isRunnerGone } from '../../api/runner-gone';
+import { isRunnerGone } from '../../api/runner-errors';
 import { sendOnce } from '../../api/send-once';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { Serial } from '../../base/serial';

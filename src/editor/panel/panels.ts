@@ -3,11 +3,11 @@ import { HailtreeError } from '../../base/errors';
 import { type Target, targetSchema } from '../../webview/messages';
 import type { Host } from '../host';
 import { AgentPanel } from './agent-panel';
+import type { Search } from './conversation-feed';
 import { DiffDocuments } from './diff-documents';
 import { removeDraft } from './drafts';
 import { Page } from './page';
 import { SessionPanel } from './session-panel';
-import type { Search } from './transcript-feed';
 
 /** What `hailtree.openTranscript` takes. `offset` is where the line that holds `match` starts. */
 export interface TranscriptRequest {
@@ -94,19 +94,20 @@ export class Panels {
 
   private add<T extends AgentPanel | SessionPanel>(panel: T): T {
     this.open.add(panel);
-    panel.page.onDidChange(() => this.publishSessionsInView());
+    panel.page.onDidChange(() => this.publishInView());
     panel.page.owned.defer(() => {
       this.open.delete(panel);
-      this.publishSessionsInView();
+      this.publishInView();
     });
-    this.publishSessionsInView();
+    this.publishInView();
     return panel;
   }
 
-  private publishSessionsInView(): void {
-    const { sessionsInView } = this.host;
-    const ids = [...this.open].flatMap(({ page, sessionId }) => (page.isVisible && sessionId ? sessionId : []));
-    if (ids.join() !== sessionsInView.value.join()) sessionsInView.set(ids);
+  private publishInView(): void {
+    const { panelsInView } = this.host;
+    const visible = [...this.open].filter(({ page }) => page.isVisible);
+    const shown = visible.flatMap((panel) => (panel instanceof AgentPanel ? panel.name : (panel.sessionId ?? [])));
+    if (shown.join() !== panelsInView.value.join()) panelsInView.set(shown);
   }
 }
 

@@ -1,23 +1,16 @@
-import path from 'node:path';
 import * as vscode from 'vscode';
-import { errorCode, errorMessage } from '../../base/errors';
+import type { RunnerApi } from '../../api/methods';
+import { errorMessage } from '../../base/errors';
 import { abbreviateHome } from '../../base/paths';
-import { isBlocked, type Reason } from '../../conversation/state';
+import { isSubagentFile } from '../../claude/subagent-files';
+import { readerOf } from '../../client/stand-in';
 import type { Ask, Settlement } from '../../conversation/asks';
-import type { LiveSession } from '../../sessions/session';
+import { wordsFor } from '../../conversation/state';
+import type { Session } from '../../sessions/session';
 import type { Action, FromPage, Header, Target } from '../../webview/messages';
 import type { Host } from '../host';
+import { ConversationFeed, type Search } from './conversation-feed';
 import type { Page } from './page';
-import { type Search, SHOW_NOTHING, TranscriptFeed } from './transcript-feed';
-
-const REASONS: Record<Reason, string> = {
-  permission: 'Needs permission',
-  question: 'Has a question',
-  plan: 'Has a plan',
-  error: 'Stopped on an error',
-  dialog: 'In a dialog',
-  finished: 'Finished',
-};
 
 const COMMANDS: Partial<Record<Action, string>> = {
   'go-to': 'hailtree.goToSession',
@@ -28,7 +21,7 @@ const COMMANDS: Partial<Record<Action, string>> = {
 
 /** The read-only view of any session, live or past. Its open asks can be answered. */
 export class SessionPanel {
-  private feed: TranscriptFeed | undefined;
+  private feed: ConversationFeed | undefined;
   private isReady = false;
   private problem: string | undefined;
   /** The open asks that the page has. It is undefined while a conversation is being loaded. */
@@ -45,10 +38,12 @@ export class SessionPanel {
     page.owned.add(host.sessions.onDidChange(() => this.update()));
     page.owned.add(host.asks.onDidChange(() => this.update()));
     page.owned.add(host.runner.on('ask/settled', ({ ask, settlement }) => this.settle(ask.id, settlement)));
+    page.owned.add(host.runner.onDidConnect(() => this.changeRunner()));
     page.owned.add(
-      host.runner.onDidDisconnect(() =>
-        this.shownAsks?.forEach((id) => this.settle(id, { outcome: 'withdrawn', by: null })),
-      ),
+      host.runner.onDidDisconnect(() => {
+        this.shownAsks?.forEach((id) => this.settle(id, { outcome: 'withdrawn', by: null }));
+        this.changeRunner();
+      }),
     );
     this.update();
   }
@@ -71,11 +66,11 @@ export class SessionPanel {
   }
 
   private get isSubagent(): boolean {
-    return path.basename(this.target.transcript ?? '').startsWith('agent-');
+    return isSubagentFile(this.target.transcript ?? '');
   }
 
   /** The live session that writes this transcript. For a subagent at work, that is its parent. */
-  private get session(): LiveSession | undefined {
+  private get session(): Session | undefined {
     const { sessionId, transcript } = this.target;
     return this.host.sessions.value.find((live) =>
       this.isSubagent
@@ -94,7 +89,11 @@ export class SessionPanel {
         this.isReady = true;
         return this.show();
       case 'load':
-        return message.part === 'latest' ? this.show() : this.feed?.load(message.part);
+        return message.part === 'latest'
+          ? this.show()
+          : message.part === 'later'
+            ? this.feed?.loadLater()
+            : this.feed?.loadEarlier();
       case 'load-subagent':
         return this.feed?.followSubagent(message.id, message.subagentId);
       case 'action': {
@@ -110,18 +109,31 @@ export class SessionPanel {
   private async show(): Promise<void> {
     if (!this.isReady) return;
     const { target, search, page } = this;
-    this.search = this.problem = this.shownAsks = undefined;
+    this.problem = this.shownAsks = undefined;
     this.feed?.dispose();
-    const onReplaced = (): void => void this.show();
-    const feed = (this.feed = target.transcript
-      ? new TranscriptFeed(page, target.transcript, { onReplaced })
+    const listener = { onReset: () => void this.show() };
+    const { transcript } = target;
+    const feed = (this.feed = transcript
+      ? new ConversationFeed(page, this.reader(), { transcript }, listener)
       : undefined);
-    const opened = await feed?.open(search).catch(describeFailure);
+    const problem = await feed?.open(search).catch(errorMessage);
     if (feed !== this.feed) return;
-    page.post(typeof opened === 'object' ? opened : SHOW_NOTHING);
-    this.problem = typeof opened === 'string' ? opened : undefined;
+    if (!feed || problem) page.post({ type: 'show', events: [], hasEarlier: false, hasLater: false });
+    this.search = undefined;
+    this.problem = problem ?? undefined;
     this.shownAsks = new Set();
     this.update();
+  }
+
+  /** Looking at a session starts no runner. */
+  private reader(): RunnerApi {
+    return readerOf(this.host.runner.current);
+  }
+
+  /** The reader keeps their place, unless the conversation was still being loaded. */
+  private changeRunner(): void {
+    if (!this.shownAsks || this.problem) void this.show();
+    else this.host.background('Following a session', this.feed?.resume(this.reader()));
   }
 
   private update(): void {
@@ -189,14 +201,13 @@ export class SessionPanel {
   }
 }
 
-function stateOf(session: LiveSession | undefined): [Header['state'], string] {
+function stateOf(session: Session | undefined): [Header['state'], string] {
   if (!session) return ['ended', 'Ended'];
   const { state, reason } = session;
-  if (reason) return [isBlocked(reason) || reason === 'dialog' ? 'blocked' : 'finished', REASONS[reason]];
+  if (reason)
+    return [
+      reason === 'finished' ? reason : 'blocked',
+      wordsFor(reason).status.replace(/^./, (first) => first.toUpperCase()),
+    ];
   return state === 'working' ? ['working', 'Working'] : ['idle', 'Idle'];
-}
-
-function describeFailure(error: unknown): string {
-  if (errorCode(error) !== 'ENOENT') return `The transcript cannot be read: ${errorMessage(error)}`;
-  return "This session's transcript is gone. By default, Claude Code deletes transcripts after 30 days.";
 }

@@ -1,52 +1,73 @@
-import { Worker } from 'node:worker_threads';
 import { Cell } from '../../base/cell';
-import type { Disposable } from '../../base/disposable';
-import { errorMessage } from '../../base/errors';
-import type { SessionOptions } from '../../sessions/session';
-import type { WorkerMessage } from '../../sessions/worker';
+import { type Disposable, Disposables } from '../../base/disposable';
+import { followSessions } from '../../client/sessions';
+import { byUrgency } from '../../sessions/order';
+import type { Session, SessionOptions } from '../../sessions/session';
 import type { Host } from '../host';
 import { clientContext, onDidChangeSettings, setting } from '../settings';
+import { scanOnThread } from './own-scan';
 
-const RESTART_MS = 5000;
+/** How long the runner has to give the sessions, before this window looks for itself. */
+const PATIENCE_MS = 500;
+/** A runner that has frozen keeps its connection, and would leave the rows as they were. */
+const PULSE_MS = 5000;
 
-/** Fills `host.sessions` from a thread that starts once activation is over. */
+/** Fills `host.sessions` from the runner, and from a scan of its own for as long as no runner does. */
 export class SessionFeed implements Disposable {
   /** Why the sessions may be out of date. It is first set when the first scan has ended. */
   readonly problem = new Cell<string | undefined>('No scan has ended yet.');
-  private worker: Worker | undefined;
-  private timer: NodeJS.Timeout | undefined;
+  private watch = new Disposables();
 
   constructor(private readonly host: Host) {
-    host.own(onDidChangeSettings(['configDirs', 'quietMinutes'], () => this.restart(0)));
-    this.restart(0);
+    const { runner } = host;
+    host.own(onDidChangeSettings(['configDirs', 'quietMinutes'], () => this.restart()));
+    runner.onDidConnect(() => this.restart());
+    runner.onDidDisconnect(() => this.restart());
+    runner.on('session/failed', ({ problem }) => this.report(problem));
+    this.restart();
   }
 
   dispose(): void {
-    clearTimeout(this.timer);
-    void this.worker?.terminate();
-    this.worker = undefined;
+    this.watch.dispose();
   }
 
-  private restart(delayMs: number): void {
-    this.dispose();
-    this.timer = setTimeout(() => this.start(), delayMs);
+  private restart(): void {
+    this.watch.dispose();
+    const watch = (this.watch = new Disposables());
+    const options = sessionOptions();
+    const script = this.host.context.asAbsolutePath('dist/sessions-worker.js');
+    const ownScan = watch.add(
+      scanOnThread(script, options, PATIENCE_MS, (message) =>
+        'error' in message ? this.report(message.error) : this.show(this.withAgentsResults(message.sessions)),
+      ),
+    );
+
+    const runner = this.host.runner.current;
+    if (!runner?.announces('session/watch')) return;
+    const follow = async (): Promise<void> => {
+      const { configDirs, quietMs } = options;
+      await followSessions(runner, { configDirs, quietMs }, (sessions) => this.show(sessions), watch);
+      ownScan.dispose();
+      if (!watch.isDisposed)
+        watch.add(
+          whenSilent(
+            () => runner.call('runner/status'),
+            () => this.restart(),
+          ),
+        );
+    };
+    this.host.background('Watching the sessions', follow());
   }
 
-  private start(): void {
-    const minutes = Number(setting<unknown>('quietMinutes', undefined));
-    const workerData: SessionOptions = { ...clientContext(), quietMs: minutes > 0 ? minutes * 60_000 : undefined };
-    const worker = new Worker(this.host.context.asAbsolutePath('dist/sessions-worker.js'), { workerData });
-    this.worker = worker;
-    worker.on('message', (message: WorkerMessage) => {
-      if (worker !== this.worker) return;
-      if ('sessions' in message) this.host.sessions.set(message.sessions);
-      this.report('error' in message ? message.error : undefined);
-    });
-    worker.on('error', (error) => {
-      if (worker !== this.worker) return;
-      this.report(errorMessage(error));
-      this.restart(RESTART_MS);
-    });
+  /** Only the runner knows of a result whose process has gone, so the last that it said of those stands. */
+  private withAgentsResults(live: Session[]): Session[] {
+    const results = this.host.sessions.value.filter(({ pid, key }) => !pid && !live.some((other) => other.key === key));
+    return [...live, ...results].sort(byUrgency);
+  }
+
+  private show(sessions: Session[]): void {
+    this.host.sessions.set(sessions);
+    this.report(undefined);
   }
 
   private report(error: string | undefined): void {
@@ -55,4 +76,21 @@ export class SessionFeed implements Disposable {
     if (problem) this.host.log.warn(problem);
     this.problem.set(problem);
   }
+}
+
+function sessionOptions(): SessionOptions {
+  const minutes = Number(setting<unknown>('quietMinutes', undefined));
+  return { ...clientContext(), quietMs: minutes > 0 ? minutes * 60_000 : undefined };
+}
+
+/** Calls `listener` when one `ping` is still unanswered at the time of the next. */
+function whenSilent(ping: () => Promise<unknown>, listener: () => void): Disposable {
+  let isAnswered = true;
+  const answered = (): void => void (isAnswered = true);
+  const timer = setInterval(() => {
+    if (!isAnswered) return listener();
+    isAnswered = false;
+    ping().then(answered, answered);
+  }, PULSE_MS);
+  return { dispose: () => clearInterval(timer) };
 }

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { abbreviateHome, isInside } from '../../base/paths';
 import { counted, formatAge } from '../../conversation/labels';
 import { oneLine } from '../../conversation/safe-text';
-import { isBlocked, type Reason } from '../../conversation/state';
+import { isBlocked, waitsForAnswer, wordsFor } from '../../conversation/state';
 import {
   countSessions,
   countsLabel,
@@ -13,7 +13,8 @@ import {
   stateColor,
   stateWord,
 } from '../../sessions/labels';
-import type { LiveSession, Subagent } from '../../sessions/session';
+import { byStart } from '../../sessions/order';
+import type { Session, Subagent } from '../../sessions/session';
 
 export interface Row {
   id: string;
@@ -26,7 +27,7 @@ export interface Row {
   children: Row[];
   isCollapsed?: boolean;
   /** The one thing that the row stands for. Commands get the row as their argument. */
-  session?: LiveSession;
+  session?: Session;
   subagent?: Subagent & { cwd: string | null };
   folder?: string;
 }
@@ -44,17 +45,8 @@ export interface RowOptions {
 const MAX_LABEL = 32;
 const MAX_PREVIEW = 100;
 
-const ICONS: Record<Reason, string> = {
-  permission: 'shield',
-  question: 'question',
-  plan: 'checklist',
-  error: 'error',
-  dialog: 'window',
-  finished: 'pass-filled',
-};
-
 /** `sessions` come most urgent first. */
-export function buildRows(sessions: LiveSession[], options: RowOptions): Row[] {
+export function buildRows(sessions: Session[], options: RowOptions): Row[] {
   const own = sessions.filter(({ origin }) => origin !== 'headless');
   const headless = sessions.filter(({ origin }) => origin === 'headless');
   const rows = options.byUrgency ? own.map((session) => sessionRow(session, options, true)) : groupRows(own, options);
@@ -62,14 +54,14 @@ export function buildRows(sessions: LiveSession[], options: RowOptions): Row[] {
 }
 
 /** Neither groups nor their rows move when a state changes, so a click meant for one row never lands on another. */
-function groupRows(sessions: LiveSession[], options: RowOptions): Row[] {
-  const groups = new Map<string, LiveSession[]>();
+function groupRows(sessions: Session[], options: RowOptions): Row[] {
+  const groups = new Map<string, Session[]>();
   for (const session of sessions.toSorted(byStart)) {
     const key = session.repo ?? (session.origin === 'agent' ? 'Agents' : (session.cwd ?? 'Unknown folder'));
     groups.set(key, [...(groups.get(key) ?? []), session]);
   }
   const names = [...groups.keys()].map(folderName);
-  const isOpen = ({ repo, cwd }: LiveSession): boolean =>
+  const isOpen = ({ repo, cwd }: Session): boolean =>
     options.openFolders.some((open) => (cwd && isInside(cwd, open)) || (repo && isInside(open, repo)));
 
   return [...groups]
@@ -98,7 +90,7 @@ function groupRows(sessions: LiveSession[], options: RowOptions): Row[] {
     });
 }
 
-function headlessRow(sessions: LiveSession[], options: RowOptions): Row {
+function headlessRow(sessions: Session[], options: RowOptions): Row {
   return {
     id: 'headless',
     label: 'Headless runs',
@@ -112,9 +104,9 @@ function headlessRow(sessions: LiveSession[], options: RowOptions): Row {
   };
 }
 
-function sessionRow(session: LiveSession, { answerable, now }: RowOptions, namesFolder: boolean): Row {
+function sessionRow(session: Session, { answerable, now }: RowOptions, namesFolder: boolean): Row {
   const { state, reason, origin, unread, snoozed, since, repo, cwd, subagents } = session;
-  const id = `session ${session.pid} ${session.procStart}`;
+  const id = `session ${session.key}`;
   const isAnswerable = session.sessionId !== null && answerable.has(session.sessionId);
   const folder = repo ?? cwd;
   const flags = {
@@ -140,7 +132,7 @@ function sessionRow(session: LiveSession, { answerable, now }: RowOptions, names
     icon: snoozed
       ? 'bell-slash'
       : reason
-        ? ICONS[reason]
+        ? wordsFor(reason).icon
         : state === 'working'
           ? 'play-circle'
           : 'circle-large-outline',
@@ -154,7 +146,7 @@ function sessionRow(session: LiveSession, { answerable, now }: RowOptions, names
   };
 }
 
-function subagentRow(subagent: Subagent, { cwd }: LiveSession, parentId: string): Row {
+function subagentRow(subagent: Subagent, { cwd }: Session, parentId: string): Row {
   return {
     id: `${parentId} ${subagent.id}`,
     label: oneLine(subagent.description ?? 'Subagent', MAX_LABEL),
@@ -168,11 +160,11 @@ function subagentRow(subagent: Subagent, { cwd }: LiveSession, parentId: string)
 }
 
 /** No hook has handed over its request, so the editor cannot answer it. */
-export function needsItsTerminal({ origin, reason }: LiveSession, isAnswerable: boolean): boolean {
-  return origin === 'terminal' && isBlocked(reason) && reason !== 'error' && !isAnswerable;
+export function needsItsTerminal({ origin, reason }: Session, isAnswerable: boolean): boolean {
+  return origin === 'terminal' && waitsForAnswer(reason) && !isAnswerable;
 }
 
-function checkoutLabel({ branch, worktree }: LiveSession): string | null {
+function checkoutLabel({ branch, worktree }: Session): string | null {
   const name = branch && oneLine(branch, 40);
   if (!worktree) return name;
   return !name
@@ -183,10 +175,6 @@ function checkoutLabel({ branch, worktree }: LiveSession): string | null {
 /** Seconds would redraw every row every second. */
 function coarseAge(ms: number): string {
   return ms < 60_000 ? '<1m' : formatAge(ms);
-}
-
-function byStart(a: LiveSession, b: LiveSession): number {
-  return Number(a.procStart) - Number(b.procStart) || a.pid - b.pid;
 }
 
 function joined(parts: (string | false | null | undefined)[]): string {

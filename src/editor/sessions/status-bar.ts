@@ -4,7 +4,7 @@ import { counted } from '../../conversation/labels';
 import { oneLine } from '../../conversation/safe-text';
 import { countSessions, countsLabel, sessionName, stateWord } from '../../sessions/labels';
 import { callsForAttention } from '../../sessions/order';
-import type { LiveSession } from '../../sessions/session';
+import type { Session } from '../../sessions/session';
 import type { Host } from '../host';
 import { inert } from '../inert';
 
@@ -36,7 +36,7 @@ export function registerStatusBar(host: Host): void {
   );
 }
 
-function render(item: vscode.StatusBarItem, all: LiveSession[], bridge: BridgeStatus | undefined): void {
+function render(item: vscode.StatusBarItem, all: Session[], bridge: BridgeStatus | undefined): void {
   const sessions = all.filter(({ origin }) => origin !== 'headless');
   if (sessions.length === 0 && !bridge) return item.hide();
 
@@ -68,8 +68,8 @@ function clickAction(isSomeoneWaiting: boolean, bridge: BridgeStatus | undefined
   return ['hailtree.sessions.focus', 'Click to show the sessions.'];
 }
 
-function waitingLine(session: LiveSession): string {
-  return inert(`${oneLine(sessionName(session), 50)}: ${session.unread ? 'unread' : stateWord(session)}`);
+function waitingLine(session: Session): string {
+  return inert(`${oneLine(sessionName(session), 50)}: ${callsForAttention(session) ? stateWord(session) : 'unread'}`);
 }
 
 function bridgeLabel({ state, problem, problemCode }: BridgeStatus): string {

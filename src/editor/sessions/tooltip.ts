@@ -1,20 +1,11 @@
 import * as vscode from 'vscode';
 import { abbreviateHome } from '../../base/paths';
 import { formatCount } from '../../conversation/labels';
-import type { Reason } from '../../conversation/state';
+import { wordsFor } from '../../conversation/state';
 import { sessionName } from '../../sessions/labels';
-import type { LiveSession, SessionOrigin } from '../../sessions/session';
+import type { Session, SessionOrigin } from '../../sessions/session';
 import { factList, literal, markdown } from '../hover';
 import { needsItsTerminal, type Row } from './rows';
-
-const WAITS: Record<Reason, string> = {
-  permission: 'Waiting for permission',
-  question: 'Waiting for the answer to a question',
-  plan: 'Waiting for a plan to be approved',
-  error: 'Stopped by an API error',
-  dialog: 'Waiting at a dialog',
-  finished: 'Finished',
-};
 
 const ORIGINS: Record<SessionOrigin, string> = {
   terminal: 'a terminal',
@@ -35,9 +26,9 @@ export function tooltipOf({ label, session, subagent, folder, contextValue }: Ro
   ]);
 }
 
-function sessionTooltip(session: LiveSession, isAnswerable: boolean): vscode.MarkdownString {
+function sessionTooltip(session: Session, isAnswerable: boolean): vscode.MarkdownString {
   const { state, reason, since, cwd, repo, worktree, contextTokens, openTool } = session;
-  const doing = reason ? WAITS[reason] : state === 'working' ? 'Working' : 'Idle';
+  const doing = reason ? wordsFor(reason).waiting : state === 'working' ? 'Working' : 'Idle';
   return markdown([
     `**${literal(sessionName(session))}**`,
     since ? `${doing} since ${clockTime(new Date(since))}` : doing,
@@ -49,7 +40,7 @@ function sessionTooltip(session: LiveSession, isAnswerable: boolean): vscode.Mar
       ['Branch', session.branch],
       ['Model', session.model],
       ['Context', contextTokens === null ? null : `${formatCount(contextTokens)} tokens`],
-      ['Run by', `${ORIGINS[session.origin]}, process ${session.pid}`],
+      ['Run by', ORIGINS[session.origin] + (session.pid ? `, process ${session.pid}` : '')],
     ]),
     session.snoozed && 'Snoozed until its state changes.',
     needsItsTerminal(session, isAnswerable) &&

@@ -6,7 +6,7 @@ import type { Answer, Ask } from '../../conversation/asks';
 import { settlementLabel } from '../../conversation/labels';
 import { revealInvisible } from '../../conversation/safe-text';
 import { sessionName } from '../../sessions/labels';
-import type { LiveSession } from '../../sessions/session';
+import type { Session } from '../../sessions/session';
 import { installationStatus } from '../../setup/hook/status';
 import type { Host } from '../host';
 import { inert } from '../inert';
@@ -27,7 +27,7 @@ interface Choice extends vscode.QuickPickItem {
 
 /** Answers a short request on the spot. Anything longer opens as a card, since nobody may approve what they cannot see. */
 export async function answerSession(host: Host, target: SessionTarget | undefined): Promise<void> {
-  const asksOf = ({ sessionId }: LiveSession): Ask[] =>
+  const asksOf = ({ sessionId }: Session): Ask[] =>
     host.asks.value.filter((ask) => sessionId !== null && ask.sessionId === sessionId);
   const session = await pickSession(host, target, {
     placeHolder: 'Session to answer',
@@ -51,7 +51,7 @@ function fitsQuickPick(ask: Ask): boolean {
   return isPlain && language !== 'diff' && lines.length <= MAX_LINES && lines.every(isNarrow);
 }
 
-async function answerBriefly(host: Host, session: LiveSession, ask: Ask): Promise<void> {
+async function answerBriefly(host: Host, session: Session, ask: Ask): Promise<void> {
   const lifetime = new Disposables();
   const settled = lifetime.add(new vscode.CancellationTokenSource());
   lifetime.add(
@@ -110,7 +110,7 @@ function choose(title: string, ask: Ask, settled: vscode.CancellationToken): Pro
 }
 
 /** Says why a session has no ask, and leads to where it can be answered. */
-async function explain(session: LiveSession): Promise<void> {
+async function explain(session: Session): Promise<void> {
   if (session.state !== 'needs-input' || session.reason === 'finished') {
     return void vscode.window.showInformationMessage('This session no longer waits for an answer.');
   }

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import { abbreviateHome } from '../../base/paths';
 import { plainText } from '../../conversation/safe-text';
-import type { LiveSession } from '../../sessions/session';
+import { waitsForAnswer } from '../../conversation/state';
+import type { Session } from '../../sessions/session';
 import {
   changedLines,
   claimOffer,
@@ -38,8 +39,8 @@ export function registerHook(host: Host): void {
 }
 
 /** Whether the session has a prompt up that the hook can relay. */
-export function waitsInTerminal({ origin, reason, source }: LiveSession): boolean {
-  return origin === 'terminal' && source === 'registry' && ['permission', 'question', 'plan'].includes(reason ?? '');
+export function waitsInTerminal({ origin, reason, source }: Session): boolean {
+  return origin === 'terminal' && source === 'registry' && waitsForAnswer(reason);
 }
 
 async function offer(configDir: string): Promise<void> {

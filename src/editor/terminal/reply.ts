@@ -1,11 +1,10 @@
 import * as vscode from 'vscode';
-import type { Agent } from '../../api/agents';
-import { endForAgent } from '../../api/end-for-agent';
-import { sendOnce } from '../../api/send-once';
 import { errorCode, errorMessage } from '../../base/errors';
 import { Serial } from '../../base/serial';
 import { sessionName } from '../../sessions/labels';
-import type { LiveSession } from '../../sessions/session';
+import type { Session } from '../../sessions/session';
+import { openPanel } from '../agents/conversation';
+import { askName, withConsent } from '../agents/new-agent';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { pickSession, type SessionTarget } from '../pick-session';
@@ -46,27 +45,30 @@ export async function replyToSession(host: Host, target: SessionTarget | undefin
 
 /** Lets the runner type into this window's terminals, whichever surface the reply came from. */
 export function lendTerminals(host: Host): void {
-  const find = async (searchId: number, pid: number): Promise<void> => {
-    const terminalPid = (await (await findTerminal(pid))?.processId) ?? null;
-    await host.runner.current?.call('terminal/found', { searchId, terminalPid });
-  };
+  const { runner } = host;
+  const find = async (pid: number): Promise<number | null> => (await (await findTerminal(pid))?.processId) ?? null;
+  runner.events.answer('window/terminal', ({ pid }) => find(pid));
+  // This is how a runner before 0.3.0 asks.
+  runner.on('terminal/find', ({ searchId, pid }) => {
+    const answered = find(pid).then((terminalPid) => runner.current?.call('terminal/found', { searchId, terminalPid }));
+    host.background('Finding a terminal', answered);
+  });
   const typing = new Serial();
-  host.runner.on('terminal/find', ({ searchId, pid }) => host.background('Finding a terminal', find(searchId, pid)));
-  host.runner.on('terminal/type', ({ terminalPid, keys }) => {
+  runner.on('terminal/type', ({ terminalPid, keys }) => {
     // One after another, since keys have to keep their order.
     const type = async (): Promise<void> => (await terminalsByPid()).get(terminalPid)?.sendText(keys, false);
     host.background('Typing into a terminal', typing.run(type));
   });
 }
 
-function takesReply({ origin, sessionId, state, reason }: LiveSession): boolean {
+function takesReply({ origin, sessionId, state, reason }: Session): boolean {
   return (
     origin === 'terminal' && sessionId !== null && (state === 'idle' || reason === 'finished' || reason === 'error')
   );
 }
 
 /** Most refusals are settled in the session's terminal. */
-async function showRefusal(session: LiveSession, error: unknown): Promise<void> {
+async function showRefusal(session: Session, error: unknown): Promise<void> {
   if (!/^(terminal-|reply-unconfirmed|session-waiting)/.test(errorCode(error) ?? '')) throw error;
   if (await vscode.window.showWarningMessage(inert(errorMessage(error)), 'Go to Session')) {
     await vscode.commands.executeCommand('hailtree.goToSession', { session });
@@ -82,11 +84,12 @@ async function continueAsAgent(host: Host, sessionId: string, prompt: string, wh
   ) {
     return false;
   }
-  const trusted = await host.runner.call('folder/trusted');
-  const request = { fromSession: sessionId, fork: true };
-  const agent = await vscode.commands.executeCommand<Agent | undefined>('hailtree.newAgent', request);
-  if (!agent) return false;
-  await endForAgent(host.runner, sessionId, agent.name, trusted);
-  await sendOnce(host.runner, 'run/send', { agent: agent.name, prompt });
-  return true;
+  host.requireTrust();
+  const name = await askName(host, 'New Agent');
+  if (!name) return false;
+  const created = await withConsent(({ trust }) =>
+    host.runner.call('terminal/continue', { sessionId, name, prompt, trust }),
+  );
+  if (created) await openPanel(created.agent);
+  return created !== undefined;
 }

@@ -5,39 +5,45 @@ import { Fleet } from '../../agents/fleet';
 import { distrust, realFolder } from '../../agents/place/trust';
 import { ProcessLedger } from '../../agents/process/ledger';
 import { AgentStore } from '../../agents/store';
-import type { Worker } from '../../agents/worker';
-import type { AgentEvents, Run, RunOrigin } from '../../api/agents';
+import type { AGENT_METHODS, AgentEvents, RunOrigin } from '../../api/agents';
+import { may } from '../../api/capabilities';
 import { keptDigest } from '../../api/deletion';
 import type { Events } from '../../api/methods';
 import { errorMessage, HailtreeError } from '../../base/errors';
-import { foldAgentName } from '../../conversation/agent-name';
 import { HistoryClient } from '../../history/client';
 import { explainFailure } from '../failures';
-import { checked, type Peer, type RunnerContext, type Service } from '../service';
-import { COMPACT, DELETE, FOLDER, folderIn, FORK, messageIn, NAMED, newAgentIn, optionsIn, RUN, RUNS } from './params';
+import type { Peer, RunnerContext, Service } from '../service';
+import { messageIn, newAgentIn, optionsIn } from './params';
+import { Watchers } from './watchers';
 
 const MAX_UNKNOWN_KINDS = 100;
 
+export interface AgentService extends Service<typeof AGENT_METHODS> {
+  fleet: Fleet;
+  store: AgentStore;
+  watchers: Watchers;
+}
+
 /** Puts the agents before every surface. */
-export function agentService(runner: RunnerContext, timings = TIMINGS): Service {
+export function agentService(runner: RunnerContext, timings = TIMINGS): AgentService {
   const { paths, log, asks } = runner;
-  const watchers = new Map<string, Set<Peer>>();
-  /** The shell's queued runs that each command has sent or asked after. */
-  const followed = new WeakMap<Peer, Set<string>>();
+  const watchers = new Watchers();
   const unknownEvents = new Map<string, number>();
   const store = new AgentStore(runner.database, log);
 
   const context: AgentContext = {
-    ...{ paths, log, asks, store, timings },
+    paths,
+    log,
+    asks,
+    store,
+    timings,
     ledger: new ProcessLedger(paths, log),
     explain: (during, error) => explainFailure(during, error, runner),
     emit: (event, payload) => {
-      if (event !== 'agent/events') return runner.broadcast(event, payload as Events[typeof event]);
-      const batch = payload as AgentEvents['agent/events'];
-      for (const peer of watchers.get(batch.agent) ?? []) peer.notify('agent/events', batch);
+      if (event === 'agent/events') watchers.send(payload as AgentEvents['agent/events']);
+      else runner.broadcast(event, payload as Events[typeof event]);
     },
-    // That is what `hailtree run` does while it waits, in every version.
-    isAwaited: (agent, runId) => [...(watchers.get(agent) ?? [])].some((peer) => followed.get(peer)?.has(runId)),
+    isAwaited: (agent, runId) => watchers.isAwaited(agent, runId),
     countUnknown: (kind) => {
       const count = unknownEvents.get(kind) ?? 0;
       if (count === 0 && unknownEvents.size >= MAX_UNKNOWN_KINDS) return;
@@ -46,31 +52,24 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
     },
   };
   const fleet = new Fleet(context);
-  const named = (params: unknown): Worker => fleet.get(checked(NAMED, params).name);
-  const followedBy = (peer: Peer, run: Run): Run => {
-    if (peer.surface === 'cli' && run.origin === 'cli' && run.status === 'queued')
-      followed.set(peer, (followed.get(peer) ?? new Set<string>()).add(run.runId));
-    return run;
-  };
   runner.onDidUpdate((peer) => fleet.follow(peer));
-  runner.onDidDisconnect((peer) => watchers.forEach((peers) => peers.delete(peer)));
-  runner.on('agent/deleted', ({ name }) => watchers.delete(name));
+  runner.onDidDisconnect((gone) => watchers.removeIf(({ peer }) => peer === gone));
+  runner.on('agent/deleted', ({ name }) => watchers.removeIf(({ agent }) => agent === name));
 
   return {
+    fleet,
+    store,
+    watchers,
     handlers: {
-      'agent/create': (params, peer) => fleet.create(newAgentIn(params, peer), peer),
+      'agent/create': (request, peer) => fleet.create(newAgentIn(request, peer), peer),
       'agent/list': () => fleet.list(),
-      'agent/get': (params) => named(params).describe(),
-      'agent/update': (params, peer) => {
-        named(params).update(optionsIn(params, peer));
-        return named(params).describe();
+      'agent/get': ({ name }) => fleet.get(name).describe(),
+      'agent/update': ({ name, ...options }, peer) => {
+        fleet.get(name).update(optionsIn(options, peer));
+        return fleet.get(name).describe();
       },
-      'agent/fork': (params, peer) => {
-        const { name, newName } = checked(FORK, params);
-        return fleet.fork(name, newName, peer);
-      },
-      'agent/delete': async (params, peer) => {
-        const { name, confirmed, ...options } = checked(DELETE, params);
+      'agent/fork': ({ name, newName }, peer) => fleet.fork(name, newName, peer),
+      'agent/delete': async ({ name, confirmed, ...options }, peer) => {
         if (confirmed && confirmed !== keptDigest(await fleet.delete(name, { dryRun: true }, peer))) {
           const message =
             'Nothing was deleted: what would stay has changed since it was listed. Delete again for a new list.';
@@ -81,45 +80,35 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
         if (!options.dryRun) await forgetDeletedTranscripts(runner, configDir);
         return deletion;
       },
-      'agent/clear': async (params) => {
-        await named(params).clear();
-        return named(params).describe();
+      'agent/clear': async ({ name }) => {
+        await fleet.get(name).clear();
+        return fleet.get(name).describe();
       },
-      'agent/compact': async (params, peer) =>
-        followedBy(peer, await named(params).compact(checked(COMPACT, params).key, originOf(peer), peer)),
-      'agent/stop': (params) => named(params).stop(),
-      'agent/commands': (params) => named(params).agent.reported.commands ?? [],
-      'agent/check': async (params, { env }) => ({ problem: await checkAgent(named(params).agent, env, context) }),
+      'agent/compact': async ({ name, key }, peer) =>
+        watchers.noteInterest(peer, await fleet.get(name).compact(key, originOf(peer), peer)),
+      'agent/stop': ({ name }) => fleet.get(name).stop(),
+      'agent/commands': ({ name }) => fleet.get(name).agent.reported.commands ?? [],
+      'agent/check': async ({ name }, { env }) => ({ problem: await checkAgent(fleet.get(name).agent, env, context) }),
       'agent/diagnostics': () => ({ unknownEvents: Object.fromEntries(unknownEvents) }),
-      'agent/watch': (params, peer) => {
-        const worker = named(params);
-        const { name } = worker.agent;
-        watchers.set(name, (watchers.get(name) ?? new Set<Peer>()).add(peer));
-        return worker.snapshot();
-      },
-      'agent/unwatch': (params, peer) => void watchers.get(foldAgentName(checked(NAMED, params).name))?.delete(peer),
-      'agent/lend': (params) => named(params).lend(),
+      'agent/lend': ({ name }) => fleet.get(name).lend(),
       'run/send': async (params, peer) => {
         const { agent, ...message } = messageIn(params, peer);
-        return followedBy(peer, await fleet.get(agent).send(message, originOf(peer), peer, peer.surface === 'discord'));
+        const verbatim = !may(peer.surface, 'send-commands');
+        return watchers.noteInterest(peer, await fleet.get(agent).send(message, originOf(peer), peer, verbatim));
       },
-      'run/get': (params, peer) => followedBy(peer, fleet.run(checked(RUN, params).runId)),
-      'run/list': (params) => {
-        const { agent, limit } = checked(RUNS, params);
-        return fleet.runsOf(agent, limit);
-      },
-      'run/stop': async (params) => {
-        const { runId, agent } = fleet.run(checked(RUN, params).runId);
-        await fleet.get(agent).stopRun(runId);
+      'run/get': ({ runId }, peer) => watchers.noteInterest(peer, fleet.run(runId)),
+      'run/summaries': ({ agent, ...range }) => fleet.runsOf(agent, range),
+      'run/stop': async ({ runId }) => {
+        await fleet.get(fleet.run(runId).agent).stopRun(runId);
         return fleet.run(runId);
       },
       'folder/trusted': () => store.trustedFolders(),
-      'folder/trust': (params, peer) => {
-        store.trustFolder(realFolder(folderIn(params, peer)));
+      'folder/trust': ({ folder }) => {
+        store.trustFolder(realFolder(folder));
         return store.trustedFolders();
       },
-      'folder/distrust': (params) => {
-        distrust(checked(FOLDER, params).folder, store);
+      'folder/distrust': ({ folder }) => {
+        distrust(folder, store);
         return store.trustedFolders();
       },
     },
@@ -144,5 +133,5 @@ async function forgetDeletedTranscripts({ env, paths, bundles, log }: RunnerCont
 }
 
 function originOf({ surface }: Peer): RunOrigin {
-  return surface === 'hook' ? 'cli' : surface;
+  return surface === 'editor' || surface === 'discord' ? surface : 'cli';
 }

@@ -1,67 +1,22 @@
-import * as z from 'zod/mini';
+// What a schema cannot say of the parameters for agents: who may give a value, and the words for a person's mistake.
 import type { AgentOptions, Message, NewAgent } from '../../api/agents';
+import { demand } from '../../api/capabilities';
 import { HailtreeError } from '../../base/errors';
 import { LIMITS } from '../../conversation/limits';
 import { oneLine } from '../../conversation/safe-text';
-import { checked, type Peer } from '../service';
+import type { Peer } from '../service';
 
-const text = z.optional(z.string());
-const flag = z.optional(z.boolean());
-const rules = z.optional(z.array(z.string()));
-
-export const NAMED = z.object({ name: z.string() });
-export const FORK = z.extend(NAMED, { newName: z.string() });
-export const COMPACT = z.extend(NAMED, { key: text });
-export const DELETE = z.extend(NAMED, { keepMemory: flag, dryRun: flag, confirmed: text });
-export const FOLDER = z.object({ folder: z.string() });
-export const RUN = z.object({ runId: z.string() });
-export const RUNS = z.object({ agent: z.string(), limit: z.optional(z.int().check(z.nonnegative())) });
-
-const OPTIONS = z.object({
-  permissions: z.optional(z.enum(['ask', 'edit', 'read-only', 'personal'])),
-  model: z.optional(z.nullable(z.string())),
-  dailyBudgetUsd: z.optional(z.nullable(z.number())),
-  bare: flag,
-});
-const NEW_AGENT = z.extend(NAMED, {
-  instructions: text,
-  folder: text,
-  worktree: flag,
-  trust: flag,
-  fromSession: text,
-  fork: flag,
-});
-const MESSAGE = z.object({
-  agent: z.string(),
-  prompt: z.string(),
-  attachments: z.optional(
-    z.array(z.union([z.object({ path: z.string(), name: text }), z.object({ name: z.string(), base64: z.string() })])),
-  ),
-  key: text,
-  allowedTools: rules,
-  disallowedTools: rules,
-  maxBudgetUsd: z.optional(z.number()),
-});
-
-export function newAgentIn(params: unknown, peer: Peer): NewAgent {
-  const request = checked(NEW_AGENT, params);
-  if (request.trust) refuseFromDiscord(peer, 'Agreeing to a folder');
+export function newAgentIn(request: NewAgent, peer: Peer): NewAgent {
+  if (request.trust) demand(peer.surface, 'trust-folders');
   if (Buffer.byteLength(request.instructions ?? '') >= LIMITS.promptBytes) {
     const limit = `${LIMITS.promptBytes / 1024 / 1024} MB`;
     throw new HailtreeError('too-large', `The instructions are over the limit of ${limit}. Shorten them.`);
   }
-  return { ...request, ...optionsIn(params, peer) };
+  return optionsIn(request, peer);
 }
 
-/** A folder to agree to. */
-export function folderIn(params: unknown, peer: Peer): string {
-  refuseFromDiscord(peer, 'Agreeing to a folder');
-  return checked(FOLDER, params).folder;
-}
-
-export function optionsIn(params: unknown, peer: Peer): Partial<AgentOptions> {
-  const options = checked(OPTIONS, params);
-  if (options.permissions === 'personal') refuseFromDiscord(peer, 'Choosing the preset "personal"');
+export function optionsIn<T extends Partial<AgentOptions>>(options: T, peer: Peer): T {
+  if (options.permissions === 'personal') demand(peer.surface, 'personal-preset');
   if (typeof options.model === 'string') options.model = options.model.trim() || null;
   // It becomes an argument, and on Windows that may pass through cmd.exe.
   if (options.model && !/^\w[\w.:@/[\]-]{0,299}$/.test(options.model)) {
@@ -72,9 +27,9 @@ export function optionsIn(params: unknown, peer: Peer): Partial<AgentOptions> {
   return options;
 }
 
-export function messageIn(params: unknown, peer: Peer): Message {
-  const message = checked(MESSAGE, params);
-  if (message.allowedTools?.length) refuseFromDiscord(peer, 'Allowing tools');
+export function messageIn(message: Message, peer: Peer): Message {
+  if (message.allowedTools?.length) demand(peer.surface, 'allow-tools');
+  if (message.attachments?.some((attachment) => 'path' in attachment)) demand(peer.surface, 'attach-paths');
   checkBudget(message.maxBudgetUsd);
   const { allowedTools, disallowedTools } = message;
   return {
@@ -106,9 +61,4 @@ function checkBudget(usd: number | null | undefined): void {
       `A budget is an amount of US dollars above zero, such as 2.50, and ${usd} is not.`,
     );
   }
-}
-
-function refuseFromDiscord({ surface }: Peer, action: string): void {
-  if (surface === 'discord')
-    throw new HailtreeError('not-from-discord', `${action} is done in the editor or the shell.`);
 }

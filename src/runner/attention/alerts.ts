@@ -1,61 +1,147 @@
+import type { AskBoard } from '../../agents/ask-board';
+import type { AwayRules, Due, WindowReport } from '../../api/attention';
 import type { Disposable } from '../../base/disposable';
+import { waitsForAnswer } from '../../conversation/state';
+import { alertKind } from '../../sessions/alerts';
+import type { Session } from '../../sessions/session';
+import { waitingSessions, waitKey } from '../../sessions/waiting';
 import type { Peer } from '../service';
+import type { SessionWatcher } from '../sessions/watcher';
 import type { Windows } from './windows';
 
-/** Long enough for every window to report, and for sessions that stop together to share a notification. */
+/** Long enough for sessions that stop together to share a notification, and for a hook to bring a session's ask. */
 const GATHER_MS = 1200;
-/** How many gatherings an alert waits for the foremost window. That one may be slow, or have this kind silenced. */
-const MAX_ROUNDS = 4;
+/** Delays and absence run out with no event. */
+const TICK_MS = 250;
 const REMEMBERED_KEYS = 2000;
 
-/** Gathers the alerts that windows report, and hands each to one window, once. */
+export interface AlertSources {
+  sessions: Pick<SessionWatcher, 'sessionsOf'>;
+  asks: Pick<AskBoard, 'list'>;
+  windows: Windows;
+}
+
+/** A wait as one client has met it. */
+interface Met {
+  at: number;
+  /** An ask has spoken for it. Its session may still look blocked for a moment after that is settled. */
+  isCovered: boolean;
+}
+
+/**
+ * Decides who is alerted of what. At the desk, one window is notified of each wait, once. Away from it, a client is
+ * kept told of all that has waited long enough, since what it has posted outlasts the runner.
+ */
 export class Alerts implements Disposable {
-  private readonly settled = new Set<string>();
-  private readonly pending = new Map<string, { reporters: Set<Peer>; rounds: number }>();
-  private timer: NodeJS.Timeout | undefined;
+  private readonly met = new WeakMap<Peer, Map<string, Met>>();
+  private readonly notified = new Set<string>();
+  /** The windows that would show each wait that is being gathered. */
+  private readonly offers = new Map<string, Set<Peer>>();
+  private readonly away = new Map<Peer, { rules: AwayRules; told: string }>();
+  private gathering: NodeJS.Timeout | undefined;
+  private ticking: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly windows: Windows,
+    private readonly sources: AlertSources,
     private readonly gatherMs = GATHER_MS,
   ) {}
 
-  report(peer: Peer, key: string, inView: boolean): void {
-    if (this.settled.has(key)) return;
-    if (inView) return this.settle(key);
-    const alert = this.pending.get(key) ?? { reporters: new Set<Peer>(), rounds: 0 };
-    alert.reporters.add(peer);
-    this.pending.set(key, alert);
-    this.gather();
+  /** To be called whenever a source has changed. */
+  review(): void {
+    for (const [window, { alerts }] of this.sources.windows.reports) if (alerts) this.findNews(window, alerts);
+    for (const [peer, client] of this.away) {
+      const due = this.dueFor(peer, client.rules);
+      if (JSON.stringify(due) !== client.told) peer.notify('attention/due', due);
+      client.told = JSON.stringify(due);
+    }
+  }
+
+  followAway(peer: Peer, rules: AwayRules): Due {
+    const due = this.dueFor(peer, rules);
+    this.away.set(peer, { rules, told: JSON.stringify(due) });
+    this.ticking ??= setInterval(() => this.review(), TICK_MS);
+    return due;
+  }
+
+  remove(peer: Peer): void {
+    if (!this.away.delete(peer) || this.away.size > 0) return;
+    clearInterval(this.ticking);
+    this.ticking = undefined;
+  }
+
+  /** The window would show this wait. */
+  offer(window: Peer, key: string): void {
+    if (this.notified.has(key)) return;
+    this.offers.set(key, (this.offers.get(key) ?? new Set<Peer>()).add(window));
+    this.gathering ??= setTimeout(() => this.notify(), this.gatherMs);
+  }
+
+  /** No window is notified of this wait any more. */
+  settle(key: string): void {
+    this.offers.delete(key);
+    this.notified.add(key);
+    const [oldest] = this.notified;
+    if (oldest !== undefined && this.notified.size > REMEMBERED_KEYS) this.notified.delete(oldest);
   }
 
   dispose(): void {
-    clearTimeout(this.timer);
+    clearTimeout(this.gathering);
+    clearInterval(this.ticking);
   }
 
-  private gather(): void {
-    this.timer ??= setTimeout(() => this.deliver(), this.gatherMs);
+  /** A wait that is snoozed or silenced when it is met is no news later either. */
+  private findNews(window: Peer, { reasons, since }: NonNullable<WindowReport['alerts']>): void {
+    const known = this.met.get(window);
+    for (const [session] of this.meet(window)) {
+      const isWanted = !session.snoozed && reasons.includes(alertKind(session)) && (session.since ?? '') >= since;
+      if (isWanted && !known?.has(waitKey(session))) this.offer(window, waitKey(session));
+    }
   }
 
-  private deliver(): void {
-    this.timer = undefined;
+  private notify(): void {
+    this.gathering = undefined;
     const groups = new Map<Peer, string[]>();
-    for (const [key, alert] of this.pending) {
-      const peer = this.windows.foremost(alert.reporters);
-      if (peer !== this.windows.foremost() && ++alert.rounds < MAX_ROUNDS) continue;
-      this.pending.delete(key);
+    for (const [key, windows] of this.offers) {
+      const window = this.sources.windows.foremost(windows);
+      this.offers.delete(key);
       // If its windows have closed, the key stays free for one that was only reloading.
-      if (!peer) continue;
-      groups.set(peer, [...(groups.get(peer) ?? []), key]);
+      if (!window) continue;
+      groups.set(window, [...(groups.get(window) ?? []), key]);
       this.settle(key);
     }
-    if (this.pending.size > 0) this.gather();
-    for (const [peer, keys] of groups) peer.notify('attention/notify', { keys });
+    for (const [window, keys] of groups) window.notify('attention/notify', { keys });
   }
 
-  private settle(key: string): void {
-    this.pending.delete(key);
-    this.settled.add(key);
-    const [oldest] = this.settled;
-    if (oldest !== undefined && this.settled.size > REMEMBERED_KEYS) this.settled.delete(oldest);
+  private dueFor(peer: Peer, { awayAfterSeconds, alertAfterSeconds, showsTerminalAsks }: AwayRules): Due {
+    const inactiveSince = this.sources.windows.inactiveSince.value;
+    const isAway = inactiveSince !== null && hasPassed(awayAfterSeconds * 1000, Date.parse(inactiveSince));
+    const asks = this.sources.asks.list().filter(({ agent }) => agent || showsTerminalAsks);
+    const waits = this.meet(peer).flatMap(([session, met]) => {
+      const { sessionId, origin, reason, since, snoozed } = session;
+      met.isCovered ||= asks.some((ask) => sessionId && ask.sessionId === sessionId);
+      // The registry may tell of an ask before the ask itself does. An agent's is sure to come.
+      const mayBeCovered =
+        waitsForAnswer(reason) && (origin === 'agent' || (showsTerminalAsks && !hasPassed(this.gatherMs, met.at)));
+      const hasWaited = hasPassed(alertAfterSeconds * 1000, since ? Date.parse(since) : met.at);
+      return isAway && hasWaited && !snoozed && !met.isCovered && !mayBeCovered ? waitKey(session) : [];
+    });
+    const dueAsks = asks.filter(({ createdAt }) => hasPassed(alertAfterSeconds * 1000, Date.parse(createdAt)));
+    return { isAway, waits, asks: dueAsks.map(({ id }) => id) };
   }
+
+  /** The client's sessions that wait or are snoozed. Waits that are over are forgotten. */
+  private meet(peer: Peer): [Session, Met][] {
+    const sessions = this.sources.sessions.sessionsOf(peer);
+    if (!sessions) return [];
+    const known = this.met.get(peer);
+    const waits = [...waitingSessions(sessions), ...sessions.filter(({ snoozed }) => snoozed)].map(
+      (session): [Session, Met] => [session, known?.get(waitKey(session)) ?? { at: Date.now(), isCovered: false }],
+    );
+    this.met.set(peer, new Map(waits.map(([session, met]) => [waitKey(session), met])));
+    return waits;
+  }
+}
+
+function hasPassed(ms: number, since: number): boolean {
+  return Date.now() - since >= ms;
 }

@@ -1,56 +1,30 @@
-import * as z from 'zod/mini';
-import { coalesce } from '../../base/coalesce';
-import { errorMessage } from '../../base/errors';
-import { checked, type RunnerContext, type Service } from '../service';
+import type { ATTENTION_METHODS } from '../../api/attention';
+import type { RunnerContext, Service } from '../service';
+import type { SessionWatcher } from '../sessions/watcher';
 import { Alerts } from './alerts';
-import { MarksFile } from './marks-file';
-import { Windows } from './windows';
+import type { Windows } from './windows';
 
-const KEY = z.string().check(z.minLength(1), z.maxLength(200));
-const WAIT = z.object({ sessionId: KEY, since: z.iso.datetime({ precision: 3 }) });
-const READ = z.object({ waits: z.array(WAIT) });
-const SNOOZE = z.extend(WAIT, { snoozed: z.boolean() });
-const WINDOW = z.object({ name: z.string(), focused: z.boolean(), active: z.boolean(), pids: z.array(z.number()) });
-const ALERTS = z.object({ alerts: z.array(z.object({ key: KEY, inView: z.boolean() })) });
-const REVEAL = z.object({ pids: z.array(z.number()), sessionId: z.nullable(z.string()) });
+export interface AttentionService extends Service<typeof ATTENTION_METHODS> {
+  alerts: Alerts;
+}
 
-/** What windows have to agree on. It watches no session itself: each window does, and says what it found. */
-export function attentionService(context: RunnerContext): Service {
-  const marks = new MarksFile(context.paths.marks);
-  const windows = new Windows();
-  const alerts = new Alerts(windows);
-  context.onDidDisconnect((peer) => windows.remove(peer));
+/** Where the user is, and what they are told there. */
+export function attentionService(context: RunnerContext, windows: Windows, sessions: SessionWatcher): AttentionService {
+  const { asks } = context;
+  const alerts = new Alerts({ sessions, asks, windows });
+  for (const onDidChange of [sessions.onDidChange, windows.onDidChange, asks.onDidOpen, asks.onDidSettle]) {
+    onDidChange(() => alerts.review());
+  }
+  context.onDidDisconnect((peer) => alerts.remove(peer));
   windows.inactiveSince.onDidChange((inactiveSince) => context.broadcast('attention/presence', { inactiveSince }));
 
-  const publishAgents = coalesce(async () => {
-    try {
-      const agents = await context.call('agent/list');
-      marks.setAgents(
-        Object.fromEntries(agents.flatMap(({ sessionId, name }) => (sessionId ? [[sessionId, name]] : []))),
-      );
-    } catch (error) {
-      context.log.warn(`The agents' sessions were not published: ${errorMessage(error)}`);
-    }
-  });
-  context.on('agent/changed', () => void publishAgents());
-  context.on('agent/deleted', () => void publishAgents());
-
   return {
-    start: publishAgents,
+    alerts,
     handlers: {
       'attention/presence': () => ({ inactiveSince: windows.inactiveSince.value }),
-      'attention/window': (params, peer) => windows.update(peer, checked(WINDOW, params)),
-      'attention/read': (params) => marks.markRead(checked(READ, params).waits),
-      'attention/snooze': (params) => {
-        const { snoozed, ...wait } = checked(SNOOZE, params);
-        if (snoozed) marks.snooze(wait);
-        else marks.wake(wait.sessionId);
-      },
-      'attention/alert': (params, peer) => {
-        for (const { key, inView } of checked(ALERTS, params).alerts) alerts.report(peer, key, inView);
-      },
-      'attention/reveal': (params) => {
-        const { pids, sessionId } = checked(REVEAL, params);
+      'attention/window': (report, peer) => windows.update(peer, report),
+      'attention/away': (rules, peer) => alerts.followAway(peer, rules),
+      'attention/reveal': ({ pids, sessionId }) => {
         const window = windows.holding(pids);
         if (!window) return null;
         window.peer.notify('attention/reveal', { pid: window.pid, sessionId });

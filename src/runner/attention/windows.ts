@@ -1,12 +1,40 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { WindowReport } from '../../api/attention';
+import { may } from '../../api/capabilities';
 import { Cell } from '../../base/cell';
-import type { Peer } from '../service';
+import { Emitter } from '../../base/emitter';
+import type { Peer, RunnerContext } from '../service';
 
-/** The editor's windows, and whether a person is at one of them. */
+const ANSWER_MS = 5000;
+
+export interface WindowTerminal {
+  /** The process that the terminal started. */
+  pid: number;
+  type: (keys: string) => void;
+}
+
+/** Asks one window for the process that started the terminal in which `pid` runs. */
+type TerminalFinder = (pid: number) => Promise<number | null>;
+
+/** The editor's windows: whether a person is at one of them, and which has what. */
 export class Windows {
   readonly inactiveSince = new Cell<string | null>(new Date().toISOString());
   /** The window that a person turned to last comes last. */
-  private readonly reports = new Map<Peer, WindowReport>();
+  readonly reports = new Map<Peer, WindowReport>();
+  readonly terminalFinders = new Map<Peer, TerminalFinder>();
+  private readonly changed = new Emitter();
+  readonly onDidChange = this.changed.event;
+
+  constructor(context: Pick<RunnerContext, 'onDidConnect' | 'onDidDisconnect'>) {
+    context.onDidConnect((peer) => {
+      if (!may(peer.surface, 'be-window') || !peer.answers.includes('window/terminal')) return;
+      this.terminalFinders.set(peer, (pid) => peer.request('window/terminal', { pid }));
+    });
+    context.onDidDisconnect((peer) => {
+      this.terminalFinders.delete(peer);
+      if (this.reports.delete(peer)) this.reviewPresence();
+    });
+  }
 
   update(peer: Peer, report: WindowReport): void {
     const before = this.reports.get(peer);
@@ -15,14 +43,9 @@ export class Windows {
     this.reviewPresence();
   }
 
-  remove(peer: Peer): void {
-    this.reports.delete(peer);
-    this.reviewPresence();
-  }
-
-  /** The window where a person is likeliest to look, of all or of `candidates`. */
-  foremost(candidates?: ReadonlySet<Peer>): Peer | undefined {
-    const open = [...this.reports].filter(([peer]) => candidates?.has(peer) ?? true);
+  /** The window where a person is likeliest to look, of those among `candidates` that are open. */
+  foremost(candidates: ReadonlySet<Peer>): Peer | undefined {
+    const open = [...this.reports].filter(([peer]) => candidates.has(peer));
     const best = open.findLast(([, report]) => isInUse(report)) ?? open.findLast(([, { focused }]) => focused);
     return (best ?? open.at(-1))?.[0];
   }
@@ -35,10 +58,21 @@ export class Windows {
     return undefined;
   }
 
+  /** The terminal that a process runs in. Each window knows only its own, so all are asked. */
+  findTerminal(pid: number): Promise<WindowTerminal | undefined> {
+    const answers = [...this.terminalFinders].map(async ([window, find]): Promise<WindowTerminal> => {
+      const terminalPid = await Promise.race([find(pid), sleep(ANSWER_MS, null, { ref: false })]);
+      if (!terminalPid) throw new Error('The window has no such terminal.');
+      return { pid: terminalPid, type: (keys) => window.notify('terminal/type', { terminalPid, keys }) };
+    });
+    return Promise.any(answers).catch(() => undefined);
+  }
+
   private reviewPresence(): void {
     const isPresent = [...this.reports.values()].some(isInUse);
     const wasPresent = this.inactiveSince.value === null;
     if (isPresent !== wasPresent) this.inactiveSince.set(isPresent ? null : new Date().toISOString());
+    this.changed.fire();
   }
 }
 

@@ -1,31 +1,20 @@
 import os from 'node:os';
-import * as z from 'zod/mini';
+import type { BRIDGE_METHODS } from '../../api/bridge';
+import { isRunnerGone } from '../../api/runner-errors';
 import { HailtreeError } from '../../base/errors';
 import { oneLine } from '../../conversation/safe-text';
 import { cleanToken, isDiscordId } from '../../discord-app/application';
-import { checked, type Peer, type RunnerContext, type Service } from '../service';
+import type { Peer, RunnerContext, Service } from '../service';
 import { claimLogin, loadRecords, saveRecords } from './store';
 import { Supervisor, type Wish } from './supervisor';
 
 /** How long the bridge outlasts the last client that wanted it: long enough for a window to reload. */
 const GRACE_MS = 30_000;
 
-const SECONDS = z.number().check(z.gte(0));
-const REQUEST = z.object({
-  token: z.string(),
-  keepRunning: z._default(z.boolean(), false),
-  retry: z._default(z.boolean(), false),
-  shareSessions: z._default(z.boolean(), false),
-  allowedUsers: z._default(z.array(z.string()), []),
-  awayAfterSeconds: z._default(SECONDS, 120),
-  alertAfterSeconds: z._default(SECONDS, 60),
-  machineName: z._default(z.string(), ''),
-});
-
-type Request = Omit<Wish, 'context'> & { keepRunning: boolean };
+type Request = Omit<Wish, 'context'> & { keepRunning?: boolean };
 
 /** Runs the Discord bridge while a client wants it, and keeps what the bridge has to remember. */
-export function bridgeService(context: RunnerContext, graceMs = GRACE_MS): Service {
+export function bridgeService(context: RunnerContext, graceMs = GRACE_MS): Service<typeof BRIDGE_METHODS> {
   const { database } = context;
   const supervisor = new Supervisor(context);
   /** The connected clients that want the bridge. The last to ask decides how it runs. */
@@ -33,8 +22,6 @@ export function bridgeService(context: RunnerContext, graceMs = GRACE_MS): Servi
   /** The wish of a client that has gone, but asked to keep the bridge running. */
   let kept: Wish | undefined;
   let graceTimer: NodeJS.Timeout | undefined;
-  const links = new Map<number, { resolve: (link: { url: string }) => void; reject: (error: Error) => void }>();
-  let lastLinkId = 0;
 
   function apply(retry = false): void {
     clearTimeout(graceTimer);
@@ -42,17 +29,11 @@ export function bridgeService(context: RunnerContext, graceMs = GRACE_MS): Servi
     supervisor.set(latest ? wishOf(...latest) : kept, retry);
   }
 
-  /** The bridge is the runner's own version, so what it sends needs no checking. */
   function requireBridge(peer: Peer): void {
-    if (peer !== supervisor.peer) throw new HailtreeError('not-the-bridge', 'This call is for the Discord bridge.');
+    if (peer !== supervisor.peer) throw notTheBridge();
   }
 
-  supervisor.status.onDidChange((status) => {
-    context.broadcast('bridge/status', status);
-    if (supervisor.peer) return;
-    for (const { reject } of links.values()) reject(notOnline());
-    links.clear();
-  });
+  supervisor.status.onDidChange((status) => context.broadcast('bridge/status', status));
   context.onDidUpdate((peer) => requests.has(peer) && apply());
   context.onDidDisconnect((peer) => {
     const request = requests.get(peer);
@@ -66,8 +47,7 @@ export function bridgeService(context: RunnerContext, graceMs = GRACE_MS): Servi
   return {
     handlers: {
       'bridge/status': () => supervisor.status.value,
-      'bridge/start': (params, peer) => {
-        const { token, keepRunning, retry, ...settings } = checked(REQUEST, params);
+      'bridge/start': ({ token, keepRunning, retry, ...settings }, peer) => {
         checkUsers(settings.allowedUsers);
         settings.machineName = oneLine(settings.machineName, 60) || oneLine(os.hostname().replace(/\..*/, ''), 60);
         const request = { token: cleanToken(token), settings, keepRunning };
@@ -84,12 +64,10 @@ export function bridgeService(context: RunnerContext, graceMs = GRACE_MS): Servi
         return supervisor.status.value;
       },
       'bridge/link': (params) => {
-        const { agent } = checked(z.object({ agent: z.string() }), params);
         const bridge = supervisor.peer;
         if (!bridge || supervisor.status.value.state !== 'online') throw notOnline();
-        return new Promise((resolve, reject) => {
-          links.set(++lastLinkId, { resolve, reject });
-          bridge.notify('bridge/link', { id: lastLinkId, agent });
+        return bridge.request('bridge/link', params).catch((error: unknown) => {
+          throw isRunnerGone(error) ? notOnline() : error;
         });
       },
 
@@ -108,12 +86,6 @@ export function bridgeService(context: RunnerContext, graceMs = GRACE_MS): Servi
       'bridge/save': ({ botId, records }, peer) => {
         requireBridge(peer);
         saveRecords(database, botId, records);
-      },
-      'bridge/linked': ({ id, url = '', error }, peer) => {
-        requireBridge(peer);
-        if (error) links.get(id)?.reject(new HailtreeError(error.code, error.message));
-        else links.get(id)?.resolve({ url });
-        links.delete(id);
       },
     },
     // With no client left to give the token to the next runner, this one has to stay.
@@ -138,6 +110,10 @@ function checkUsers(ids: string[]): void {
     'discord-bad-user',
     `"${oneLine(wrong, 40)}" is not a Discord user id. Turn on Developer Mode in Discord, then choose Copy User ID on the person.`,
   );
+}
+
+export function notTheBridge(): HailtreeError {
+  return new HailtreeError('not-the-bridge', 'This call is for the Discord bridge.');
 }
 
 function notOnline(): HailtreeError {

@@ -9,6 +9,7 @@ import { endProcess } from '../../sessions/end';
 import { standingOf } from '../../sessions/foreground';
 import { findTerminalSession, requireIdle, type TerminalSession } from '../../sessions/terminal-session';
 import { findPane } from '../../sessions/tmux';
+import type { Windows } from '../attention/windows';
 import type { Peer, RunnerContext } from '../service';
 import type { Keyboard } from './keyboard';
 import { poll } from './poll';
@@ -16,7 +17,6 @@ import { RecordFeed } from './record-feed';
 import { holdsReply, isCommand, piecesOf, replyText } from './reply-text';
 import { tmuxKeyboard } from './tmux-keyboard';
 import { windowKeyboard } from './window-keyboard';
-import type { Windows } from './windows';
 
 /** Claude Code ignores an Enter just after a paste, and wants a second one when it has tidied the text. */
 const ENTERS = 3;
@@ -58,6 +58,11 @@ export class Replies {
     });
   }
 
+  find(id: string, { env }: Peer): Promise<TerminalSession> {
+    const configDirs = [...new Set([...this.context.peers].flatMap((peer) => peer.configDirs))];
+    return findTerminalSession(id, { env: { ...this.context.env, ...env }, configDirs });
+  }
+
   /** A reply that was cut short would stay in the prompt, or leave a draft cleared. */
   async dispose(): Promise<void> {
     await Promise.allSettled(this.inProgress.values());
@@ -65,11 +70,10 @@ export class Replies {
 
   private async withIdleSession(
     id: string,
-    { env }: Peer,
+    peer: Peer,
     work: (session: TerminalSession) => Promise<void>,
   ): Promise<{ sessionId: string }> {
-    const configDirs = [...new Set([...this.context.peers].flatMap((peer) => peer.configDirs))];
-    const session = await findTerminalSession(id, { env: { ...this.context.env, ...env }, configDirs });
+    const session = await this.find(id, peer);
     if (this.inProgress.has(session.pid)) {
       throw new HailtreeError(
         'session-busy',
@@ -86,7 +90,7 @@ export class Replies {
     const env = { ...this.context.env, ...peer.env };
     const pane = await findPane(pid, env);
     if (pane && (await readsTerminal(pid, pane.pid))) return tmuxKeyboard(pane, env);
-    const terminal = await this.windows.find(pid);
+    const terminal = await this.windows.findTerminal(pid);
     if (terminal && (await readsTerminal(pid, terminal.pid))) return windowKeyboard(terminal.type, configDir);
     throw new HailtreeError(
       'terminal-unreachable',

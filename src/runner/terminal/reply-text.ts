@@ -1,4 +1,4 @@
-import type { Surface } from '../../api/runner';
+import { may } from '../../api/capabilities';
 import { HailtreeError } from '../../base/errors';
 import { withoutPasteMarks } from '../../claude/records';
 import { exceededLimit } from '../../conversation/limits';
@@ -16,14 +16,14 @@ const MAX_TYPED_LENGTH = 8000;
 const MAX_PIECES = 100;
 
 /** The text as it is pasted. Nothing in it can end the paste or press a key, and from Discord it is only ever words. */
-export function replyText(typed: string, surface: Surface): string {
+export function replyText(typed: string, surface: string): string {
   const tooLong = exceededLimit(Buffer.byteLength(typed), []);
   if (tooLong) throw new HailtreeError('reply-too-long', tooLong);
   const text = plainText(typed.replace(/\r\n?|[\u2028\u2029]/g, '\n'))
     .replace(INVISIBLE, (character) => (MEANINGFUL.test(character) ? character : ''))
     .trim();
   if (!visible(text)) throw new HailtreeError('reply-empty', 'The reply is empty.');
-  if (surface !== 'discord') return text;
+  if (may(surface, 'send-commands')) return text;
   if (isCommand(text)) {
     throw new HailtreeError(
       'reply-is-command',

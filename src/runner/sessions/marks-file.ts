@@ -1,8 +1,8 @@
-import type { Wait } from '../../api/attention';
+import type { Wait } from '../../api/sessions';
 import { writeFileAtomic } from '../../base/files';
 import { type Marks, readMarks } from '../../sessions/marks';
 
-/** Marks matter only while their session is live, so the newest of them are enough. */
+/** Marks matter only while their session is live or an agent's, so beside the agents' the newest are enough. */
 const KEPT_MARKS = 1000;
 
 /**
@@ -25,11 +25,11 @@ export class MarksFile {
     // A window that lags behind must not bring back an answer that was read in another.
     const read = new Map(Object.entries(this.marks.read));
     const newer = waits.filter(({ sessionId, since }) => since > (read.get(sessionId) ?? ''));
-    this.save({ read: withWaits(this.marks.read, newer) });
+    this.save({ read: this.withWaits(this.marks.read, newer) });
   }
 
   snooze(wait: Wait): void {
-    this.save({ snoozed: withWaits(this.marks.snoozed, [wait]) });
+    this.save({ snoozed: this.withWaits(this.marks.snoozed, [wait]) });
   }
 
   wake(sessionId: string): void {
@@ -37,20 +37,23 @@ export class MarksFile {
     this.save({ snoozed });
   }
 
-  /** Every write makes each window look at its sessions again, so one that changes nothing is left out. */
+  /** Every write makes the watchers scan again, so one that changes nothing is left out. */
   private save(changes: Partial<Marks>): void {
     const marks = { ...this.marks, ...changes };
     if (JSON.stringify(marks) === JSON.stringify(this.marks)) return;
     writeFileAtomic(this.file, JSON.stringify(marks));
     this.marks = marks;
   }
-}
 
-function withWaits(marks: Record<string, string>, waits: Wait[]): Record<string, string> {
-  const entries = new Map(Object.entries(marks));
-  for (const { sessionId, since } of waits) {
-    entries.delete(sessionId);
-    entries.set(sessionId, since);
+  private withWaits(marks: Record<string, string>, waits: Wait[]): Record<string, string> {
+    const entries = new Map(Object.entries(marks));
+    for (const { sessionId, since } of waits) {
+      entries.delete(sessionId);
+      entries.set(sessionId, since);
+    }
+    const oldest = entries.size - KEPT_MARKS;
+    return Object.fromEntries(
+      [...entries].filter(([id], index) => index >= oldest || Object.hasOwn(this.marks.agents, id)),
+    );
   }
-  return Object.fromEntries([...entries].slice(-KEPT_MARKS));
 }

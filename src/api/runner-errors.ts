@@ -1,0 +1,13 @@
+import { errorCode, HailtreeError } from '../base/errors';
+
+/** Whether a call failed because its runner went away, so that it may or may not have been carried out. */
+export function isRunnerGone(error: unknown): boolean {
+  return errorCode(error) === 'runner-lost' || errorCode(error) === 'runner-closing';
+}
+
+export function runnerLacks(feature: string, version: string): HailtreeError {
+  return new HailtreeError(
+    'unknown-method',
+    `The runner is version ${version}, which lacks ${feature}. It makes way for a newer one when its runs have ended, or at once after \`hailtree runner stop\`.`,
+  );
+}

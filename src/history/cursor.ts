@@ -1,0 +1,26 @@
+import type { Cursor } from '../api/conversations';
+import { HailtreeError } from '../base/errors';
+import { statOf } from '../base/small-files';
+
+/** What a cursor stands for. */
+export interface Place {
+  offset: number;
+  /** In an agent's conversation: the last run whose end lies before here. */
+  lastRun?: string;
+}
+
+/** It names the file's inode too, since an offset means nothing in a file that has taken this one's place. */
+export function cursorAt(file: string | null, { offset, lastRun = '' }: Place): Cursor {
+  const { ino = 0, size = 0 } = statOf(file ?? '') ?? {};
+  return [ino, Math.min(offset, size), lastRun].join(':');
+}
+
+export function placeOf(file: string | null, cursor: Cursor): Place {
+  const [, inode, offset, lastRun] = /^(\d+):(\d+):(.*)$/.exec(cursor) ?? [];
+  const stats = statOf(file ?? '');
+  const place = { offset: Number(offset), lastRun: lastRun || undefined };
+  // A file that is gone is the reader's to report.
+  const fits = !stats || place.offset === 0 || (stats.ino === Number(inode) && place.offset <= stats.size);
+  if (offset && fits) return place;
+  throw new HailtreeError('cursor-stale', 'The conversation was replaced while it was being read. Open it again.');
+}

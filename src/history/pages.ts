@@ -1,0 +1,90 @@
+// A session's conversation in pages. The runner serves them, and a client with no runner reads them itself.
+import fs from 'node:fs';
+import type { Page, PageRequest, Source } from '../api/conversations';
+import { errorCode, errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
+import { findTranscript } from '../claude/find-transcript';
+import { readPageAfter, readPageBefore, type TranscriptPage } from '../claude/transcript-events';
+import type { ConversationEvent } from '../conversation/events';
+import { oneLine } from '../conversation/safe-text';
+import { cursorAt, placeOf } from './cursor';
+import { findFolded, fold } from './fold';
+
+/** How many records are shown before and after what a search has found. */
+const RECORDS_BEFORE = 20;
+const RECORDS_AFTER = 40;
+
+type Match = NonNullable<Page['match']>;
+
+export function transcriptOf(source: Exclude<Source, { agent: string }>, configDirs: string[]): string {
+  if ('transcript' in source) return source.transcript;
+  const [file] = configDirs.flatMap((configDir) => findTranscript(configDir, source.sessionId) ?? []);
+  if (file) return file;
+  throw new HailtreeError('session-not-found', `No conversation has the id "${oneLine(source.sessionId, 60)}".`);
+}
+
+/** Without a file, as for an agent that has not run, the conversation is empty. */
+export async function readPage(file: string | null, request: Omit<PageRequest, 'of'>): Promise<Page> {
+  const read = file ? await reading(file, () => readRange(file, request)) : undefined;
+  const { events = [], start = 0, end = 0, hasMore = false, match } = read ?? {};
+  const earlier = start > 0 ? cursorAt(file, { offset: start }) : null;
+  return { events, earlier, end: cursorAt(file, { offset: end }), hasLater: hasMore, match };
+}
+
+/** Does `work` on a transcript, and words its failures for the user. */
+export async function reading<T>(file: string, work: () => Promise<T>): Promise<T> {
+  try {
+    // Opening a pipe would wait for ever.
+    if (!file.endsWith('.jsonl') || !fs.statSync(file).isFile()) throw new Error(`${oneLine(file)} is not one.`);
+    return await work();
+  } catch (error) {
+    if (isHailtreeError(error)) throw error;
+    if (errorCode(error) !== 'ENOENT') {
+      throw new HailtreeError('transcript-unreadable', `The transcript cannot be read: ${errorMessage(error)}`);
+    }
+    const message = "This session's transcript is gone. By default, Claude Code deletes transcripts after 30 days.";
+    throw new HailtreeError('transcript-gone', message);
+  }
+}
+
+/** `hasMore` is about what follows the range. */
+async function readRange(
+  file: string,
+  { before, after, find }: Omit<PageRequest, 'of'>,
+): Promise<TranscriptPage & { match?: Match }> {
+  if (after) return readPageAfter(file, placeOf(file, after).offset);
+  const found = find && (await search(file, find));
+  if (!found)
+    return { ...(await readPageBefore(file, before ? placeOf(file, before).offset : undefined)), hasMore: false };
+  const { page, match } = found;
+  const earlier = await readPageBefore(file, page.start, RECORDS_BEFORE);
+  const later = await readPageAfter(file, page.end, RECORDS_AFTER);
+  return { ...later, events: [...earlier.events, ...page.events, ...later.events], start: earlier.start, match };
+}
+
+async function search(
+  file: string,
+  { text, offset }: NonNullable<PageRequest['find']>,
+): Promise<{ page: TranscriptPage; match: Match } | undefined> {
+  const wanted = fold(text);
+  if (offset !== undefined) {
+    const page = await readPageAfter(file, offset, 1);
+    const match = lastMatch(page.events, wanted);
+    if (match) return { page, match };
+  }
+  for (let end = Infinity; end > 0;) {
+    const page = await readPageBefore(file, end);
+    const match = lastMatch(page.events, wanted);
+    if (match) return { page, match };
+    end = page.start;
+  }
+  return undefined;
+}
+
+function lastMatch(events: ConversationEvent[], wanted: string): Match | undefined {
+  for (const event of events.toReversed()) {
+    if (event.type !== 'prompt' && event.type !== 'text') continue;
+    const found = findFolded(event.text, wanted);
+    if (found) return { id: event.id, text: event.text.slice(found.start, found.end) };
+  }
+  return undefined;
+}

@@ -1,0 +1,42 @@
+import { TIMINGS } from '../agents/context';
+import type { Method } from '../api/methods';
+import type { RUNNER_METHODS } from '../api/runner';
+import { agentService } from './agents';
+import { askService } from './asks';
+import { attentionService } from './attention';
+import { Windows } from './attention/windows';
+import { bridgeService } from './bridge';
+import { conversationService } from './conversations';
+import { releasedService } from './released';
+import type { RunnerContext, Service } from './service';
+import { sessionService } from './sessions';
+import { terminalService } from './terminal';
+
+type Served<S> = S extends { handlers: infer H } ? keyof H : never;
+
+/** Every area of the API, in the order in which they start. */
+export function allServices(context: RunnerContext, timings = TIMINGS): Service[] {
+  const asks = askService(context);
+  const windows = new Windows(context);
+  const agents = agentService(context, timings);
+  const conversations = conversationService(context, agents);
+  const sessions = sessionService(context, agents);
+  const attention = attentionService(context, windows, sessions.watcher);
+  return servingAll([
+    asks,
+    bridgeService(context),
+    agents,
+    conversations,
+    sessions,
+    attention,
+    terminalService(context, windows, agents),
+    releasedService(context, { agents, windows, alerts: attention.alerts }),
+  ]);
+}
+
+/** The compiler names a method that no service has. */
+function servingAll<S extends Service>(
+  services: S[] & Record<Exclude<Method, Served<S> | keyof typeof RUNNER_METHODS>, 'needs a handler'>,
+): Service[] {
+  return services;
+}

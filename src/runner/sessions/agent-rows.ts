@@ -1,0 +1,88 @@
+// An agent's row says what the runner knows of its last run. A scan cannot see most failures, nor a retired process.
+import type { Agent, ListedRun } from '../../api/agents';
+import { oneLine } from '../../conversation/safe-text';
+import { gitFacts } from '../../sessions/git';
+import { markId, type Marks } from '../../sessions/marks';
+import { localKey, type Session } from '../../sessions/session';
+import { DEFAULT_QUIET_MS } from '../../sessions/state';
+
+export interface AgentNews {
+  agent: Agent;
+  /** The run that ended last, of those that started. */
+  run?: ListedRun;
+}
+
+export function withAgents(live: Session[], agents: AgentNews[], marks: Marks, quietMs = DEFAULT_QUIET_MS): Session[] {
+  const rows = new Map(live.map((session) => [session.key, session]));
+  for (const news of agents) {
+    const key = agentKey(news.agent);
+    const row = agentRow(rows.get(key), news, marks, quietMs);
+    if (row) rows.set(key, row);
+  }
+  return [...rows.values()];
+}
+
+export function agentKey({ sessionId, name, createdAt }: Agent): string {
+  return localKey(sessionId ?? `${name}-${Date.parse(createdAt)}`);
+}
+
+function agentRow(
+  live: Session | undefined,
+  { agent, run }: AgentNews,
+  marks: Marks,
+  quietMs: number,
+): Session | undefined {
+  // A terminal has the conversation, or the process is at work or shows an ask.
+  if (live && (live.origin !== 'agent' || live.state === 'working' || agent.state === 'waiting')) return live;
+  if (agent.state === 'working' || agent.state === 'waiting') {
+    // The CLI says that it has finished a moment before its run has ended.
+    const isAhead = live?.reason === 'finished' || live?.reason === 'error' || live?.unread;
+    return live && isAhead ? { ...live, state: 'working', reason: null, unread: false } : live;
+  }
+  if (
+    !run?.endedAt ||
+    run.sessionId !== agent.sessionId ||
+    !(run.error || (run.status === 'completed' && run.textStart))
+  ) {
+    return live;
+  }
+
+  const id = markId({ sessionId: agent.sessionId, key: agentKey(agent) });
+  // `hailtree list` dates the same wait by the transcript, so any mark from the run's time is one for its result.
+  const unread = (marks.read[id] ?? '') < (run.startedAt ?? '');
+  if (!live && !unread) return undefined;
+  const isQuiet = !run.error && Date.now() - Date.parse(run.endedAt) >= quietMs;
+  return {
+    ...(live ?? retiredRow(agent)),
+    state: isQuiet ? 'idle' : 'needs-input',
+    reason: isQuiet ? null : run.error ? 'error' : 'finished',
+    since: run.endedAt,
+    preview: run.error ? oneLine(run.error) : run.textStart,
+    unread,
+    snoozed: marks.snoozed[id] === run.endedAt,
+  };
+}
+
+function retiredRow(agent: Agent): Omit<Session, 'state' | 'reason' | 'since' | 'preview' | 'unread' | 'snoozed'> {
+  const git = gitFacts(agent.cwd);
+  return {
+    key: agentKey(agent),
+    pid: null,
+    procStart: null,
+    sessionId: agent.sessionId,
+    title: null,
+    source: 'registry',
+    cwd: agent.cwd,
+    repo: git?.repo ?? null,
+    worktree: git?.worktree ?? null,
+    branch: git?.branch ?? null,
+    agent: agent.name,
+    origin: 'agent',
+    configDir: agent.configDir,
+    transcript: agent.transcript,
+    openTool: null,
+    model: agent.model,
+    contextTokens: null,
+    subagents: [],
+  };
+}
