@@ -14,15 +14,15 @@ describe("the runner's lifetime and its clients", () => {
   const options = () => ({ surface: 'cli', env: box.env, configDirs: [] });
 
   /** A runner in this process, with one service whose work the test controls. */
-  async function startRunner({ idleExitMs = 60_000, busy = false, handlers = {} } = {}) {
+  async function startRunner({ idleExitMs = 60_000, catchUpMs = undefined, busy = false, handlers = {} } = {}) {
     const state = { busy, reviews: 0, closed: false, context: undefined };
-    const service = (context) => {
+    const services = (context) => {
       state.context = context;
-      return { handlers, busy: () => (state.reviews++, state.busy), dispose() {} };
+      return [{ handlers, busy: () => (state.reviews++, state.busy) }];
     };
     const log = { info() {}, warn() {}, error() {} };
     box.folder(box.paths.run);
-    const runner = new Runner({ env: box.env, paths: box.paths, log, problems: [], services: [service], idleExitMs });
+    const runner = new Runner({ env: box.env, paths: box.paths, log, problems: [], services, idleExitMs, catchUpMs });
     runner.onDidClose(() => (state.closed = true));
     box.defer(() => runner.close('the test is over'));
     await runner.start();
@@ -75,7 +75,7 @@ describe("the runner's lifetime and its clients", () => {
   });
 
   it('drops a client that has stopped reading, while another gets every event in order', async () => {
-    const { context } = await startRunner();
+    const { context } = await startRunner({ catchUpMs: 1 });
     const { socket } = await connectAs('0.0.1');
     socket.pause();
     const reader = await connect(options());
@@ -106,6 +106,9 @@ describe("the runner's lifetime and its clients", () => {
     await startRunner({ handlers: { 'run/send': full } });
     const client = await connect(options());
     box.defer(() => client.dispose());
-    await assert.rejects(client.call('run/send'), { code: 'disk-full', message: /Free some space/ });
+    await assert.rejects(client.call('run/send', { agent: 'a', prompt: 'Hello' }), {
+      code: 'disk-full',
+      message: /Free some space/,
+    });
   });
 });

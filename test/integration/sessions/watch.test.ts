@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { describeSessions } from '../../../src/sessions/describe';
 import { FolderWatcher } from '../../../src/sessions/folder-watcher';
 import { Scanner } from '../../../src/sessions/scanner';
 import { watchSessions } from '../../../src/sessions/watch';
@@ -68,7 +69,7 @@ describe('watching sessions', () => {
   describe('from one scan to the next', () => {
     let scanner;
     beforeEach(() => (scanner = new Scanner(sessionOptions(box))));
-    const scan = async () => (await scanner.scan()).sessions;
+    const scan = () => scanner.scan().then(({ found, marks }) => describeSessions(found, marks));
 
     it('reads a transcript anew that was cut short or replaced', async () => {
       const session = stageSession(box, { entry: SETTLED, records: [prompt('First'), answer('One')] });
