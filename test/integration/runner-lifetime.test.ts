@@ -91,6 +91,17 @@ describe("the runner's lifetime and its clients", () => {
     await waitFor('the slow client to be dropped', () => context.peers.size === 1);
   });
 
+  it('keeps a client that is far behind after one long answer, and catches up', async () => {
+    const { context } = await startRunner();
+    const reader = await connect(options());
+    box.defer(() => reader.dispose());
+    const lengths = [];
+    reader.on('run/changed', ({ text }) => lengths.push(text.length));
+    for (let n = 0; n < 3; n++) context.broadcast('run/changed', { text: 'x'.repeat(20_000_000) });
+    await reader.call('runner/status');
+    assert.deepEqual(lengths, [2e7, 2e7, 2e7]);
+  });
+
   it('keeps the Discord token out of what it remembers of a client', async () => {
     const { context } = await startRunner();
     const client = await connect({ ...options(), env: { ...box.env, DISCORD_TOKEN: 'secret' } });

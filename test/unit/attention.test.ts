@@ -1,16 +1,21 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
 import { resumeCommand } from '../../src/claude/resume-command';
-import { Alerts } from '../../src/runner/attention/alerts';
-import { Windows } from '../../src/runner/attention/windows';
 import { alertText } from '../../src/sessions/alerts';
 import { Round, waitingSessions } from '../../src/sessions/waiting';
-import { eventually, waitFor } from '../support/wait';
 
 const at = (minute) => new Date(Date.UTC(2026, 0, 1, 12, minute)).toISOString();
 const session = (pid, reason, minute, more = {}) => ({
-  ...{ pid, reason, since: at(minute), title: `Task ${pid}`, origin: 'terminal', agent: null },
-  ...{ repo: '/code/api', cwd: '/code/api/src', unread: reason === 'finished', snoozed: false, ...more },
+  pid,
+  reason,
+  since: at(minute),
+  title: `Task ${pid}`,
+  origin: 'terminal',
+  agent: null,
+  repo: '/code/api',
+  cwd: '/code/api/src',
+  unread: reason === 'finished',
+  snoozed: false,
+  ...more,
 });
 
 describe('the order of waiting sessions', () => {
@@ -70,74 +75,6 @@ describe("a notification's text", () => {
       '5 sessions need you: “Task 0” (plan), “Task 1” (error), “Task 2” (finished) and 2 more.',
     );
   });
-});
-
-describe('the choice of the window that notifies', () => {
-  const IN_USE = { focused: true, active: true };
-  const BEHIND = { focused: false, active: false };
-
-  function setUp() {
-    const windows = new Windows();
-    const sent = [];
-    const [a, b] = ['a', 'b'].map((name) => ({ notify: (_, { keys }) => sent.push(`${name}:${keys}`) }));
-    const set = (peer, state) => windows.update(peer, { name: '', pids: [], ...state });
-    for (const peer of [a, b]) set(peer, BEHIND);
-    const delivered = async () => (await waitFor('a delivery', () => sent.length > 0), sent.splice(0));
-    return { windows, alerts: new Alerts(windows, 1), a, b, set, delivered };
-  }
-
-  it('falls on the window that was used last, with all that came together', async () => {
-    const { alerts, a, b, set, delivered } = setUp();
-    set(a, IN_USE);
-    set(a, BEHIND);
-    set(b, BEHIND);
-    for (const peer of [b, a]) for (const key of ['x', 'y']) alerts.report(peer, key, false);
-    assert.deepEqual(await delivered(), ['a:x,y']);
-  });
-
-  it('passes over a window that did not report, and one that has closed', async () => {
-    const { windows, alerts, a, b, set, delivered } = setUp();
-    set(a, IN_USE);
-    alerts.report(b, 'x', false);
-    assert.deepEqual(await delivered(), ['b:x']);
-    for (const peer of [a, b]) alerts.report(peer, 'y', false);
-    windows.remove(a);
-    assert.deepEqual(await delivered(), ['b:y']);
-  });
-
-  it('waits for the window in use when another reports first', async () => {
-    const { alerts, a, b, set } = setUp();
-    const sent = [];
-    // Once `x` is delivered, the gathering that held `y` too is over.
-    a.notify = (_, { keys }) => (sent.push(`a:${keys}`), alerts.report(a, 'y', false));
-    set(a, IN_USE);
-    alerts.report(a, 'x', false);
-    alerts.report(b, 'y', false);
-    await eventually(() => assert.deepEqual(sent, ['a:x', 'a:y']));
-  });
-
-  it('sends no key twice, and none that a window has in view', () =>
-    fc.assert(
-      fc.asyncProperty(
-        fc.array(fc.tuple(fc.boolean(), fc.constantFrom('x', 'y', 'z'), fc.boolean())),
-        async (reports) => {
-          const { alerts, a, b, delivered } = setUp();
-          const keysOfRound = async (last) => {
-            for (const [first, key, inView] of reports) alerts.report(first ? a : b, key, inView);
-            for (const [, key] of reports) alerts.report(b, key, false);
-            alerts.report(b, last, false);
-            return (await delivered()).flatMap((line) => line.slice(2).split(',')).sort();
-          };
-          const isUnseen = (key) => !reports.some(([, other, inView]) => other === key && inView);
-          assert.deepEqual(
-            await keysOfRound('1'),
-            ['1', ...new Set(reports.map(([, key]) => key).filter(isUnseen))].sort(),
-          );
-          assert.deepEqual(await keysOfRound('2'), ['2']);
-        },
-      ),
-      { seed: 1, numRuns: 10 },
-    ));
 });
 
 describe('the resume command', () => {

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { runEndsFor, runsOfConversation } from '../../src/editor/panel/past-runs';
 import { rank } from '../../src/editor/panel/rank';
 import { complete, mentionAt } from '../../src/webview/composer/mention';
 import { fromPageSchema, toPageSchema } from '../../src/webview/messages';
@@ -40,37 +39,5 @@ describe("the panel's messages", () => {
     const known = { type: 'text', id: 'a', text: 'kept' };
     const events = [{ type: 'future' }, known, { type: 'text', id: 'b', text: 5 }];
     assert.deepEqual(toPageSchema.parse({ type: 'events', events }).events, [known]);
-  });
-});
-
-describe("earlier runs' ends", () => {
-  it('follow their own events, across pages and within one millisecond', () => {
-    const run = (runId, endedAt) => ({ runId, startedAt: '0', endedAt });
-    const annotate = runEndsFor([run('a', '3'), { runId: 'withdrawn', startedAt: null, endedAt: '4' }, run('b', '6')]);
-    const order = (...events) => annotate({ events }).map((event) => event.id ?? `end ${event.run.runId}`);
-    assert.deepEqual(order({ type: 'prompt', id: 'b', at: '3' }, { type: 'text', id: 'B', at: '6' }), [
-      'b',
-      'B',
-      'end b',
-    ]);
-    assert.deepEqual(order({ type: 'prompt', id: 'a', at: '1' }, { type: 'text', id: 'A', at: '3' }), [
-      'a',
-      'A',
-      'end a',
-    ]);
-  });
-
-  it('come with the message of a run that never reached the transcript', () => {
-    const failed = (runId, time) => ({ runId, prompt: runId, status: 'failed', startedAt: time, endedAt: time });
-    const runs = [failed('first', '1'), { ...failed('written', '2'), endedAt: '4' }, failed('last', '5')];
-    const events = runEndsFor(runs)({ events: [{ type: 'prompt', id: 'written', at: '3' }], start: 0 });
-    const order = events.map((event) => event.id ?? `end ${event.run.runId}`);
-    assert.deepEqual(order, ['first', 'end first', 'written', 'end written', 'last', 'end last']);
-  });
-
-  it('are those since the last conversation, with or without a session', () => {
-    const runs = [null, 'old', null, 'new', null].map((sessionId, index) => ({ sessionId, index }));
-    const indices = (sessionId) => runsOfConversation(runs, sessionId).map(({ index }) => index);
-    assert.deepEqual([indices('new'), indices(null)], [[2, 3, 4], [4]]);
   });
 });

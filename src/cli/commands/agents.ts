@@ -4,9 +4,9 @@ import type { Answer } from '../../conversation/asks';
 import type { AnswerOptions } from '../agents/asks';
 import type { LimitOptions } from '../agents/list';
 import type { CreateOptions, DeleteOptions } from '../agents/manage';
+import { addOptionFlags, dollars, updateFlagNames } from '../agents/option-flags';
 import type { RunOptions } from '../agents/run';
 import type { OutputOptions } from '../output';
-import { addOptionFlags, dollars, updateFlagNames } from './agent-options';
 
 const NAME = "the agent's name";
 const JSON_FLAG = ['--json', 'print JSON'] as const;

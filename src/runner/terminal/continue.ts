@@ -1,4 +1,5 @@
 import { checkMessage } from '../../agents/runs/inbox';
+import { demand } from '../../api/capabilities';
 import type { Checked, Result } from '../../api/methods';
 import { requireIdle } from '../../sessions/terminal-session';
 import type { AgentService } from '../agents';
@@ -15,6 +16,7 @@ export async function continueAsAgent(
   replies: Replies,
   { handlers, store }: AgentService,
 ): Promise<Result<'terminal/continue'>> {
+  if (trust) demand(peer.surface, 'trust-folders');
   checkMessage(prompt, []);
   const session = await replies.find(sessionId, peer);
   await requireIdle(session);
