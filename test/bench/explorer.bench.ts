@@ -33,6 +33,7 @@ export default async function explorer() {
     await stagedChanges(editor, staged[0], 20, 250);
     await hostBlocking(editor, staged, giant, 20);
     await activation(editor);
+    await moreWindows(box, editor, staged);
 
     staged.push(...Array.from({ length: 180 }, (_, n) => stage(18 + n)));
     await editor.showViews();
@@ -95,6 +96,33 @@ async function watching(box, count, atMost = undefined) {
   const detail = `${Math.round(memoryMb(watcher.pid))} MB`;
   report(`watching while nothing changes, ${count} sessions`, share, '% core', { atMost, detail });
   watcher.kill();
+}
+
+/** The runner is the only one that scans, so its share of a core is what watching costs. */
+async function moreWindows(box, editor, staged) {
+  const runner = box.runnerPid();
+  const share = async () => {
+    await sleep(10_000);
+    const before = cpuMs(runner);
+    for (let second = 0; second < 30; second++) {
+      staged[1 + (second % 10)].register({ status: second % 20 < 10 ? 'busy' : 'idle' });
+      await sleep(1000);
+    }
+    return (100 * (cpuMs(runner) - before)) / 30_000;
+  };
+  const one = await share();
+  const others = [];
+  for (let n = 1; n < 5; n++) {
+    const window = await editor.newWindow(box.folder(`window-${n}`));
+    await window.page.locator('.statusbar-item', { hasText: /finished|working/ }).waitFor();
+    others.push(window);
+  }
+  const five = await share();
+  report('watching 20 sessions, five windows / one', five / one, 'x', {
+    atMost: 1.25,
+    detail: `${five.toFixed(2)}% of a core against ${one.toFixed(2)}%, with a change a second`,
+  });
+  for (const { page } of others) await page.close();
 }
 
 /** A second extension, which shares the host with Hailtree and measures its activation and what runs between timers. */

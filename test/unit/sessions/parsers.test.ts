@@ -4,8 +4,7 @@ import { parseInvocation } from '../../../src/claude/command-line';
 import { readHead } from '../../../src/claude/head';
 import { parseRegistryEntry } from '../../../src/claude/registry';
 import { readTail } from '../../../src/claude/tail';
-import { describeSession } from '../../../src/sessions/describe';
-import { decideState } from '../../../src/sessions/state';
+import { describeSessions } from '../../../src/sessions/describe';
 import { jsonLines, memoryFile, record } from '../../support/staged-session';
 
 const { prompt, answer, text, call, result, error, interrupt, command } = record;
@@ -50,9 +49,9 @@ function mutated(value) {
 }
 
 function assertSoundRow(entry, head, tail) {
-  const verdict = decideState({ startedAt: 0, entry, tail, openCalls: tail.openCalls }, 1e12, 60_000);
+  const evidence = { startedAt: 0, entry, tail, openCalls: tail.openCalls };
   const holder = { process: { pid: 1, procStart: '1' }, entry, transcript: { head, tail } };
-  const row = describeSession(holder, { verdict, subagents: [], marks: NO_MARKS });
+  const [row] = describeSessions([{ holder, evidence, subagents: [] }], NO_MARKS);
   assert.ok(['needs-input', 'working', 'idle'].includes(row.state));
   for (const shown of [row.title, row.preview, row.model]) assert.match(shown ?? '', /^\P{Cc}{0,200}$/u);
   assert.ok(row.contextTokens === null || Number.isFinite(row.contextTokens));
