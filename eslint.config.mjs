@@ -24,6 +24,13 @@ const LAYERS = {
   webview: { may: ['conversation'], typesOf: ['api'], node: false },
 };
 
+/** Names that can only be those of Claude Code's tools, their input's fields, or its records' fields. */
+const CLAUDE_WORDS = [
+  'Bash|PowerShell|MultiEdit|NotebookEdit|Glob|Grep|WebFetch|WebSearch|AskUserQuestion|ExitPlanMode|TodoWrite',
+  'TaskCreate|TaskUpdate|file_path|notebook_path|old_string|new_string|subagent_type|tool_(use|result|name|input)',
+  'hook_event_name|transcript_path|isSidechain|parentUuid|toolUseId',
+].join('|');
+
 /** Files sit at most one folder deep in their layer, so a path into another layer has a known number of `../`. */
 function importRules(files, up, name, { may = [], typesOf = [], packages = [], node = true }) {
   const patterns = Object.keys(LAYERS)
@@ -61,6 +68,19 @@ export default defineConfig(
   {
     files: ['src/conversation/**', 'src/webview/**'],
     rules: { 'no-restricted-globals': ['error', 'process', 'Buffer'] },
+  },
+  {
+    files: ['src/**/*.{ts,tsx}'],
+    ignores: ['src/claude/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: `Literal[value=/^(${CLAUDE_WORDS})$/], Identifier[name=/^(${CLAUDE_WORDS})$/]`,
+          message: "Only claude/ knows Claude Code's tools and records. Go by a call's `detail`.",
+        },
+      ],
+    },
   },
   {
     files: ['{test,scripts}/**/*.ts'],

@@ -83,8 +83,8 @@ function checkAnswer(ask: Ask, { decision, choices }: Answer): void {
   if (decision === 'always' && ask.rules.length === 0) {
     throw new HailtreeError('no-rule', 'Claude Code suggests no rule for this request. Allow it once, or deny it.');
   }
-  if (ask.kind !== 'question' || decision === 'deny') return;
-  for (const [index, { question, options, multiSelect }] of questionsOf(ask.input).entries()) {
+  if (decision === 'deny') return;
+  for (const [index, { question, options, multiSelect }] of questionsOf(ask).entries()) {
     const chosen = choices?.[index]?.filter((choice) => choice.trim()).length ?? 0;
     if (chosen === 1 || (chosen > 1 && multiSelect)) continue;
     const labels = options.map(({ label }) => label).join(', ');

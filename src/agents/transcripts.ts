@@ -1,12 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { makePrivateFolder, replaceFile } from '../base/files';
-import { asString, parseObject } from '../base/json';
-import { readLines, readLinesBackward } from '../base/lines';
 import { statOf } from '../base/small-files';
-import { projectDir } from '../claude/config-dir';
+import { expectedTranscript, sessionIdOf, transcriptName } from '../claude/config-dir';
 import { findTranscript } from '../claude/find-transcript';
 import { readRegistry } from '../claude/registry';
+import { hasPrompt, lastInputTime } from '../claude/user-records';
 import { ancestorsOf, processTable, wroteEntry } from '../sessions/processes';
 import type { AgentFolders, AgentRecord } from './records';
 
@@ -30,7 +29,7 @@ export class AgentTranscripts {
   original(): string | undefined {
     const { configDir, sessionId, cwd } = this.agent;
     if (!sessionId) return undefined;
-    if (this.lastFound?.endsWith(`${sessionId}.jsonl`) && fs.existsSync(this.lastFound)) return this.lastFound;
+    if (this.lastFound?.endsWith(transcriptName(sessionId)) && fs.existsSync(this.lastFound)) return this.lastFound;
     return (this.lastFound = findTranscript(configDir, sessionId, cwd));
   }
 
@@ -51,25 +50,15 @@ export class AgentTranscripts {
     // With its old date, the CLI would sweep it away again.
     fs.utimesSync(kept, new Date(), new Date());
     const { configDir, cwd } = this.agent;
-    await linkOrCopy(kept, path.join(projectDir(configDir, cwd), path.basename(kept)));
+    await linkOrCopy(kept, expectedTranscript(configDir, cwd, sessionIdOf(kept)));
     return true;
   }
 
   /** Whether anything was said in the conversation after `time`, when it was at least `size` bytes long. */
   async wasContinued({ size, time }: { size: number; time: string }): Promise<boolean> {
     const original = this.original();
-    const end = original ? (statOf(original)?.size ?? 0) : 0;
-    if (!original || end <= size) return false;
-    const file = await fs.promises.open(original);
-    try {
-      for await (const { bytes } of readLinesBackward(file, { start: size, end })) {
-        const record = bytes.includes('"user"') ? parseObject(bytes.toString()) : undefined;
-        if (record?.type === 'user') return (asString(record.timestamp) ?? '') > time;
-      }
-      return false;
-    } finally {
-      await file.close();
-    }
+    if (!original || (statOf(original)?.size ?? 0) <= size) return false;
+    return ((await lastInputTime(original, size)) ?? 0) > Date.parse(time);
   }
 
   /** A live process that has the session open, other than `own` and its children: a shim may stand between. */
@@ -86,20 +75,7 @@ export class AgentTranscripts {
   }
 
   private keptCopy(): string | undefined {
-    return this.agent.sessionId ? path.join(this.folders.kept, `${this.agent.sessionId}.jsonl`) : undefined;
-  }
-}
-
-/** A CLI that is killed early in its first turn leaves a file with no prompt in it, which it refuses to resume. */
-async function hasPrompt(transcript: string): Promise<boolean> {
-  const file = await fs.promises.open(transcript);
-  try {
-    for await (const { bytes } of readLines(file, { end: (await file.stat()).size })) {
-      if (bytes.includes('"user"') && parseObject(bytes.toString())?.type === 'user') return true;
-    }
-    return false;
-  } finally {
-    await file.close();
+    return this.agent.sessionId ? path.join(this.folders.kept, transcriptName(this.agent.sessionId)) : undefined;
   }
 }
 

@@ -3,6 +3,7 @@ import { type Environment, pathVariable, userHome } from '../base/paths';
 import { statOf } from '../base/small-files';
 
 export const MAX_SLUG_LENGTH = 200;
+export const TRANSCRIPT_EXTENSION = '.jsonl';
 
 /** The folder where Claude Code keeps its data, for a process with this environment. */
 export function claudeConfigDir(env: Environment): string {
@@ -34,6 +35,19 @@ export function projectsDir(configDir: string): string {
 
 export function projectDir(configDir: string, realCwd: string): string {
   return path.join(projectsDir(configDir), projectSlug(realCwd));
+}
+
+export function transcriptName(sessionId: string): string {
+  return sessionId + TRANSCRIPT_EXTENSION;
+}
+
+/** Where a session that begins in this folder has its transcript, from its first prompt on. */
+export function expectedTranscript(configDir: string, realCwd: string, sessionId: string): string {
+  return path.join(projectDir(configDir, realCwd), transcriptName(sessionId));
+}
+
+export function sessionIdOf(transcript: string): string {
+  return path.basename(transcript, TRANSCRIPT_EXTENSION);
 }
 
 /** Session ids become file names and arguments, so nothing else may pass for one. */

@@ -1,13 +1,31 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { MAX_SLUG_LENGTH, projectDir, projectsDir, projectSlug } from './config-dir';
+import {
+  MAX_SLUG_LENGTH,
+  projectDir,
+  projectsDir,
+  projectSlug,
+  sessionIdOf,
+  TRANSCRIPT_EXTENSION,
+  transcriptName,
+} from './config-dir';
+import { isSubagentFile, SUBAGENTS_FOLDER } from './subagent-files';
+
+export interface ListedTranscript {
+  path: string;
+  /** The project's folder under `projects/`. */
+  folder: string;
+  /** The session that the path names. An older subagent file names none: its records do. */
+  sessionId: string | null;
+  isSubagent: boolean;
+}
 
 /**
  * A session's transcript, if it has one yet. A resumed session stays under the slug of the folder where it began, so
  * `cwd` only says where to look first.
  */
 export function findTranscript(configDir: string, sessionId: string, cwd?: string): string | undefined {
-  const name = `${sessionId}.jsonl`;
+  const name = transcriptName(sessionId);
   if (name !== path.basename(name)) return undefined;
   const expected = cwd && path.join(projectDir(configDir, cwd), name);
   if (expected && fs.existsSync(expected)) return expected;
@@ -24,10 +42,49 @@ export function projectDirsOf(configDir: string, cwd: string): string[] {
   return listProjectDirs(configDir).filter((folder) => path.basename(folder).startsWith(start));
 }
 
-export function listProjectDirs(configDir: string): string[] {
+/** Whether a name in a project's folder is that of a session's own transcript. */
+export function isSessionFile(name: string): boolean {
+  return name.endsWith(TRANSCRIPT_EXTENSION) && !isSubagentFile(name);
+}
+
+/** Every transcript of a config folder, subagents' included. `sessions-index.json` is often stale, so it is not asked. */
+export function listTranscripts(configDir: string): ListedTranscript[] {
+  const found: ListedTranscript[] = [];
+
+  function addSubagents(parent: string, folder: string, sessionId: string): void {
+    for (const entry of entriesOf(parent)) {
+      const file = path.join(parent, entry.name);
+      if (entry.isDirectory()) addSubagents(file, folder, sessionId);
+      else if (entry.name.endsWith(TRANSCRIPT_EXTENSION))
+        found.push({ path: file, folder, sessionId, isSubagent: true });
+    }
+  }
+
+  for (const folder of listProjectDirs(configDir)) {
+    for (const { name } of entriesOf(folder)) {
+      // path.join would take as long as a stat of the file.
+      const file = folder + path.sep + name;
+      if (!name.endsWith(TRANSCRIPT_EXTENSION)) addSubagents(path.join(file, SUBAGENTS_FOLDER), folder, name);
+      else if (isSubagentFile(name)) found.push({ path: file, folder, sessionId: null, isSubagent: true });
+      else found.push({ path: file, folder, sessionId: sessionIdOf(name), isSubagent: false });
+    }
+  }
+  return found;
+}
+
+function listProjectDirs(configDir: string): string[] {
   const root = projectsDir(configDir);
   try {
     return fs.readdirSync(root).map((slug) => path.join(root, slug));
+  } catch {
+    return [];
+  }
+}
+
+function entriesOf(folder: string): fs.Dirent[] {
+  try {
+    // Most sessions have no subagents, and an exception for each of them is slow.
+    return fs.existsSync(folder) ? fs.readdirSync(folder, { withFileTypes: true }) : [];
   } catch {
     return [];
   }

@@ -1,6 +1,8 @@
 import { asArray, asObject, asString, isObject, type JsonObject } from '../base/json';
-import { type Ask, askKindOf, questionsOf, type Settlement } from '../conversation/asks';
+import { type Ask, type AskKind, type Question, questionsOf, type Settlement } from '../conversation/asks';
 import { plainText } from '../conversation/safe-text';
+import type { ToolDetail } from '../conversation/tools';
+import { toolDetail } from './tools';
 
 const UNTOLD_WARNING =
   'Claude Code offers no rule for this command, as it does for dangerous ones. Any warning is shown only in its terminal.';
@@ -8,21 +10,37 @@ const UNTOLD_WARNING =
 const USUAL_REASON = 'This command requires approval';
 const NEEDS_A_PERSON = 'Claude Code wants a person to look at this request.';
 
-/** `request` is a stream's `can_use_tool` request or a `PermissionRequest` hook's input. They differ in one name. */
-export function askFields(request: JsonObject): Pick<Ask, 'kind' | 'tool' | 'input' | 'rules' | keyof Caution> {
-  const tool = asString(request.tool_name) ?? 'Tool';
-  const rules = suggestedRules(request).map(ruleText);
-  return { kind: askKindOf(tool), tool, input: inputOf(request), rules, ...cautionIn(request, tool) };
-}
-
+type Asked = Pick<Ask, 'kind' | 'tool' | 'input' | 'detail'>;
 type Caution = Pick<Ask, 'warning' | 'defaultToNo'>;
 
-function cautionIn(request: JsonObject, tool: string): Caution {
+/** Whether a stream's control request is one for a person. */
+export function isAskRequest(request: JsonObject): boolean {
+  return request.subtype === 'can_use_tool';
+}
+
+export function askKindOf({ kind }: ToolDetail): AskKind {
+  return kind === 'question' || kind === 'plan' ? kind : 'permission';
+}
+
+/** `request` is a stream's `can_use_tool` request or a `PermissionRequest` hook's input. They differ in one name. */
+export function askFields(request: JsonObject): Asked & Caution & Pick<Ask, 'rules'> {
+  const asked = askedIn(request);
+  return { ...asked, rules: suggestedRules(request, asked).map(ruleText), ...cautionIn(request, asked) };
+}
+
+export function askedIn(request: JsonObject): Asked {
+  const tool = asString(request.tool_name) ?? 'Tool';
+  const input = asObject(request.input ?? request.tool_input) ?? {};
+  const detail = toolDetail(tool, input);
+  return { kind: askKindOf(detail), tool, input, detail };
+}
+
+function cautionIn(request: JsonObject, { kind, detail }: Asked): Caution {
   // A hook is told no reason. All that it sees of one is that nothing is suggested.
   const isUntold =
-    request.hook_event_name && /^(Bash|PowerShell)$/.test(tool) && asArray(request.permission_suggestions).length === 0;
+    request.hook_event_name && detail.kind === 'command' && asArray(request.permission_suggestions).length === 0;
   // Every question and plan has this flag, and is answered on its card anyway.
-  const needsPerson = request.requires_user_interaction === true && askKindOf(tool) === 'permission';
+  const needsPerson = request.requires_user_interaction === true && kind === 'permission';
   const said = plainText(asString(request.decision_reason) ?? '').trim();
   const reason = said === USUAL_REASON ? '' : said;
   // That is how the CLI marks a dangerous `rm`. With no reason, it only means that the command cannot be checked.
@@ -38,12 +56,11 @@ export function permissionDecision(request: JsonObject, { outcome, message, choi
   if (outcome !== 'allow' && outcome !== 'always') {
     return { behavior: 'deny', message: message?.trim() || 'The user denied this.' };
   }
-  const input = inputOf(request);
-  const isQuestion = askKindOf(asString(request.tool_name) ?? '') === 'question';
-  const rules = outcome === 'always' ? suggestedRules(request) : [];
+  const asked = askedIn(request);
+  const rules = outcome === 'always' ? suggestedRules(request, asked) : [];
   return {
     behavior: 'allow',
-    updatedInput: isQuestion ? { ...input, answers: answersTo(input, choices ?? []) } : input,
+    updatedInput: allowedInput(asked, choices ?? []),
     ...(rules.length > 0 && {
       updatedPermissions: [{ type: 'addRules', rules, behavior: 'allow', destination: 'session' }],
     }),
@@ -55,13 +72,19 @@ interface Rule {
   ruleContent?: string;
 }
 
-function inputOf(request: JsonObject): JsonObject {
-  return asObject(request.input ?? request.tool_input) ?? {};
+function allowedInput(asked: Asked, choices: string[][]): JsonObject {
+  switch (asked.kind) {
+    case 'permission':
+    case 'plan':
+      return asked.input;
+    case 'question':
+      return { ...asked.input, answers: answersTo(questionsOf(asked), choices) };
+  }
 }
 
 /** The other suggestions, a looser mode or a whole folder, would allow far more than the request shows. */
-function suggestedRules(request: JsonObject): Rule[] {
-  if (askKindOf(asString(request.tool_name) ?? '') !== 'permission') return [];
+function suggestedRules(request: JsonObject, { kind }: Asked): Rule[] {
+  if (kind !== 'permission') return [];
   if (request.suppress_always_allow_rule === true || request.requires_user_interaction === true) return [];
   return asArray(request.permission_suggestions)
     .filter(isObject)
@@ -77,9 +100,9 @@ function ruleText({ toolName, ruleContent }: Rule): string {
   return ruleContent ? `${toolName}(${ruleContent.replace(/[\\()]/g, '\\$&')})` : toolName;
 }
 
-function answersTo(input: JsonObject, choices: string[][]): Record<string, string> {
+function answersTo(questions: Question[], choices: string[][]): Record<string, string> {
   return Object.fromEntries(
-    questionsOf(input).map(({ question }, index) => [
+    questions.map(({ question }, index) => [
       question,
       (choices[index] ?? []).filter((choice) => choice.trim()).join(', '),
     ]),

@@ -1,8 +1,6 @@
 import { asNumber, asObject, asString, type JsonObject } from '../base/json';
-import type { ConversationEvent, NoticeKind } from '../conversation/events';
-import { formatCount } from '../conversation/labels';
-import { plainText, truncate } from '../conversation/safe-text';
-import { assistantBlockEvent, MAX_OUTPUT_LENGTH, toolResultEvents } from './block-events';
+import type { ConversationEvent } from '../conversation/events';
+import { assistantBlockEvent, compactionEvents, noticeEvents, toolResultEvent, toolResultEvents } from './block-events';
 import {
   asBlocks,
   classifyTaggedText,
@@ -57,16 +55,14 @@ function userEvents(user: UserRecord, record: JsonObject, id: string): Conversat
     case 'shell-input':
       return [{ type: 'prompt', id, text: `!${user.text}` }];
     case 'local-output':
-      return notice(id, 'command', user.text);
-    case 'task-notification': {
-      if (!user.toolUseId) return notice(id, 'info', user.text);
-      const output = truncate(user.text, MAX_OUTPUT_LENGTH);
-      return [{ type: 'tool-result', id: user.toolUseId, output, isError: user.status === 'failed' }];
-    }
+      return noticeEvents(id, 'command', user.text);
+    case 'task-notification':
+      if (!user.toolUseId) return noticeEvents(id, 'info', user.text);
+      return [toolResultEvent(user.toolUseId, user.text, user.status === 'failed')];
     case 'tool-result':
       return toolResultEvents(record);
     case 'interrupt':
-      return notice(id, 'interrupt', 'Interrupted');
+      return noticeEvents(id, 'interrupt', 'Interrupted');
     case 'compact-summary':
     case 'meta':
       return [];
@@ -75,7 +71,7 @@ function userEvents(user: UserRecord, record: JsonObject, id: string): Conversat
 
 function assistantEvents(record: JsonObject, id: string): ConversationEvent[] {
   const blocks = contentBlocks(record);
-  if (isApiError(record)) return notice(id, 'error', textsOf(blocks).join('\n') || 'API error');
+  if (isApiError(record)) return noticeEvents(id, 'error', textsOf(blocks).join('\n') || 'API error');
   const events = blocks.flatMap((block, index) => assistantBlockEvent(block, `${id}:${index}`) ?? []);
   const model = modelOf(record);
   if (!model) return events;
@@ -90,18 +86,20 @@ function systemEvents(record: JsonObject, id: string): ConversationEvent[] {
       return userEvents(classifyTaggedText(content) ?? { kind: 'local-output', text: content }, record, id);
     case 'compact_boundary': {
       const { preTokens, postTokens } = asObject(record.compactMetadata) ?? {};
-      const before = asNumber(preTokens);
-      const text = `Conversation compacted${before ? ` from ${formatCount(before)} tokens` : ''}`;
-      return [...notice(id, 'compaction', text), { type: 'context', tokens: asNumber(postTokens) }];
+      return compactionEvents(id, preTokens, postTokens);
     }
     case 'api_error': {
       const error = asObject(record.error);
       const cause = asString(error?.formatted) ?? asNumber(error?.status) ?? 'no connection';
       const [attempt, most] = [asNumber(record.retryAttempt), asNumber(record.maxRetries)];
-      return notice(id, 'retry', `API error (${cause}). Retrying${attempt && most ? `, ${attempt} of ${most}` : ''}.`);
+      return noticeEvents(
+        id,
+        'retry',
+        `API error (${cause}). Retrying${attempt && most ? `, ${attempt} of ${most}` : ''}.`,
+      );
     }
     case 'model_fallback':
-      return notice(id, 'info', content);
+      return noticeEvents(id, 'info', content);
     case 'turn_duration': {
       const durationMs = asNumber(record.durationMs) ?? null;
       const run = { runId: id, error: null, tokens: tokensOf(undefined), costUsd: null, durationMs };
@@ -110,9 +108,4 @@ function systemEvents(record: JsonObject, id: string): ConversationEvent[] {
     default:
       return [];
   }
-}
-
-function notice(id: string, kind: NoticeKind, text: string): ConversationEvent[] {
-  const shown = plainText(truncate(text, MAX_OUTPUT_LENGTH)).trim();
-  return shown ? [{ type: 'notice', id, kind, text: shown }] : [];
 }

@@ -80,6 +80,10 @@ export function textsOf(blocks: JsonObject[]): string[] {
   return blocks.flatMap((block) => (block.type === 'text' ? (asString(block.text) ?? []) : []));
 }
 
+export function timeOf(record: JsonObject): number | undefined {
+  return Date.parse(asString(record.timestamp) ?? '') || undefined;
+}
+
 /** The model `<synthetic>` alone is no error: an interrupted answer is stored that way too. */
 export function isApiError(record: JsonObject): boolean {
   return record.isApiErrorMessage === true;

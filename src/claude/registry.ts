@@ -54,6 +54,12 @@ export async function readRegistryEntry(configDir: string, pid: number): Promise
   }
 }
 
+/** What a `waiting` session says that it waits for. With `own-dialog`, no tool call has a part in it. */
+export function waitOf({ waitingFor = '' }: RegistryEntry): 'permission' | 'own-dialog' | 'other' {
+  if (/permission|approve/i.test(waitingFor)) return 'permission';
+  return waitingFor === 'dialog open' ? 'own-dialog' : 'other';
+}
+
 export function registryDir(configDir: string): string {
   return path.join(configDir, 'sessions');
 }

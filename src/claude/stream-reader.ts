@@ -1,9 +1,10 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../base/json';
 import type { ConversationEvent, NoticeKind } from '../conversation/events';
-import { formatCount, formatDuration } from '../conversation/labels';
-import { oneLine, plainText, truncate } from '../conversation/safe-text';
-import { assistantBlockEvent, MAX_OUTPUT_LENGTH, toolResultEvents } from './block-events';
+import { formatDuration } from '../conversation/labels';
+import { oneLine } from '../conversation/safe-text';
+import { assistantBlockEvent, compactionEvents, noticeEvents, toolResultEvent, toolResultEvents } from './block-events';
 import { isSessionId } from './config-dir';
+import { isAskRequest } from './permission';
 import { classifyUserRecord, contentBlocks, modelOf, tokensOf } from './records';
 import { type Failure, turnFailure, type UsageLimit, usageLimitOf } from './turn-failures';
 import { type Spend, SpendMeter } from './spend-meter';
@@ -78,8 +79,8 @@ export class StreamReader {
       case 'result':
         return this.result(frame);
       case 'control_request': {
-        const request = asObject(frame.request);
-        if (request?.subtype !== 'can_use_tool') return [{ type: 'request-unsupported', requestId }];
+        const request = asObject(frame.request) ?? {};
+        if (!isAskRequest(request)) return [{ type: 'request-unsupported', requestId }];
         return [{ type: 'permission', requestId, request, fromSubagent: request.agent_id !== undefined }];
       }
       case 'control_cancel_request':
@@ -172,14 +173,11 @@ export class StreamReader {
         return frame.status === 'compacting' ? this.notice('compaction', 'Compacting the conversation…') : [];
       case 'system/compact_boundary': {
         const { pre_tokens: before, post_tokens: after } = asObject(frame.compact_metadata) ?? {};
-        const from = typeof before === 'number' ? ` from ${formatCount(before)} tokens` : '';
-        const context = { type: 'context', tokens: asNumber(after) } as const;
-        return [...this.notice('compaction', `Conversation compacted${from}`), context];
+        return compactionEvents(this.nextId(), before, after);
       }
       case 'system/task_notification': {
         const id = asString(frame.tool_use_id);
-        const output = truncate(asString(frame.summary) ?? '', MAX_OUTPUT_LENGTH);
-        return id ? [{ type: 'tool-result', id, output, isError: frame.status === 'failed' }] : [];
+        return id ? [toolResultEvent(id, asString(frame.summary) ?? '', frame.status === 'failed')] : [];
       }
       case 'system/model_fallback':
       case 'system/informational':
@@ -211,8 +209,7 @@ export class StreamReader {
   }
 
   private notice(kind: NoticeKind, text: string): ConversationEvent[] {
-    const plain = plainText(truncate(text, MAX_OUTPUT_LENGTH)).trim();
-    return plain ? [{ type: 'notice', id: this.nextId(), kind, text: plain }] : [];
+    return noticeEvents(this.nextId(), kind, text);
   }
 
   private nextId(): string {

@@ -1,7 +1,10 @@
 import path from 'node:path';
 import { asString, parseObject } from '../base/json';
 import { namesIn, readSmallFile, statOf } from '../base/small-files';
+import { sessionIdOf } from './config-dir';
 import { shortText } from './tail-notes';
+
+export const SUBAGENTS_FOLDER = 'subagents';
 
 /** A subagent's own transcript. */
 export interface SubagentFile {
@@ -18,7 +21,7 @@ export interface SubagentMeta {
 }
 
 export function subagentsDir(transcript: string): string {
-  return path.join(path.dirname(transcript), path.basename(transcript, '.jsonl'), 'subagents');
+  return path.join(path.dirname(transcript), sessionIdOf(transcript), SUBAGENTS_FOLDER);
 }
 
 /** Takes a path or a name. */

@@ -1,6 +1,9 @@
 import { asNumber, asObject, asString, type JsonObject } from '../base/json';
-import { toolLabel } from '../conversation/labels';
+import type { AskKind } from '../conversation/asks';
 import { oneLine } from '../conversation/safe-text';
+import { toolLabel } from '../conversation/tools';
+import { toolCallEvent } from './block-events';
+import { askKindOf } from './permission';
 import {
   classifyTaggedText,
   classifyUserRecord,
@@ -8,6 +11,7 @@ import {
   isApiError,
   modelOf,
   textsOf,
+  timeOf,
   tokensOf,
   type UserRecord,
 } from './records';
@@ -17,7 +21,8 @@ export type Step = 'prompt' | 'tool-call' | 'tool-result' | 'mid-turn' | 'answer
 
 export interface ToolCall {
   id: string;
-  name: string;
+  /** What kind of ask it is if the session waits on it. */
+  askKind: AskKind;
   /** `Bash: npm test` */
   label: string;
 }
@@ -63,11 +68,10 @@ const BOOKKEEPING = new Set([
 export function noteOf(record: JsonObject): Note {
   const note = readRecord(record);
   if (!note.step) return note;
-  const at = Date.parse(asString(record.timestamp) ?? '');
   const [cwd, branch, entrypoint, version] = ['cwd', 'gitBranch', 'entrypoint', 'version'].map(
     (field) => asString(record[field]) || undefined,
   );
-  return { ...note, at: at || undefined, facts: { ...note.facts, cwd, branch, entrypoint, version } };
+  return { ...note, at: timeOf(record), facts: { ...note.facts, cwd, branch, entrypoint, version } };
 }
 
 function readRecord(record: JsonObject): Note {
@@ -113,8 +117,8 @@ function readAssistant(record: JsonObject): Note {
 }
 
 function toolCallOf(block: JsonObject): ToolCall {
-  const name = asString(block.name) ?? 'Tool';
-  return { id: asString(block.id) ?? '', name, label: toolLabel(name, asObject(block.input) ?? {}) };
+  const { id, name, detail } = toolCallEvent(block, '');
+  return { id, askKind: askKindOf(detail), label: toolLabel(name, detail) };
 }
 
 function readUser(record: JsonObject): Note {

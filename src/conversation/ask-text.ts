@@ -1,6 +1,9 @@
-import { type Ask, questionsOf } from './asks';
+import { type Ask, type Question, questionsOf } from './asks';
 import { diffLineText, diffOf, editOf } from './edits';
 import { oneLine, revealInvisible } from './safe-text';
+import { commandOf, otherFields, planOf } from './tools';
+
+type Request = Pick<Ask, 'kind' | 'tool' | 'input' | 'detail'>;
 
 export interface AskText {
   /** `Run a command`, `Edit src/a.ts`: one safe line. */
@@ -12,22 +15,34 @@ export interface AskText {
 }
 
 /** What a person is asked to approve or answer, for surfaces that show text. */
-export function askText(ask: Pick<Ask, 'kind' | 'tool' | 'input'>): AskText {
+export function askText(ask: Request): AskText {
   const { language, parts } = describe(ask);
   return { title: askTitle(ask), text: revealInvisible(parts.filter(Boolean).join('\n\n')), language };
 }
 
-export function askTitle({ kind, tool, input }: Pick<Ask, 'kind' | 'tool' | 'input'>): string {
-  if (kind === 'question') return questionsOf(input).length > 1 ? 'Questions' : 'Question';
-  if (kind === 'plan') return 'Approve a plan';
-  if (tool === 'Bash' || tool === 'PowerShell') return 'Run a command';
-  const edit = editOf(tool, input);
-  return oneLine(revealInvisible(edit ? `${edit.replacesFile ? 'Write' : 'Edit'} ${edit.file}` : `Use ${tool}`));
+export function askTitle(ask: Request): string {
+  switch (ask.kind) {
+    case 'permission':
+      return permissionTitle(ask);
+    case 'question':
+      return questionsOf(ask).length > 1 ? 'Questions' : 'Question';
+    case 'plan':
+      return 'Approve a plan';
+  }
 }
 
 /** Claude Code's warning as one line, whole and safe. */
 export function askWarning({ warning }: Pick<Ask, 'warning'>): string | undefined {
   return warning ? revealInvisible(warning).replace(/\s+/g, ' ') : undefined;
+}
+
+/** A question and its numbered options, with invisible characters spelt out. */
+export function questionText({ question, options, multiSelect }: Question): string {
+  const lines = [
+    multiSelect ? `${question} (choose one or more)` : question,
+    ...options.map(({ label, description }, index) => `${index + 1}. ${label}${description && `: ${description}`}`),
+  ];
+  return revealInvisible(lines.join('\n'));
 }
 
 /** `name: value`, a field to a line. A value of several lines is indented, so that it cannot pass for more fields. */
@@ -40,30 +55,23 @@ export function fieldsText(fields: Record<string, unknown>): string {
     .join('\n');
 }
 
-function describe({ kind, tool, input }: Pick<Ask, 'kind' | 'tool' | 'input'>): {
-  language: AskText['language'];
-  parts: string[];
-} {
-  const questions = kind === 'question' ? questionsOf(input) : [];
-  if (questions.length > 0) {
-    const parts = questions.map(({ question, options, multiSelect }) =>
-      [
-        multiSelect ? `${question} (choose one or more)` : question,
-        ...options.map(({ label, description }, index) => `${index + 1}. ${label}${description && `: ${description}`}`),
-      ].join('\n'),
-    );
-    return { language: 'text', parts };
-  }
-  const { plan, planFilePath, ...besidePlan } = input;
-  if (kind === 'plan' && typeof plan === 'string') {
-    return { language: 'markdown', parts: [plan.trimEnd(), fieldsText(besidePlan)] };
-  }
-  const { command, ...besideCommand } = input;
-  if ((tool === 'Bash' || tool === 'PowerShell') && typeof command === 'string') {
-    return { language: 'bash', parts: [command, fieldsText(besideCommand).replace(/^(?=.)/gm, '# ')] };
-  }
-  const edit = editOf(tool, input);
-  if (!edit) return { language: 'text', parts: [fieldsText(input)] };
+function permissionTitle(ask: Request): string {
+  if (ask.detail.kind === 'command') return 'Run a command';
+  const edit = editOf(ask);
+  return oneLine(revealInvisible(edit ? `${edit.replacesFile ? 'Write' : 'Edit'} ${edit.file}` : `Use ${ask.tool}`));
+}
+
+function describe(ask: Request): { language: AskText['language']; parts: string[] } {
+  const questions = questionsOf(ask);
+  if (questions.length > 0) return { language: 'text', parts: questions.map(questionText) };
+
+  const others = fieldsText(otherFields(ask));
+  const plan = planOf(ask);
+  if (plan !== undefined) return { language: 'markdown', parts: [plan.trimEnd(), others] };
+  const command = commandOf(ask);
+  if (command !== undefined) return { language: 'bash', parts: [command, others.replace(/^(?=.)/gm, '# ')] };
+  const edit = editOf(ask);
+  if (!edit) return { language: 'text', parts: [fieldsText(ask.input)] };
   const heading = edit.replacesFile ? `${edit.file} (the whole file)` : edit.file;
-  return { language: 'diff', parts: [[heading, ...diffOf(edit).map(diffLineText)].join('\n'), fieldsText(edit.rest)] };
+  return { language: 'diff', parts: [[heading, ...diffOf(edit).map(diffLineText)].join('\n'), others] };
 }

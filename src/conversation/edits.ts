@@ -1,4 +1,5 @@
 import { diffArrays } from 'diff';
+import { textAt, type ToolUse } from './tools';
 
 /** What a call of one of the editing tools does to a file. */
 export interface Edit {
@@ -6,8 +7,6 @@ export interface Edit {
   /** Whether `after` is the whole file, whatever it held before. */
   replacesFile: boolean;
   changes: { before: string; after: string; everywhere: boolean }[];
-  /** The input's other fields. */
-  rest: Record<string, unknown>;
 }
 
 export interface DiffLine {
@@ -20,23 +19,15 @@ export interface DiffLine {
 const MAX_EDIT_LENGTH = 400;
 
 /** Undefined for other tools, and for input that is not in the shape that the tool takes. */
-export function editOf(tool: string, input: Record<string, unknown>): Edit | undefined {
-  const { file_path: file, ...fields } = input;
-  if (typeof file !== 'string') return undefined;
-  if (tool === 'Write') {
-    const { content, ...rest } = fields;
-    if (typeof content !== 'string') return undefined;
-    return { file, replacesFile: true, changes: [{ before: '', after: content, everywhere: false }], rest };
-  }
-  if (tool === 'Edit') {
-    const { old_string, new_string, replace_all, ...rest } = fields;
-    const change = changeOf({ old_string, new_string, replace_all });
-    return change && { file, replacesFile: false, changes: [change], rest };
-  }
-  const { edits, ...rest } = fields;
-  if (tool !== 'MultiEdit' || !Array.isArray(edits)) return undefined;
-  const changes = edits.flatMap((edit) => changeOf(edit) ?? []);
-  return changes.length === edits.length ? { file, replacesFile: false, changes, rest } : undefined;
+export function editOf({ input, detail }: ToolUse): Edit | undefined {
+  const [file] = detail.files;
+  if (detail.kind !== 'edit' || !detail.changes || file === undefined) return undefined;
+  const changes = detail.changes.map(({ before, after, everywhere }) => ({
+    before: textAt(input, before) ?? '',
+    after: textAt(input, after) ?? '',
+    everywhere,
+  }));
+  return { file, replacesFile: detail.changes.some(({ before }) => !before), changes };
 }
 
 /** Every line of an edit's input, with none left out. */
@@ -76,12 +67,6 @@ export function editSides(
   if (now === undefined || other === undefined)
     return { before: side('before'), after: side('after'), isExcerpt: true };
   return { before: applied ? other : now, after: applied ? now : other, isExcerpt: false };
-}
-
-function changeOf(edit: unknown): Edit['changes'][number] | undefined {
-  const { old_string: before, new_string: after, replace_all, ...rest } = (edit ?? {}) as Record<string, unknown>;
-  if (typeof before !== 'string' || typeof after !== 'string' || Object.keys(rest).length > 0) return undefined;
-  return { before, after, everywhere: Boolean(replace_all) };
 }
 
 function diffTexts(before: string, after: string): DiffLine[] {

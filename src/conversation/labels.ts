@@ -2,38 +2,6 @@ import type { Settlement } from './asks';
 import type { RunSummary, Tokens } from './events';
 import { oneLine } from './safe-text';
 
-/** The input field that says most about a call, in order of preference. */
-const TELLING_FIELDS = [
-  'command',
-  'pattern',
-  'file_path',
-  'notebook_path',
-  'url',
-  'query',
-  'description',
-  'plan',
-  'skill',
-];
-
-/** What a tool call acts on, in one line: its command, file or question. */
-export function toolSubject(input: Record<string, unknown>, max = 200): string {
-  const [first] = Array.isArray(input.questions) ? (input.questions as ({ question?: unknown } | null)[]) : [];
-  const heading = typeof input.plan === 'string' && /^\s*#+ (.+)/.exec(input.plan)?.[1];
-  const candidates = [
-    first?.question,
-    heading,
-    ...TELLING_FIELDS.map((field) => input[field]),
-    ...Object.values(input),
-  ];
-  return oneLine(candidates.find((value): value is string => typeof value === 'string' && value !== '') ?? '', max);
-}
-
-/** `Bash: npm test` */
-export function toolLabel(name: string, input: Record<string, unknown>, max = 200): string {
-  const subject = toolSubject(input, max);
-  return oneLine(subject ? `${name}: ${subject}` : name, max);
-}
-
 /** How long ago, in its largest unit: `45s`, `12m`, `3h`, `2d`. */
 export function formatAge(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / 1000));

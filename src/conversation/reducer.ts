@@ -1,19 +1,21 @@
 import type { Ask, Settlement } from './asks';
 import type { ConversationEvent, NoticeKind, RunSummary } from './events';
+import type { ToolUse } from './tools';
 
 export type ToolState = 'running' | 'background' | 'done' | 'failed' | 'stopped';
 
-export interface ToolEntry {
+export interface ToolEntry extends ToolUse {
   type: 'tool';
   id: string;
   name: string;
-  input: Record<string, unknown>;
   state: ToolState;
   output: string;
   /** What a subagent did. */
   children: readonly Entry[];
   /** Names the subagent's own transcript. */
   subagentId?: string;
+  /** Names the to-do that the call added. */
+  todoId?: string;
 }
 
 export type Entry =
@@ -76,9 +78,15 @@ function apply(entries: Entry[], event: EntryEvent): boolean {
     });
   }
   if (event.type === 'tool-result') {
-    const { output, subagentId } = event;
+    const { output, subagentId, todoId } = event;
     const state = event.isError ? 'failed' : event.background ? 'background' : 'done';
-    return updateTool(entries, event.id, (tool) => ({ ...tool, state, output, ...(subagentId && { subagentId }) }));
+    return updateTool(entries, event.id, (tool) => ({
+      ...tool,
+      state,
+      output,
+      todoId,
+      subagentId: subagentId ?? tool.subagentId,
+    }));
   }
   const entry = entryFor(entries, event);
   if (entry && endsTurn(entry) && recentIndex(entries, entry.type, entry.id) === -1) closeOpenEntries(entries);
@@ -101,7 +109,7 @@ function entryFor(entries: Entry[], event: Exclude<EntryEvent, { type: 'tool-res
     case 'tool-call': {
       const before = entries[recentIndex(entries, 'tool', event.id)];
       const progress = before?.type === 'tool' ? before : ({ state: 'running', output: '', children: [] } as const);
-      return { ...progress, type: 'tool', id: event.id, name: event.name, input: event.input };
+      return { ...progress, type: 'tool', id: event.id, name: event.name, input: event.input, detail: event.detail };
     }
     case 'notice':
       return event;

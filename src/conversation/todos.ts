@@ -1,19 +1,15 @@
+import type * as z from 'zod/mini';
+import type { todoSchema } from './event-schema';
 import type { Entry, ToolEntry } from './reducer';
 
-export interface Todo {
-  text: string;
-  status: 'pending' | 'in_progress' | 'completed';
+export type Todo = z.infer<typeof todoSchema>;
+
+/** The whole list, if the call sets it. */
+export function todosOf({ detail, state }: ToolEntry): Todo[] | undefined {
+  return detail.kind === 'todo-list' && state !== 'failed' ? detail.todos : undefined;
 }
 
-/** The whole list that a TodoWrite call sets. Undefined for other calls. */
-export function todosOf({ name, input, state }: ToolEntry): Todo[] | undefined {
-  if (name !== 'TodoWrite' || state === 'failed' || !Array.isArray(input.todos)) return undefined;
-  return (input.todos as (Record<string, unknown> | null)[]).flatMap((todo) =>
-    typeof todo?.content === 'string' ? { text: todo.content, status: statusOf(todo.status) ?? 'pending' } : [],
-  );
-}
-
-/** The to-do list as it stands. Claude Code either writes it whole, or creates and updates tasks one by one. */
+/** The to-do list as it stands. Claude Code either writes it whole, or adds and changes to-dos one by one. */
 export function currentTodos(entries: readonly Entry[]): Todo[] {
   let todos = new Map<string, Todo>();
   for (const entry of entries) {
@@ -21,24 +17,14 @@ export function currentTodos(entries: readonly Entry[]): Todo[] {
     const whole = todosOf(entry);
     if (whole) todos = new Map(whole.map((todo, index) => [`#${index}`, todo]));
     if (entry.state !== 'done') continue;
-    const { subject, taskId, status } = entry.input;
-    if (entry.name === 'TaskCreate' && typeof subject === 'string') {
-      todos.set(/#(\w+)/.exec(entry.output)?.[1] ?? entry.id, { text: subject, status: 'pending' });
-    } else if (entry.name === 'TaskUpdate') {
-      const id = String(taskId);
-      const task = todos.get(id);
-      if (status === 'deleted') todos.delete(id);
-      else if (task) {
-        todos.set(id, {
-          text: typeof subject === 'string' ? subject : task.text,
-          status: statusOf(status) ?? task.status,
-        });
-      }
+    const { detail } = entry;
+    if (detail.kind === 'todo-add' && detail.text !== undefined) {
+      todos.set(entry.todoId ?? entry.id, { text: detail.text, status: 'pending' });
+    } else if (detail.kind === 'todo-change') {
+      const todo = todos.get(detail.todoId);
+      if (detail.isRemoved) todos.delete(detail.todoId);
+      else if (todo) todos.set(detail.todoId, { text: detail.text ?? todo.text, status: detail.status ?? todo.status });
     }
   }
   return [...todos.values()];
-}
-
-function statusOf(value: unknown): Todo['status'] | undefined {
-  return value === 'pending' || value === 'in_progress' || value === 'completed' ? value : undefined;
 }

@@ -1,12 +1,19 @@
 import path from 'node:path';
-import { asNumber, asObject, asString, type JsonObject } from '../base/json';
+import type { JsonObject } from '../base/json';
 import { withUpperDrive } from '../base/paths';
 import { projectSlug } from '../claude/config-dir';
-import { classifyTaggedText, classifyUserRecord, tokensOf, type UserRecord } from '../claude/records';
+import {
+  type ApiResponse,
+  factOf,
+  passageOf,
+  placeOf,
+  type RecordFact,
+  type RecordPlace,
+  responseOf,
+} from '../claude/record-facts';
 import { shortText } from '../claude/tail-notes';
 import { fold } from './fold';
 import { hash } from './hash';
-import { passageOf } from './passage';
 import { QUARTER_MS, rankOf, type Response } from './responses';
 import type { TranscriptFile } from './transcript-files';
 
@@ -35,7 +42,7 @@ export class Digest {
   /** The uuids of the messages that a conversation can end on, by which a summary finds its session. */
   readonly leaves: string[] = [];
   readonly summaries: { leaf: string; text: string }[] = [];
-  private lastTurn: JsonObject | undefined;
+  private lastTurn: RecordPlace | undefined;
   private lastTimestamp: string | undefined;
   lastResponse = { id: '', output: 0 };
 
@@ -46,53 +53,48 @@ export class Digest {
 
   /** Says whether the record is a turn of the session's own conversation. */
   add(record: JsonObject, start: number, length: number): boolean {
-    if (record.type === 'assistant') this.addResponse(record);
+    const place = placeOf(record);
+    const response = responseOf(record);
+    if (response) this.addResponse(response, place);
     if (this.file.isSubagent) {
-      this.known.sessionId ??= asString(record.sessionId);
-      this.known.cwd ??= asString(record.cwd);
+      this.known.sessionId ??= place.sessionId;
+      this.known.cwd ??= place.cwd;
     }
-    if (this.file.isSubagent || record.isSidechain === true) return false;
+    if (this.file.isSubagent || place.isSubagent) return false;
 
     const text = passageOf(record);
     if (text) {
       this.passages.push(fold(text));
       this.places.push([start, length]);
       // A prompt's parent is where the turn before it ended, which may be a tool result that was passed over.
-      if (record.type === 'user' && this.lastTurn) this.addLeaf(record.parentUuid);
-      this.addLeaf(record.uuid);
+      if (place.isUser && this.lastTurn) this.addLeaf(place.parentId);
+      this.addLeaf(place.id);
     }
-    if (record.type === 'assistant') return this.addTurn(record);
-    if (record.type === 'user') return this.addUser(classifyUserRecord(record)) && this.addTurn(record);
-    this.addBookkeeping(record);
-    return false;
+    const fact = factOf(record);
+    if (fact) this.addFact(fact);
+    if (!fact?.isTurn) return false;
+    this.addTurn(place);
+    return true;
   }
 
   finish(): Facts {
     if (this.lastTurn) {
-      this.addLeaf(this.lastTurn.uuid);
+      this.addLeaf(this.lastTurn.id);
       this.known.modifiedMs = Date.parse(this.lastTimestamp ?? '') || (this.known.modifiedMs ?? this.file.modifiedMs);
     }
     return this.known;
   }
 
-  private addLeaf(uuid: unknown): void {
-    if (typeof uuid === 'string' && uuid !== this.leaves.at(-1)) this.leaves.push(uuid);
+  private addLeaf(id: string | undefined): void {
+    if (id !== undefined && id !== this.leaves.at(-1)) this.leaves.push(id);
   }
 
-  private addUser(user: UserRecord): boolean {
-    if (user.kind === 'prompt') this.known.firstPrompt ??= shortText(user.text);
-    if (user.kind === 'command') this.known.firstCommand ??= shortText(user.text);
-    return user.kind !== 'meta' && user.kind !== 'compact-summary';
-  }
-
-  private addTurn(record: JsonObject): true {
-    const { cwd, gitBranch } = record;
-    if (typeof cwd === 'string' && cwd !== this.lastTurn?.cwd) this.addCwd(cwd);
-    // Outside a repository the CLI writes HEAD.
-    if (typeof gitBranch === 'string' && gitBranch) this.known.branch = gitBranch === 'HEAD' ? undefined : gitBranch;
-    this.lastTimestamp = asString(record.timestamp) ?? this.lastTimestamp;
-    this.lastTurn = record;
-    return true;
+  private addTurn(place: RecordPlace): void {
+    const { cwd, branch, timestamp } = place;
+    if (cwd !== undefined && cwd !== this.lastTurn?.cwd) this.addCwd(cwd);
+    if (branch !== undefined) this.known.branch = branch ?? undefined;
+    this.lastTimestamp = timestamp ?? this.lastTimestamp;
+    this.lastTurn = place;
   }
 
   /** `cwd` moves with every `cd`, and a fork opens with another folder's records. The file's place tells the real one. */
@@ -101,46 +103,43 @@ export class Digest {
     if (!this.known.cwd || (!isHome(this.known.cwd) && isHome(cwd))) this.known.cwd = withUpperDrive(cwd) || undefined;
   }
 
-  private addBookkeeping(record: JsonObject): void {
-    switch (record.type) {
+  private addFact(fact: RecordFact): void {
+    const { known } = this;
+    switch (fact.kind) {
+      case 'prompt':
+        known.firstPrompt ??= shortText(fact.text);
+        break;
+      case 'command':
+        known.firstCommand ??= shortText(fact.text);
+        break;
       case 'custom-title':
-        this.known.customTitle = shortText(record.customTitle);
+        known.customTitle = fact.text;
         break;
-      case 'ai-title':
-        this.known.generatedTitle = shortText(record.aiTitle) ?? this.known.generatedTitle;
+      case 'generated-title':
+        known.generatedTitle = fact.text ?? known.generatedTitle;
         break;
-      case 'summary': {
-        const [leaf, text] = [asString(record.leafUuid), shortText(record.summary)];
-        if (leaf && text) this.summaries.push({ leaf, text });
+      case 'summary':
+        this.summaries.push(fact);
         break;
-      }
-      case 'system': {
-        const command = record.subtype === 'local_command' && classifyTaggedText(asString(record.content) ?? '');
-        if (command) this.addUser(command);
+      case 'cost':
+        known.costUsd = fact.usd;
         break;
-      }
-      case 'cost-state':
-        // The CLI also writes zero when it has no price for the model.
-        this.known.costUsd = asNumber(record.totalCostUSD) || this.known.costUsd;
+      case 'other':
         break;
     }
   }
 
-  private addResponse(record: JsonObject): void {
-    const message = asObject(record.message);
-    if (!message?.usage) return;
-    const id = asString(message.id) ?? asString(record.requestId) ?? asString(record.uuid) ?? JSON.stringify(record);
-    const { input, output, cacheCreation, cacheRead } = tokensOf(message.usage);
+  private addResponse({ id, model: name = 'unknown', tokens }: ApiResponse, place: RecordPlace): void {
+    const { input, output, cacheCreation, cacheRead } = tokens;
     // A message is one record for each block. Other repeats are left for the tally, which sees all files.
     if (id === this.lastResponse.id && output <= this.lastResponse.output) return;
     this.lastResponse = { id, output };
     if (input + output + cacheCreation + cacheRead === 0) return;
 
     const { models } = this.known;
-    const name = asString(message.model) ?? 'unknown';
     const model = models.includes(name) ? models.indexOf(name) : models.push(name) - 1;
-    const quarter = Math.floor((Date.parse(asString(record.timestamp) ?? '') || this.file.modifiedMs) / QUARTER_MS);
-    const rank = rankOf(output, record.forkedFrom !== undefined || record.sessionId !== this.known.sessionId);
+    const quarter = Math.floor((Date.parse(place.timestamp ?? '') || this.file.modifiedMs) / QUARTER_MS);
+    const rank = rankOf(output, place.isForked || place.sessionId !== this.known.sessionId);
     const response: Response = [hash(id), rank, quarter, model, input, output, cacheCreation, cacheRead];
     this.responses.push(...response);
   }

@@ -4,8 +4,8 @@ import { errorMessage, HailtreeError } from '../base/errors';
 import { replaceFile } from '../base/files';
 import { readPages } from '../claude/transcript-events';
 import type { ConversationEvent } from '../conversation/events';
-import { toolSubject } from '../conversation/labels';
 import { oneLine, plainText } from '../conversation/safe-text';
+import { planOf, toolSubject } from '../conversation/tools';
 import { localDay, titleOf } from './labels';
 import type { PastSession } from './types';
 
@@ -58,9 +58,9 @@ function blockOf(event: ConversationEvent): string | undefined {
       return harmless(event.text);
     case 'tool-call': {
       // A plan is an answer in all but form.
-      const { plan } = event.input;
-      if (event.name === 'ExitPlanMode' && typeof plan === 'string') return `\n### Plan\n\n${harmless(plan)}\n`;
-      const subject = toolSubject(event.input);
+      const plan = planOf(event);
+      if (plan !== undefined) return `\n### Plan\n\n${harmless(plan)}\n`;
+      const subject = toolSubject(event.detail);
       return `- **${literal(event.name)}**${subject && ` ${code(subject)}`}`;
     }
     case 'notice':

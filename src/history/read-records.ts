@@ -1,22 +1,12 @@
 import { type JsonObject, parseObject } from '../base/json';
 import { readBytes, type ScannedLine, scanLines } from '../base/lines';
+import { bulkKindOf, repeatsResponse } from '../claude/skim';
 import type { Digest } from './digest';
 
 /** A transcript is read and stored this much at a time, which bounds both memory and how long the index is locked. */
 const SLICE_BYTES = 8 * 1024 * 1024;
 /** A shorter line is parsed in less time than it takes to find out whether it has to be. */
 const SHORT_LINE_BYTES = 1200;
-const HEAD_BYTES = 1024;
-
-/**
- * Most bytes are tool output and bookkeeping, which a line's start gives away. The pattern only walks top-level fields,
- * so nothing inside a message can fool it. A line in any other layout is parsed, with the same result.
- */
-const PLAIN_FIELDS = String.raw`^\{(?:"\w+":(?:"[^"\\]*(?:\\.[^"\\]*)*"|\w+),)*?`;
-const TOOL_RESULT = String.raw`"message":\{"role":"user","content":\[\{(?:"tool_use_id":"[^"]*",)?"type":"tool_result"`;
-const BOOKKEEPING = String.raw`"type":"(?:progress|file-history-snapshot|queue-operation|api-request[a-z-]*)"`;
-const ATTACHMENT = String.raw`"attachment":\{"type":"(?!queued_command)`;
-const NOT_NEEDED = new RegExp(`${PLAIN_FIELDS}(?:(${TOOL_RESULT})|${BOOKKEEPING}|${ATTACHMENT})`);
 
 const LATER = Symbol();
 
@@ -60,19 +50,11 @@ export function digestLines(
 function textToParse(descriptor: number, line: ScannedLine, digest: Digest): string | typeof LATER | undefined {
   const { bytes, start, length, terminated } = line;
   if (terminated && length > SHORT_LINE_BYTES) {
-    const notNeeded = NOT_NEEDED.exec(bytes.toString('latin1', 0, HEAD_BYTES));
-    if (notNeeded) return notNeeded[1] ? LATER : undefined;
+    const kind = bulkKindOf(bytes);
+    if (kind) return kind === 'tool-result' ? LATER : undefined;
   }
   const text = (bytes.length === length ? bytes : readBytes(descriptor, start, length)).toString();
   return terminated && repeatsResponse(text, digest.lastResponse) ? LATER : text;
-}
-
-/** Each block of a message is a record that repeats its id and usage, so a tool call or thought seldom adds anything. */
-function repeatsResponse(text: string, { id, output }: Digest['lastResponse']): boolean {
-  const at = text.indexOf(id);
-  const hasId = at > 0 && text.startsWith('"id":"', at - 6) && text[at + id.length] === '"';
-  // These are the quickest ways to look: "text" by its rarest letter, and the usage from the end, where it stands.
-  return hasId && !text.includes('xt"') && text.lastIndexOf(`output_tokens":${output},`) !== -1;
 }
 
 export function readRecord(descriptor: number, line: { start: number; length: number }): JsonObject | undefined {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
+import { passageOf } from '../claude/record-facts';
 import { plainText } from '../conversation/safe-text';
 import { findFolded, fold, wholeCharacters } from './fold';
-import { passageOf } from './passage';
 import { readRecord } from './read-records';
 import { SELECTION, selectionValues } from './sessions';
 import type { IndexStore } from './store';

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { namesIn, statOf } from '../base/small-files';
 import { compareVersions } from '../base/version';
 import type { Invocation } from '../claude/command-line';
-import { projectDirsOf } from '../claude/find-transcript';
+import { isSessionFile, projectDirsOf } from '../claude/find-transcript';
 import { readRegistryEntry, registeredPids, type RegistryEntry } from '../claude/registry';
 import { type Candidate, followClears, matchTranscripts, START_SLACK_MS } from './matching';
 import { Memo } from './memo';
@@ -133,7 +133,7 @@ export class Discovery {
       for (const folder of projectDirsOf(configDir, cwd)) {
         for (const name of namesIn(folder)) {
           const file = path.join(folder, name);
-          if (!/^(?!agent-).+\.jsonl$/.test(name) || (statOf(file)?.mtimeMs ?? 0) < notBefore) continue;
+          if (!isSessionFile(name) || (statOf(file)?.mtimeMs ?? 0) < notBefore) continue;
           const transcript = await this.transcripts.read(file);
           // Two folders can share a slug, so the records decide.
           if (!transcript || ![transcript.head.cwd, transcript.tail.cwd].includes(cwd)) continue;

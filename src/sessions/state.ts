@@ -1,7 +1,6 @@
-import type { RegistryEntry } from '../claude/registry';
+import { type RegistryEntry, waitOf } from '../claude/registry';
 import type { Tail } from '../claude/tail';
 import type { Step, ToolCall } from '../claude/tail-notes';
-import { askKindOf } from '../conversation/asks';
 import type { Reason, SessionState } from '../conversation/state';
 
 export const DEFAULT_QUIET_MS = 10 * 60_000;
@@ -36,15 +35,15 @@ export interface Verdict {
 export function decideState(evidence: Evidence, now: number, quietMs: number): Verdict {
   const { entry, tail, openCalls } = evidence;
   const [firstCall] = openCalls;
-  const askingCall = openCalls.find(({ name }) => askKindOf(name) !== 'permission');
+  const askingCall = openCalls.find(({ askKind }) => askKind !== 'permission');
 
   if (entry?.status === 'busy') {
     return { state: 'working', reason: null, since: entry.statusUpdatedAt ?? tail?.at, call: firstCall };
   }
   if (entry?.status === 'waiting') {
-    const isPermission = /permission|approve/i.test(entry.waitingFor ?? '');
+    const isPermission = waitOf(entry) === 'permission';
     const call = isPermission ? firstCall : (askingCall ?? firstCall);
-    const kind = askKindOf(call?.name ?? '');
+    const kind = call?.askKind ?? 'permission';
     const reason = kind !== 'permission' || isPermission ? kind : 'dialog';
     return { state: 'needs-input', reason, since: entry.statusUpdatedAt ?? tail?.at, call };
   }
@@ -52,7 +51,7 @@ export function decideState(evidence: Evidence, now: number, quietMs: number): V
   const since = tail?.at;
   const isQuiet = now - lastActivity(evidence) >= quietMs;
   if (!entry?.status) {
-    if (askingCall) return { state: 'needs-input', reason: askKindOf(askingCall.name), since, call: askingCall };
+    if (askingCall) return { state: 'needs-input', reason: askingCall.askKind, since, call: askingCall };
     if (isMidTurn(tail?.step)) {
       // It may as well sit at a permission prompt, which leaves no record, so the call stays in view.
       return { state: isQuiet ? 'idle' : 'working', reason: null, since, call: firstCall };
@@ -75,7 +74,7 @@ export function unsettledMs({ entry, tail, openCalls }: Evidence, now: number): 
   if (!entry?.status || entry.status === 'busy' || age < -MAX_SCAN_MS) return 0;
   const isTranscriptBehind =
     entry.status === 'waiting'
-      ? openCalls.length === 0 && entry.waitingFor !== 'dialog open'
+      ? openCalls.length === 0 && waitOf(entry) !== 'own-dialog'
       : isMidTurn(tail?.step) || (entry.promptedAt ?? 0) > (tail?.at ?? 0);
   const doubtMs = isTranscriptBehind ? FLUSH_MS : entry.status === 'waiting' ? 0 : BLIP_MS;
   return Math.max(0, doubtMs - Math.max(0, age));

@@ -2,7 +2,7 @@ import { closeSync, openSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { readingInPlace } from '../base/lines';
 import { statOf } from '../base/small-files';
-import { projectDir } from '../claude/config-dir';
+import { expectedTranscript, sessionIdOf } from '../claude/config-dir';
 import { findTranscript } from '../claude/find-transcript';
 import { type Head, readHead } from '../claude/head';
 import type { RegistryEntry } from '../claude/registry';
@@ -44,7 +44,7 @@ export class TranscriptEnds {
       const handle = readingInPlace(descriptor);
       const head = earlier?.head.isFinal ? earlier.head : await readHead(handle, isSubagent ? 0 : stats.size);
       const tail = await readTail(handle, stats.size, { earlier: earlier?.tail, isSubagent });
-      return this.known.set(file, { file, sessionId: path.basename(file, '.jsonl'), stats, head, tail });
+      return this.known.set(file, { file, sessionId: sessionIdOf(file), stats, head, tail });
     } catch {
       return undefined;
     } finally {
@@ -55,7 +55,7 @@ export class TranscriptEnds {
   /** Where a registered session's transcript is, or else where it will appear with the first prompt. */
   locate(configDir: string, { sessionId, cwd, statusUpdatedAt }: RegistryEntry): string | undefined {
     if (!sessionId) return undefined;
-    const expected = cwd && path.join(projectDir(configDir, cwd), `${sessionId}.jsonl`);
+    const expected = cwd && expectedTranscript(configDir, cwd, sessionId);
     if (expected && statOf(expected)) return expected;
     // Searching every project is worth repeating only once the session has done something.
     const key = `${configDir} ${sessionId} ${statusUpdatedAt ?? Math.floor(Date.now() / SEARCH_AGAIN_MS)}`;
@@ -69,7 +69,7 @@ export class TranscriptEnds {
     if (!stats) return undefined;
     const key = `${file} ${stampOf(stats)}`;
     const index = this.indexes.get(key) ?? this.indexes.set(key, readSessionsIndex(file));
-    return index.get(path.basename(transcriptFile, '.jsonl'));
+    return index.get(sessionIdOf(transcriptFile));
   }
 
   endScan(): void {

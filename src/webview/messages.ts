@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { eventList } from './event-schema';
+import { answerSchema, eventList } from '../conversation/event-schema';
 
 const text = z.string();
 const textOrNull = z.nullable(text);
@@ -78,15 +78,7 @@ export const fromPageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('copy'), text }),
   z.object({ type: z.literal('open-file'), path: text, line: z.optional(z.int().check(z.positive())) }),
   z.object({ type: z.literal('open-diff'), tool: text, input: z.record(text, z.unknown()), applied: z.boolean() }),
-  z.object({
-    type: z.literal('answer'),
-    id: text,
-    answer: z.object({
-      decision: z.enum(['allow', 'always', 'deny']),
-      message: z.optional(text),
-      choices: z.optional(z.array(z.array(text))),
-    }),
-  }),
+  z.object({ type: z.literal('answer'), id: text, answer: answerSchema }),
   z.object({ type: z.literal('save-draft'), draft: draftSchema }),
   z.object({ type: z.literal('send'), draft: draftSchema }),
   z.object({ type: z.literal('stop') }),

@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import { memo } from 'preact/compat';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { formatDuration, toolLabel } from '../conversation/labels';
+import { formatDuration } from '../conversation/labels';
 import type { Entry } from '../conversation/reducer';
+import { toolLabel } from '../conversation/tools';
 import { post } from './channel';
 import { SENT_EVENT } from './composer/composer';
 import { Icon } from './controls';
@@ -45,7 +46,7 @@ export function Timeline({ state, header }: { state: PageState; header: Header }
 
   const asks = entries.flatMap((entry) => (entry.type === 'ask' && !entry.settlement ? entry.ask : []));
   const asked = useMemo(
-    () => new Set(asks.map(({ tool, input }) => toolLabel(tool, input))),
+    () => new Set(asks.map(({ tool, detail }) => toolLabel(tool, detail))),
     [asks.map(({ id }) => id).join()],
   );
 

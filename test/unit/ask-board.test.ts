@@ -1,17 +1,20 @@
 import assert from 'node:assert/strict';
 import { AskBoard } from '../../src/agents/ask-board';
+import { askFields } from '../../src/claude/permission';
 
-const permission = { agent: 'a', sessionId: null, runId: null, kind: 'permission', tool: 'Bash', input: {}, rules: [] };
+const permission = { agent: 'a', sessionId: null, runId: null, ...askFields({ tool_name: 'Bash' }) };
 const options = [{ label: 'Red' }, { label: 'Blue' }];
 const question = {
   ...permission,
-  kind: 'question',
-  input: {
-    questions: [
-      { question: 'Which?', options },
-      { question: 'And which?', options, multiSelect: true },
-    ],
-  },
+  ...askFields({
+    tool_name: 'AskUserQuestion',
+    input: {
+      questions: [
+        { question: 'Which?', options },
+        { question: 'And which?', options, multiSelect: true },
+      ],
+    },
+  }),
 };
 
 function open(request, board = new AskBoard()) {

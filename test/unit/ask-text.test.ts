@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { askedIn } from '../../src/claude/permission';
 import { askText } from '../../src/conversation/ask-text';
-import { askKindOf } from '../../src/conversation/asks';
 import { diffOf, editOf, editSides } from '../../src/conversation/edits';
 
-const textOf = (tool, input) => askText({ kind: askKindOf(tool), tool, input });
+const asked = (tool_name, input) => askedIn({ tool_name, input });
+const textOf = (tool, input) => askText(asked(tool, input));
 const edit = (old_string, new_string, more = {}) => ({ file_path: '/a.ts', old_string, new_string, ...more });
 
 describe("an ask's text", () => {
@@ -20,6 +21,17 @@ describe("an ask's text", () => {
     assert.equal(textOf('Edit', edit('a\nb', 'a\nc')).text, '/a.ts\n a\n-b\n+c');
     assert.equal(textOf('Edit', edit('a', 'b', { replace_all: true })).text, '/a.ts\n@@ every occurrence @@\n-a\n+b');
     assert.equal(textOf('Write', { file_path: '/a', content: 'x\n' }).text, '/a (the whole file)\n+x');
+  });
+
+  it('shows each change of several, and the fields beside them', () => {
+    const edits = [
+      { old_string: 'a', new_string: 'b' },
+      { old_string: 'c', new_string: 'd' },
+    ];
+    assert.equal(
+      textOf('MultiEdit', { file_path: '/a', edits, mode: 7 }).text,
+      '/a\n@@ change 1 @@\n-a\n+b\n@@ change 2 @@\n-c\n+d\n\nmode: 7',
+    );
   });
 
   it('lists questions and shows plans', () => {
@@ -45,7 +57,7 @@ describe('edits', () => {
     const text = fc.array(fc.constantFrom('a', 'b', '', ' '), { minLength: 1 }).map((lines) => `${lines.join('\n')}.`);
     fc.assert(
       fc.property(text, text, (before, after) => {
-        const lines = diffOf(editOf('Edit', edit(before, after)));
+        const lines = diffOf(editOf(asked('Edit', edit(before, after))));
         const without = (other) => lines.flatMap(({ sign, text }) => (sign === other ? [] : text)).join('\n');
         assert.deepEqual([without('+'), without('-')], [before, after]);
       }),
@@ -54,7 +66,7 @@ describe('edits', () => {
   });
 
   it('are shown in the whole file where they fit it, and as an excerpt where they do not', () => {
-    const sides = (current, applied) => editSides(editOf('Edit', edit('old', '$& new')), current, applied);
+    const sides = (current, applied) => editSides(editOf(asked('Edit', edit('old', '$& new'))), current, applied);
     const whole = { before: 'a\nold\n', after: 'a\n$& new\n', isExcerpt: false };
     assert.deepEqual(sides('a\r\nold\r\n', false), whole);
     assert.deepEqual(sides('a\n$& new\n', true), whole);

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { toolDetail } from '../../src/claude/tools';
 import * as labels from '../../src/conversation/labels';
+import { toolLabel } from '../../src/conversation/tools';
 
 function check(label, cases) {
   assert.deepEqual(
@@ -11,7 +13,7 @@ function check(label, cases) {
 describe('shared labels', () => {
   it('name a tool call by its most telling field', () => {
     check(
-      (input) => labels.toolLabel('Tool', input, 30),
+      (input) => toolLabel('Tool', toolDetail('Tool', input), 30),
       [
         [{ description: 'Run tests', command: 'npm\n  test' }, 'Tool: npm test'],
         [{ path: 'src', pattern: 'TODO' }, 'Tool: TODO'],

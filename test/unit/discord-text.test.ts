@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { withDetail } from '../../src/claude/with-detail';
 import { askPost } from '../../src/discord/attention/ask-post';
 import { markdownPosts } from '../../src/discord/post';
 import { discordMarkdown, literal } from '../../src/discord/text/markdown';
@@ -114,7 +115,7 @@ describe("a model's Markdown on Discord", () => {
 });
 
 describe('an ask on Discord', () => {
-  const ask = (fields) => ({ id: 'a1', agent: 'a', kind: 'permission', tool: 'Bash', rules: [], ...fields });
+  const ask = (fields) => withDetail({ id: 'a1', agent: 'a', kind: 'permission', tool: 'Bash', rules: [], ...fields });
 
   it('shows invisible characters', () => {
     assert.match(askPost(ask({ input: { command: 'rm \u202e x' } }), '').content, /rm ‹U\+202E› x/);
@@ -145,9 +146,10 @@ describe('an ask on Discord', () => {
     const asks = fc.oneof(
       fc.record({ input: fc.record({ command: text }), rules: fc.array(text, { maxLength: 2 }) }),
       fc.record({ tool: text, input: fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 })) }),
-      fc.record({ kind: fc.constant('plan'), input: fc.record({ plan: text }) }),
+      fc.record({ kind: fc.constant('plan'), tool: fc.constant('ExitPlanMode'), input: fc.record({ plan: text }) }),
       fc.record({
         kind: fc.constant('question'),
+        tool: fc.constant('AskUserQuestion'),
         input: fc.record({ questions: fc.array(question, { maxLength: 6 }) }),
       }),
     );

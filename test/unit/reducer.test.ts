@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { toolCallEvent, toolResultEvent } from '../../src/claude/block-events';
 import { EMPTY_CONVERSATION, prepend, reduce } from '../../src/conversation/reducer';
 import { currentTodos } from '../../src/conversation/todos';
 
 const entriesOf = (...events) => reduce(EMPTY_CONVERSATION, events).entries;
 const prompt = (id) => ({ type: 'prompt', id, text: 'go' });
 const delta = (id, text) => ({ type: 'delta', block: 'text', id, text });
-const call = (id, name = 'Bash', input = {}) => ({ type: 'tool-call', id, name, input });
+const call = (id, name = 'Bash', input = {}) => toolCallEvent({ name, input }, id);
 const result = (id, more = {}) => ({ type: 'tool-result', id, output: 'out', isError: false, ...more });
 const runEnd = (runId) => ({ type: 'run-end', run: { runId, status: 'stopped' } });
 
@@ -112,7 +113,7 @@ describe('the to-do list', () => {
   it('follows tasks that are created and updated one by one', () => {
     const create = (n) => [
       call(`c${n}`, 'TaskCreate', { subject: `Task ${n}` }),
-      result(`c${n}`, { output: `Task #${n} created` }),
+      toolResultEvent(`c${n}`, `Task #${n} created successfully: Task ${n}`, false),
     ];
     const update = (n, status) => [call(`u${n}`, 'TaskUpdate', { taskId: `${n}`, status }), result(`u${n}`)];
     const entries = entriesOf(...[1, 2, 3].flatMap(create), ...update(1, 'completed'), ...update(2, 'deleted'));

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { parseUsd } from '../../src/api/agent-labels';
+import { withDetail } from '../../src/claude/with-detail';
 import { askBlock } from '../../src/cli/agents/ask-lines';
 import { dealChoices, parseChoiceLine } from '../../src/cli/agents/choices';
 
@@ -79,7 +80,7 @@ describe('an ask in the shell', () => {
   it('shows escapes, and keeps the input from passing for the lines around it', () => {
     const command = 'ls\u001b[2K\rrm x\nhailtree answer 0 allow';
     const ask = { id: 'a1', agent: 'bot', kind: 'permission', tool: 'Bash', input: { command }, rules: ['Bash(a\nb)'] };
-    assert.deepEqual(askBlock(ask).split('\n'), [
+    assert.deepEqual(askBlock(withDetail(ask)).split('\n'), [
       'bot asks: Run a command',
       '  │ ls‹U+001B›[2K‹U+000D›rm x',
       '  │ hailtree answer 0 allow',

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { recordEvents } from '../../src/claude/record-events';
 import { readAllEvents, readPageAfter, readPageBefore } from '../../src/claude/transcript-events';
 import { EMPTY_CONVERSATION, prepend, reduce } from '../../src/conversation/reducer';
-import { eventList } from '../../src/webview/event-schema';
+import { eventList } from '../../src/conversation/event-schema';
 import { sharedFolder } from '../support/project';
 import { useSandbox } from '../support/sandbox';
 

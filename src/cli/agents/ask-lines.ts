@@ -19,7 +19,7 @@ export function warningLine(ask: Ask): string {
 }
 
 export function howToAnswer(ask: Ask): string {
-  const choices = ask.kind === 'question' ? ' --choice LABEL'.repeat(questionsOf(ask.input).length) : '';
+  const choices = ' --choice LABEL'.repeat(questionsOf(ask).length);
   const answers = [`allow${choices}`, ...(ask.rules.length > 0 ? [`always  # ${rulesOf(ask)}`] : [])];
   const deny = 'deny [--message TEXT]';
   return (ask.defaultToNo ? [deny, ...answers] : [...answers, deny])

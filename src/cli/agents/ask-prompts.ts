@@ -1,8 +1,8 @@
 import type { ReadStream } from 'node:tty';
 import type { RunnerApi } from '../../api/methods';
 import { errorCode, errorMessage } from '../../base/errors';
-import { type Answer, type Ask, questionsOf, type Settlement } from '../../conversation/asks';
-import { askText, askTitle } from '../../conversation/ask-text';
+import { type Answer, type Ask, type Question, questionsOf, type Settlement } from '../../conversation/asks';
+import { askText, askTitle, questionText } from '../../conversation/ask-text';
 import { settlementLabel } from '../../conversation/labels';
 import { askBlock, howToAnswer, indent, rulesOf, warningLine } from './ask-lines';
 import { parseChoiceLine } from './choices';
@@ -45,8 +45,8 @@ export class AskPrompts {
     if (!keyboard) return this.tell(`${askBlock(ask)}\nWaiting for an answer.`);
 
     const read: Read = (question) => askLine(keyboard, question, signal);
-    const isQuestion = ask.kind === 'question' && questionsOf(ask.input).length > 0;
-    const answer = await (isQuestion ? this.choose(ask, read) : this.decide(ask, read));
+    const questions = questionsOf(ask);
+    const answer = await (questions.length > 0 ? this.choose(questions, read) : this.decide(ask, read));
     if (signal.aborted) return;
     if (!answer) return this.tell(`Waiting for an answer from elsewhere:\n${indent(howToAnswer(ask))}`);
     this.pending.delete(ask.id);
@@ -74,10 +74,10 @@ export class AskPrompts {
     }
   }
 
-  private async choose(ask: Ask, read: Read): Promise<Answer | undefined> {
+  private async choose(questions: Question[], read: Read): Promise<Answer | undefined> {
     const choices: string[][] = [];
-    for (const question of questionsOf(ask.input)) {
-      this.tell(`\n${askText({ ...ask, input: { questions: [question] } }).text}`);
+    for (const question of questions) {
+      this.tell(`\n${questionText(question)}`);
       let chosen: string[] | undefined;
       while (!chosen) {
         const line = await read(`${question.multiSelect ? 'Numbers' : 'A number'}, or your own answer: `);

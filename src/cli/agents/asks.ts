@@ -16,7 +16,8 @@ export async function asks({ json }: OutputOptions): Promise<void> {
   // Asks end with their runner, so a new one would have none.
   const runner = await connect(clientOptions());
   const open = (await runner?.call('ask/list').finally(() => runner.dispose())) ?? [];
-  if (json) printJson(open);
+  // The detail is there to draw an ask with, and no promise to scripts.
+  if (json) printJson(open.map(({ detail, ...ask }) => ask));
   else print(open.length > 0 ? open.map(askBlock).join('\n\n') : 'Nothing waits for an answer.');
 }
 
@@ -29,10 +30,10 @@ export async function answer(id: string, decision: Answer['decision'], options: 
 
   await withRunner(async (runner) => {
     const ask = (await runner.call('ask/list')).find((open) => open.id === id);
-    if (ask && ask.kind !== 'question' && choice.length > 0) {
+    if (ask && questionsOf(ask).length === 0 && choice.length > 0) {
       throw new HailtreeError('usage', `This ask is a ${ask.kind}, not a question. Leave out --choice.`);
     }
-    const choices = ask && choice.length > 0 ? dealChoices(questionsOf(ask.input), choice) : undefined;
+    const choices = ask && choice.length > 0 ? dealChoices(questionsOf(ask), choice) : undefined;
     // For an ask that is not open, the runner's refusal says what became of it.
     await runner.call('ask/answer', { id, decision, message, choices });
 

@@ -1,6 +1,6 @@
 import { readPageBefore } from '../../claude/transcript-events';
 import type { ConversationEvent } from '../../conversation/events';
-import { toolLabel } from '../../conversation/labels';
+import { toolLabel } from '../../conversation/tools';
 import { withRunner } from '../connection';
 import { print, printJson } from '../output';
 import { indent } from './ask-lines';
@@ -43,7 +43,7 @@ function toItem(event: ConversationEvent): Item | [] {
     case 'text':
       return { role: 'assistant', text: event.text };
     case 'tool-call':
-      return { role: 'tool', text: toolLabel(event.name, event.input), tool: event.name, input: event.input };
+      return { role: 'tool', text: toolLabel(event.name, event.detail), tool: event.name, input: event.input };
     case 'notice':
       return { role: 'notice', text: event.text };
     default:

@@ -1,8 +1,9 @@
 import { styleText } from 'node:util';
 import type { Run } from '../../api/agents';
 import type { ConversationEvent } from '../../conversation/events';
-import { runFigures, toolLabel } from '../../conversation/labels';
+import { runFigures } from '../../conversation/labels';
 import { oneLine, plainText } from '../../conversation/safe-text';
+import { toolLabel } from '../../conversation/tools';
 import { warn } from '../output';
 
 /** Prints a run as it goes: what the agent says on stdout, and what it does on stderr. */
@@ -16,7 +17,7 @@ export class RunPrinter {
   show(event: ConversationEvent): void {
     const isSubagent = 'parent' in event && event.parent !== undefined;
     if (event.type === 'tool-call') {
-      this.note(`${isSubagent ? '  ' : ''}→ ${toolLabel(event.name, event.input, lineWidth() - 4)}`);
+      this.note(`${isSubagent ? '  ' : ''}→ ${toolLabel(event.name, event.detail, lineWidth() - 4)}`);
     } else if (isSubagent) {
       return;
     } else if (event.type === 'delta' && event.block === 'text') {

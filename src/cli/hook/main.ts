@@ -2,9 +2,10 @@
 // In every other case it leaves with no output and exit code 0, and Claude Code behaves as without it.
 import { text } from 'node:stream/consumers';
 import { connect } from '../../api/client';
-import { asString, parseObject } from '../../base/json';
+import { parseObject } from '../../base/json';
 import { hailtreePaths } from '../../base/paths';
 import { claudeConfigDir } from '../../claude/config-dir';
+import { hookOrigin, hookOutput, isPermissionHook } from '../../claude/hook-request';
 import { readRegistry, readRegistryEntry, type RegistryEntry } from '../../claude/registry';
 import { isRunning } from '../../sessions/is-running';
 
@@ -20,10 +21,10 @@ relay().then(leave, leave);
 async function relay(): Promise<void> {
   // Read before anything else, or Claude Code's write fails.
   const request = parseObject(await text(process.stdin));
-  const sessionId = asString(request?.session_id);
-  if (!request || !sessionId || request.hook_event_name !== 'PermissionRequest') return;
+  if (!request || !isPermissionHook(request)) return;
+  const { sessionId, fromSubagent } = hookOrigin(request);
   // An agent has asks of its own, and a subagent's dialog appears only once the hook has ended.
-  if (env.HAILTREE_AGENT || request.agent_id) return;
+  if (!sessionId || env.HAILTREE_AGENT || fromSubagent) return;
   const configDir = claudeConfigDir(env);
   const entry = await findEntry(configDir, sessionId);
   // A headless run would stand still while the hook waits.
@@ -40,8 +41,7 @@ async function relay(): Promise<void> {
   leaveOnceNotWaiting(configDir, pid);
   const decision = await runner.call('terminal/ask', { request, pid, configDir, startedAt: performance.timeOrigin });
   if (!decision) return;
-  const output = JSON.stringify({ hookSpecificOutput: { hookEventName: 'PermissionRequest', decision } });
-  await new Promise((resolve) => process.stdout.write(output, resolve));
+  await new Promise((resolve) => process.stdout.write(hookOutput(decision), resolve));
 }
 
 /** Two processes can hold one session. Newer CLIs say which of them this is; with older ones there must be no doubt. */

@@ -1,6 +1,7 @@
 import type { Run } from '../../api/agents';
-import { runFigures, toolSubject } from '../../conversation/labels';
+import { runFigures } from '../../conversation/labels';
 import type { Entry, ToolEntry, ToolState } from '../../conversation/reducer';
+import { toolSubject } from '../../conversation/tools';
 import { markdownPosts, type Post, preview } from '../post';
 import { discordMarkdown, inlineCode, literal } from '../text/markdown';
 import { MESSAGE_LIMIT, splitMessage } from '../text/split';
@@ -68,8 +69,8 @@ function promptPost({ prompt, attachments }: Run, place: string): Post {
 }
 
 function toolsPost(tools: ToolEntry[]): Post {
-  const lines = tools.slice(-SHOWN_TOOLS).map(({ state, name, input, children }) => {
-    const subject = toolSubject(input, 90);
+  const lines = tools.slice(-SHOWN_TOOLS).map(({ state, name, detail, children }) => {
+    const subject = toolSubject(detail, 90);
     const steps = children.filter(({ type }) => type === 'tool').length;
     return [
       TOOL_MARKS[state],

@@ -1,6 +1,6 @@
 import { type APIModalInteractionResponseCallbackData, ButtonStyle, ComponentType, TextInputStyle } from 'discord.js';
-import { askText, askWarning } from '../../conversation/ask-text';
-import { type Ask, questionsOf } from '../../conversation/asks';
+import { askText, askTitle, askWarning } from '../../conversation/ask-text';
+import { type Ask, type AskKind, questionsOf } from '../../conversation/asks';
 import { oneLine, revealInvisible, truncate } from '../../conversation/safe-text';
 import { button, MAX_FILE_BYTES, type Post, row, type Row } from '../post';
 import { codeBlock, discordMarkdown, FENCE, inlineCode, literal } from '../text/markdown';
@@ -15,16 +15,18 @@ const WARNING_LENGTH = 300;
 const MAX_QUESTIONS = 4;
 const MAX_OPTIONS = 25;
 const EXTENSIONS = { bash: 'sh', diff: 'diff', markdown: 'md', text: 'txt' };
+/** Prose is shown as Markdown, and all else in a code block. */
+const LOOKS: Record<AskKind, { mark: string; isProse: boolean }> = {
+  permission: { mark: '🔐', isProse: false },
+  question: { mark: '❓', isProse: true },
+  plan: { mark: '📋', isProse: true },
+};
 
 /** An ask as a message that shows its whole input. `lead` is its first line. */
 export function askPost(ask: Ask, lead: string): Post {
   const { title, text, language } = askText(ask);
-  const heading = [
-    lead,
-    `${ask.kind === 'permission' ? '🔐' : ask.kind === 'plan' ? '📋' : '❓'} **${literal(title, 150)}**`,
-  ]
-    .filter(Boolean)
-    .join('\n');
+  const { mark, isProse } = LOOKS[ask.kind];
+  const heading = [lead, `${mark} **${literal(title, 150)}**`].filter(Boolean).join('\n');
   const rules = revealInvisible(ask.rules.join(', '));
   const note =
     rules &&
@@ -33,7 +35,6 @@ export function askPost(ask: Ask, lead: string): Post {
   const caution =
     warning &&
     `⚠️ ${warning.length <= WARNING_LENGTH ? inlineCode(warning, WARNING_LENGTH) : '**Claude Code warns of this in the file.**'}`;
-  const isProse = ask.kind !== 'permission';
   const compose = (...lines: string[]): string => [heading, ...lines, caution, note].filter(Boolean).join('\n');
   const format = (part: string): string =>
     isProse ? discordMarkdown(part) : codeBlock(part, language === 'text' ? '' : language);
@@ -74,15 +75,15 @@ export function askPost(ask: Ask, lead: string): Post {
 /** The second step for a request that no single tap may allow. */
 export function confirmationPost(ask: Ask): Post {
   return {
-    content: `Allow **${literal(askText(ask).title, 150)}**? Read the request and its warning first.`,
+    content: `Allow **${literal(askTitle(ask), 150)}**? Read the request and its warning first.`,
     rows: [row(...allowButtons(ask))],
   };
 }
 
 /** For a question, a field for each answer. For anything else, the note that goes with a denial. */
 export function askModal(ask: Ask): APIModalInteractionResponseCallbackData {
-  const questions = questionsOf(ask.input).slice(0, MAX_QUESTIONS + 1);
-  const isQuestion = ask.kind === 'question';
+  const questions = questionsOf(ask).slice(0, MAX_QUESTIONS + 1);
+  const isQuestion = questions.length > 0;
   const fields = isQuestion
     ? questions.map(({ header, question }, index) => ({
         custom_id: String(index),
@@ -104,7 +105,7 @@ export function askModal(ask: Ask): APIModalInteractionResponseCallbackData {
 function controls(ask: Ask): Row[] {
   const write = (label: string): ReturnType<typeof button> =>
     button(label, ButtonStyle.Secondary, 'ask', 'write', ask.id);
-  if (ask.kind === 'question') return [...selects(ask), row(write('Write an answer…'), denyButton(ask))];
+  if (questionsOf(ask).length > 0) return [...selects(ask), row(write('Write an answer…'), denyButton(ask))];
   const denials = [denyButton(ask), write('Deny with a note…')];
   if (!ask.defaultToNo) return [row(...allowButtons(ask), ...denials)];
   return [row(...denials, button('Allow…', ButtonStyle.Secondary, 'ask', 'confirm', ask.id))];
@@ -120,7 +121,7 @@ function denyButton(ask: Ask): ReturnType<typeof button> {
 }
 
 function selects(ask: Ask): Row[] {
-  return questionsOf(ask.input)
+  return questionsOf(ask)
     .slice(0, MAX_QUESTIONS)
     .flatMap(({ question, options, multiSelect }, index) => {
       // Values are positions, since a label may be longer than a value may.

@@ -72,7 +72,7 @@ export class Asks {
       return;
     }
 
-    const questions = questionsOf(ask.input);
+    const questions = questionsOf(ask);
     // A choice can arrive before Discord's receipt for the message that it was made on.
     const clicked = interaction.message && {
       channelId: interaction.message.channelId,

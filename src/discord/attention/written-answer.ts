@@ -15,7 +15,7 @@ export async function answerInWriting(bridge: Bridge, message: APIMessage): Prom
   const ask = id && (await runner.call('ask/list')).find((open) => open.id === id);
   if (!ask || !mayShow(bridge, ask)) return false;
   const { text, files } = await readMessage(message, client.user.id);
-  if (ask.kind !== 'question' || questionsOf(ask.input).length !== 1 || files.length > 0) {
+  if (questionsOf(ask).length !== 1 || files.length > 0) {
     throw new HailtreeError('discord-no-reply', 'Answer that one with its buttons.');
   }
   await runner.call('ask/answer', { id: ask.id, user: message.author.username, decision: 'allow', choices: [[text]] });

@@ -5,7 +5,8 @@ import { sendOnce } from '../../api/send-once';
 import { abbreviateHome } from '../../base/paths';
 import { askTitle } from '../../conversation/ask-text';
 import type { RunStatus } from '../../conversation/events';
-import { runFigures, toolSubject } from '../../conversation/labels';
+import { runFigures } from '../../conversation/labels';
+import { toolSubject } from '../../conversation/tools';
 import { oneLine } from '../../conversation/safe-text';
 import type { Host } from '../host';
 import { inert } from '../inert';
@@ -86,7 +87,7 @@ export async function showAsks(host: Host): Promise<void> {
     ask,
     label: inert(ask.agent ?? oneLine(abbreviateHome(ask.cwd ?? 'A terminal session', process.env))),
     description: inert(`${askTitle(ask)} · ${timeAgo(ask.createdAt)}`),
-    detail: inert(toolSubject(ask.input)),
+    detail: inert(toolSubject(ask.detail)),
     iconPath: new vscode.ThemeIcon(ask.agent ? 'hubot' : 'terminal'),
   }));
   if (items.length === 0) return void vscode.window.showInformationMessage('Nothing waits for an answer.');

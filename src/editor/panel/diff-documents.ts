@@ -2,6 +2,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { Disposables } from '../../base/disposable';
 import { readSmallFile } from '../../base/small-files';
+import { toolDetail } from '../../claude/tools';
 import { editOf, editSides } from '../../conversation/edits';
 import { oneLine } from '../../conversation/safe-text';
 import { inert } from '../inert';
@@ -29,7 +30,7 @@ export class DiffDocuments extends Disposables {
     cwd: string | undefined,
     viewColumn: vscode.ViewColumn,
   ): Promise<void> {
-    const edit = editOf(tool, input);
+    const edit = editOf({ input, detail: toolDetail(tool, input) });
     if (!edit) return;
     const file = resolveWritten(edit.file, cwd);
     const { before, after, isExcerpt } = editSides(edit, readSmallFile(file), applied);

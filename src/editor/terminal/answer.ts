@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { Disposables } from '../../base/disposable';
 import { abbreviateHome } from '../../base/paths';
-import { askText } from '../../conversation/ask-text';
+import { askText, askTitle } from '../../conversation/ask-text';
 import type { Answer, Ask } from '../../conversation/asks';
 import { settlementLabel } from '../../conversation/labels';
 import { revealInvisible } from '../../conversation/safe-text';
@@ -63,7 +63,7 @@ async function answerBriefly(host: Host, session: LiveSession, ask: Ask): Promis
   );
   lifetime.add(host.runner.onDidDisconnect(() => settled.cancel()));
   try {
-    const title = inert(`${sessionName(session)}: ${askText(ask).title}`);
+    const title = inert(`${sessionName(session)}: ${askTitle(ask)}`);
     const { decision, asksForMessage } = (await despiteLateFocus(() => choose(title, ask, settled.token))) ?? {};
     if (!decision) return;
     const box = { title, prompt: 'What to do instead', ignoreFocusOut: true };

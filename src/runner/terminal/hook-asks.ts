@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { HookCall } from '../../api/terminal';
-import { asString, type JsonObject } from '../../base/json';
-import { askFields, permissionDecision } from '../../claude/permission';
+import type { JsonObject } from '../../base/json';
+import { hookOrigin } from '../../claude/hook-request';
+import { askedIn, askFields, permissionDecision } from '../../claude/permission';
 import type { Ask, Settlement } from '../../conversation/asks';
 import type { Peer, RunnerContext } from '../service';
 import { PromptWatch } from './prompt-watch';
@@ -66,8 +67,8 @@ export class HookAsks {
 
   private open(relay: Relay): Ask {
     const { request } = relay.call;
-    const origin = { sessionId: asString(request.session_id) ?? null, cwd: asString(request.cwd) ?? null };
-    return this.context.asks.open({ agent: null, runId: null, ...origin, ...askFields(request) }, (settlement) =>
+    const { sessionId = null, cwd = null } = hookOrigin(request);
+    return this.context.asks.open({ agent: null, runId: null, sessionId, cwd, ...askFields(request) }, (settlement) =>
       this.settled(relay, settlement),
     );
   }
@@ -85,6 +86,5 @@ export class HookAsks {
 }
 
 function areTwins(a: HookCall, b: HookCall): boolean {
-  const identity = ({ pid, request }: HookCall): unknown[] => [pid, request.tool_name, request.tool_input];
-  return isDeepStrictEqual(identity(a), identity(b));
+  return a.pid === b.pid && isDeepStrictEqual(askedIn(a.request), askedIn(b.request));
 }

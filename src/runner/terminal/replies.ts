@@ -1,10 +1,8 @@
-import path from 'node:path';
 import { errorMessage, HailtreeError } from '../../base/errors';
-import { asString, type JsonObject } from '../../base/json';
 import { checkCli } from '../../claude/check-cli';
-import { projectDir } from '../../claude/config-dir';
-import { classifyUserRecord, contentBlocks, textsOf } from '../../claude/records';
+import { expectedTranscript } from '../../claude/config-dir';
 import { readRegistryEntry, type RegistryEntry } from '../../claude/registry';
+import { followSubmitted, type Submitted } from '../../claude/typed-input';
 import { endProcess } from '../../sessions/end';
 import { standingOf } from '../../sessions/foreground';
 import { findTerminalSession, requireIdle, type TerminalSession } from '../../sessions/terminal-session';
@@ -12,7 +10,6 @@ import { findPane } from '../../sessions/tmux';
 import type { Peer, RunnerContext } from '../service';
 import type { Keyboard } from './keyboard';
 import { poll } from './poll';
-import { RecordFeed } from './record-feed';
 import { holdsReply, isCommand, piecesOf, replyText } from './reply-text';
 import { tmuxKeyboard } from './tmux-keyboard';
 import { windowKeyboard } from './window-keyboard';
@@ -112,7 +109,7 @@ async function readsTerminal(pid: number, terminalPid: number): Promise<boolean>
 async function submit(keyboard: Keyboard, session: TerminalSession, text: string): Promise<void> {
   const { configDir, pid, sessionId, cwd } = session;
   // There is no transcript before the first prompt.
-  const feed = new RecordFeed(session.transcript ?? path.join(projectDir(configDir, cwd ?? ''), `${sessionId}.jsonl`));
+  const newlySubmitted = followSubmitted(session.transcript ?? expectedTranscript(configDir, cwd ?? '', sessionId));
   const idle = await requireIdle(session).catch((error: unknown) => {
     throw new HailtreeError(
       'reply-unconfirmed',
@@ -122,7 +119,7 @@ async function submit(keyboard: Keyboard, session: TerminalSession, text: string
   const hasMoved = async (): Promise<boolean> => !isSameState(idle, await readRegistryEntry(configDir, pid));
   // A command may open a dialog, start a new session or exit, none of which this transcript shows.
   const hasArrived = async (): Promise<boolean> =>
-    (await feed.next()).some((record) => confirms(record, text)) || (isCommand(text) && (await hasMoved()));
+    (await newlySubmitted()).some((submitted) => confirms(submitted, text)) || (isCommand(text) && (await hasMoved()));
 
   for (let pressed = 0; pressed < ENTERS && !(await hasMoved()); pressed++) {
     await keyboard.pressEnter();
@@ -139,11 +136,6 @@ function isSameState(a: RegistryEntry, b: RegistryEntry | undefined): boolean {
   return a.sessionId === b?.sessionId && a.status === b?.status && a.statusUpdatedAt === b?.statusUpdatedAt;
 }
 
-function confirms(record: JsonObject, text: string): boolean {
-  if (record.type === 'queue-operation') return holdsReply(asString(record.content) ?? '', text);
-  if (record.type === 'system') return record.subtype === 'local_command' && isCommand(text);
-  if (record.type !== 'user') return false;
-  const { kind } = classifyUserRecord(record);
-  if (isCommand(text) && (kind === 'command' || kind === 'shell-input')) return true;
-  return holdsReply(textsOf(contentBlocks(record)).join(''), text);
+function confirms(submitted: Submitted, text: string): boolean {
+  return (submitted.isCommand && isCommand(text)) || holdsReply(submitted.text, text);
 }

@@ -1,12 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HailtreeError } from '../../base/errors';
-import { asString, parseObject } from '../../base/json';
-import { readSmallFile } from '../../base/small-files';
+import { followPromptHistory, usesVimKeys } from '../../claude/typed-input';
 import { bracketed, draftInTheWay, type Keyboard } from './keyboard';
 import { poll } from './poll';
-import { RecordFeed } from './record-feed';
 
 /** Spelt as in the kitty protocol, since a bare escape merges with the key that follows it. */
 const ESCAPE = '\x1b[27u';
@@ -24,12 +21,10 @@ export function windowKeyboard(type: (keys: string) => void, configDir: string):
   return {
     async requireEmptyPrompt() {
       const marker = `(Hailtree check ${randomBytes(2).toString('hex')})`;
-      const history = new RecordFeed(path.join(configDir, 'history.jsonl'));
+      const newPrompts = followPromptHistory(configDir);
       // With vim's keys, the first Esc only leaves insert mode.
       type(bracketed(marker) + ESCAPE.repeat(usesVimKeys(configDir) ? 3 : 2));
-      const cleared = await poll(PROBE_MS, async () =>
-        (await history.next()).map(({ display }) => asString(display)).find((text) => text?.includes(marker)),
-      );
+      const cleared = await poll(PROBE_MS, async () => (await newPrompts()).find((text) => text.includes(marker)));
       if (cleared === marker) return;
       if (cleared) {
         type(UNDO + UNDO);
@@ -47,8 +42,4 @@ export function windowKeyboard(type: (keys: string) => void, configDir: string):
     },
     pressEnter: () => Promise.resolve(type('\r')),
   };
-}
-
-function usesVimKeys(configDir: string): boolean {
-  return parseObject(readSmallFile(path.join(configDir, 'settings.json')) ?? '')?.editorMode === 'vim';
 }

@@ -1,8 +1,8 @@
 import { asArray, asObject, asString, type JsonObject } from '../../base/json';
 import type { Paths } from '../../base/paths';
+import { HOOK_EVENT } from '../../claude/hook-request';
 import { launcherPath, shellQuote } from '../launchers';
 
-export const HOOK_EVENT = 'PermissionRequest';
 /** Longer than an ask lives, so that Claude Code never has to end the hook. */
 const TIMEOUT_SECONDS = 86_400;
 

@@ -2,7 +2,8 @@
 import { type Node, type ParseError, parseTree } from 'jsonc-parser';
 import { HailtreeError } from '../../base/errors';
 import { type JsonObject, parseObject } from '../../base/json';
-import { HOOK_EVENT, hookEntry, isHookCommand } from './entry';
+import { HOOK_EVENT } from '../../claude/hook-request';
+import { hookEntry, isHookCommand } from './entry';
 
 /** What the file held where the entry went. The entry itself does not tell, and removing it has to put that back. */
 export interface Before {

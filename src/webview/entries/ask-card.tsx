@@ -2,10 +2,11 @@ import type { VNode } from 'preact';
 import { memo } from 'preact/compat';
 import { useMemo, useRef, useState } from 'preact/hooks';
 import { askText, askTitle, askWarning, fieldsText } from '../../conversation/ask-text';
-import { type Answer, type Ask, questionsOf, type Settlement } from '../../conversation/asks';
+import { type Answer, type Ask, type AskKind, questionsOf, type Settlement } from '../../conversation/asks';
 import { diffOf, editOf } from '../../conversation/edits';
-import { settlementLabel, toolSubject } from '../../conversation/labels';
+import { settlementLabel } from '../../conversation/labels';
 import { oneLine, plainText, revealInvisible } from '../../conversation/safe-text';
+import { commandOf, otherFields, planOf, toolSubject } from '../../conversation/tools';
 import { post, useMessages } from '../channel';
 import { Icon, IconButton, isComposing } from '../controls';
 import { highlight } from '../markdown/highlight';
@@ -15,12 +16,16 @@ import { FileLink } from './file-link';
 import { Fold } from './fold';
 import { choicesOf, Questions, type Selection } from './questions';
 
-const ICONS = { permission: 'shield', question: 'question', plan: 'checklist' };
+const LOOKS: Record<AskKind, { icon: string; denial: string }> = {
+  permission: { icon: 'shield', denial: 'Deny, and say what to do instead' },
+  question: { icon: 'question', denial: 'Deny, and say what to do instead' },
+  plan: { icon: 'checklist', denial: 'Deny, and say what to change' },
+};
 
 /** An open ask. It never takes the focus, so that a key meant for the message cannot answer it. */
 export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
   const card = useRef<HTMLElement>(null);
-  const questions = useMemo(() => (ask.kind === 'question' ? questionsOf(ask.input) : []), [ask]);
+  const questions = questionsOf(ask);
   const [selections, setSelections] = useState<Selection[]>(questions.map(() => ({ options: [], other: '' })));
   const [reason, setReason] = useState('');
   const [isSent, setSent] = useState(false);
@@ -45,7 +50,7 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
   };
   // The second click of a double click could land on the next ask, which appears in the same place.
   const onClick = (decision: Answer['decision']) => (event: MouseEvent) => event.detail < 2 && answer(decision);
-  const edit = useMemo(() => editOf(ask.tool, ask.input), [ask]);
+  const edit = editOf(ask);
   const deny = (
     <button class={ask.defaultToNo ? 'primary' : 'secondary'} disabled={isSent} onClick={onClick('deny')}>
       Deny
@@ -55,7 +60,7 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
   return (
     <section ref={card} class="ask" role="group" aria-label={`Needs your answer: ${askTitle(ask)}`}>
       <h2>
-        <Icon name={ICONS[ask.kind]} />
+        <Icon name={LOOKS[ask.kind].icon} />
         {edit ? (edit.replacesFile ? 'Write the whole file' : 'Edit') : askTitle(ask)}{' '}
         {edit && <FileLink path={edit.file} />}
         {edit && (
@@ -67,7 +72,12 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
         )}
       </h2>
       {questions.length > 0 ? (
-        <Questions {...{ questions, selections }} onChange={setSelections} onSubmit={() => answer('allow')} />
+        <Questions
+          questions={questions}
+          selections={selections}
+          onChange={setSelections}
+          onSubmit={() => answer('allow')}
+        />
       ) : (
         <AskInput ask={ask} />
       )}
@@ -90,7 +100,7 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
         <input
           type="text"
           aria-label="Reason for denying"
-          placeholder={ask.kind === 'plan' ? 'Deny, and say what to change' : 'Deny, and say what to do instead'}
+          placeholder={LOOKS[ask.kind].denial}
           value={reason}
           onInput={({ currentTarget }) => setReason(currentTarget.value)}
           onKeyDown={(event) => event.key === 'Enter' && !isComposing(event) && reason.trim() && answer('deny')}
@@ -114,11 +124,11 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
 /** What became of an ask, in one line that unfolds to the request. */
 export function SettledAsk({ ask, settlement }: { ask: Ask; settlement: Settlement }): VNode {
   const { choices, message } = settlement;
-  const subject = editOf(ask.tool, ask.input)?.file.replace(/^.*[\\/]/, '') ?? toolSubject(ask.input);
+  const subject = editOf(ask)?.file.replace(/^.*[\\/]/, '') ?? toolSubject(ask.detail);
   const detail = choices?.map((chosen) => chosen.join(', ')).join('; ') ?? message ?? subject;
   const label = (
     <>
-      <Icon name={ICONS[ask.kind]} />
+      <Icon name={LOOKS[ask.kind].icon} />
       <span>{settlementLabel(settlement)}</span> <span class="clipped">{detail && `· ${oneLine(detail)}`}</span>
     </>
   );
@@ -132,33 +142,32 @@ export function SettledAsk({ ask, settlement }: { ask: Ask; settlement: Settleme
 
 /** The whole input. Nothing is cut or hidden behind a scroll bar, and long lines wrap. */
 const AskInput = memo(({ ask }: { ask: Ask }): VNode => {
-  const { plan, planFilePath, ...besidePlan } = ask.input;
-  if (ask.kind === 'plan' && typeof plan === 'string') {
+  const plan = planOf(ask);
+  if (plan !== undefined) {
     return (
       <>
         <Markdown text={revealInvisible(plan.replaceAll('\r\n', '\n'))} />
-        <Fields fields={besidePlan} />
+        <OtherFields ask={ask} />
       </>
     );
   }
-  const edit = editOf(ask.tool, ask.input);
+  const edit = editOf(ask);
   if (edit) {
     const lines = diffOf(edit);
     return (
       <>
         <Diff file={edit.file} lines={lines} />
         {lines.length > 30 && <DiffCounts lines={lines} />}
-        <Fields fields={edit.rest} />
+        <OtherFields ask={ask} />
       </>
     );
   }
-  const { text, language } = askText(ask);
-  if (language !== 'bash') return <pre class="input">{text}</pre>;
-  const { command, ...besideCommand } = ask.input;
+  const command = commandOf(ask);
+  if (command === undefined) return <pre class="input">{askText(ask).text}</pre>;
   return (
     <>
-      <pre class="input" dangerouslySetInnerHTML={{ __html: highlight(revealInvisible(String(command)), language) }} />
-      <Fields fields={besideCommand} />
+      <pre class="input" dangerouslySetInnerHTML={{ __html: highlight(revealInvisible(command), 'bash') }} />
+      <OtherFields ask={ask} />
     </>
   );
 });
@@ -174,7 +183,10 @@ function Warning({ ask }: { ask: Ask }): VNode | null {
   );
 }
 
-function Fields({ fields }: { fields: Record<string, unknown> }): VNode | null {
-  const text = revealInvisible(fieldsText(fields)).replace(/^description: /, '');
+function OtherFields({ ask }: { ask: Ask }): VNode | null {
+  const listed = revealInvisible(fieldsText(otherFields(ask)));
+  // What a command is for reads better without its field's name.
+  const needless = ask.detail.kind === 'command' ? `${ask.detail.purposeField}: ` : '';
+  const text = listed.startsWith(needless) ? listed.slice(needless.length) : listed;
   return text ? <p class="fields muted">{text}</p> : null;
 }

@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import { useContext, useEffect, useMemo } from 'preact/hooks';
-import { askText, fieldsText } from '../../conversation/ask-text';
-import { askKindOf } from '../../conversation/asks';
+import { fieldsText, questionText } from '../../conversation/ask-text';
 import { diffOf, type Edit, editOf } from '../../conversation/edits';
-import { counted, toolLabel, toolSubject } from '../../conversation/labels';
+import { counted } from '../../conversation/labels';
 import type { ToolEntry, ToolState } from '../../conversation/reducer';
 import { oneLine, plainText, truncate } from '../../conversation/safe-text';
 import { todosOf } from '../../conversation/todos';
+import { commandOf, planOf, textAt, toolLabel, toolSubject } from '../../conversation/tools';
 import { post } from '../channel';
 import { CopyButton, Icon, IconButton } from '../controls';
 import { Markdown } from '../markdown/markdown';
@@ -17,8 +17,6 @@ import { Fold } from './fold';
 import { TodoCard } from './todos';
 
 const MAX_INPUT_LENGTH = 20_000;
-/** Claude Code writes a plan here, and then puts it to the user in a card of its own. */
-const PLAN_FILE = /[\\/]\.claude[^\\/]*[\\/]plans[\\/][^\\/]+\.md$/;
 
 const STATES: Record<ToolState, { icon: string; label: string }> = {
   running: { icon: 'loading', label: 'Running' },
@@ -32,29 +30,30 @@ const STATES: Record<ToolState, { icon: string; label: string }> = {
 export function ToolCard({ tool: recorded, steps }: { tool: ToolEntry; steps: VNode }): VNode | null {
   const isLive = useContext(IsLive);
   const asked = useContext(AskedCalls);
-  const { name, input } = recorded;
-  const edit = useMemo(() => editOf(name, input), [input]);
-  if (recorded.state === 'running' && asked.has(toolLabel(name, input))) return null;
+  const { name, input, detail } = recorded;
+  const edit = useMemo(() => editOf(recorded), [input]);
+  if (recorded.state === 'running' && asked.has(toolLabel(name, detail))) return null;
 
   const isUnfinished = recorded.state === 'running' || recorded.state === 'background';
   const tool = isUnfinished && !isLive ? { ...recorded, state: 'stopped' as const } : recorded;
   const todos = todosOf(tool);
   if (todos) return <TodoCard todos={todos} />;
   if (edit) return <EditCard tool={tool} edit={edit} />;
-  if (name === 'Agent' || name === 'Task' || tool.children.length > 0)
-    return <SubagentCard tool={tool} steps={steps} />;
+  if (detail.kind === 'subagent' || tool.children.length > 0) return <SubagentCard tool={tool} steps={steps} />;
 
-  const file = [input.file_path, input.notebook_path].find((value) => typeof value === 'string');
-  const line = Number.isInteger(input.offset) && Number(input.offset) > 0 ? Number(input.offset) : undefined;
+  const [file] = detail.files;
+  const line = detail.kind === 'read' ? detail.line : undefined;
   return (
     <Fold
       class={`tool ${tool.state}`}
-      label={<Label tool={tool} name={displayName(name)} subject={file ? undefined : toolSubject(input)} />}
+      label={
+        <Label tool={tool} name={oneLine(detail.title ?? name, 60)} subject={file ? undefined : toolSubject(detail)} />
+      }
       beside={file && <FileLink path={file} line={line} />}
-      preview={tool.state === 'failed' && oneLine(outputOf(tool))}
+      preview={tool.state === 'failed' && oneLine(tool.output)}
     >
       <Input tool={tool} />
-      {tool.output && <Output text={outputOf(tool)} />}
+      {tool.output && <Output text={tool.output.trimEnd()} />}
     </Fold>
   );
 }
@@ -77,56 +76,57 @@ function Label({ tool, name, subject }: { tool: ToolEntry; name: string; subject
         <Icon name={icon} spin={tool.state === 'running'} />
       </span>
       <span class="name">{name}</span>{' '}
-      {subject && <span class={'command' in tool.input ? 'clipped muted mono' : 'clipped muted'}>{subject}</span>}
+      {subject && <span class={tool.detail.isSubjectCode ? 'clipped muted mono' : 'clipped muted'}>{subject}</span>}
     </>
   );
 }
 
-function Input({ tool: { name, input } }: { tool: ToolEntry }): VNode | null {
-  const kind = askKindOf(name);
-  if (kind === 'plan' && typeof input.plan === 'string') return <Markdown text={input.plan} />;
-  const { command } = input;
-  if (name === 'Bash' && typeof command === 'string') return <Output text={command} copyLabel="Copy command" />;
-  const text = kind === 'question' ? askText({ kind, tool: name, input }).text : fieldsText(input);
+function Input({ tool }: { tool: ToolEntry }): VNode | null {
+  const plan = planOf(tool);
+  if (plan !== undefined) return <Markdown text={plan} />;
+  const command = commandOf(tool);
+  if (command !== undefined) return <Output text={command} copyLabel="Copy command" />;
+  const questions = tool.detail.kind === 'question' ? tool.detail.questions : [];
+  const text = questions.map(questionText).join('\n\n') || fieldsText(tool.input);
   return text ? <Output text={truncate(text, MAX_INPUT_LENGTH)} copyLabel="Copy input" /> : null;
 }
 
 function EditCard({ tool, edit }: { tool: ToolEntry; edit: Edit }): VNode {
   const lines = useMemo(() => diffOf(edit), [edit]);
-  const { name, input, state } = tool;
+  const { name, input, detail, state } = tool;
+  const isPlanDraft = detail.kind === 'edit' && detail.isPlanDraft;
   const openDiff = (): void => post({ type: 'open-diff', tool: name, input, applied: state === 'done' });
   return (
     <Fold
       // A change that was not made should not look like one that was.
       key={state === 'failed'}
       class={`tool ${state}`}
-      startsOpen={state !== 'failed' && !PLAN_FILE.test(edit.file)}
+      startsOpen={state !== 'failed' && !isPlanDraft}
       label={<Label tool={tool} name={edit.replacesFile ? 'Write' : 'Edit'} />}
       beside={[
         <FileLink path={edit.file} />,
         <DiffCounts lines={lines} />,
         <IconButton icon="diff" label="Open diff" onClick={openDiff} />,
       ]}
-      preview={state === 'failed' && oneLine(outputOf(tool))}
+      preview={state === 'failed' && oneLine(tool.output)}
     >
       <Diff file={edit.file} lines={lines} short />
-      {state === 'failed' && <Output text={outputOf(tool)} />}
+      {state === 'failed' && <Output text={tool.output.trimEnd()} />}
     </Fold>
   );
 }
 
 function SubagentCard({ tool, steps }: { tool: ToolEntry; steps: VNode }): VNode {
-  const { input, children, state } = tool;
+  const { detail, children, state } = tool;
   const calls = children.filter((child) => child.type === 'tool');
   const latest = state === 'running' || state === 'background' ? calls.at(-1) : undefined;
-  const kind = typeof input.subagent_type === 'string' && input.subagent_type !== 'general-purpose';
-  const name = kind ? `${oneLine(String(input.subagent_type), 40)} subagent` : 'Subagent';
+  const name = detail.kind === 'subagent' && detail.role ? `${oneLine(detail.role, 40)} subagent` : 'Subagent';
   return (
     <Fold
       class={`tool subagent ${state}`}
-      label={<Label tool={tool} name={name} subject={toolSubject(input)} />}
+      label={<Label tool={tool} name={name} subject={toolSubject(detail)} />}
       beside={calls.length > 0 && <span class="counts muted">{counted(calls.length, 'call')}</span>}
-      preview={latest ? toolLabel(latest.name, latest.input) : state === 'failed' && oneLine(outputOf(tool))}
+      preview={latest ? toolLabel(latest.name, latest.detail) : state === 'failed' && oneLine(tool.output)}
     >
       <SubagentWork tool={tool} steps={steps} />
     </Fold>
@@ -134,7 +134,8 @@ function SubagentCard({ tool, steps }: { tool: ToolEntry; steps: VNode }): VNode
 }
 
 function SubagentWork({ tool, steps }: { tool: ToolEntry; steps: VNode }): VNode {
-  const { id, subagentId, input, children, output } = tool;
+  const { id, subagentId, input, detail, children, output } = tool;
+  const task = detail.kind === 'subagent' ? textAt(input, detail.task) : undefined;
   // In a transcript a subagent has a file of its own, which is read only now.
   useEffect(() => {
     if (children.length === 0) post({ type: 'load-subagent', id, subagentId });
@@ -143,20 +144,9 @@ function SubagentWork({ tool, steps }: { tool: ToolEntry; steps: VNode }): VNode
   const isReported = last?.type === 'text' && output.includes(last.text.trim().slice(0, 100));
   return (
     <>
-      {typeof input.prompt === 'string' && <Output text={input.prompt} copyLabel="Copy task" />}
+      {task !== undefined && <Output text={task} copyLabel="Copy task" />}
       {steps}
-      {output && !isReported && <Markdown text={outputOf(tool)} />}
+      {output && !isReported && <Markdown text={tool.output.trimEnd()} />}
     </>
   );
-}
-
-/** `mcp__github__create_issue` is `github: create_issue`. */
-function displayName(name: string): string {
-  if (name === 'AskUserQuestion') return 'Question';
-  return name === 'ExitPlanMode' ? 'Plan' : oneLine(name.replace(/^mcp__(.+?)__/, '$1: '), 60);
-}
-
-/** Without the tags that are meant for the model. */
-function outputOf({ output }: ToolEntry): string {
-  return output.replace(/<\/?tool_use_error>|<system-reminder>[^]*?<\/system-reminder>/g, '').trimEnd();
 }

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
-import { type JsonObject, parseObject } from '../../base/json';
-import { readLines, readLinesBackward } from '../../base/lines';
-import { statOf } from '../../base/small-files';
+import { type JsonObject, parseObject } from '../base/json';
+import { readLines, readLinesBackward } from '../base/lines';
+import { statOf } from '../base/small-files';
 
 const MAX_REWIND_BYTES = 32 * 1024 * 1024;
 

@@ -1,0 +1,174 @@
+// The one definition of events and asks. Their types are in events.ts, asks.ts and tools.ts, which do not load zod.
+// Where a newer or older runner may send something else, `catch` gives the value that is safe to show.
+import * as z from 'zod/mini';
+
+const text = z.string();
+const count = z.number();
+const fields = z.record(text, z.unknown());
+
+export const questionSchema = z.object({
+  question: text,
+  header: text,
+  options: z.array(z.object({ label: text, description: text })),
+  multiSelect: z.boolean(),
+});
+
+const todoStatus = z.enum(['pending', 'in_progress', 'completed']);
+export const todoSchema = z.object({ text, status: todoStatus });
+
+/** The keys that lead to a text in a call's input. A text can be megabytes long, so the detail does not repeat it. */
+export const inputPathSchema = z.array(z.union([text, count]));
+
+const everyTool = {
+  /** What to call the tool, where its name would say little to a person. */
+  title: z.optional(text),
+  /** What the call acts on, in one safe line: its command, file or question. */
+  subject: text,
+  isSubjectCode: z.optional(z.boolean()),
+  /** The files that it reads or changes, as the model wrote them. */
+  files: z.array(text),
+  /** The input's fields that the rest of the detail stands for. An ask has to list all others. */
+  covers: z.array(text),
+};
+
+/** What a call does, whatever its tool is called. An optional part is missing if the input is in another shape. */
+export const toolDetailSchema = z.discriminatedUnion('kind', [
+  z.object({ ...everyTool, kind: z.literal('read'), line: z.optional(count) }),
+  z.object({
+    ...everyTool,
+    kind: z.literal('edit'),
+    /** A change with no `before` replaces the whole file. */
+    changes: z.optional(
+      z.array(z.object({ before: z.optional(inputPathSchema), after: inputPathSchema, everywhere: z.boolean() })),
+    ),
+    /** The file holds a plan, which is then put to the user in an ask of its own. */
+    isPlanDraft: z.boolean(),
+  }),
+  z.object({
+    ...everyTool,
+    kind: z.literal('command'),
+    command: z.optional(inputPathSchema),
+    /** The field in which the model says what the command is for. */
+    purposeField: text,
+  }),
+  z.object({ ...everyTool, kind: z.literal('subagent'), role: z.optional(text), task: z.optional(inputPathSchema) }),
+  z.object({ ...everyTool, kind: z.literal('question'), questions: z.array(questionSchema) }),
+  z.object({ ...everyTool, kind: z.literal('plan'), plan: z.optional(inputPathSchema) }),
+  z.object({ ...everyTool, kind: z.literal('todo-list'), todos: z.optional(z.array(todoSchema)) }),
+  /** The call's result gives the to-do its id. */
+  z.object({ ...everyTool, kind: z.literal('todo-add'), text: z.optional(text) }),
+  z.object({
+    ...everyTool,
+    kind: z.literal('todo-change'),
+    todoId: text,
+    text: z.optional(text),
+    status: z.optional(todoStatus),
+    isRemoved: z.boolean(),
+  }),
+  z.object({ ...everyTool, kind: z.enum(['search', 'fetch', 'other']) }),
+]);
+
+export const toolUseSchema = z.object({
+  /** The tool's whole input, as the model wrote it. */
+  input: fields,
+  detail: z.catch(toolDetailSchema, { kind: 'other', subject: '', files: [], covers: [] }),
+});
+
+export const askSchema = z.object({
+  id: text,
+  /** Null for a terminal session's ask. */
+  agent: z.nullable(text),
+  sessionId: z.nullable(text),
+  runId: z.nullable(text),
+  kind: z.catch(z.enum(['permission', 'question', 'plan']), 'permission'),
+  tool: text,
+  ...toolUseSchema.shape,
+  cwd: z.nullable(text),
+  /** The rules that "Always allow" saves. With none, it is not offered. */
+  rules: z.array(text),
+  /** Why Claude Code asks, if it says. It is shown wherever the request can be allowed. */
+  warning: z.catch(z.nullable(text), null),
+  /** No single key or tap may allow it, and Allow is never preselected. */
+  defaultToNo: z.catch(z.boolean(), false),
+  createdAt: text,
+});
+
+const decision = z.enum(['allow', 'always', 'deny']);
+const answerContent = {
+  /** With a denial: what the model is told. */
+  message: z.optional(text),
+  /** The chosen labels or free text: one list for each question, in order. */
+  choices: z.optional(z.array(z.array(text))),
+};
+
+export const answerSchema = z.object({ decision, ...answerContent });
+
+export const settlementSchema = z.object({
+  outcome: z.catch(z.enum([...decision.options, 'withdrawn']), 'withdrawn'),
+  /** Who answered: `editor`, `cli`, `discord:<user>`, `terminal` or `timeout`. Null when the ask just went away. */
+  by: z.nullable(text),
+  ...answerContent,
+});
+
+export const runSummarySchema = z.object({
+  runId: text,
+  status: z.enum(['queued', 'running', 'completed', 'stopped', 'failed', 'interrupted']),
+  /** Why it failed and what to do about it. */
+  error: z.nullable(text),
+  tokens: z.object({ input: count, output: count, cacheCreation: count, cacheRead: count }),
+  /** This run's own cost. Null on a subscription, or when the CLI reported none. */
+  costUsd: z.nullable(count),
+  durationMs: z.nullable(count),
+});
+
+const inConversation = {
+  /** Unique within a conversation. An event that repeats an id updates the same entry. */
+  id: text,
+  /** For a subagent's events: the id of the tool call that started it. */
+  parent: z.optional(text),
+  /** When it was recorded. A stream's events may have no time. */
+  at: z.optional(text),
+};
+const block = z.enum(['text', 'thinking']);
+
+export const eventSchema = z.discriminatedUnion('type', [
+  /** What a person sent. For an agent's run, `id` is the run's id. */
+  z.object({ ...inConversation, type: z.literal('prompt'), text, attachments: z.optional(z.array(text)) }),
+  /** A whole block. It replaces the deltas with the same id. */
+  z.object({ ...inConversation, type: block, text }),
+  z.object({ ...inConversation, type: z.literal('delta'), block, text }),
+  z.object({ ...inConversation, type: z.literal('tool-call'), name: text, ...toolUseSchema.shape }),
+  /** `id` is the call's. */
+  z.object({
+    ...inConversation,
+    type: z.literal('tool-result'),
+    output: text,
+    isError: z.boolean(),
+    /** The work goes on, and another result will follow. */
+    background: z.optional(z.boolean()),
+    subagentId: z.optional(text),
+    todoId: z.optional(text),
+  }),
+  z.object({
+    ...inConversation,
+    type: z.literal('notice'),
+    kind: z.catch(z.enum(['retry', 'compaction', 'error', 'interrupt', 'command', 'info']), 'info'),
+    text,
+  }),
+  z.object({ type: z.literal('ask'), ask: askSchema }),
+  z.object({ type: z.literal('ask-settled'), id: text, settlement: settlementSchema }),
+  /** The model in use and how full its context is. Fields that are left out keep their value. */
+  z.object({
+    type: z.literal('context'),
+    model: z.optional(text),
+    tokens: z.optional(count),
+    window: z.optional(count),
+  }),
+  z.object({ type: z.literal('run-end'), run: runSummarySchema }),
+]);
+
+/** A newer runner may send events that this version does not know. Each is dropped alone. */
+export const eventList = z.pipe(
+  z.array(z.unknown()),
+  z.transform((items) => items.flatMap((item) => eventSchema.safeParse(item).data ?? [])),
+);
