@@ -14,8 +14,24 @@ const SCRIPT = /(^|[\\/])(claude|claude-code[\\/]cli\.m?js)$/;
 /** On Windows, Anthropic's desktop app is a `claude.exe` too. */
 const DESKTOP_APP = /[\\/](AnthropicClaude|WindowsApps[\\/]Claude_[^\\/]*)[\\/]/i;
 const NOT_A_SESSION = new Set([
-  ...['agents', 'auth', 'config', 'daemon', 'doctor', 'install', 'mcp', 'plugin', 'purge', 'setup-token', 'update'],
-  ...['-v', '--version', '-h', '--help', '--ripgrep', '--chrome-native-host', '--claude-in-chrome-mcp'],
+  'agents',
+  'auth',
+  'config',
+  'daemon',
+  'doctor',
+  'install',
+  'mcp',
+  'plugin',
+  'purge',
+  'setup-token',
+  'update',
+  '-v',
+  '--version',
+  '-h',
+  '--help',
+  '--ripgrep',
+  '--chrome-native-host',
+  '--claude-in-chrome-mcp',
 ]);
 
 /** Undefined for every other program, also one with "claude" in its arguments, and for commands such as `claude mcp`. */

@@ -49,7 +49,10 @@ export function usualPlaces(env: Environment, platform = process.platform): stri
     ...versionsIn(home('Library', 'Application Support', 'fnm', 'node-versions'), 'installation/bin'),
     ...versionsIn(path.join(data, 'mise', 'installs', 'node'), 'bin'),
     ...versionsIn(home('.asdf', 'installs', 'nodejs'), 'bin'),
-    ...['/opt/homebrew/bin', '/home/linuxbrew/.linuxbrew/bin', '/usr/local/bin', '/usr/bin'],
+    '/opt/homebrew/bin',
+    '/home/linuxbrew/.linuxbrew/bin',
+    '/usr/local/bin',
+    '/usr/bin',
   ];
 }
 

@@ -5,15 +5,31 @@
  * which whatever session is open there runs. So the scheduler is off too, and a wake-up would never come.
  */
 const REACH_OTHER_SESSIONS = [
-  ...['ListAgents', 'SendMessage', 'RemoteTrigger', 'Agent(isolation:remote)'],
-  ...['CronCreate', 'CronDelete', 'CronList', 'ScheduleWakeup'],
+  'ListAgents',
+  'SendMessage',
+  'RemoteTrigger',
+  'Agent(isolation:remote)',
+  'CronCreate',
+  'CronDelete',
+  'CronList',
+  'ScheduleWakeup',
 ];
 export const NO_SCHEDULER = { CLAUDE_CODE_DISABLE_CRON: '1' };
 
 /** All that `read-only` is offered. Web and MCP tools still need an allow rule. */
 const READ_ONLY = [
-  ...['Read', 'Glob', 'Grep', 'WebFetch', 'WebSearch', 'ListMcpResourcesTool', 'ReadMcpResourceTool'],
-  ...['Agent', 'TaskStop', 'Skill', 'ToolSearch', 'ReportFindings'],
+  'Read',
+  'Glob',
+  'Grep',
+  'WebFetch',
+  'WebSearch',
+  'ListMcpResourcesTool',
+  'ReadMcpResourceTool',
+  'Agent',
+  'TaskStop',
+  'Skill',
+  'ToolSearch',
+  'ReportFindings',
 ];
 
 /** A skill runs its commands without the tool being offered, and an isolated subagent gets a worktree. */

@@ -31,7 +31,7 @@ export class SpendMeter {
   }
 }
 
-export function addTokens(a: Tokens, b: Tokens, times = 1): Tokens {
+function addTokens(a: Tokens, b: Tokens, times = 1): Tokens {
   const sum = (field: keyof Tokens): number => Math.max(0, a[field] + b[field] * times);
   return {
     input: sum('input'),

@@ -37,10 +37,24 @@ export interface TurnResult extends Spend {
 
 /** Known, and of no use to Hailtree. */
 const IGNORED = new Set([
-  ...['keep_alive', 'tool_progress', 'tool_use_summary', 'auth_status', 'prompt_suggestion', 'active_goal'],
+  'keep_alive',
+  'tool_progress',
+  'tool_use_summary',
+  'auth_status',
+  'prompt_suggestion',
+  'active_goal',
   ...[
-    ...['thinking_tokens', 'permission_denied', 'session_state_changed', 'commands_changed', 'notification'],
-    ...['task_started', 'task_progress', 'task_updated', 'hook_started', 'hook_progress', 'hook_response'],
+    'thinking_tokens',
+    'permission_denied',
+    'session_state_changed',
+    'commands_changed',
+    'notification',
+    'task_started',
+    'task_progress',
+    'task_updated',
+    'hook_started',
+    'hook_progress',
+    'hook_response',
   ].map((subtype) => `system/${subtype}`),
 ]);
 

@@ -59,9 +59,26 @@ export interface Facts {
 }
 
 const BOOKKEEPING = new Set([
-  ...['agent-name', 'api-request', 'api-request-blob', 'api-request-route', 'api-request-shape', 'atis-latch'],
-  ...['attachment', 'call-started', 'continued-in', 'cost-state', 'declined-call', 'file-history-snapshot'],
-  ...['frame-link', 'last-prompt', 'mode', 'permission-mode', 'pr-link', 'queue-operation', 'summary', 'tools-used'],
+  'agent-name',
+  'api-request',
+  'api-request-blob',
+  'api-request-route',
+  'api-request-shape',
+  'atis-latch',
+  'attachment',
+  'call-started',
+  'continued-in',
+  'cost-state',
+  'declined-call',
+  'file-history-snapshot',
+  'frame-link',
+  'last-prompt',
+  'mode',
+  'permission-mode',
+  'pr-link',
+  'queue-operation',
+  'summary',
+  'tools-used',
   'worktree-state',
 ]);
 

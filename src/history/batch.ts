@@ -85,7 +85,15 @@ export class Batch {
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
        ON CONFLICT (path) DO UPDATE SET size = excluded.size, stamp = excluded.stamp,
          offset = excluded.offset, fingerprint = excluded.fingerprint, facts = excluded.facts`,
-      ...[file.path, file.configDir, file.folder, file.createdMs, stamp, size, offset, fingerprint, facts],
+      file.path,
+      file.configDir,
+      file.folder,
+      file.createdMs,
+      stamp,
+      size,
+      offset,
+      fingerprint,
+      facts,
     );
     const id = store.get<{ id: number }>('SELECT id FROM files WHERE path = ?', file.path)?.id ?? null;
     const { passages, places, responses, leaves, summaries } = digest;

@@ -34,7 +34,16 @@ export function Composer(props: ComposerProps): VNode | null {
     setProblem(message.problem);
     setInsertions((count) => count + 1);
   });
-  return draft ? <Box {...props} {...{ draft, setDraft, problem, setProblem, insertions }} /> : null;
+  return draft ? (
+    <Box
+      {...props}
+      draft={draft}
+      setDraft={setDraft}
+      problem={problem}
+      setProblem={setProblem}
+      insertions={insertions}
+    />
+  ) : null;
 }
 
 function merge(draft: Draft, added: Draft): Draft {

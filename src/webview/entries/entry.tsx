@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { memo } from 'preact/compat';
 import { useContext, useErrorBoundary, useState } from 'preact/hooks';
 import type { NoticeKind, RunSummary } from '../../conversation/events';
-import { runFigures } from '../../conversation/labels';
+import { attachedName, runFigures } from '../../conversation/labels';
 import type { Entry } from '../../conversation/reducer';
 import { oneLine, plainText } from '../../conversation/safe-text';
 import { CopyButton, Icon } from '../controls';
@@ -77,18 +77,13 @@ function Prompt({ id, text, attachments, at }: Extract<Entry, { type: 'prompt' }
           {attachments.map((name) => (
             <li class="chip">
               <Icon name="attach" />
-              {/[\\/]/.test(name) ? <FileLink path={name} label={savedName(name)} /> : oneLine(name)}
+              {/[\\/]/.test(name) ? <FileLink path={name} label={attachedName(name)} /> : oneLine(name)}
             </li>
           ))}
         </ul>
       )}
     </article>
   );
-}
-
-/** An attachment's own name, without the folder and the time that it was saved under. */
-function savedName(path: string): string {
-  return path.replace(/^.*[\\/](?:\d[\dTZ-]{9,}-)?/, '');
 }
 
 const NOTICE_ICONS: Record<NoticeKind, string> = {
