@@ -28,7 +28,7 @@ const LAYERS = {
 const CLAUDE_WORDS = [
   'Bash|PowerShell|MultiEdit|NotebookEdit|Glob|Grep|WebFetch|WebSearch|AskUserQuestion|ExitPlanMode|TodoWrite',
   'TaskCreate|TaskUpdate|file_path|notebook_path|old_string|new_string|subagent_type|tool_(use|result|name|input)',
-  'hook_event_name|transcript_path|isSidechain|parentUuid|toolUseId',
+  'hook_event_name|transcript_path|isSidechain|parentUuid',
 ].join('|');
 
 /** Files sit at most one folder deep in their layer, so a path into another layer has a known number of `../`. */

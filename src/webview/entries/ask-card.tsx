@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { memo } from 'preact/compat';
-import { useMemo, useRef, useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import { askText, askTitle, askWarning, fieldsText } from '../../conversation/ask-text';
 import { type Answer, type Ask, type AskKind, questionsOf, type Settlement } from '../../conversation/asks';
 import { diffOf, editOf } from '../../conversation/edits';
