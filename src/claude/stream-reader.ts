@@ -1,12 +1,13 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../base/json';
 import type { ConversationEvent, NoticeKind } from '../conversation/events';
-import { formatCount, formatDuration } from '../conversation/labels';
-import { oneLine, plainText, truncate } from '../conversation/safe-text';
-import { assistantBlockEvent, MAX_OUTPUT_LENGTH, toolResultEvents } from './block-events';
+import { formatDuration } from '../conversation/labels';
+import { oneLine } from '../conversation/safe-text';
+import { assistantBlockEvent, compactionEvents, noticeEvents, toolResultEvent, toolResultEvents } from './block-events';
 import { isSessionId } from './config-dir';
+import { isAskRequest } from './permission';
 import { classifyUserRecord, contentBlocks, modelOf, tokensOf } from './records';
-import { type Failure, turnFailure, type UsageLimit, usageLimitOf } from './turn-failures';
 import { type Spend, SpendMeter } from './spend-meter';
+import { type Failure, turnFailure, type UsageLimit, usageLimitOf } from './turn-failures';
 
 /** What a frame of the CLI's stream means to its host. */
 export type Signal =
@@ -36,10 +37,24 @@ export interface TurnResult extends Spend {
 
 /** Known, and of no use to Hailtree. */
 const IGNORED = new Set([
-  ...['keep_alive', 'tool_progress', 'tool_use_summary', 'auth_status', 'prompt_suggestion', 'active_goal'],
+  'keep_alive',
+  'tool_progress',
+  'tool_use_summary',
+  'auth_status',
+  'prompt_suggestion',
+  'active_goal',
   ...[
-    ...['thinking_tokens', 'permission_denied', 'session_state_changed', 'commands_changed', 'notification'],
-    ...['task_started', 'task_progress', 'task_updated', 'hook_started', 'hook_progress', 'hook_response'],
+    'thinking_tokens',
+    'permission_denied',
+    'session_state_changed',
+    'commands_changed',
+    'notification',
+    'task_started',
+    'task_progress',
+    'task_updated',
+    'hook_started',
+    'hook_progress',
+    'hook_response',
   ].map((subtype) => `system/${subtype}`),
 ]);
 
@@ -78,8 +93,8 @@ export class StreamReader {
       case 'result':
         return this.result(frame);
       case 'control_request': {
-        const request = asObject(frame.request);
-        if (request?.subtype !== 'can_use_tool') return [{ type: 'request-unsupported', requestId }];
+        const request = asObject(frame.request) ?? {};
+        if (!isAskRequest(request)) return [{ type: 'request-unsupported', requestId }];
         return [{ type: 'permission', requestId, request, fromSubagent: request.agent_id !== undefined }];
       }
       case 'control_cancel_request':
@@ -172,14 +187,11 @@ export class StreamReader {
         return frame.status === 'compacting' ? this.notice('compaction', 'Compacting the conversation…') : [];
       case 'system/compact_boundary': {
         const { pre_tokens: before, post_tokens: after } = asObject(frame.compact_metadata) ?? {};
-        const from = typeof before === 'number' ? ` from ${formatCount(before)} tokens` : '';
-        const context = { type: 'context', tokens: asNumber(after) } as const;
-        return [...this.notice('compaction', `Conversation compacted${from}`), context];
+        return compactionEvents(this.nextId(), before, after);
       }
       case 'system/task_notification': {
         const id = asString(frame.tool_use_id);
-        const output = truncate(asString(frame.summary) ?? '', MAX_OUTPUT_LENGTH);
-        return id ? [{ type: 'tool-result', id, output, isError: frame.status === 'failed' }] : [];
+        return id ? [toolResultEvent(id, asString(frame.summary) ?? '', frame.status === 'failed')] : [];
       }
       case 'system/model_fallback':
       case 'system/informational':
@@ -211,8 +223,7 @@ export class StreamReader {
   }
 
   private notice(kind: NoticeKind, text: string): ConversationEvent[] {
-    const plain = plainText(truncate(text, MAX_OUTPUT_LENGTH)).trim();
-    return plain ? [{ type: 'notice', id: this.nextId(), kind, text: plain }] : [];
+    return noticeEvents(this.nextId(), kind, text);
   }
 
   private nextId(): string {

@@ -3,7 +3,7 @@ import { eventsBackward } from '../../client/paging';
 import { readerOf } from '../../client/stand-in';
 import { foldAgentName } from '../../conversation/agent-name';
 import type { ConversationEvent } from '../../conversation/events';
-import { toolLabel } from '../../conversation/labels';
+import { toolLabel } from '../../conversation/tools';
 import { withRunner } from '../connection';
 import { print, printJson } from '../output';
 import { indent } from './ask-lines';
@@ -42,7 +42,7 @@ function toItem(event: ConversationEvent): Item | undefined {
     case 'text':
       return { role: 'assistant', text: event.text };
     case 'tool-call':
-      return { role: 'tool', text: toolLabel(event.name, event.input), tool: event.name, input: event.input };
+      return { role: 'tool', text: toolLabel(event.name, event.detail), tool: event.name, input: event.input };
     case 'notice':
       return { role: 'notice', text: event.text };
     default:
