@@ -14,7 +14,7 @@ const LAYERS = {
   git: { may: ['conversation', 'base'] },
   sessions: { may: FOUNDATION },
   history: { may: FOUNDATION, typesOf: ['api'] },
-  api: { may: ['conversation', 'base'], typesOf: ['sessions'] },
+  api: { may: FOUNDATION, typesOf: ['sessions'] },
   'discord-app': { may: ['base'] },
   setup: { may: [...FOUNDATION, 'sessions', 'history', 'api'] },
   agents: { may: [...FOUNDATION, 'git', 'sessions'], typesOf: ['api'] },
@@ -30,7 +30,7 @@ const LAYERS = {
 const CLAUDE_WORDS = [
   'Bash|PowerShell|MultiEdit|NotebookEdit|Glob|Grep|WebFetch|WebSearch|AskUserQuestion|ExitPlanMode|TodoWrite',
   'TaskCreate|TaskUpdate|file_path|notebook_path|old_string|new_string|subagent_type|tool_(use|result|name|input)',
-  'hook_event_name|transcript_path|isSidechain|parentUuid',
+  'hook_event_name|transcript_path|isSidechain|parentUuid|toolUseId',
 ].join('|');
 
 /** Files sit at most one folder deep in their layer, so a path into another layer has a known number of `../`. */

@@ -65,7 +65,7 @@ export class RunnerClient implements RunnerApi, Disposable {
     let onEnd: () => void;
     this.closed = new Promise((resolve) => (onEnd = resolve));
     this.connection = wire.openWire(socket, () => onEnd());
-    this.connection.onNotification((name, payload) => events.fire(name, payload));
+    this.connection.onNotification((name, payload) => events.fire(name, this.received(name, payload)));
     this.connection.onRequest((name, params) =>
       events.answerers
         .get(name)?.(params as never)
@@ -82,7 +82,7 @@ export class RunnerClient implements RunnerApi, Disposable {
   async call<M extends Method>(method: M, ...[params]: Arguments<M>): Promise<Result<M>> {
     this.refuseUnknownFields(method, params ?? {});
     try {
-      return await this.connection.sendRequest<Result<M>>(method, params ?? {});
+      return this.received(method, await this.connection.sendRequest<Result<M>>(method, params ?? {}));
     } catch (error) {
       throw this.wire.fromWireError(error);
     }
@@ -94,6 +94,10 @@ export class RunnerClient implements RunnerApi, Disposable {
 
   dispose(): void {
     this.socket.destroySoon();
+  }
+
+  private received<T>(name: string, payload: T): T {
+    return this.greeting?.version === VERSION ? payload : this.wire.fromOtherVersion(name, payload);
   }
 
   /** An older runner would drop them without a word. */

@@ -12,6 +12,9 @@ import { HailtreeError } from '../base/errors';
 import { parseObject } from '../base/json';
 import { LineSplitter } from '../base/lines';
 import { fromResponseError, toResponseError } from '../base/rpc';
+import { withDetail } from '../claude/with-detail';
+import type { Ask } from '../conversation/asks';
+import type { ConversationEvent } from '../conversation/events';
 
 /** Room for a message with the most and the largest attachments, in base64. */
 export const MAX_MESSAGE_BYTES = 400 * 1024 * 1024;
@@ -35,6 +38,15 @@ export { toResponseError as toWireError };
 export function fromWireError(error: unknown): HailtreeError {
   const lost = 'The runner ended before it answered. Try again; that starts a new one.';
   return fromResponseError(error) ?? new HailtreeError('runner-lost', lost, { cause: error });
+}
+
+/** The result or event `name` from a runner of another version, with its asks and tool calls as this one makes them. */
+export function fromOtherVersion<T>(name: string, payload: T): T {
+  if (name === 'ask/list') return (payload as Ask[]).map((ask) => withDetail(ask)) as T;
+  if (name === 'ask/opened') return withDetail(payload as Ask) as T;
+  const { ask, events } = (payload ?? {}) as { ask?: Ask; events?: ConversationEvent[] };
+  if (ask) return { ...payload, ask: withDetail(ask) };
+  return events ? { ...payload, events: events.map((event) => withDetail(event)) } : payload;
 }
 
 class LineReader extends AbstractMessageReader {

@@ -1,7 +1,7 @@
 import { readSync } from 'node:fs';
 
 /** A longer line is skipped, so that one damaged file cannot exhaust memory. */
-export const MAX_LINE_BYTES = 64 * 1024 * 1024;
+const MAX_LINE_BYTES = 64 * 1024 * 1024;
 
 const CHUNK_BYTES = 128 * 1024;
 const NEWLINE = 0x0a;

@@ -62,7 +62,7 @@ export function isLocked(error: unknown): boolean {
 }
 
 /** Two processes that open a new file at the same instant get "locked" despite the busy timeout. */
-export function retryWhileLocked<T>(work: () => T): T {
+function retryWhileLocked<T>(work: () => T): T {
   const deadline = Date.now() + BUSY_TIMEOUT_MS;
   for (;;) {
     try {

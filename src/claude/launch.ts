@@ -89,8 +89,18 @@ export function planLaunch(options: LaunchOptions): Launch {
   if (model) args.push(`--model=${model}`);
   const env = { ...options.env, ...variablesIn(user), ...(!isPersonal && NO_SCHEDULER) };
   return {
-    ...{ args, env, files, settingsFile, wanted, projectSettingsFile: project?.settingsFile, rulesKey },
-    ...{ workspace, cwd, bare, isIsolated: !isPersonal, hasOwnServers: Object.keys(ownServers).length > 0 },
+    args,
+    env,
+    files,
+    settingsFile,
+    wanted,
+    projectSettingsFile: project?.settingsFile,
+    rulesKey,
+    workspace,
+    cwd,
+    bare,
+    isIsolated: !isPersonal,
+    hasOwnServers: Object.keys(ownServers).length > 0,
   };
 }
 

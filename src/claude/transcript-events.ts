@@ -78,13 +78,6 @@ export async function* readPages(file: string): AsyncGenerator<TranscriptPage> {
   }
 }
 
-/** All of a transcript at once. */
-export async function readAllEvents(file: string): Promise<ConversationEvent[]> {
-  const events: ConversationEvent[] = [];
-  for await (const page of readPages(file)) events.push(...page.events);
-  return events;
-}
-
 function isTorn(line: Line): boolean {
   return !line.terminated && parseObject(line.bytes.toString()) === undefined;
 }

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { recordEvents } from '../../src/claude/record-events';
-import { readAllEvents, readPageAfter, readPageBefore } from '../../src/claude/transcript-events';
+import { readPageAfter, readPageBefore, readPages } from '../../src/claude/transcript-events';
 import { eventList } from '../../src/conversation/event-schema';
 import { EMPTY_CONVERSATION, prepend, reduce } from '../../src/conversation/reducer';
 import { sharedFolder } from '../support/project';
@@ -13,6 +13,12 @@ const user = (content, more = {}) => ({ type: 'user', message: { content }, ...m
 const said = (text, more = {}) => ({ type: 'assistant', message: { content: [{ type: 'text', text }] }, ...more });
 const jsonl = (...records) => records.map((record) => `${JSON.stringify(record)}\n`).join('');
 const texts = (events) => events.map(({ text }) => text);
+
+async function readAllEvents(file) {
+  const events = [];
+  for await (const page of readPages(file)) events.push(...page.events);
+  return events;
+}
 
 describe('a transcript as events', () => {
   const box = useSandbox();

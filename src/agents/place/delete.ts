@@ -5,7 +5,7 @@ import type { ClientContext } from '../../api/runner';
 import { errorMessage } from '../../base/errors';
 import { isInside, type Paths } from '../../base/paths';
 import { namesIn } from '../../base/small-files';
-import { projectDir } from '../../claude/config-dir';
+import { projectDir, transcriptName } from '../../claude/config-dir';
 import { findTranscript } from '../../claude/find-transcript';
 import { counted } from '../../conversation/labels';
 import { oneLine, revealOnOneLine } from '../../conversation/safe-text';
@@ -217,7 +217,7 @@ function sessionItem(
   kept: string,
 ): Item {
   const transcript = findTranscript(configDir, sessionId, cwd);
-  if (!transcript) return own ? {} : rescueItem(path.join(kept, `${sessionId}.jsonl`), projectDir(configDir, cwd));
+  if (!transcript) return own ? {} : rescueItem(path.join(kept, transcriptName(sessionId)), projectDir(configDir, cwd));
   if (!own) return { text: `The adopted session ${transcript}` };
   if (open.includes(sessionId)) return { text: `The transcript ${transcript}, because a live session has it open` };
   const folder = path.dirname(transcript);

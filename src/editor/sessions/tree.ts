@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { sessionIdOf } from '../../claude/config-dir';
 import { RowTree } from '../row-tree';
 import { decorationUri } from './decorations';
 import type { Row } from './rows';
@@ -31,7 +32,7 @@ export class SessionTree extends RowTree<Row> {
 function commandOf(row: Row): vscode.Command | undefined {
   if (row.session) return { command: 'hailtree.goToSession', title: 'Go to Session', arguments: [row] };
   if (!row.subagent) return undefined;
-  const { id, transcript, cwd } = row.subagent;
-  const session = { sessionId: `agent-${id}`, transcript, title: row.label, cwd };
+  const { transcript, cwd } = row.subagent;
+  const session = { sessionId: sessionIdOf(transcript), transcript, title: row.label, cwd };
   return { command: 'hailtree.openTranscript', title: 'Open Transcript', arguments: [{ session }] };
 }

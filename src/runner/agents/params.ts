@@ -2,6 +2,7 @@
 import type { AgentOptions, Message, NewAgent } from '../../api/agents';
 import { demand } from '../../api/capabilities';
 import { HailtreeError } from '../../base/errors';
+import { splitRules } from '../../claude/rules';
 import { LIMITS } from '../../conversation/limits';
 import { oneLine } from '../../conversation/safe-text';
 import type { Peer } from '../service';
@@ -37,21 +38,6 @@ export function messageIn(message: Message, peer: Peer): Message {
     allowedTools: allowedTools?.flatMap(splitRules),
     disallowedTools: disallowedTools?.flatMap(splitRules),
   };
-}
-
-/** The CLI's own flags take lists such as `Read,Bash(git log *) Edit`, so people type those here too. */
-function splitRules(list: string): string[] {
-  const found = [''];
-  let depth = 0;
-  for (const piece of list.match(/\\.|./gs) ?? []) {
-    depth += piece === '(' ? 1 : piece === ')' ? -1 : 0;
-    if (depth === 0 && /^[\s,]$/.test(piece)) found.push('');
-    else found[found.length - 1] += piece;
-  }
-  const bad = found.find((rule) => rule && (depth !== 0 || !/^(mcp__[\w*-]+|[A-Z]\w*)(\(.+\))?$/s.test(rule)));
-  if (!bad) return found.filter(Boolean);
-  const message = `"${oneLine(depth === 0 ? bad : list)}" is not a permission rule. A rule is a tool, as in Read, or a tool with a pattern, as in Bash(npm test *).`;
-  throw new HailtreeError('usage', message);
 }
 
 function checkBudget(usd: number | null | undefined): void {

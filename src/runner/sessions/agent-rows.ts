@@ -22,7 +22,7 @@ export function withAgents(live: Session[], agents: AgentNews[], marks: Marks, q
   return [...rows.values()];
 }
 
-export function agentKey({ sessionId, name, createdAt }: Agent): string {
+function agentKey({ sessionId, name, createdAt }: Agent): string {
   return localKey(sessionId ?? `${name}-${Date.parse(createdAt)}`);
 }
 

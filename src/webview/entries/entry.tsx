@@ -13,6 +13,9 @@ import { FileLink } from './file-link';
 import { Fold } from './fold';
 import { Output, ToolCard } from './tool-card';
 
+/** Laying out some megabytes of an answer would freeze the page. */
+const MAX_DRAWN_LENGTH = 1_000_000;
+
 export function EntryList({ entries }: { entries: readonly Entry[] }): VNode {
   return (
     <>
@@ -32,7 +35,10 @@ const EntryView = memo(({ entry }: { entry: Entry }): VNode | null => {
     case 'text':
       return (
         <article class="answer" aria-label="Answer" aria-busy={entry.streaming} data-id={entry.id}>
-          <Markdown text={entry.text} />
+          <Markdown text={entry.text.slice(0, MAX_DRAWN_LENGTH)} />
+          {entry.text.length > MAX_DRAWN_LENGTH && (
+            <Notice kind="info" text="The rest is too long to draw. Copy as Markdown takes all of it." />
+          )}
           {!entry.streaming && <CopyButton label="Copy as Markdown" text={plainText(entry.text)} />}
         </article>
       );
