@@ -4,7 +4,7 @@ import { Cell } from '../base/cell';
 import type { Disposable } from '../base/disposable';
 import { errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
 import type { Ask } from '../conversation/asks';
-import type { Session } from '../sessions/session';
+import { isLive, type Session } from '../sessions/session';
 import { linkRunner } from '../setup/runner';
 import { inert } from './inert';
 import { clientContext } from './settings';
@@ -23,6 +23,11 @@ export class Host {
   constructor(readonly context: vscode.ExtensionContext) {
     this.log = this.own(vscode.window.createOutputChannel('Hailtree', { log: true }));
     this.runner = this.own(linkRunner(() => ({ surface: 'editor', ...clientContext() })));
+  }
+
+  /** The session with this id, if a process holds it. */
+  liveSession(id: string): Session | undefined {
+    return this.sessions.value.find((session) => session.sessionId === id && isLive(session));
   }
 
   /** Disposes `item` with the extension. */

@@ -46,7 +46,7 @@ export default async function () {
       const { code, stdout, stderr } = await box.hailtree(['run', 'wordy', `<<long ${ANSWER_BYTES}>>`]);
       assert.deepEqual([code, stderr, stdout.length >= ANSWER_BYTES], [0, '', true]);
     });
-    await page.locator('.run-end').waitFor({ timeout: 300_000 });
+    await page.locator('.run-end').waitFor({ timeout: 120_000 });
     assert.equal(await page.getByText('The runner has stopped').count(), 0);
     assert.equal((await client.call('runner/status')).pid, runner);
     reportPeak('an answer of 20 MB to the shell and a panel', answering);

@@ -109,7 +109,7 @@ async function search(host: Host, history: HistoryClient, { title, buttons }: Op
 }
 
 function itemOf(host: Host, session: PastSession | SearchHit): Item {
-  const isLive = host.sessions.value.some(({ sessionId }) => sessionId === session.sessionId);
+  const isLive = host.liveSession(session.sessionId) !== undefined;
   const facts = [isLive ? 'live' : ageOf(session), projectName(session.cwd), session.branch];
   return {
     session,

@@ -76,7 +76,7 @@ async function agentOf(host: Host, sessionId: string): Promise<Agent | undefined
 }
 
 function isHeld(host: Host, sessionId: string): boolean {
-  return host.sessions.value.some((live) => live.sessionId === sessionId) || !!startingTerminal(sessionId);
+  return Boolean(host.liveSession(sessionId) ?? startingTerminal(sessionId));
 }
 
 function startingTerminal(sessionId: string): vscode.Terminal | undefined {
@@ -98,7 +98,7 @@ async function agreesToFork(host: Host, { sessionId }: StoredSession): Promise<b
     'Go to Session',
   );
   if (choice === 'Go to Session') {
-    const session = host.sessions.value.find((live) => live.sessionId === sessionId);
+    const session = host.liveSession(sessionId);
     if (session) await vscode.commands.executeCommand('hailtree.goToSession', { session });
     else startingTerminal(sessionId)?.show();
   }

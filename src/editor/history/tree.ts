@@ -134,7 +134,7 @@ export class HistoryTree extends RowTree<Row> {
   }
 
   private sessionRow(session: CountedSession): Row {
-    const isLive = this.host.sessions.value.some(({ sessionId }) => sessionId === session.sessionId);
+    const isLive = this.host.liveSession(session.sessionId) !== undefined;
     const facts = [
       isLive ? 'live' : ageOf(session),
       session.branch,
