@@ -4,7 +4,6 @@ import { makePrivateFolder } from '../base/files';
 import type { Environment } from '../base/paths';
 import type { AgentContext } from './context';
 import { CliProcess } from './process/cli-process';
-import { planProcess } from './process/plan';
 import { startCli } from './process/start';
 import type { AgentRecord } from './records';
 
@@ -12,24 +11,24 @@ const TIMEOUT_MS = 45_000;
 
 /** What would keep the agent's next run from starting. Only the CLI itself knows which settings it accepts. */
 export async function checkAgent(agent: AgentRecord, env: Environment, context: AgentContext): Promise<string | null> {
-  const { paths, ledger } = context;
+  const { paths, clock, claude } = context;
   makePrivateFolder(paths.run);
   // The agent's own generated files may be in use.
   const home = fs.mkdtempSync(path.join(paths.run, 'check-'));
   let cli: CliProcess | undefined;
-  const timer = setTimeout(() => void cli?.stop({ idle: false }), TIMEOUT_MS);
+  const cancel = clock.after(TIMEOUT_MS, () => void cli?.stop({ idle: false }));
   try {
-    const plan = await planProcess(agent, { runId: '', options: {} }, env, { ...paths, home });
+    const plan = await claude.plan(agent, { runId: '', options: {} }, env, { ...paths, home });
     await startCli(plan, (args) => {
       // As a bare process it reads the same settings, and runs none of their hooks.
       const harmless = [...args.filter((arg) => !arg.startsWith('--mcp-config')), '--bare', '--no-session-persistence'];
-      return (cli = new CliProcess(plan, harmless, ledger, () => undefined));
+      return (cli = new CliProcess(plan, harmless, context, () => undefined));
     });
     return null;
   } catch (error) {
     return context.explain('Checking an agent', error).message;
   } finally {
-    clearTimeout(timer);
+    cancel();
     await cli?.stop({ idle: true });
     fs.rmSync(home, { recursive: true, force: true });
   }

@@ -2,9 +2,20 @@ import type { AgentEvents } from '../api/agents';
 import type { HailtreeError } from '../base/errors';
 import type { Log } from '../base/log';
 import type { Paths } from '../base/paths';
+import type { Serial } from '../base/serial';
 import type { AskBoard } from './ask-board';
+import type { Clock } from './clock';
+import type { Life } from './life';
+import { spawnChild } from './process/child';
 import type { ProcessLedger } from './process/ledger';
+import { planProcess } from './process/plan';
+import type { AgentFolders, AgentRecord } from './records';
+import type { Audience } from './runs/audience';
+import type { Obstacle } from './runs/obstacle';
+import type { Queue } from './runs/queue';
 import type { AgentStore } from './store';
+import type { StoredAgent } from './stored-agent';
+import { AgentTranscripts } from './transcripts';
 
 /** In milliseconds. */
 export const TIMINGS = {
@@ -22,6 +33,13 @@ export const TIMINGS = {
   recheck: 500,
 };
 
+/** An agent's only ways to Claude Code: its processes, and the files that they write. */
+export const INSTALLED_CLAUDE = {
+  plan: planProcess,
+  spawn: spawnChild,
+  transcripts: (agent: AgentRecord, folders: AgentFolders): AgentTranscripts => new AgentTranscripts(agent, folders),
+};
+
 /** What all agents share. */
 export interface AgentContext {
   paths: Paths;
@@ -29,6 +47,8 @@ export interface AgentContext {
   store: AgentStore;
   asks: AskBoard;
   ledger: ProcessLedger;
+  claude: typeof INSTALLED_CLAUDE;
+  clock: Clock;
   timings: typeof TIMINGS;
   emit<E extends keyof AgentEvents>(event: E, payload: AgentEvents[E]): void;
   /** Turns whatever was thrown into an error for the user. */
@@ -36,4 +56,19 @@ export interface AgentContext {
   countUnknown(kind: string): void;
   /** Whether a command waits for the run's end. It would rather hear of a failure than wait for that to be mended. */
   isAwaited(agent: string, runId: string): boolean;
+}
+
+/** What the parts of one agent share. */
+export interface AgentParts {
+  life: Life;
+  agent: Readonly<AgentRecord>;
+  stored: StoredAgent;
+  transcripts: AgentTranscripts;
+  audience: Audience;
+  queue: Queue;
+  obstacle: Obstacle;
+  /** Starting a run, clearing and lending each take several steps, which must not interleave. */
+  changes: Serial;
+  /** Tells clients and the fleet of a change. Entering a state does so by itself. */
+  publish(): void;
 }

@@ -7,13 +7,13 @@ import type { UsageLimit } from '../claude/turn-failures';
 import { foldAgentName } from '../conversation/agent-name';
 import { oneLine } from '../conversation/safe-text';
 import type { AgentContext } from './context';
+import { HostedAgent } from './hosted-agent';
 import { type Blueprint, buildAgent, designAgent, designFork } from './place/create';
 import { carryOut, planDeletion } from './place/delete';
 import { DeletionJournal } from './place/erase';
 import { type AgentRecord, type Claim, publicRun } from './records';
 import type { Sender } from './runs/queue';
-import { endedWith, type Outcome } from './runs/turn';
-import { Worker } from './worker';
+import { endedWith, type Outcome, STOPPED } from './runs/turn';
 
 const RUNNING_AT_ONCE = 4;
 
@@ -28,7 +28,7 @@ const CRASHED: Outcome = {
 
 /** All agents. It decides whose message starts next. */
 export class Fleet {
-  private readonly workers = new Map<string, Worker>();
+  private readonly workers = new Map<string, HostedAgent>();
   /** Deleting and choosing take several steps, during which no other may claim the same name, path or session. */
   private readonly changes = new Serial();
   private readonly beingBuilt = new Map<Blueprint, Promise<unknown>>();
@@ -42,12 +42,12 @@ export class Fleet {
   }
 
   get isBusy(): boolean {
-    return this.context.store.hasUnsaved || [...this.workers.values()].some((worker) => worker.isBusy);
+    return this.context.store.hasUnsaved || [...this.workers.values()].some((hosted) => hosted.isBusy);
   }
 
   /** Takes over from the last runner. `env` is this one's own. */
   async recover(env: Environment): Promise<void> {
-    const { store, ledger, log } = this.context;
+    const { store, ledger, log, clock } = this.context;
     await ledger.endLeftovers();
     if (await this.deletions.finish((name) => !this.workers.has(name))) store.compact();
     for (const { runId, agent, status } of store.openRuns()) {
@@ -57,27 +57,24 @@ export class Fleet {
         continue;
       }
       const { transcripts, agent: record } = this.get(agent);
-      store.recordRun({ ...cutShort, ...endedWith(CRASHED), sessionId: record.sessionId });
+      store.recordRun({ ...cutShort, ...endedWith(CRASHED, clock.now()), sessionId: record.sessionId });
       log.warn(`Agent ${agent}: run ${runId} was interrupted`);
       await transcripts.keep().catch((error: unknown) => log.warn(errorMessage(error)));
     }
-    for (const worker of this.workers.values()) {
-      worker.queue.sweep();
-      worker.holdUntil(Date.parse(worker.agent.heldUntil ?? '') || null);
-    }
+    for (const hosted of this.workers.values()) hosted.resume();
   }
 
   follow(sender: Sender): void {
-    for (const worker of this.workers.values()) worker.follow(sender);
+    for (const hosted of this.workers.values()) hosted.follow(sender);
   }
 
   list(): Agent[] {
     return [...this.workers.keys()].sort().map((name) => this.get(name).describe());
   }
 
-  get(name: string): Worker {
-    const worker = this.workers.get(foldAgentName(name));
-    if (worker) return worker;
+  get(name: string): HostedAgent {
+    const hosted = this.workers.get(foldAgentName(name));
+    if (hosted) return hosted;
     throw new HailtreeError(
       'agent-not-found',
       `There is no agent named "${oneLine(name, 60)}". \`hailtree agent list\` shows the agents, and \`hailtree agent create\` makes one.`,
@@ -112,18 +109,18 @@ export class Fleet {
   delete(name: string, options: { keepMemory?: boolean; dryRun?: boolean }, client: ClientContext): Promise<Deletion> {
     const { keepMemory = false, dryRun = false } = options;
     return this.changes.run(async () => {
-      const worker = this.get(name);
-      const { agent } = worker;
+      const hosted = this.get(name);
+      const { agent } = hosted;
       const { env, configDirs } = client;
       const others = this.places().filter((other) => other.name !== agent.name);
-      const request = { keepMemory, others, env, configDirs, signal: this.closing.signal, activity: worker.activity() };
+      const request = { keepMemory, others, env, configDirs, signal: this.closing.signal, activity: hosted.activity() };
       const plan = (): ReturnType<typeof planDeletion> => planDeletion(agent, request, this.context);
-      await worker.checkNotHeld();
+      await hosted.checkNotHeld();
       if (dryRun) return carryOut(await plan(), this.deletions, { dryRun });
 
+      hosted.withdrawAll();
       // The plan waits for the process to end, since until then it may start a session or change its worktree.
-      await Promise.all([worker.stop(), worker.close({ status: 'stopped' })]);
-      await worker.stop();
+      await hosted.close(STOPPED);
       try {
         const deletion = await carryOut(await plan(), this.deletions, { dryRun });
         this.workers.delete(agent.name);
@@ -131,7 +128,7 @@ export class Fleet {
         this.context.emit('agent/deleted', { name: agent.name });
         return deletion;
       } catch (error) {
-        this.add(agent).publish();
+        this.add(agent).resume();
         throw error;
       } finally {
         this.schedule();
@@ -148,7 +145,7 @@ export class Fleet {
     this.closing.abort(
       new HailtreeError('runner-closing', 'The runner was stopped before git had finished. Try again.'),
     );
-    await Promise.all([...this.workers.values()].map((worker) => worker.close({ status: 'interrupted', failure })));
+    await Promise.all([...this.workers.values()].map((hosted) => hosted.close({ status: 'interrupted', failure })));
     await this.changes.drained();
     await Promise.all(this.beingBuilt.values());
   }
@@ -169,29 +166,29 @@ export class Fleet {
       );
       return { building };
     });
-    const worker = await building;
-    this.context.log.info(`Agent ${worker.agent.name}: created`);
-    await worker.transcripts.keep().catch((error: unknown) => this.context.log.warn(errorMessage(error)));
-    worker.publish();
-    return worker.describe();
+    const hosted = await building;
+    this.context.log.info(`Agent ${hosted.agent.name}: created`);
+    await hosted.transcripts.keep().catch((error: unknown) => this.context.log.warn(errorMessage(error)));
+    hosted.publish();
+    return hosted.describe();
   }
 
-  private add(agent: AgentRecord): Worker {
-    const worker = new Worker(agent, this.context, {
+  private add(agent: AgentRecord): HostedAgent {
+    const hosted = new HostedAgent(agent, this.context, {
       onDidChange: () => this.schedule(),
       onUsageLimit: (limit) => this.holdAccount(agent, limit),
     });
-    this.workers.set(agent.name, worker);
-    return worker;
+    this.workers.set(agent.name, hosted);
+    return hosted;
   }
 
   /** The limit is the account's, so the other agents on it need not each lose a message to find out. */
   private holdAccount(limited: AgentRecord, { resetsAt, forAllModels }: UsageLimit): void {
-    for (const worker of this.workers.values()) {
-      const { configDir, reported, model } = worker.agent;
+    for (const hosted of this.workers.values()) {
+      const { configDir, reported, model } = hosted.agent;
       const isAffected =
         configDir === limited.configDir && reported.subscription && (forAllModels || model === limited.model);
-      if (worker.agent === limited || isAffected) worker.holdUntil(resetsAt);
+      if (hosted.agent === limited || isAffected) hosted.holdUntil(resetsAt);
     }
   }
 
@@ -201,13 +198,13 @@ export class Fleet {
     this.isScheduled = true;
     setImmediate(() => {
       this.isScheduled = false;
-      const workers = [...this.workers.values()];
-      let active = workers.filter((worker) => worker.isActive).length;
-      const ready = workers.flatMap((worker) => (worker.next ? [{ worker, ...worker.next }] : []));
-      for (const { worker, env } of ready.sort((a, b) => a.turnNumber - b.turnNumber)) {
-        if (active >= runningAtOnce(env)) continue;
+      const agents = [...this.workers.values()];
+      let active = agents.filter((hosted) => hosted.isActive).length;
+      const ready = agents.flatMap((hosted) => (hosted.next ? [{ hosted, message: hosted.next }] : []));
+      for (const { hosted, message } of ready.sort((a, b) => a.message.position - b.message.position)) {
+        if (active >= runningAtOnce(message.env)) continue;
         active++;
-        void worker.startNext();
+        hosted.start(message);
       }
     });
   }

@@ -1,118 +1,50 @@
-import fs from 'node:fs';
-import { errorMessage, HailtreeError } from '../../base/errors';
-import { makePrivateFolder } from '../../base/files';
-import { statOf } from '../../base/small-files';
-import { workspaceFiles } from '../../claude/agent-settings';
-import { commandsIn, isSubscription } from '../../claude/greeting';
 import type { UserMessage } from '../../claude/stream-client';
 import type { Signal, TurnResult } from '../../claude/stream-reader';
-import { BAD_KEY, type Failure, SIGNED_OUT, type UsageLimit } from '../../claude/turn-failures';
-import { userContent } from '../../claude/user-content';
+import { BAD_KEY, type Failure, type UsageLimit } from '../../claude/turn-failures';
 import type { Ask, Settlement } from '../../conversation/asks';
 import type { ConversationEvent } from '../../conversation/events';
 import { promptOf, runEnd } from '../../conversation/run-events';
-import type { AgentContext } from '../context';
-import { CliProcess } from '../process/cli-process';
-import type { Plan } from '../process/plan';
-import { startCli } from '../process/start';
-import { agentFolders, type AgentRecord, newRun, publicRun, type RunRecord } from '../records';
-import type { AgentTranscripts } from '../transcripts';
-import { budgetFailure, budgetLeft } from './budget';
-import { Feed } from './feed';
-import { readAttached } from './inbox';
+import type { AgentContext, AgentParts } from '../context';
+import { type AgentState, restingState, turnOf } from '../life';
+import type { CliProcess } from '../process/cli-process';
+import { Keeper, type ReadyProcess } from '../process/keeper';
+import { newRun, publicRun, type RunRecord } from '../records';
+import { budgetFailure } from './budget';
 import { OpenAsks } from './open-asks';
-import { endedWith, type Outcome, Turn } from './turn';
+import { endedWith, type Outcome, STOPPED, Turn } from './turn';
 
-/** The turn that reports a background task's end starts just after the task has left the list. */
-const TASK_REPORT_MS = 1000;
 /** A process keeps the sign-in and the budget that it started with, so after these it is of no more use. */
 const SPENT_BY = new Set(['bad-key', 'not-signed-in', 'billing', 'budget', 'daily-budget', 'session-lost']);
-
-export interface DriverListener {
-  onDidChange(): void;
-  onUsageLimit(limit: UsageLimit): void;
-  onAccountRefused(failure: Failure, plan: Plan): void;
-}
-
-interface ReadyProcess {
-  cli: CliProcess;
-  /** What the sender should know of it. */
-  notes: string[];
-}
 
 /** A message, and a process that can take it. */
 export interface Delivery extends ReadyProcess {
   content: UserMessage['content'];
 }
 
-/** Takes one agent's runs through its CLI, one at a time, and keeps that process for as long as it is of use. */
+/** Moves an agent through the states that have a turn, by what its CLI says. */
 export class Driver {
-  readonly feed: Feed;
+  readonly keeper: Keeper;
   readonly asks: OpenAsks;
-  turn: Turn | undefined;
-  private cli: CliProcess | undefined;
-  /** Settles when the last process has gone. No other starts before, or two would write to one session. */
-  private retired: Promise<unknown> = Promise.resolve();
-  private isSpent = false;
-  private wasCleared = false;
-  private tasks = { count: 0, changedAt: -Infinity };
-  /** The transcript as this process left it. */
-  private lastTurn: { size: number; time: string } | undefined;
-  private idleTimer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly agent: AgentRecord,
-    private readonly transcripts: AgentTranscripts,
+    private readonly parts: AgentParts,
     private readonly context: AgentContext,
-    private readonly listener: DriverListener,
+    private readonly onUsageLimit: (limit: UsageLimit) => void,
   ) {
-    this.feed = new Feed(() => transcripts.current());
-    this.asks = new OpenAsks(agent, context.asks, {
+    this.keeper = new Keeper(parts, context, {
+      onSignal: (signal, cli) => this.handle(signal, cli),
+      onLeaving: (cli, outcome) => this.onLeaving(cli, outcome),
+      onGone: () => this.endAsChosen(),
+    });
+    this.asks = new OpenAsks(parts.agent, context.asks, {
       show: (event) => this.show([event]),
-      onDidOpen: () => listener.onDidChange(),
+      onDidOpen: () => parts.publish(),
       onDidSettle: (ask, settlement) => this.recordAnswer(ask, settlement),
     });
   }
 
-  get pid(): number | undefined {
-    return this.cli?.pid;
-  }
-
-  get hasBackgroundWork(): boolean {
-    return this.tasks.count > 0 || performance.now() - this.tasks.changedAt < TASK_REPORT_MS;
-  }
-
-  /** Whether the run needs other rules or variables than a process has that cannot be replaced yet. */
-  mustWaitFor(plan: Plan): boolean {
-    return this.hasBackgroundWork && (this.isSpent || plan.rulesKey !== this.cli?.plan.rulesKey);
-  }
-
-  /** Notices what was said in a terminal meanwhile. The process would go on without it. */
-  async catchUp(): Promise<void> {
-    if (this.lastTurn && (await this.transcripts.wasContinued(this.lastTurn)) && !this.turn) {
-      this.resetWatchers();
-      await this.retire();
-    }
-    await this.retired;
-  }
-
-  /**
-   * Does all that can fail before the CLI sees a message, so that the message is still queued when it does. `signal`
-   * ends a process that is starting.
-   */
-  async prepare(run: RunRecord, plan: Plan, signal: AbortSignal): Promise<Delivery> {
-    const spentToday = this.context.store.spentToday(run.agent);
-    const budget = budgetLeft(this.agent, run, spentToday);
-    if (budget !== undefined && budget <= 0) {
-      const { code, message } = budgetFailure(this.agent, run, spentToday);
-      throw new HailtreeError(code, message);
-    }
-    const content = await userContent(run.prompt, run.attachments, readAttached);
-    return { content, ...(this.reusable(plan) ?? (await this.replace(plan, budget, signal))) };
-  }
-
-  canDeliver({ cli }: Delivery): boolean {
-    return this.cli === cli && !this.turn;
+  get turn(): Turn | undefined {
+    return turnOf(this.parts.life.state);
   }
 
   /** Starts a run that is stored as running. */
@@ -129,108 +61,45 @@ export class Driver {
 
   /** Ends the running turn, if need be together with its process. */
   async interrupt(outcome: Outcome): Promise<void> {
-    const { turn, cli } = this;
-    if (!turn) return;
-    turn.ending ??= outcome;
-    if (!cli) return this.retire(outcome);
-    const kill = (): void => void (this.turn === turn && this.retire(outcome));
-    cli.stream.request('interrupt', { cancel_queued: true }).catch(kill);
-    const timer = setTimeout(kill, this.context.timings.interrupt);
-    await turn.ended;
-    clearTimeout(timer);
+    const { state } = this.parts.life;
+    if (state.name === 'working') this.askToEnd({ name: 'ending', turn: state.turn, outcome });
+    await turnOf(state)?.ended;
   }
 
-  /** Stops the process with its background tasks. A turn that still runs ends with `outcome`. */
-  async retire(outcome?: Outcome): Promise<void> {
-    const { cli, turn } = this;
-    const idle = !turn && !outcome && !this.hasBackgroundWork;
-    this.cli = undefined;
-    this.tasks = { count: 0, changedAt: -Infinity };
-    clearTimeout(this.idleTimer);
+  /** Ends the running turn and then the process, for good. */
+  async close(outcome: Outcome): Promise<void> {
+    const { life } = this.parts;
+    const { state } = life;
+    // Only a turn that the CLI ends by itself tells its cost, which the daily budget needs.
+    if (state.name === 'working') this.askToEnd({ name: 'closing', turn: state.turn, outcome });
+    else if (state.name === 'ending') this.askToEnd({ ...state, name: 'closing' });
+    else if (!life.is('closing', 'closed')) life.enter({ name: 'closed' });
+    await turnOf(state)?.ended;
+    await this.keeper.retire();
+  }
+
+  private askToEnd(state: Extract<AgentState, { outcome: Outcome }>): void {
+    const { life } = this.parts;
+    life.enter(state);
+    const { signal } = life;
+    const kill = (): void => void (signal.aborted || this.keeper.retire(state.outcome));
+    this.keeper.cli?.stream.request('interrupt', { cancel_queued: true }).catch(kill);
+    life.after(this.context.timings.interrupt, kill);
+  }
+
+  private onLeaving(cli: CliProcess, outcome: Outcome): void {
+    const { life } = this.parts;
+    const { turn } = this;
     this.asks.withdrawAll();
-    if (cli) this.retired = Promise.all([this.retired, cli.stop({ idle })]).then(() => this.keepTranscript());
-    if (turn && outcome) {
-      turn.run.tokens = cli?.reader.spend.unsettled ?? turn.run.tokens;
-      turn.ending ??= outcome;
-    }
-    await this.retired;
-    if (turn && outcome) this.end(turn, turn.ending ?? outcome);
-  }
-
-  resetWatchers(): void {
-    this.lastTurn = undefined;
-    this.feed.reset();
-    this.context.emit('agent/reset', { name: this.agent.name });
-  }
-
-  private reusable(plan: Plan): ReadyProcess | undefined {
-    const { cli } = this;
-    if (!cli || this.isSpent) return undefined;
-    if (cli.plan.key === plan.key) return { cli, notes: [] };
-    if (!this.hasBackgroundWork) return undefined;
-    const isSame = JSON.stringify([cli.plan.args, cli.plan.files]) === JSON.stringify([plan.args, plan.files]);
-    const note = 'The new instructions or model take effect once the background tasks have ended.';
-    return { cli, notes: isSame ? [] : [note] };
-  }
-
-  private async replace(plan: Plan, budget: number | undefined, signal: AbortSignal): Promise<ReadyProcess> {
-    const { agent, context } = this;
-    await this.retire();
-    const resume = await this.resumeArgs();
-    const extra = [...resume, ...(budget ? [`--max-budget-usd=${budget.toFixed(9)}`] : [])];
-    if (agent.reported.leavesModel && !plan.env.ANTHROPIC_MODEL) extra.push('--model=default');
-    makePrivateFolder(workspaceFiles(agent.workspace).inbox);
-
-    const giveUp = (): void => void this.retire({ status: 'stopped' });
-    const timer = setTimeout(giveUp, context.timings.stall);
-    signal.addEventListener('abort', giveUp);
-    try {
-      const { cli, greeting, isSignedOut, notes } = await startCli(plan, (args) => {
-        signal.throwIfAborted();
-        return this.spawn(plan, [...args, ...extra]);
-      });
-      if (isSignedOut) throw new HailtreeError(SIGNED_OUT.code, SIGNED_OUT.message);
-      this.report({ subscription: isSubscription(greeting), commands: commandsIn(greeting) });
-      this.keep(cli);
-      const isLost = agent.sessionId && resume.length === 0;
-      return { cli, notes: isLost ? ['The earlier conversation is gone, so this starts a new one.', ...notes] : notes };
-    } catch (error) {
-      await this.retire();
-      throw error;
-    } finally {
-      clearTimeout(timer);
-      signal.removeEventListener('abort', giveUp);
-    }
-  }
-
-  private spawn(plan: Plan, args: string[]): CliProcess {
-    const cli: CliProcess = new CliProcess(plan, args, this.context.ledger, (signal) => {
-      if (this.cli === cli) this.handle(signal, cli);
-    });
-    this.context.log.info(`Agent ${this.agent.name}: started process ${cli.pid}`);
-    return (this.cli = cli);
-  }
-
-  /** Holds on to a process that has started well, until it ends or has been idle for long. */
-  private keep(cli: CliProcess): void {
-    this.isSpent = false;
-    this.retireAfter(this.context.timings.idle);
-    void cli.ended.then(async (failure) => {
-      if (this.cli !== cli) return;
-      this.context.log.warn(`Agent ${this.agent.name}: process ${cli.pid} ended by itself`);
-      await this.retire(this.turn && { status: 'failed', failure });
-      this.listener.onDidChange();
-    });
-  }
-
-  /** Never `--continue`, which takes whichever conversation in the folder is the newest. */
-  private async resumeArgs(): Promise<string[]> {
-    if (await this.transcripts.restore()) return [`--resume=${this.agent.sessionId}`];
-    const { seed } = agentFolders(this.context.paths, this.agent.name);
-    return fs.existsSync(seed) ? [`--resume=${seed}`, '--fork-session'] : [];
+    if (!turn) return;
+    turn.opener.tokens = cli.reader.spend.unsettled;
+    if (life.is('working')) life.enter({ name: 'ending', turn, outcome });
   }
 
   private handle(signal: Signal, cli: CliProcess): void {
+    // The frames that come with the last turn's result are read before the process is told to go.
+    if (this.parts.life.is('closed')) return;
+    const { turn } = this;
     switch (signal.type) {
       case 'events':
         if (signal.events.some(({ type }) => type === 'tool-call')) cli.expectTool();
@@ -238,149 +107,140 @@ export class Driver {
       case 'turn':
         return this.onTurn(signal.sessionId);
       case 'permission':
-        return this.asks.add(signal, cli, this.turn?.run.runId ?? null);
+        return this.asks.add(signal, cli, turn?.opener.runId ?? null);
       case 'request-withdrawn':
         return this.asks.withdraw(signal.requestId);
       case 'request-unsupported':
         return cli.stream.refuse(signal.requestId);
       case 'message-cancelled':
-        if (this.turn?.run.runId === signal.uuid) this.end(this.turn, this.turn.ending ?? { status: 'stopped' });
+        if (turn?.opener.runId === signal.uuid) this.endAsChosen();
         return;
       case 'background-tasks':
-        if (signal.count > 0 || this.tasks.count > 0)
-          this.tasks = { count: signal.count, changedAt: performance.now() };
-        return cli.expectTool();
+        return cli.countTasks(signal.count);
       case 'key-refused':
         return void this.interrupt({ status: 'failed', failure: BAD_KEY });
       case 'cleared':
-        this.wasCleared = true;
+        if (turn) turn.isConversationChanged = true;
         return;
       case 'result':
-        return this.onResult(signal);
+        return this.onResult(signal, cli);
       case 'unknown':
         return this.context.countUnknown(signal.kind);
     }
   }
 
   private onTurn(sessionId: string): void {
-    if (sessionId !== this.agent.sessionId) {
-      this.context.store.recordAgent(Object.assign(this.agent, { sessionId }));
-      this.listener.onDidChange();
+    const { agent, stored } = this.parts;
+    if (sessionId !== agent.sessionId) {
+      stored.record({ sessionId });
+      this.parts.publish();
     }
     const turn = this.turn ?? this.begin(this.backgroundRun());
-    turn.run.sessionId = sessionId;
+    turn.tell({ sessionId });
   }
 
-  private onResult(result: TurnResult): void {
-    const { turn, agent, context } = this;
+  private onResult(result: TurnResult, cli: CliProcess): void {
+    const { turn, context } = this;
+    const { agent, stored } = this.parts;
     const { tokens, costUsd } = result;
-    if (!turn || (!result.prompted && turn.run.origin !== 'background')) {
+    if (!turn || (!result.prompted && turn.opener.origin !== 'background')) {
       // A turn that nobody prompted began just as a message was sent, and the message's own turn is still to come.
       const outcome: Outcome = result.failure ? { status: 'failed', failure: result.failure } : { status: 'completed' };
-      const run = this.backgroundRun({ ...endedWith(outcome), tokens, costUsd, text: result.text ?? '' });
+      const ended = endedWith(outcome, context.clock.now());
+      const run = this.backgroundRun({ ...ended, tokens, costUsd, text: result.text ?? '' });
       return context.emit('run/changed', publicRun(run));
     }
-    Object.assign(turn.run, { tokens, costUsd, text: result.text || turn.run.text });
-    const hasDefaultModel = !this.cli?.plan.args.some((arg) => arg.startsWith('--model'));
-    if (agent.reported.leavesModel && hasDefaultModel && tokens.output > 0) this.report({ leavesModel: false });
+    Object.assign(turn.opener, { tokens, costUsd });
+    if (result.text) turn.tell({ text: result.text });
+    const hasDefaultModel = !cli.plan.args.some((arg) => arg.startsWith('--model'));
+    if (agent.reported.leavesModel && hasDefaultModel && tokens.output > 0) stored.report({ leavesModel: false });
     let { failure } = result;
-    if (failure?.code === 'budget') failure = budgetFailure(agent, turn.run, context.store.spentToday(agent.name));
-    if (result.usageLimit) this.listener.onUsageLimit(result.usageLimit);
+    if (failure?.code === 'budget') failure = budgetFailure(agent, turn.opener, context.store.spentToday(agent.name));
+    if (result.usageLimit) this.onUsageLimit(result.usageLimit);
     if (failure) this.end(turn, { status: 'failed', failure });
-    else this.end(turn, result.aborted ? (turn.ending ?? { status: 'stopped' }) : { status: 'completed' });
+    else if (result.aborted) this.endAsChosen();
+    else this.end(turn, { status: 'completed' });
   }
 
   private backgroundRun(fields: Partial<RunRecord> = {}): RunRecord {
-    const { name, sessionId, reported } = this.agent;
-    const started = { status: 'running', startedAt: new Date().toISOString() } as const;
+    const { name, sessionId, reported } = this.parts.agent;
+    const started = { status: 'running', startedAt: this.context.clock.now().toISOString() } as const;
     const run = newRun(name, 'background', { sessionId, subscription: !!reported.subscription, ...started, ...fields });
     this.context.store.recordRun(run);
     return run;
   }
 
   private begin(run: RunRecord): Turn {
-    clearTimeout(this.idleTimer);
-    this.feed.advance();
-    const turn = (this.turn = new Turn(run, this.context.timings, {
-      quietMs: () => (this.asks.count > 0 ? 0 : performance.now() - (this.cli?.heardAt ?? 0)),
+    const { context, keeper } = this;
+    const { life, audience } = this.parts;
+    audience.feed.advance();
+    const turn = new Turn([run], context, {
+      quietMs: () => (this.asks.count > 0 ? 0 : context.clock.elapsed() - (keeper.cli?.heardAt ?? 0)),
       onSilence: (notice) => this.show([notice]),
-      onStall: (failure) => void this.retire({ status: 'failed', failure }),
-    }));
-    this.context.emit('run/changed', publicRun(run));
+      onStall: (failure) => void keeper.retire({ status: 'failed', failure }),
+    });
+    turn.isConversationChanged = life.is('away');
+    context.emit('run/changed', publicRun(run));
+    life.enter({ name: 'working', turn });
     this.show(promptOf(run));
-    this.listener.onDidChange();
     return turn;
   }
 
-  private end(turn: Turn, outcome: Outcome): void {
-    if (this.turn !== turn) return;
-    const { agent, context } = this;
-    const { run } = turn;
-    this.asks.withdrawAll({ exceptSubagents: this.hasBackgroundWork });
-    turn.finish(outcome);
-    run.subscription = agent.reported.subscription ?? false;
-    context.store.recordRun(run);
-    context.log.info(
-      `Agent ${agent.name}: run ${run.runId} ${run.status}${run.errorCode ? ` (${run.errorCode})` : ''}`,
-    );
-    this.show([runEnd(publicRun(run))]);
-    this.turn = undefined;
-    this.lastTurn = { size: statOf(this.transcripts.original() ?? '')?.size ?? 0, time: new Date().toISOString() };
-    context.emit('run/changed', publicRun(run));
-
-    // `/clear` also sets the CLI's count of its budget back.
-    this.isSpent ||= SPENT_BY.has(run.errorCode ?? '') || this.wasCleared;
-    const failure = 'failure' in outcome ? outcome.failure : undefined;
-    if (failure?.isLasting && this.cli) this.listener.onAccountRefused(failure, this.cli.plan);
-    if (this.wasCleared) this.resetWatchers();
-    this.wasCleared = false;
-    this.retired = this.retired.then(() => this.keepTranscript());
-    // A run's own rules and budget do not outlast it.
-    const { allowedTools, disallowedTools, maxBudgetUsd } = run.options;
-    const isForOneRun = allowedTools?.length || disallowedTools?.length || maxBudgetUsd;
-    this.retireAfter(this.isSpent || isForOneRun ? 0 : context.timings.idle);
-    this.listener.onDidChange();
+  /** For a turn that was cut short. If Hailtree did not ask for that, it counts as stopped. */
+  private endAsChosen(): void {
+    const { state } = this.parts.life;
+    if ('turn' in state) this.end(state.turn, 'outcome' in state ? state.outcome : STOPPED);
   }
 
-  private retireAfter(ms: number): void {
-    clearTimeout(this.idleTimer);
-    if (!this.cli) return;
-    this.idleTimer = setTimeout(() => {
-      if (this.hasBackgroundWork) this.retireAfter(Math.max(ms, TASK_REPORT_MS));
-      else void this.retire();
-    }, ms);
+  private end(turn: Turn, outcome: Outcome): void {
+    const { context } = this;
+    const { agent, life, audience } = this.parts;
+    this.asks.withdrawAll({ exceptSubagents: this.keeper.hasBackgroundWork });
+    turn.finish(outcome);
+    for (const run of turn.runs) {
+      run.subscription = agent.reported.subscription ?? false;
+      context.store.recordRun(run);
+      const code = run.errorCode ? ` (${run.errorCode})` : '';
+      context.log.info(`Agent ${agent.name}: run ${run.runId} ${run.status}${code}`);
+      this.show([runEnd(publicRun(run))]);
+      context.emit('run/changed', publicRun(run));
+    }
+    if (turn.isConversationChanged) audience.reset();
+    else audience.markKnown();
+    this.release(turn, 'failure' in outcome ? outcome.failure : undefined);
+    life.enter(life.is('closing') ? { name: 'closed' } : restingState(agent, context.clock.now()));
+  }
+
+  /** Decides what becomes of the process after a turn. */
+  private release({ runs, isConversationChanged }: Turn, failure: Failure | undefined): void {
+    const { keeper } = this;
+    if (failure?.isLasting && keeper.cli) this.parts.obstacle.meetInRun(failure, keeper.cli.plan);
+    void keeper.keepTranscript();
+    // `/clear` also sets the CLI's count of its budget back.
+    if (isConversationChanged || SPENT_BY.has(failure?.code ?? '')) keeper.spend();
+    // A run's own rules and budget do not outlast it.
+    const isForOneRun = runs.some(
+      ({ options }) => options.allowedTools?.length || options.disallowedTools?.length || options.maxBudgetUsd,
+    );
+    keeper.keepFor(isForOneRun ? 0 : this.context.timings.idle);
   }
 
   private recordAnswer({ id, tool, runId }: Ask, settlement: Settlement): void {
+    const { turn } = this;
     const { store } = this.context;
     // A subagent in the background asks on behalf of a run that has ended.
-    const isCurrent = this.turn && (!runId || runId === this.turn.run.runId);
-    const run = isCurrent ? this.turn?.run : runId ? store.run(runId) : store.lastStartedRun(this.agent.name);
+    const isCurrent = turn && (!runId || turn.serves(runId));
+    const run = isCurrent ? turn.opener : runId ? store.run(runId) : store.lastStartedRun(this.parts.agent.name);
     if (run) store.recordRun(Object.assign(run, { asks: [...run.asks, { id, tool, ...settlement }] }));
-    this.listener.onDidChange();
-  }
-
-  private report(facts: AgentRecord['reported']): void {
-    const reported = { ...this.agent.reported, ...facts };
-    if (JSON.stringify(reported) === JSON.stringify(this.agent.reported)) return;
-    this.context.store.recordAgent(Object.assign(this.agent, { reported }));
-  }
-
-  private keepTranscript(): Promise<void> {
-    return this.transcripts.keep().catch((error: unknown) => {
-      this.context.log.warn(`Agent ${this.agent.name}: its transcript cannot be kept: ${errorMessage(error)}`);
-    });
+    this.parts.publish();
   }
 
   private show(events: ConversationEvent[]): void {
-    this.feed.add(events);
+    const { turn } = this;
     for (const event of events) {
-      this.turn?.observe(event);
-      if (event.type === 'context' && event.window && event.window !== this.agent.reported.window) {
-        this.report({ window: event.window });
-      }
+      turn?.observe(event);
+      if (event.type === 'context' && event.window) this.parts.stored.report({ window: event.window });
     }
-    const runId = this.turn?.run.runId ?? null;
-    if (events.length > 0) this.context.emit('agent/events', { agent: this.agent.name, runId, events });
+    this.parts.audience.show(events, turn?.opener.runId ?? null);
   }
 }

@@ -1,4 +1,5 @@
 import type { Failure } from '../../claude/turn-failures';
+import type { AgentContext } from '../context';
 import type { Plan } from '../process/plan';
 
 /** As multiples of the first wait. */
@@ -15,7 +16,7 @@ export class Obstacle {
   private tried: { stamp: string; until: number; failure: Failure } | undefined;
   private cause: Failure | undefined;
 
-  constructor(private readonly timings: { recheck: number }) {}
+  constructor(private readonly context: Pick<AgentContext, 'clock' | 'timings'>) {}
 
   get isMet(): boolean {
     return this.cause !== undefined;
@@ -35,14 +36,14 @@ export class Obstacle {
 
   /** How long to wait before the next look. */
   nextLook(): number {
-    return this.timings.recheck * Math.min(2 ** this.looks++, SLOWEST_LOOK);
+    return this.context.timings.recheck * Math.min(2 ** this.looks++, SLOWEST_LOOK);
   }
 
   /** `plan` is that of the CLI which failed to start, if it came to one. */
   meet(failure: Failure, plan?: Plan): void {
-    const wait = plan ? this.timings.recheck * Math.min(2 ** this.starts++, SLOWEST_START) : 0;
+    const wait = plan ? this.context.timings.recheck * Math.min(2 ** this.starts++, SLOWEST_START) : 0;
     this.cause = failure;
-    if (plan) this.tried = { stamp: plan.stamp, until: performance.now() + wait, failure };
+    if (plan) this.tried = { stamp: plan.stamp, until: this.context.clock.elapsed() + wait, failure };
   }
 
   /** The API has refused the account. Only a message shows whether it still does, so time alone is no reason to try. */
@@ -53,7 +54,7 @@ export class Obstacle {
 
   /** Whether trying `plan` now would only repeat the last try, whose failure is then the cause again. */
   stands(plan: Plan): boolean {
-    if (this.tried?.stamp !== plan.stamp || performance.now() >= this.tried.until) return false;
+    if (this.tried?.stamp !== plan.stamp || this.context.clock.elapsed() >= this.tried.until) return false;
     this.cause = this.tried.failure;
     return true;
   }

@@ -21,7 +21,7 @@ export class OpenAsks {
   private readonly open = new Map<string, { askId: string; fromSubagent: boolean }>();
 
   constructor(
-    private readonly agent: AgentRecord,
+    private readonly agent: Readonly<AgentRecord>,
     private readonly board: AskBoard,
     private readonly listener: AskListener,
   ) {}
@@ -38,10 +38,7 @@ export class OpenAsks {
       this.listener.show({ type: 'ask-settled', id: ask.id, settlement });
       if (settlement.outcome === 'always') this.saveRules(ask, cli);
       this.listener.onDidSettle(ask, settlement);
-      if (settlement.outcome === 'withdrawn') return;
-      cli.heardAt = performance.now();
-      cli.expectTool();
-      cli.stream.respond(requestId, permissionDecision(request, settlement));
+      if (settlement.outcome !== 'withdrawn') cli.answer(requestId, permissionDecision(request, settlement));
     });
     this.open.set(requestId, { askId: ask.id, fromSubagent });
     this.listener.show({ type: 'ask', ask });

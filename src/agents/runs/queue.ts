@@ -24,10 +24,10 @@ export interface Waiting {
   /** Its own environment is gone, and `env` is only the bare essentials. */
   hasLostEnv?: boolean;
   /** Orders the messages of all agents. */
-  turnNumber: number;
+  position: number;
 }
 
-let lastTurnNumber = 0;
+let lastPosition = 0;
 
 /** One agent's waiting messages. Each is a row in the database and a file with its sender's environment. */
 export class Queue {
@@ -67,13 +67,13 @@ export class Queue {
       this.remove(run.runId);
       throw error;
     }
-    this.items.push({ runId: run.runId, env: sender.env, sender, turnNumber: ++lastTurnNumber });
+    this.items.push({ runId: run.runId, env: sender.env, sender, position: ++lastPosition });
   }
 
   /** Takes up a message that the last runner left. Version 0.1.0 kept no environments, and `other` is not its sender's. */
   restore(runId: string, other: Environment): void {
     const env = asObject(parseObject(readSmallFile(this.fileOf(runId)) ?? '')?.env) as Environment | undefined;
-    this.items.push({ runId, env: env ?? basicEnvironment(other), hasLostEnv: !env, turnNumber: ++lastTurnNumber });
+    this.items.push({ runId, env: env ?? basicEnvironment(other), hasLostEnv: !env, position: ++lastPosition });
   }
 
   /** Gives the sender's messages the environment that it has now. Returns whether it has any. */

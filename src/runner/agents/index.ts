@@ -1,11 +1,12 @@
 import fs from 'node:fs';
 import { checkAgent } from '../../agents/check';
-import { type AgentContext, TIMINGS } from '../../agents/context';
+import { SYSTEM_CLOCK } from '../../agents/clock';
+import { type AgentContext, INSTALLED_CLAUDE, TIMINGS } from '../../agents/context';
 import { Fleet } from '../../agents/fleet';
+import type { HostedAgent } from '../../agents/hosted-agent';
 import { distrust, realFolder } from '../../agents/place/trust';
 import { ProcessLedger } from '../../agents/process/ledger';
 import { AgentStore } from '../../agents/store';
-import type { Worker } from '../../agents/worker';
 import type { AgentEvents, Run, RunOrigin } from '../../api/agents';
 import { keptDigest } from '../../api/deletion';
 import type { Events } from '../../api/methods';
@@ -29,6 +30,8 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
 
   const context: AgentContext = {
     ...{ paths, log, asks, store, timings },
+    claude: INSTALLED_CLAUDE,
+    clock: SYSTEM_CLOCK,
     ledger: new ProcessLedger(paths, log),
     explain: (during, error) => explainFailure(during, error, runner),
     emit: (event, payload) => {
@@ -46,7 +49,7 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): Service 
     },
   };
   const fleet = new Fleet(context);
-  const named = (params: unknown): Worker => fleet.get(checked(NAMED, params).name);
+  const named = (params: unknown): HostedAgent => fleet.get(checked(NAMED, params).name);
   const followedBy = (peer: Peer, run: Run): Run => {
     if (peer.surface === 'cli' && run.origin === 'cli' && run.status === 'queued')
       followed.set(peer, (followed.get(peer) ?? new Set<string>()).add(run.runId));

@@ -1,0 +1,319 @@
+import fs from 'node:fs';
+import type { Agent, AgentOptions, AgentSnapshot, Loan, Message, Run, RunOrigin } from '../api/agents';
+import { HailtreeError } from '../base/errors';
+import { Serial } from '../base/serial';
+import { workspaceFiles } from '../claude/agent-settings';
+import type { UsageLimit } from '../claude/turn-failures';
+import { totalTokens } from '../conversation/labels';
+import { LIMITS } from '../conversation/limits';
+import { promptOf, runEnd } from '../conversation/run-events';
+import type { AgentContext, AgentParts } from './context';
+import { AGENT_TRANSITIONS, type AgentState, heldBecause, type Life, openElsewhere } from './life';
+import { Machine } from './machine';
+import type { Activity } from './place/delete';
+import { agentFolders, type AgentRecord, newRun, publicRun, type RunRecord } from './records';
+import { Audience } from './runs/audience';
+import { Driver } from './runs/driver';
+import { checkMessage, removeAttachments, saveAttachments } from './runs/inbox';
+import { Obstacle } from './runs/obstacle';
+import { Queue, type Sender, type Waiting } from './runs/queue';
+import { Starter } from './runs/starter';
+import { endedWith, type Outcome, STOPPED } from './runs/turn';
+import { StoredAgent } from './stored-agent';
+import type { AgentTranscripts } from './transcripts';
+
+export interface AgentListener {
+  onDidChange(): void;
+  onUsageLimit: (limit: UsageLimit) => void;
+}
+
+/** An agent while the runner has it: what it shows of itself, and what a person can do to it. Its states are in life.ts. */
+export class HostedAgent implements AgentParts {
+  readonly life: Life;
+  readonly stored: StoredAgent;
+  readonly transcripts: AgentTranscripts;
+  readonly audience: Audience;
+  readonly queue: Queue;
+  readonly obstacle: Obstacle;
+  readonly changes = new Serial();
+  private readonly driver: Driver;
+  private readonly starter: Starter;
+  private readonly arrivals = new Serial();
+  private lastRunAt: string | null;
+  private published = '';
+
+  constructor(
+    readonly agent: Readonly<AgentRecord>,
+    private readonly context: AgentContext,
+    private readonly listener: AgentListener,
+  ) {
+    const { store, clock } = context;
+    const folders = agentFolders(context.paths, agent.name);
+    this.life = new Machine<AgentState>({ name: 'idle' }, AGENT_TRANSITIONS, clock, (state) => this.onEnter(state));
+    this.stored = new StoredAgent(agent, store);
+    this.transcripts = context.claude.transcripts(agent, folders);
+    this.audience = new Audience(agent.name, this.transcripts, context);
+    this.queue = new Queue(store, folders.environments);
+    this.obstacle = new Obstacle(context);
+    this.driver = new Driver(this, context, listener.onUsageLimit);
+    this.starter = new Starter(this, this.driver, context);
+    this.lastRunAt = store.lastStartedRun(agent.name)?.startedAt ?? null;
+  }
+
+  /** The message that could start now. */
+  get next(): Waiting | undefined {
+    return this.life.is('idle', 'due') ? this.queue.first : undefined;
+  }
+
+  /** Whether it counts against the number of agents that run at once. */
+  get isActive(): boolean {
+    return this.driver.turn ? this.driver.asks.count === 0 : this.life.is('starting');
+  }
+
+  get isBusy(): boolean {
+    return !!this.driver.turn || this.queue.length > 0 || this.driver.keeper.hasBackgroundWork || this.life.is('lent');
+  }
+
+  get running(): RunRecord | undefined {
+    return this.driver.turn?.opener;
+  }
+
+  activity(): Activity {
+    const { pid, hasBackgroundWork } = this.driver.keeper;
+    return { pid, hasBackgroundWork, running: this.running, queue: this.queue.runs() };
+  }
+
+  describe(): Agent {
+    const { worktree, configDirNamed, heldUntil, reported, ...stored } = this.agent;
+    const { instructions, settings } = workspaceFiles(stored.workspace);
+    const reason = heldBecause(this.life.state, stored.name);
+    const isWorking = this.running || this.queue.length > 0;
+    this.lastRunAt = this.running?.startedAt ?? this.lastRunAt;
+    return {
+      ...stored,
+      place: worktree ? 'worktree' : stored.cwd === stored.workspace ? 'workspace' : 'folder',
+      branch: worktree?.branch ?? null,
+      instructionsFile: instructions,
+      settingsFile: settings,
+      transcript: this.transcripts.current() ?? null,
+      state: this.driver.asks.count > 0 ? 'waiting' : reason ? 'held' : isWorking ? 'working' : 'idle',
+      heldBecause: reason,
+      queued: this.queue.length,
+      lastRunAt: this.lastRunAt,
+      spentTodayUsd: reported.subscription ? null : this.context.store.spentToday(stored.name),
+    };
+  }
+
+  snapshot(): AgentSnapshot {
+    const { store } = this.context;
+    const { transcript, events } = this.audience.feed.snapshot();
+    // A failure is not in the transcript, nor is a message that never got there. Whoever comes back has to see both.
+    const last = events.length === 0 ? store.lastStartedRun(this.agent.name) : undefined;
+    if (last?.error && last.sessionId === this.agent.sessionId)
+      events.push(...(totalTokens(last.tokens) === 0 ? promptOf(last) : []), runEnd(publicRun(last)));
+    const { window } = this.agent.reported;
+    return {
+      agent: this.describe(),
+      transcript,
+      events: window ? [{ type: 'context', window }, ...events] : events,
+      running: this.running ? publicRun(this.running) : null,
+      queue: this.queue.runs().map(publicRun),
+    };
+  }
+
+  /** Settles once the message is on disk. Messages keep the order of these calls, however long their files take. */
+  send(message: Omit<Message, 'agent'>, origin: RunOrigin, sender: Sender, verbatim: boolean): Promise<Run> {
+    return this.arrivals.run(async () => {
+      const { prompt, attachments = [], key, allowedTools, disallowedTools, maxBudgetUsd } = message;
+      const { name, workspace } = this.agent;
+      const earlier = key === undefined ? undefined : this.context.store.runWithKey(name, key);
+      if (earlier) return publicRun(earlier);
+      if (this.queue.length >= LIMITS.queuedMessages) {
+        const limit = `${name} has ${LIMITS.queuedMessages} queued messages, which is the limit`;
+        throw new HailtreeError('queue-full', `${limit}. Wait for some to finish, or stop the agent.`);
+      }
+      checkMessage(prompt, attachments);
+      const saved = await saveAttachments(workspace, attachments);
+      const options = { verbatim, allowedTools, disallowedTools, maxBudgetUsd };
+      const run = newRun(name, origin, { prompt, attachments: saved, key: key ?? null, options });
+      try {
+        this.checkOpen();
+        this.queue.add(run, sender);
+      } catch (error) {
+        await removeAttachments(saved);
+        throw error;
+      }
+      this.context.emit('run/changed', publicRun(run));
+      // A script that sends on and on must not spend a held message with each.
+      const wouldSpendOne = origin === 'cli' && this.obstacle.costsAMessage && this.queue.length > 1;
+      if (!wouldSpendOne) this.obstacle.clear();
+      this.endWait();
+      this.publish();
+      return publicRun(run);
+    });
+  }
+
+  /** A client's settings have changed, perhaps to mend what holds its messages. */
+  follow(sender: Sender): void {
+    if (this.obstacle.isMet && this.queue.follow(sender)) this.endWait();
+  }
+
+  /** Goes on from what is stored, once the queue has its messages. */
+  resume(): void {
+    this.queue.sweep();
+    this.starter.rest();
+  }
+
+  /** For the message that `next` gives. */
+  start(message: Waiting): void {
+    this.starter.start(message);
+  }
+
+  /** Withdraws the queue and ends the running turn and any background task. Returns the runs that it ended. */
+  async stop(): Promise<Run[]> {
+    const { turn, keeper } = this.driver;
+    // The queue goes first, or its next message would start as soon as the turn has ended.
+    const withdrawn = this.withdrawAll();
+    await this.driver.interrupt(STOPPED);
+    if (keeper.hasBackgroundWork) await keeper.retire(STOPPED);
+    this.stored.record({ heldUntil: null });
+    if (this.life.is('limited', 'lent', 'away')) this.starter.rest();
+    return [...(turn?.runs ?? []), ...withdrawn].map(publicRun);
+  }
+
+  async stopRun(runId: string): Promise<void> {
+    if (this.driver.turn?.serves(runId)) await this.driver.interrupt(STOPPED);
+    else if (this.queue.runIds.includes(runId)) this.withdraw(runId, { mustBeSaved: true });
+  }
+
+  withdrawAll(): RunRecord[] {
+    return this.queue.runIds.flatMap((runId) => this.withdraw(runId, { mustBeSaved: false }) ?? []);
+  }
+
+  /** Takes effect with the next run. Another model may not be at its limit, so the queue tries again. */
+  update(options: Partial<AgentOptions>): void {
+    const { model, reported } = this.agent;
+    const leavesModel = options.model === null && (model !== null || reported.leavesModel);
+    const withModel = 'model' in options && { heldUntil: null, reported: { ...reported, leavesModel } };
+    this.stored.save({ ...options, ...withModel });
+    this.obstacle.clear();
+    this.endWait();
+    if (this.life.is('limited')) this.starter.rest();
+    this.publish();
+  }
+
+  /** The account's usage limit is reached. A turn or a terminal goes on, and the agent waits afterwards. */
+  holdUntil(time: number): void {
+    this.stored.record({ heldUntil: new Date(time).toISOString() });
+    if (this.life.is('idle', 'starting', 'held', 'due', 'limited')) this.starter.rest();
+  }
+
+  compact(key: string | undefined, origin: RunOrigin, sender: Sender): Promise<Run> {
+    if (this.transcripts.current() || this.isBusy) return this.send({ prompt: '/compact', key }, origin, sender, false);
+    throw new HailtreeError('no-conversation', `${this.agent.name} has no conversation to compact yet.`);
+  }
+
+  clear(): Promise<void> {
+    return this.change('cleared', { mustBeFree: false }, () => {
+      this.stored.save({ sessionId: null });
+      fs.rmSync(agentFolders(this.context.paths, this.agent.name).seed, { force: true });
+      this.obstacle.clear();
+      this.audience.reset();
+    });
+  }
+
+  lend(): Promise<Loan> {
+    return this.change('opened in a terminal', { mustBeFree: true }, async () => {
+      const { name, sessionId, cwd, configDir, configDirNamed } = this.agent;
+      if (!sessionId || !(await this.transcripts.restore())) {
+        throw new HailtreeError(
+          'no-conversation',
+          `${name} has no conversation of its own yet. Send it a message first.`,
+        );
+      }
+      this.checkOpen();
+      this.life.enter({ name: 'lent', until: this.context.clock.now().getTime() + this.context.timings.loan });
+      return { sessionId, cwd, configDir, configDirNamed };
+    });
+  }
+
+  async checkNotHeld(): Promise<void> {
+    const pid = await this.starter.holder();
+    if (pid) throw new HailtreeError('session-live', openElsewhere(this.agent.name, pid));
+  }
+
+  /** Ends the process and takes no more messages. The queue stays on disk. */
+  async close(outcome: Outcome): Promise<void> {
+    await this.driver.close(outcome);
+    await Promise.all([this.arrivals.drained(), this.changes.drained()]);
+  }
+
+  publish(): void {
+    if (this.life.is('closing', 'closed')) return;
+    const agent = this.describe();
+    const text = JSON.stringify(agent);
+    if (text !== this.published) this.context.emit('agent/changed', agent);
+    this.published = text;
+    this.listener.onDidChange();
+  }
+
+  private onEnter(state: AgentState): void {
+    const { life, starter } = this;
+    if (state.name === 'held') life.after(state.waitMs, () => starter.retry());
+    // By looking, since a timer would not count the time that the machine sleeps.
+    if (life.is('limited', 'lent', 'away')) life.after(this.context.timings.recheck, () => void starter.look());
+    this.publish();
+  }
+
+  /** Something has changed that may have removed what holds the queue. */
+  private endWait(): void {
+    if (this.life.is('held')) this.starter.retry();
+  }
+
+  private withdraw(runId: string, { mustBeSaved }: { mustBeSaved: boolean }): RunRecord | undefined {
+    const { store, clock } = this.context;
+    const queued = store.run(runId);
+    const run = queued && { ...queued, ...endedWith(STOPPED, clock.now()) };
+    if (run && mustBeSaved) store.saveRun(run);
+    else if (run) store.recordRun(run);
+    this.queue.remove(runId);
+    if (run) this.context.emit('run/changed', publicRun(run));
+    const { state } = this.life;
+    // The next one may have other variables.
+    if ('message' in state && state.message.runId === runId) this.starter.retry();
+    this.publish();
+    return run;
+  }
+
+  /** Does `work` on a conversation that the agent's process has let go of. With `mustBeFree`, no other may have it. */
+  private change<T>(action: string, { mustBeFree }: { mustBeFree: boolean }, work: () => T | Promise<T>): Promise<T> {
+    const { life, starter } = this;
+    this.checkIdle(action);
+    // A CLI can take long to start. Its message stays queued, and starts again afterwards.
+    if (life.is('starting')) starter.retry();
+    return this.changes.run(async () => {
+      if (mustBeFree) await this.checkNotHeld();
+      this.checkIdle(action);
+      life.enter({ name: 'changing' });
+      try {
+        await this.driver.keeper.retire();
+        return await work();
+      } finally {
+        if (life.is('changing')) starter.rest();
+      }
+    });
+  }
+
+  private checkIdle(action: string): void {
+    this.checkOpen();
+    if (!this.running && !this.driver.keeper.hasBackgroundWork) return;
+    const doing = this.running ? 'is working' : 'has background tasks running';
+    const message = `${this.agent.name} ${doing}, so its conversation cannot be ${action}. Wait, or stop it first.`;
+    throw new HailtreeError('agent-busy', message);
+  }
+
+  private checkOpen(): void {
+    if (this.life.is('closing', 'closed'))
+      throw new HailtreeError('agent-closing', `${this.agent.name} is being stopped or deleted.`);
+  }
+}
