@@ -75,8 +75,9 @@ describe("an agent's asks", () => {
     const { id, rules } = await agents.ask(agent);
     assert.deepEqual(rules, []);
     await refuses(agents.call('ask/answer', { id, decision: 'always' }), 'no-rule');
-    const { status, asks } = await agents.call('run/stop', sent);
+    const { status, asks, costUsd } = await agents.call('run/stop', sent);
     assert.deepEqual([status, asks], ['stopped', [{ id, tool: 'Write', outcome: 'withdrawn', by: null }]]);
+    assert.ok(costUsd > 0, 'A turn that is interrupted still tells its cost');
     assert.deepEqual(await agents.call('ask/list'), []);
   });
 

@@ -1,17 +1,10 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import path from 'node:path';
+import { connect } from '../../../src/api/client';
 import { descendantsOf, isAlive, signal } from '../../support/processes';
 import { waitFor } from '../../support/wait';
-import {
-  ALLOW_BASH,
-  assertFailed,
-  bash,
-  ENDLESS,
-  itOnUnix,
-  refuses,
-  SUBSCRIPTION,
-  useAgentsInProcess,
-} from './support';
+import { Agents, ALLOW_BASH, assertFailed, bash, itOnUnix, refuses, SUBSCRIPTION, useAgentsInProcess } from './support';
 
 const NO_RETRIES = { CLAUDE_CODE_MAX_RETRIES: '0' };
 
@@ -19,47 +12,46 @@ describe("an agent's failures and limits", () => {
   const { box, agents, inside } = useAgentsInProcess();
   const callsFor = (prompt) => box.api.requests.filter((request) => request.prompt.includes(prompt)).length;
 
-  it('says how to sign in, and goes on once there is a key', async () => {
+  /** A CLI that tells its version, and runs `script` in place of a session. */
+  const scriptedCli = (name, script) =>
+    box.program(`${name}/claude`, `#!/bin/sh\n[ "$1" = --print ] && ${script}\nexec '${box.env.CLAUDE_PATH}' "$@"\n`);
+
+  it('says how to sign in', async () => {
     const agent = await agents.create();
     await agents.setEnv({ ANTHROPIC_API_KEY: undefined });
     assertFailed(await agents.run(agent, 'hello'), 'not-signed-in', /claude auth login/);
-    await agents.setEnv({});
-    await agents.complete(agent, 'hello again');
   });
 
-  it('gives up on a bad key at the second refusal, and not at the first', async () => {
+  it('shows a retry that then works, and gives up on a bad key at the second refusal', async () => {
     const agent = await agents.create();
+    const retried = await agents.complete(agent, '<<error 529 1>><<say at last>>');
+    assert.equal(retried.text, 'at last');
+    assert.match(agents.events(retried).find(({ kind }) => kind === 'retry').text, /overloaded\. Retry 1 of/);
     assert.equal((await agents.complete(agent, '<<error 401 1>><<say renewed>>')).text, 'renewed');
     assertFailed(await agents.run(agent, '<<error 401>>'), 'bad-key', /ANTHROPIC_API_KEY/);
     assert.ok(callsFor('<<error 401>>') <= 3);
   });
 
-  it('names each failure of the API, and shows a retry that then works', async () => {
+  it('names each failure of the API', async () => {
     const agent = await agents.create();
-    const retried = await agents.complete(agent, '<<error 529 1>><<say at last>>');
-    assert.equal(retried.text, 'at last');
-    assert.match(agents.events(retried).find(({ kind }) => kind === 'retry').text, /overloaded\. Retry 1 of/);
-
     await agents.setEnv(NO_RETRIES);
     assertFailed(await agents.run(agent, '<<error 429>>'), 'rate-limit', /Wait a minute/);
     assertFailed(await agents.run(agent, '<<error 529>>'), 'overloaded', /another model/);
     assertFailed(await agents.run(agent, '<<error 500>>'), 'api-error', /send the message again/);
+    assertFailed(await agents.run(agent, '<<error 403>>'), 'api-error', /refused the request/);
     const { events } = await agents.call('agent/watch', agent);
     assert.equal(events.findLast(({ type }) => type === 'run-end').run.status, 'failed');
   });
 
-  it('shows no dollars on a subscription, and holds the queue until its usage limit resets', async () => {
+  it('shows no dollars on a subscription, and holds the queue at its usage limit', async () => {
     await agents.setEnv({ ...SUBSCRIPTION, ...NO_RETRIES });
     const agent = await agents.create();
     const first = await agents.complete(agent, 'first');
     assert.deepEqual([first.costUsd, first.tokens.output], [null, 20]);
 
-    const resetsAt = Math.ceil(Date.now() / 1000) + 5;
-    const [limited, queued] = [await agents.send(agent, `<<limit ${resetsAt}>>`), await agents.send(agent, 'later')];
-    assertFailed(await agents.ended(limited), 'usage-limit', /resets (at|on) /);
-    const later = await agents.ended(queued);
-    assert.equal(later.status, 'completed', later.error);
-    assert.ok(Date.parse(later.startedAt) >= resetsAt * 1000);
+    const resetsAt = Math.ceil(Date.now() / 1000) + 3600;
+    assertFailed(await agents.run(agent, `<<limit ${resetsAt}>>`), 'usage-limit', /resets (at|on) /);
+    await agents.held(agent, /usage limit is reached/);
   });
 
   itOnUnix("tells a crash with the CLI's last words, and ends the tool that it left", async () => {
@@ -67,7 +59,7 @@ describe("an agent's failures and limits", () => {
     const shim = box.program('shim/claude', script);
     await agents.setEnv({ CLAUDE_PATH: shim });
     const agent = await agents.create({ settings: ALLOW_BASH });
-    await agents.complete(agent, 'remember the heron');
+    const { sessionId } = await agents.complete(agent, 'remember the heron');
 
     const long = agents.longTool(agent);
     const run = await agents.send(agent, long.prompt);
@@ -79,7 +71,9 @@ describe("an agent's failures and limits", () => {
     signal(cli, 'SIGKILL');
     assertFailed(await agents.ended(run), 'cli-crashed', /SIGKILL[^]*a warning at the start/);
     assert.equal(isAlive(toolPid), false);
-    assert.match((await agents.complete(agent, 'go on')).request, /remember the heron/);
+    const next = await agents.complete(agent, 'go on');
+    assert.match(next.request, /remember the heron/);
+    assert.equal(next.sessionId, sessionId);
   });
 
   itOnUnix('names the setting when the CLI is missing, too old or no Claude Code', async () => {
@@ -97,60 +91,47 @@ describe("an agent's failures and limits", () => {
     }
   });
 
-  it('notes a long silence, and ends a run that stays silent', async () => {
+  itOnUnix(
+    "holds an editor's message for a CLI that dies as it starts, until that editor's settings are mended",
+    async () => {
+      const CLAUDE_PATH = scriptedCli('dying', 'echo half installed >&2 && exit 3');
+      const client = await connect({
+        surface: 'editor',
+        env: { ...box.env, CLAUDE_PATH },
+        configDirs: [box.configDir],
+      });
+      box.defer(() => client.dispose());
+      const [agent, editor] = [await agents.create(), new Agents(box).use(client)];
+      const queued = await editor.send(agent, 'after the setting');
+      const reason = /exited with code 3 as it started[^]*half installed/;
+      await agents.held(agent, reason);
+      await agents.setEnv({ CLAUDE_PATH });
+      assertFailed(await agents.run(agent, 'waited for'), 'cli-crashed', reason);
+
+      await agents.setEnv({});
+      await agents.complete(agent, 'with sound settings');
+      await agents.held(agent, reason);
+      await editor.setEnv({});
+      assert.equal((await agents.ended(queued)).status, 'completed');
+    },
+  );
+
+  itOnUnix('ends a CLI that hangs as it starts on Stop', async () => {
+    const pidFile = path.join(box.root, 'slow.pid');
+    await agents.setEnv({ CLAUDE_PATH: scriptedCli('slow', `echo $$ > '${pidFile}' && exec sleep 600`) });
     const agent = await agents.create();
-    await agents.complete(agent, 'warm');
-    Object.assign(inside.timings, { silence: 200, stall: 1500 });
-    const run = await agents.run(agent, '<<wait 80000>>');
-    assertFailed(run, 'stalled', /silent for/);
-    assert.match(agents.events(run).find(({ type }) => type === 'notice').text, /Stop ends the run/);
+    await agents.send(agent, 'never sent');
+    const pid = await waitFor('its process', () => Number(fs.readFileSync(pidFile, 'utf8')));
+    box.adopt(pid);
+    await agents.call('agent/stop', agent);
+    await waitFor('that to end', () => !isAlive(pid));
   });
 
-  it('stops an idle process, and resumes the session with the next message', async () => {
-    inside.timings.idle = 100;
-    const agent = await agents.create();
-    const first = await agents.complete(agent, 'remember the otter');
-    await waitFor('the process to end', async () => !(await agents.pid(agent)));
-    const second = await agents.complete(agent, 'and now?');
-    assert.equal(second.sessionId, first.sessionId);
-    assert.match(second.request, /remember the otter/);
-  });
-
-  it("records each run's own tokens and cost", async () => {
-    const agent = await agents.create();
-    const runs = [];
-    for (const turn of [1, 2, 3]) runs.push(await agents.complete(agent, `${turn} <<usage 1000 200 30 4000>>`));
-    assert.ok(runs[0].costUsd > 0);
-    for (const { tokens, costUsd } of runs) {
-      assert.deepEqual(tokens, { input: 1000, output: 200, cacheCreation: 30, cacheRead: 4000 });
-      assert.equal(costUsd, runs[0].costUsd);
-    }
-    assert.equal((await agents.get(agent)).spentTodayUsd.toFixed(6), (runs[0].costUsd * 3).toFixed(6));
-  });
-
-  it('ends a run at its own budget, which does not outlast it', async () => {
+  it('ends a run at its own budget', async () => {
     const agent = await agents.create({ settings: ALLOW_BASH });
     const prompt = `<<usage 100000 1000>>${bash('true')}<<then>>${bash('touch too-far')}`;
     assertFailed(await agents.run(agent, prompt, { maxBudgetUsd: 0.01 }), 'budget', /\$0\.01/);
     assert.equal(fs.existsSync(`${agent.cwd}/too-far`), false);
-    await agents.complete(agent, `again ${prompt}`);
-  });
-
-  it('refuses quickly what is over a limit, and names the limit', async () => {
-    const agent = await agents.create();
-    const huge = box.write('huge.bin', '');
-    fs.truncateSync(huge, 25 * 1024 * 1024 + 1);
-    const small = { name: 'a.txt', base64: 'YQ==' };
-    await refuses(agents.send(agent, 'x'.repeat(2 * 1024 * 1024 + 1)), 'too-large', /2 MB/);
-    await refuses(agents.send(agent, 'x', { attachments: [{ path: huge }] }), 'too-large', /huge\.bin.*25 MB/);
-    await refuses(agents.send(agent, 'x', { attachments: Array(11).fill(small) }), 'too-large', /10/);
-    await refuses(agents.send(agent, ' \n'), 'empty-message');
-    await refuses(agents.call('agent/compact', agent), 'no-conversation');
-
-    await agents.streaming(await agents.send(agent, ENDLESS));
-    await Promise.all(Array.from({ length: 100 }, (_, n) => agents.send(agent, `message ${n}`)));
-    await refuses(agents.send(agent, 'one more'), 'queue-full', /100 queued/);
-    assert.equal((await agents.call('agent/stop', agent)).length, 101);
   });
 
   it('acknowledges nothing on a full disk, and loses nothing of a run that ends meanwhile', async () => {

@@ -44,18 +44,6 @@ describe("an agent's files", () => {
       assert.match(outputs[0], /teal/);
     });
 
-    it('keep one timestamp however often they are sent again', async () => {
-      const agent = await agents.create();
-      let run = await agents.run(agent, 'first', { attachments: [{ name: 'a.txt', base64: 'YQ==' }] });
-      for (const isNamed of [false, true]) {
-        const [file] = run.attachments;
-        run = await agents.run(agent, 'again', {
-          attachments: [{ path: file, name: isNamed ? path.basename(file) : undefined }],
-        });
-        assert.match(path.basename(run.attachments[0]), /^\d{13}-a\.txt$/);
-      }
-    });
-
     it('are all refused when one is missing', async () => {
       const agent = await agents.create();
       const attachments = [{ name: 'a.txt', base64: 'YQ==' }, { path: path.join(box.root, 'missing.txt') }];

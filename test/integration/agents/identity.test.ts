@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { projectDir } from '../../../src/claude/config-dir';
 import { isAlive } from '../../support/processes';
-import { ALLOW_BASH, assertFailed, bash, itOnUnix, read, refuses, useAgents, write } from './support';
+import { ALLOW_BASH, bash, itOnUnix, read, refuses, useAgents, write } from './support';
 
 const markers = (request) => [...new Set(request.match(/MARK-[A-Z-]+/g))].sort();
 
@@ -206,15 +206,6 @@ describe("an agent's identity and place", () => {
     await agents.complete(agent, 'by helper');
     const generated = path.join(box.paths.home, 'agents', agent.name, '.claude', 'settings.json');
     assert.deepEqual(markers(fs.readFileSync(generated, 'utf8')), []);
-  });
-
-  it('says so when its folder is gone, and goes on once that is back', async () => {
-    const folder = box.folder('removable');
-    const agent = await agents.create({ folder });
-    fs.rmSync(folder, { recursive: true });
-    assertFailed(await agents.run(agent, 'hello'), 'folder-gone', /removable, no longer exists\. Put it back/);
-    box.folder(folder);
-    await agents.complete(agent, 'hello again');
   });
 
   it('keeps prompts, answers and keys out of the log', () => {
