@@ -47,6 +47,13 @@ describe("an agent's conversation", () => {
     const { sessionId, spentTodayUsd, state } = await agents.get(agent);
     assert.deepEqual([sessionId, spentTodayUsd, state], [first.sessionId, first.costUsd * 2, 'idle']);
     assert.ok((await agents.call('agent/commands', agent)).some(({ name }) => name === 'compact'));
+
+    const third = await agents.complete(agent, 'cherry');
+    const newest = await agents.call('run/list', { agent: agent.name, limit: 2 });
+    assert.deepEqual(
+      newest.map(({ prompt }) => prompt),
+      [second.prompt, third.prompt],
+    );
   });
 
   it('gives a watcher who comes mid-run all of the conversation, once', async () => {

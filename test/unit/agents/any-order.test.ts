@@ -206,7 +206,6 @@ describe('an agent under events in any order', () => {
   before(() => {
     Machine.prototype.enter = function (next) {
       if (this.transitions === AGENT_TRANSITIONS) visited.add(next.name);
-      globalThis.MOVES?.add(`${this.transitions === AGENT_TRANSITIONS ? '' : 'P '}${this.state.name}>${next.name}`);
       enter.call(this, next);
     };
   });

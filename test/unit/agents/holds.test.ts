@@ -241,7 +241,7 @@ describe("what holds an agent's messages, on recorded frames", () => {
       world.terminal.pid = undefined;
       await world.clock.advance(TIMINGS.recheck, idle);
       await world.pass(2000);
-      const [background] = world.fleet.runsOf(agent.agent.name, 1);
+      const background = world.runs().at(-1);
       assert.deepEqual(
         [background.origin, ...world.statuses(background, run)],
         ['background', 'completed', 'completed'],

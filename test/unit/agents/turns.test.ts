@@ -51,10 +51,6 @@ describe("an agent's turns, on recorded frames", () => {
       prompts().map((prompt) => prompt.slice(0, 7)),
       ['order-0', 'order-1', 'order-2', 'order-3'],
     );
-    assert.deepEqual(
-      world.fleet.runsOf(agent.agent.name, 2).map(({ prompt }) => prompt),
-      ['order-2', 'order-3'],
-    );
   });
 
   it("records each run's own tokens and cost", async () => {
@@ -213,7 +209,7 @@ describe("an agent's turns, on recorded frames", () => {
       world.cli.finish();
       await world.done();
       assert.deepEqual(
-        world.fleet.runsOf(agent.agent.name).map(({ origin, status }) => `${origin} ${status}`),
+        world.runs().map(({ origin, status }) => `${origin} ${status}`),
         ['editor completed', 'editor running', 'background completed'],
       );
       assert.equal(agent.running.runId, run.runId);

@@ -133,6 +133,12 @@ export class World {
     return this.fleet.run(runId);
   }
 
+  /** All runs, oldest first. */
+  runs() {
+    const rows = this.database.prepare('SELECT id AS runId FROM agent_runs ORDER BY position').all();
+    return rows.map((row) => this.run(row));
+  }
+
   statuses(...runs) {
     return runs.map((run) => this.run(run).status);
   }
