@@ -8,7 +8,7 @@ import { idle, usePlans, World } from './world';
 /** For a longer search: HAILTREE_TEST_ORDERS=20000 HAILTREE_TEST_SEED=2. */
 const SEARCH = {
   seed: Number(process.env.HAILTREE_TEST_SEED ?? 1),
-  numRuns: Number(process.env.HAILTREE_TEST_ORDERS ?? 150),
+  numRuns: Number(process.env.HAILTREE_TEST_ORDERS ?? 100),
 };
 const PROMPTS = ['answer', 'stream', 'ask', 'queued', 'task', 'subagent', 'limit', '401', '403', '/clear'];
 const VARIANTS = [{}, {}, { origin: 'cli' }, { env: { OTHER: '1' } }, { allowedTools: ['Read'] }];

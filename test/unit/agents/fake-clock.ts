@@ -1,7 +1,8 @@
 /** A clock that stands still until it is told to move. */
 export class FakeClock {
   readonly timers = new Set<{ at: number; callback: () => void }>();
-  private readonly start = Date.now();
+  /** A whole second, as a usage limit's reset is, so that the same events always have the same effect. */
+  private readonly start = Math.ceil(Date.now() / 1000) * 1000;
   private ms = 0;
 
   now() {

@@ -202,6 +202,20 @@ describe("an agent's turns, on recorded frames", () => {
       assert.deepEqual(world.run(run).asks, [{ id, tool: 'Bash', outcome: 'allow', by: 'cli' }]);
     });
 
+    it('lets a turn that a new process begins by itself go first, in that process', async () => {
+      await world.queue(agent, 'hello');
+      await world.until(() => world.cli);
+      world.cli.speakUp();
+      // Its two answers at the start, and the frames up to the turn's `init`, arrive together.
+      world.deliver(0, 6);
+      await world.done();
+      const ended = world.payloads('run/changed').filter(({ endedAt }) => endedAt);
+      assert.deepEqual(
+        [ended.map(({ origin, status }) => `${origin} ${status}`), world.processes.length],
+        [['background completed', 'editor completed'], 1],
+      );
+    });
+
     it('takes no result for a message that belongs to a turn which began just as it was sent', async () => {
       await complete('task');
       const run = await world.queue(agent, 'stream');
