@@ -58,7 +58,7 @@ export function registerHistoryView(host: Host, history: HistoryClient): void {
   let turns = '';
   host.own(
     host.sessions.onDidChange((sessions) => {
-      const now = sessions.map(({ sessionId, state, title }) => `${sessionId} ${state} ${title}`).join();
+      const now = sessions.map(({ sessionId, pid, state, title }) => `${sessionId} ${pid} ${state} ${title}`).join();
       if (now !== turns) refreshWithin(SETTLE_MS);
       turns = now;
     }),

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { checkAgent } from '../../agents/check';
-import { type AgentContext, TIMINGS } from '../../agents/context';
+import { SYSTEM_CLOCK } from '../../agents/clock';
+import { type AgentContext, INSTALLED_CLAUDE, TIMINGS } from '../../agents/context';
 import { Fleet } from '../../agents/fleet';
 import { distrust, realFolder } from '../../agents/place/trust';
 import { ProcessLedger } from '../../agents/process/ledger';
@@ -37,6 +38,8 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): AgentSer
     asks,
     store,
     timings,
+    claude: INSTALLED_CLAUDE,
+    clock: SYSTEM_CLOCK,
     ledger: new ProcessLedger(paths, log),
     explain: (during, error) => explainFailure(during, error, runner),
     emit: (event, payload) => {
