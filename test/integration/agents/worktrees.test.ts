@@ -97,6 +97,8 @@ describe("an agent's worktree", () => {
       needsTmux();
       it('as does its workspace', async () => {
         const agent = await agents.create({ folder: newRepo(), worktree: true });
+        // Before the first CLI starts, since that writes the same file.
+        box.trust(agent.workspace);
         const panes = [await startClaude(box, { cwd: agent.cwd }), await startClaude(box, { cwd: agent.workspace })];
         for (const pane of panes) await pane.waitForStatus('idle');
         const { kept } = await remove(agent);
