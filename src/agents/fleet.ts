@@ -30,7 +30,7 @@ const CRASHED: Outcome = {
 
 /** All agents. It decides whose message starts next. */
 export class Fleet {
-  private readonly workers = new Map<string, HostedAgent>();
+  private readonly agents = new Map<string, HostedAgent>();
   /** Deleting and choosing take several steps, during which no other may claim the same name, path or session. */
   private readonly changes = new Serial();
   private readonly beingBuilt = new Map<Blueprint, Promise<unknown>>();
@@ -44,14 +44,14 @@ export class Fleet {
   }
 
   get isBusy(): boolean {
-    return this.context.store.hasUnsaved || [...this.workers.values()].some((hosted) => hosted.isBusy);
+    return this.context.store.hasUnsaved || [...this.agents.values()].some((hosted) => hosted.isBusy);
   }
 
   /** Takes over from the last runner. `env` is this one's own. */
   async recover(env: Environment): Promise<void> {
     const { store, ledger, log, clock } = this.context;
     await ledger.endLeftovers();
-    if (await this.deletions.finish((name) => !this.workers.has(name))) store.compact();
+    if (await this.deletions.finish((name) => !this.agents.has(name))) store.compact();
     for (const { runId, agent, status } of store.openRuns()) {
       const cutShort = status === 'running' && store.run(runId);
       if (!cutShort) {
@@ -63,19 +63,19 @@ export class Fleet {
       log.warn(`Agent ${agent}: run ${runId} was interrupted`);
       await transcripts.keep().catch((error: unknown) => log.warn(errorMessage(error)));
     }
-    for (const hosted of this.workers.values()) hosted.resume();
+    for (const hosted of this.agents.values()) hosted.resume();
   }
 
   follow(sender: Sender): void {
-    for (const hosted of this.workers.values()) hosted.follow(sender);
+    for (const hosted of this.agents.values()) hosted.follow(sender);
   }
 
   list(): Agent[] {
-    return [...this.workers.keys()].sort().map((name) => this.get(name).describe());
+    return [...this.agents.keys()].sort().map((name) => this.get(name).describe());
   }
 
   get(name: string): HostedAgent {
-    const hosted = this.workers.get(foldAgentName(name));
+    const hosted = this.agents.get(foldAgentName(name));
     if (hosted) return hosted;
     throw new HailtreeError(
       'agent-not-found',
@@ -86,7 +86,7 @@ export class Fleet {
   run(runId: string): Run {
     const stored = this.context.store.run(runId);
     if (!stored) throw new HailtreeError('run-not-found', `No run has the id ${oneLine(runId, 60)}.`);
-    const running = this.workers.get(stored.agent)?.running;
+    const running = this.agents.get(stored.agent)?.running;
     return publicRun(running?.runId === runId ? running : stored);
   }
 
@@ -126,7 +126,7 @@ export class Fleet {
       await hosted.close(STOPPED);
       try {
         const deletion = await carryOut(await plan(), this.deletions, { dryRun });
-        this.workers.delete(agent.name);
+        this.agents.delete(agent.name);
         this.context.log.info(`Agent ${agent.name}: deleted`);
         this.context.emit('agent/deleted', { name: agent.name });
         return deletion;
@@ -148,7 +148,7 @@ export class Fleet {
     this.closing.abort(
       new HailtreeError('runner-closing', 'The runner was stopped before git had finished. Try again.'),
     );
-    await Promise.all([...this.workers.values()].map((hosted) => hosted.close({ status: 'interrupted', failure })));
+    await Promise.all([...this.agents.values()].map((hosted) => hosted.close({ status: 'interrupted', failure })));
     await this.changes.drained();
     await Promise.all(this.beingBuilt.values());
   }
@@ -181,13 +181,13 @@ export class Fleet {
       onDidChange: () => this.schedule(),
       onUsageLimit: (limit) => this.holdAccount(agent, limit),
     });
-    this.workers.set(agent.name, hosted);
+    this.agents.set(agent.name, hosted);
     return hosted;
   }
 
   /** The limit is the account's, so the other agents on it need not each lose a message to find out. */
   private holdAccount(limited: AgentRecord, { resetsAt, forAllModels }: UsageLimit): void {
-    for (const hosted of this.workers.values()) {
+    for (const hosted of this.agents.values()) {
       const { configDir, reported, model } = hosted.agent;
       const isAffected =
         configDir === limited.configDir && reported.subscription && (forAllModels || model === limited.model);
@@ -201,7 +201,7 @@ export class Fleet {
     this.isScheduled = true;
     setImmediate(() => {
       this.isScheduled = false;
-      const agents = [...this.workers.values()];
+      const agents = [...this.agents.values()];
       let active = agents.filter((hosted) => hosted.isActive).length;
       const ready = agents.flatMap((hosted) => (hosted.next ? [{ hosted, message: hosted.next }] : []));
       for (const { hosted, message } of ready.sort((a, b) => a.message.position - b.message.position)) {
@@ -220,7 +220,7 @@ export class Fleet {
   }
 
   private records(): AgentRecord[] {
-    return [...this.workers.values()].map(({ agent }) => agent);
+    return [...this.agents.values()].map(({ agent }) => agent);
   }
 }
 

@@ -13,8 +13,12 @@ export function isSubscription(greeting: JsonObject): boolean {
   );
 }
 
-/** True only where a message would surely be refused. `variables` are the CLI's, with those of its settings. */
-export function isSignedOut(greeting: JsonObject, variables: JsonObject): boolean {
+/** True only where a message would surely be refused. `env` is the CLI's, and its settings may add to that. */
+export function isSignedOut(
+  { greeting, report }: { greeting: JsonObject; report: JsonObject },
+  env: JsonObject,
+): boolean {
+  const variables = { ...env, ...asObject(asObject(report.effective)?.env) };
   const { tokenSource, apiProvider } = accountIn(greeting);
   if (tokenSource !== 'none' || apiProvider !== 'firstParty' || hasKey(greeting) || isSubscription(greeting))
     return false;

@@ -51,6 +51,21 @@ export class StreamClient {
     this.write({ type: 'user', uuid, message, parent_tool_use_id: null, ...(verbatim && { client_composed: true }) });
   }
 
+  /** What the CLI says of itself, and of the settings that it has taken. Neither is a call to the model. */
+  async greet(): Promise<{ greeting: JsonObject; report: JsonObject }> {
+    const [greeting, report] = await Promise.all([this.request('initialize'), this.request('get_settings')]);
+    return { greeting, report };
+  }
+
+  permissionRules(): Promise<JsonObject> {
+    return this.request('list_permission_rules');
+  }
+
+  /** Ends the turn, and drops the messages that wait behind it. */
+  interrupt(): Promise<JsonObject> {
+    return this.request('interrupt', { cancel_queued: true });
+  }
+
   request(subtype: string, fields: JsonObject = {}): Promise<JsonObject> {
     if (this.failure) return Promise.reject(this.failure);
     const id = `hailtree-${++this.lastRequest}`;

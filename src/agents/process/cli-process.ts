@@ -68,12 +68,11 @@ export class CliProcess {
     return this.tasks.count > 0 || this.clock.elapsed() - this.tasks.changedAt < TASK_REPORT_MS;
   }
 
-  /** Waits until the CLI is up, and returns what it says of itself and its settings. It makes no call to the model. */
+  /** Waits until the CLI is up, and returns what it says of itself and its settings. */
   async greet(): Promise<{ greeting: JsonObject; report: JsonObject }> {
-    const { stream } = this;
-    const [greeting, report] = await Promise.all([stream.request('initialize'), stream.request('get_settings')]);
+    const answers = await this.stream.greet();
     this.isUp = true;
-    return { greeting, report };
+    return answers;
   }
 
   expectTool(): void {

@@ -1,4 +1,4 @@
-import { asObject, type JsonObject } from '../../base/json';
+import type { JsonObject } from '../../base/json';
 import { droppedProjectSettings, rejectedSetting, workspaceFiles } from '../../claude/agent-settings';
 import { isSignedOut } from '../../claude/greeting';
 import { checkDenyRules, denyArgs, judgePolicy, withoutForbiddenArgs } from '../../claude/policy';
@@ -38,10 +38,9 @@ export async function startCli(plan: Plan, spawn: (args: string[]) => CliProcess
       await cli.stop({ idle: true });
       continue;
     }
-    if (denyRules.length > 0) checkDenyRules(verdict.denyRules, await cli.stream.request('list_permission_rules'));
+    if (denyRules.length > 0) checkDenyRules(verdict.denyRules, await cli.stream.permissionRules());
     cli.takesRules = verdict.takesRules;
-    const variables = { ...plan.env, ...asObject(asObject(report.effective)?.env) };
-    return { cli, greeting, isSignedOut: isSignedOut(greeting, variables), notes: [...notes, ...verdict.notes] };
+    return { cli, greeting, isSignedOut: isSignedOut(answers, plan.env), notes: [...notes, ...verdict.notes] };
   }
 }
 

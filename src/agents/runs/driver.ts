@@ -83,7 +83,7 @@ export class Driver {
     life.enter(state);
     const { signal } = life;
     const kill = (): void => void (signal.aborted || this.keeper.retire(state.outcome));
-    this.keeper.cli?.stream.request('interrupt', { cancel_queued: true }).catch(kill);
+    this.keeper.cli?.stream.interrupt().catch(kill);
     life.after(this.context.timings.interrupt, kill);
   }
 

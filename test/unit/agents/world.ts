@@ -5,11 +5,11 @@ import { AskBoard } from '../../../src/agents/ask-board';
 import { INSTALLED_CLAUDE, TIMINGS } from '../../../src/agents/context';
 import { Fleet } from '../../../src/agents/fleet';
 import { ProcessLedger } from '../../../src/agents/process/ledger';
-import { AGENT_TABLES } from '../../../src/agents/schema';
 import { AgentStore } from '../../../src/agents/store';
 import { hailtreePaths } from '../../../src/base/paths';
 import { openPlainDatabase } from '../../../src/base/sqlite';
 import { checkCli } from '../../../src/claude/check-cli';
+import { MIGRATIONS } from '../../../src/runner/database';
 import { explainFailure } from '../../../src/runner/failures';
 import { useSandbox } from '../../support/sandbox';
 import { FakeClock } from './fake-clock';
@@ -70,7 +70,7 @@ export class World {
     this.env = { ...box.env, CLAUDE_CONFIG_DIR, HAILTREE_HOME: path.join(root, 'hailtree') };
     const paths = hailtreePaths(this.env);
     const log = { info() {}, warn() {}, error: (text) => this.errors.push(text) };
-    this.database.exec(`PRAGMA foreign_keys = ON; ${AGENT_TABLES}`);
+    this.database.exec(`PRAGMA foreign_keys = ON; ${MIGRATIONS.join(';')}`);
     this.context = {
       paths,
       log,
