@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { makePrivateFolder } from './files';
 
 /** Log lines say what happened. They never hold prompts, model output or secrets. */
 export interface Log {
@@ -15,9 +14,9 @@ const MAX_LOG_BYTES = 1_000_000;
 export function fileLog(file: string, maxBytes = MAX_LOG_BYTES): Log {
   const writer = (level: string) => (message: string) => {
     try {
-      const size = fs.statSync(file, { throwIfNoEntry: false })?.size;
-      if (size === undefined) makePrivateFolder(path.dirname(file));
-      else if (size >= maxBytes) fs.renameSync(file, `${file}.1`);
+      // Only its own folder, or a line would bring back a home that was removed.
+      if (!fs.existsSync(path.dirname(file))) fs.mkdirSync(path.dirname(file), { mode: 0o700 });
+      if ((fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0) >= maxBytes) fs.renameSync(file, `${file}.1`);
       fs.appendFileSync(file, `${new Date().toISOString()} ${level} ${message}\n`, { mode: 0o600 });
     } catch {
       // A full disk must not take down the work that is being logged.

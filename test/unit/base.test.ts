@@ -3,10 +3,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { coalesce } from '../../src/base/coalesce';
 import { Disposables } from '../../src/base/disposable';
-import { readIfThere, rewriteFile } from '../../src/base/rewrite';
-import { decodeText } from '../../src/base/text';
 import { fileLog } from '../../src/base/log';
 import { hailtreePaths, isInside, resolvePath, withoutSecrets } from '../../src/base/paths';
+import { readIfThere, rewriteFile } from '../../src/base/rewrite';
+import { decodeText } from '../../src/base/text';
 import { compareVersions } from '../../src/base/version';
 import { inert } from '../../src/editor/inert';
 import { useSandbox } from '../support/sandbox';
@@ -74,6 +74,11 @@ describe('small general parts', () => {
     assert.deepEqual(fs.readdirSync(path.dirname(file)), ['test.log', 'test.log.1']);
     assert.ok(fs.statSync(file).size + fs.statSync(`${file}.1`).size < 2100);
     assert.match(fs.readFileSync(file, 'utf8'), /info line 199\n$/);
+  });
+
+  it('brings no removed home back for a line of the log', () => {
+    fileLog(path.join(box.root, 'removed', 'logs', 'test.log')).warn('A write has failed');
+    assert.ok(!fs.existsSync(path.join(box.root, 'removed')));
   });
 
   it('takes paths as people type them', () => {
