@@ -4,6 +4,7 @@ import type { RunnerApi } from '../api/methods';
 import { errorCode, errorMessage, HailtreeError } from '../base/errors';
 import type { Log } from '../base/log';
 import { badToken, discordApi, type DiscordApplication, fetchApplication, missingIntent } from '../setup/discord';
+import { discordTimings } from '../setup/discord-timings';
 import type { Health } from './health';
 
 const LAST_RETRY_MS = 30_000;
@@ -14,7 +15,7 @@ const LOGIN_POLL_MS = 1000;
 
 /** Waits for the network, and finds a bad token or a missing intent before either costs a login. */
 export async function findApplication(token: string, health: Health): Promise<DiscordApplication> {
-  for (let retryMs = 1000; ; retryMs = Math.min(retryMs * 2, LAST_RETRY_MS)) {
+  for (let { retryMs } = discordTimings(process.env); ; retryMs = Math.min(retryMs * 2, LAST_RETRY_MS)) {
     try {
       const application = await fetchApplication(token, process.env);
       if (!application.readsMessages) throw missingIntent(application.id);

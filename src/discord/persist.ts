@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { coalesce } from '../base/coalesce';
 import { errorCode, errorMessage } from '../base/errors';
 import type { Log } from '../base/log';
+import { discordTimings } from '../setup/discord-timings';
 
-const FIRST_RETRY_MS = 1000;
 const LAST_RETRY_MS = 20_000;
 
 /**
@@ -12,7 +12,7 @@ const LAST_RETRY_MS = 20_000;
  */
 export function persist(what: string, log: Log, work: () => Promise<void>): () => Promise<void> {
   return coalesce(async () => {
-    for (let retryMs = FIRST_RETRY_MS; ; retryMs = Math.min(retryMs * 2, LAST_RETRY_MS)) {
+    for (let { retryMs } = discordTimings(process.env); ; retryMs = Math.min(retryMs * 2, LAST_RETRY_MS)) {
       try {
         return await unlessShutOut(work());
       } catch (error) {

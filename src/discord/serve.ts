@@ -3,6 +3,7 @@ import type { Disposable } from '../base/disposable';
 import { errorCode, errorMessage } from '../base/errors';
 import type { LiveSession } from '../sessions/session';
 import { watchSessions } from '../sessions/watch';
+import { discordTimings } from '../setup/discord-timings';
 import { linkAgent } from './agents/link';
 import { Mirror } from './agents/mirror';
 import { alertOfSessions } from './attention/alerts';
@@ -18,9 +19,6 @@ import { receiveMessages } from './messages';
 import { Poster } from './poster';
 import { Server } from './server';
 
-/** Delays and absence run out with no event. */
-const TICK_MS = 1000;
-
 /** Puts the features to work. It awaits nothing, so every listener is there before Discord's first event. */
 export function serve(login: Login): void {
   const bridge: Bridge = {
@@ -34,7 +32,7 @@ export function serve(login: Login): void {
   const mirrors = mirrorAgents(bridge);
   const asks = new Asks(bridge, (agent) => mirrors.get(agent)?.update());
   const updateAlerts = alertOfSessions(bridge, asks);
-  setInterval(() => void Promise.all([asks.update(), updateAlerts()]), TICK_MS);
+  setInterval(() => void Promise.all([asks.update(), updateAlerts()]), discordTimings(process.env).tickMs);
 
   const resume = resumeCommand(bridge);
   handleInteractions(

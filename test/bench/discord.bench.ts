@@ -7,7 +7,7 @@ export default async function () {
   const box = await createSandbox();
   try {
     box.env.HAILTREE_MAX_RUNNING_AGENTS = '10';
-    const discord = await startBridge(box);
+    const discord = await startBridge(box, { realTime: true });
     const { pid } = await discord.status();
     report('bridge, idle', memoryMb(pid), 'MB');
 

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { openDatabase } from '../../src/base/sqlite';
 import { linkRunner } from '../../src/setup/runner';
-import { forgetLogins, openDiscord } from '../support/bridge';
+import { openDiscord } from '../support/bridge';
 import { descendantsOf, startTime } from '../support/processes';
 import { DIST } from '../support/project';
 import { waitFor } from '../support/wait';
@@ -23,6 +24,16 @@ export async function openWorld(box, seed: number) {
   await waitFor('the bridge', async () => (await world.editor.call('bridge/status')).state === 'online');
   await world.discord.command('setup');
   return world;
+}
+
+/** A long run logs in more often than a day allows. */
+function forgetLogins(box) {
+  const database = openDatabase(box.paths.database);
+  try {
+    database.exec('DELETE FROM bridge_logins');
+  } finally {
+    database.close();
+  }
 }
 
 /** The system under stress, and the record of what was done to it. */

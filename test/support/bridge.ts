@@ -1,17 +1,22 @@
 import assert from 'node:assert/strict';
-import { openDatabase } from '../../src/base/sqlite';
 import { startFakeDiscord } from './fake-discord';
 import { isAlive, signal } from './processes';
 import type { Sandbox } from './sandbox';
 import { waitFor } from './wait';
 
 const LOADING = 1 << 7;
+/** In place of those in src/setup/discord-timings.ts. */
+const QUICK_TIMINGS = { editGapMs: 150, typingMs: 500, tickMs: 200, retryMs: 100, loginGapMs: 0, restartMs: 50 };
 
-/** Starts the fake Discord for a sandbox, and gives the ways in which a person uses it. Call it before the runner starts. */
-export async function openDiscord(box: Sandbox) {
+/**
+ * Starts the fake Discord for a sandbox, and gives the ways in which a person uses it. Call it before the runner starts.
+ * With `realTime`, the bridge keeps its own timings and Discord its rate limit.
+ */
+export async function openDiscord(box: Sandbox, { realTime = false } = {}) {
   // Discord allows three seconds for the first answer, which a loaded test machine cannot promise.
-  const fake = await startFakeDiscord({ ackMs: 45_000 });
+  const fake = await startFakeDiscord({ ackMs: 45_000, ...(!realTime && { bucketSize: 500 }) });
   box.env.HAILTREE_DISCORD_API = fake.apiUrl;
+  if (!realTime) box.env.HAILTREE_TEST_DISCORD_TIMINGS = JSON.stringify(QUICK_TIMINGS);
   box.defer(() => fake.close());
 
   const channel = (name: string) => fake.channels().find((each) => each.name === name);
@@ -77,8 +82,8 @@ export async function openDiscord(box: Sandbox) {
  * The fake Discord with a bridge that is online and set up. `settings` are those of `bridge/start`. After the runner
  * was killed, `start()` asks the next one for the bridge.
  */
-export async function startBridge(box: Sandbox, settings = {}) {
-  const discord = await openDiscord(box);
+export async function startBridge(box: Sandbox, { realTime = false, ...settings } = {}) {
+  const discord = await openDiscord(box, { realTime });
   let runner;
 
   const status = () => runner.call('bridge/status');
@@ -88,11 +93,10 @@ export async function startBridge(box: Sandbox, settings = {}) {
       return now.state === 'online' && now;
     });
 
-  /** Starts the bridge, or changes its settings, with no wait for earlier logins or crashes. */
+  /** Starts the bridge, or changes its settings, with no wait for earlier crashes. */
   async function start(changes = {}) {
     settings = { machineName: 'testbox', ...settings, ...changes };
     if (!(await runner?.call('runner/status').catch(() => undefined))) runner = await box.connect('editor');
-    forgetLogins(box);
     await runner.call('bridge/start', { token: discord.token, retry: true, ...settings });
     return online();
   }
@@ -101,7 +105,9 @@ export async function startBridge(box: Sandbox, settings = {}) {
   await discord.command('setup');
   return {
     ...discord,
-    ...{ start, status, online },
+    start,
+    status,
+    online,
     /** The client that wants the bridge. */
     runner: () => runner,
     stop: async () => {
@@ -112,21 +118,10 @@ export async function startBridge(box: Sandbox, settings = {}) {
     /** Kills the bridge's process, which the runner then starts again. */
     async kill() {
       const { pid } = await status();
-      forgetLogins(box);
       if (pid) signal(pid, 'SIGKILL');
       await waitFor('the runner to notice', async () => !pid || (await status()).pid !== pid);
     },
   };
-}
-
-/** Spares the next login its wait. */
-export function forgetLogins(box: Sandbox) {
-  const database = openDatabase(box.paths.database);
-  try {
-    database.exec('DELETE FROM bridge_logins');
-  } finally {
-    database.close();
-  }
 }
 
 /** A bridge for the surrounding `describe`. No test there may make a request that Discord would refuse as malformed. */

@@ -3,8 +3,10 @@ import { openPlainDatabase } from '../../src/base/sqlite';
 import { BRIDGE_TABLES } from '../../src/runner/bridge/schema';
 import { claimLogin } from '../../src/runner/bridge/store';
 import { cleanToken, discordApi, inviteUrl } from '../../src/setup/discord';
+import { discordTimings } from '../../src/setup/discord-timings';
 
 const DAY_MS = 86_400_000;
+const { loginGapMs } = discordTimings({});
 
 describe('logins to Discord', () => {
   let database;
@@ -14,7 +16,7 @@ describe('logins to Discord', () => {
   it('backs off a bridge that logs in as often as it may, and caps it at 100 a day', () => {
     const logins = [];
     for (let now = 0; now < 2 * DAY_MS;) {
-      const waitMs = claimLogin(database, now);
+      const waitMs = claimLogin(database, loginGapMs, now);
       if (waitMs === 0) logins.push(now);
       now += waitMs;
     }
@@ -25,9 +27,31 @@ describe('logins to Discord', () => {
   });
 
   it('is not locked out by a clock that was set back', () => {
-    claimLogin(database, 10 * DAY_MS);
-    assert.equal(claimLogin(database, DAY_MS), 5000);
-    assert.equal(claimLogin(database, DAY_MS + 5000), 0);
+    claimLogin(database, loginGapMs, 10 * DAY_MS);
+    assert.equal(claimLogin(database, loginGapMs, DAY_MS), 5000);
+    assert.equal(claimLogin(database, loginGapMs, DAY_MS + 5000), 0);
+  });
+});
+
+describe("the bridge's timings", () => {
+  const HAILTREE_TEST_DISCORD_TIMINGS = '{"loginGapMs": 0, "editGapMs": "soon"}';
+  const at = (HAILTREE_DISCORD_API) => discordTimings({ HAILTREE_DISCORD_API, HAILTREE_TEST_DISCORD_TIMINGS });
+
+  it('are replaced, by numbers, for a Discord on loopback', () => {
+    assert.deepEqual(at('http://127.0.0.1:4000/api'), { ...discordTimings({}), loginGapMs: 0 });
+  });
+
+  it('stay as they are for any other, and for a proxy on loopback alone', () => {
+    for (const api of [
+      undefined,
+      'https://proxy.invalid',
+      'http://127.0.0.1.invalid',
+      'http://127.0.0.1@x.invalid',
+      '?',
+    ]) {
+      assert.deepEqual(at(api), discordTimings({}));
+    }
+    assert.deepEqual(discordTimings({ HAILTREE_DISCORD_API: 'http://127.0.0.1:4000/api' }), discordTimings({}));
   });
 });
 

@@ -2,6 +2,7 @@ import type { Agent, Run } from '../../api/agents';
 import { Disposables } from '../../base/disposable';
 import { errorCode } from '../../base/errors';
 import { LIMITS } from '../../conversation/limits';
+import { discordTimings } from '../../setup/discord-timings';
 import type { Bridge } from '../bridge';
 import { persist, unlessShutOut } from '../persist';
 import type { Link } from '../records';
@@ -9,8 +10,6 @@ import { literal } from '../text/markdown';
 import { Pace } from './pace';
 import { RunView } from './run-view';
 
-/** Typing shows for ten seconds, and nothing ends it sooner. */
-const TYPING_MS = 8000;
 /** How many runs from other surfaces are posted after the bridge was off. Runs from Discord always are. */
 const BACKLOG_RUNS = 10;
 
@@ -155,7 +154,7 @@ export class Mirror {
     if (isWorking === Boolean(this.typing)) return;
     clearInterval(this.typing);
     const type = (): void => this.bridge.poster.showTyping(this.link.channelId);
-    this.typing = isWorking ? setInterval(type, TYPING_MS) : undefined;
+    this.typing = isWorking ? setInterval(type, discordTimings(process.env).typingMs) : undefined;
     if (isWorking) type();
   }
 

@@ -1,7 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-
-/** Discord allows about five edits in five seconds in a channel. */
-const GAP_MS = 1200;
+import { discordTimings } from '../../setup/discord-timings';
 
 /** Spaces out one channel's edits. discord.js would queue every edit, and fall ever further behind the text. */
 export class Pace {
@@ -24,6 +22,6 @@ export class Pace {
 }
 
 async function gapAfter(time: number): Promise<void> {
-  const waitMs = time + GAP_MS - performance.now();
+  const waitMs = time + discordTimings(process.env).editGapMs - performance.now();
   if (waitMs > 0) await sleep(waitMs);
 }

@@ -3,12 +3,10 @@ import * as z from 'zod/mini';
 import { HailtreeError } from '../../base/errors';
 import { oneLine } from '../../conversation/safe-text';
 import { cleanToken, isDiscordId } from '../../setup/discord';
+import { discordTimings } from '../../setup/discord-timings';
 import { checked, type Peer, type RunnerContext, type Service } from '../service';
 import { claimLogin, loadRecords, saveRecords } from './store';
 import { Supervisor, type Wish } from './supervisor';
-
-/** How long the bridge outlasts the last client that wanted it: long enough for a window to reload. */
-const GRACE_MS = 30_000;
 
 const SECONDS = z.number().check(z.gte(0));
 const REQUEST = z.object({
@@ -25,7 +23,7 @@ const REQUEST = z.object({
 type Request = Omit<Wish, 'context'> & { keepRunning: boolean };
 
 /** Runs the Discord bridge while a client wants it, and keeps what the bridge has to remember. */
-export function bridgeService(context: RunnerContext, graceMs = GRACE_MS): Service {
+export function bridgeService(context: RunnerContext): Service {
   const { database } = context;
   const supervisor = new Supervisor(context);
   /** The connected clients that want the bridge. The last to ask decides how it runs. */
@@ -60,7 +58,7 @@ export function bridgeService(context: RunnerContext, graceMs = GRACE_MS): Servi
     requests.delete(peer);
     if (request.keepRunning) kept = wishOf(peer, request);
     if (requests.size > 0 || kept) apply();
-    else graceTimer = setTimeout(apply, graceMs);
+    else graceTimer = setTimeout(apply, discordTimings(peer.env).graceMs);
   });
 
   return {
@@ -99,7 +97,7 @@ export function bridgeService(context: RunnerContext, graceMs = GRACE_MS): Servi
       },
       'bridge/login': (_, peer) => {
         requireBridge(peer);
-        return { waitMs: claimLogin(database) };
+        return { waitMs: claimLogin(database, discordTimings(peer.env).loginGapMs) };
       },
       'bridge/records': ({ botId }, peer) => {
         requireBridge(peer);

@@ -6,10 +6,10 @@ import { errorMessage, HailtreeError } from '../../base/errors';
 import { nodeRuntime } from '../../base/runtime';
 import { SQLITE_BINDING_VARIABLE, sqliteBindingPath } from '../../base/sqlite';
 import { discordApi } from '../../setup/discord';
+import { discordTimings } from '../../setup/discord-timings';
 import type { Peer, RunnerContext } from '../service';
 
 const OFF: BridgeStatus = { state: 'off', problem: null, problemCode: null, bot: null, server: null, pid: null };
-const FIRST_RESTART_MS = 500;
 const LAST_RESTART_MS = 60_000;
 /** A bridge that lived this long was not in a crash loop. */
 const STEADY_MS = 60_000;
@@ -36,7 +36,7 @@ export class Supervisor {
   private wish: Wish | undefined;
   private running: Running | undefined;
   private restartTimer: NodeJS.Timeout | undefined;
-  private restartMs = FIRST_RESTART_MS;
+  private restarts = 0;
   private falseStarts = 0;
 
   constructor(private readonly context: Pick<RunnerContext, 'bundles' | 'paths' | 'log'>) {}
@@ -53,7 +53,7 @@ export class Supervisor {
     if (isNewLogin || (retry && this.status.value.state !== 'online')) {
       clearTimeout(this.restartTimer);
       this.falseStarts = 0;
-      this.restartMs = FIRST_RESTART_MS;
+      this.restarts = 0;
       this.status.set(wish ? { ...OFF, state: 'connecting' } : OFF);
       // The next one starts when this one has ended, so that there are never two logins.
       if (this.running) this.end(this.running);
@@ -113,7 +113,7 @@ export class Supervisor {
     const ended = new Promise<void>((resolve) => {
       child.on('close', (code, signal) => {
         log.info(`The Discord bridge ended (${signal ?? code}) ${lastWords.replaceAll(wish.token, '[token]')}`.trim());
-        if (performance.now() - startedAt > STEADY_MS) this.restartMs = FIRST_RESTART_MS;
+        if (performance.now() - startedAt > STEADY_MS) this.restarts = 0;
         if (code && this.status.value.state !== 'online') this.falseStarts++;
         this.afterEnd();
         resolve();
@@ -157,8 +157,9 @@ export class Supervisor {
     this.status.set(
       status.state === 'connecting' && status.problem ? status : { ...status, ...crash, state: 'connecting' },
     );
-    this.restartTimer = setTimeout(() => this.wish && this.start(this.wish), this.restartMs);
-    this.restartMs = Math.min(this.restartMs * 2, LAST_RESTART_MS);
+    const { restartMs } = discordTimings(this.wish.context.env);
+    const waitMs = Math.min(restartMs * 2 ** this.restarts++, LAST_RESTART_MS);
+    this.restartTimer = setTimeout(() => this.wish && this.start(this.wish), waitMs);
   }
 }
 

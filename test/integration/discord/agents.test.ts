@@ -15,16 +15,21 @@ const SILENT = 1 << 12;
 describe('agents on Discord', () => {
   const box = useSandbox();
   const discord = useBridge(box);
-  const runs = (agent = 'scout') => discord.runner().call('run/list', { agent });
-  const runOf = (message, agent = 'scout') =>
+  const newAgent = (name) => discord.command('new-agent', { name });
+  const runs = (agent) => discord.runner().call('run/list', { agent });
+  const runOf = (message) =>
     waitFor('the run to end', async () =>
-      (await runs(agent)).find(({ key, endedAt }) => key?.endsWith(message.id) && endedAt),
+      (await runs(discord.channels().find(({ id }) => id === message.channel_id).name)).find(
+        ({ key, endedAt }) => key?.endsWith(message.id) && endedAt,
+      ),
     );
   const marks = (message) => discord.current(message).reactions?.map(({ emoji }) => emoji.name) ?? [];
   const answerTo = (message) =>
     waitFor('an answer', () =>
       discord.messages(message.channel_id).find((each) => each.message_reference?.message_id === message.id),
     );
+
+  beforeEach(() => setPresent(discord.runner(), true));
 
   it('acknowledges a command before it does the work, which may take longer than Discord waits', async function () {
     if (process.platform === 'win32') this.skip();
@@ -40,7 +45,6 @@ describe('agents on Discord', () => {
   });
 
   it('makes an agent and its private channel', async () => {
-    await setPresent(discord.runner(), true);
     const { content, flags } = await discord.command('new-agent', { name: 'Scout', instructions: 'Be brief.' });
     assert.ok(content.includes(`<#${discord.channel('scout').id}>`) && flags & EPHEMERAL);
     assert.deepEqual(
@@ -54,29 +58,30 @@ describe('agents on Discord', () => {
   });
 
   it('answers with no ping and no preview, one embed for its tools, and its figures', async () => {
+    await newAgent('looker');
     const text = `@everyone <@${discord.ids.owner}> see https://example.test/leak`;
     const calls = [tool('Glob', { pattern: '*.md' }), tool('Read', { file_path: 'CLAUDE.md' })];
     box.api.script('look', `<<say Looking.>>${calls[0]}<<then>>${calls[1]}<<then>><<say ${text.replace('>', '> ')}>>`);
-    discord.say('scout', 'look');
-    const answer = await discord.post('scout', / tokens/);
+    discord.say('looker', 'look');
+    const answer = await discord.post('looker', / tokens/);
     assert.match(answer.content, /<https:\/\/example\.test\/leak>\n-# [\d.]+s · .* tokens.* · \$/);
     assert.ok(answer.flags & SUPPRESS_EMBEDS);
     assert.deepEqual(discord.pings, []);
-    const [, first, tools, last, ...more] = discord.posts('scout');
+    const [, first, tools, last, ...more] = discord.posts('looker');
     assert.deepEqual([first.content, last.id, more], ['Looking.', answer.id, []]);
     assert.match(tools.embeds[0].description, /^. \*\*Glob\*\* `\*\.md`\n✅ \*\*Read\*\* `.*CLAUDE\.md`$/u);
   });
 
   it('ignores strangers, bots and webhooks, and runs a message that arrives twice once', async () => {
-    const before = (await runs()).length;
-    discord.say('scout', 'stranger', { userId: discord.ids.stranger });
-    discord.say('scout', 'webhook', { webhook_id: '1' });
-    discord.say('scout', 'bot', { author: { id: discord.ids.owner, username: 'owner', bot: true } });
-    const twice = discord.say('scout', '/clear');
+    await newAgent('wary');
+    discord.say('wary', 'stranger', { userId: discord.ids.stranger });
+    discord.say('wary', 'webhook', { webhook_id: '1' });
+    discord.say('wary', 'bot', { author: { id: discord.ids.owner, username: 'owner', bot: true } });
+    const twice = discord.say('wary', '/clear');
     discord.redeliver(twice.id);
-    await runOf(discord.say('scout', 'last'));
+    await runOf(discord.say('wary', 'last'));
     assert.deepEqual(
-      (await runs()).slice(before).map(({ prompt }) => prompt),
+      (await runs('wary')).map(({ prompt }) => prompt),
       ['/clear', 'last'],
     );
     assert.ok(
@@ -86,26 +91,28 @@ describe('agents on Discord', () => {
   });
 
   it('passes on files, long pastes, replies and forwards', async () => {
-    const file = await runOf(discord.say('scout', '', { attachments: [{ name: '../notes.csv', data: 'a,b' }] }));
+    await newAgent('reader');
+    const file = await runOf(discord.say('reader', '', { attachments: [{ name: '../notes.csv', data: 'a,b' }] }));
     assert.equal(fs.readFileSync(file.attachments[0], 'utf8'), 'a,b');
     assert.match(file.attachments[0], /\.inbox.[^/\\]*notes\.csv$/);
 
     const paste = await runOf(
-      discord.say('scout', 'Sum up:', { attachments: [{ name: 'message.txt', data: '\ufeffpasted' }] }),
+      discord.say('reader', 'Sum up:', { attachments: [{ name: 'message.txt', data: '\ufeffpasted' }] }),
     );
     assert.deepEqual([paste.prompt, paste.attachments], ['Sum up:\n\npasted', []]);
 
-    const replyTo = (await discord.post('scout', 'Looking.')).id;
-    assert.equal((await runOf(discord.say('scout', 'why?', { replyTo }))).prompt, 'In reply to:\n> Looking.\n\nwhy?');
+    await runOf(discord.say('reader', `<<say Looking.>>${tool('Glob', { pattern: '*.md' })}`));
+    const replyTo = (await discord.post('reader', 'Looking.')).id;
+    assert.equal((await runOf(discord.say('reader', 'why?', { replyTo }))).prompt, 'In reply to:\n> Looking.\n\nwhy?');
 
     const { attachments } = discord.say('general', '', { attachments: [{ name: 'log.txt', data: 'x' }] });
     const message_snapshots = [{ message: { content: 'it broke', embeds: [], attachments } }];
-    const forward = await runOf(discord.say('scout', '', { message_snapshots }));
+    const forward = await runOf(discord.say('reader', '', { message_snapshots }));
     assert.deepEqual([forward.prompt, forward.attachments.length], ['Forwarded message:\n> it broke', 1]);
   });
 
   it('says what it cannot pass on', async () => {
-    await discord.command('new-agent', { name: 'picky' });
+    await newAgent('picky');
     const foreign = `${box.api.url}/file`;
     const cases = [
       [{ flags: 1 << 13, attachments: [{ name: 'voice.ogg', data: 'x' }] }, /voice messages/],
@@ -116,7 +123,7 @@ describe('agents on Discord', () => {
     ];
     for (const [fields, expected] of cases)
       assert.match((await answerTo(discord.say('picky', '', fields))).content, expected);
-    const understated = discord.say('scout', '', {
+    const understated = discord.say('picky', '', {
       attachments: [{ name: 'a.bin', data: Buffer.alloc(26 << 20), size: 1 }],
     });
     assert.match((await answerTo(understated)).content, /25 MB/);
@@ -128,7 +135,7 @@ describe('agents on Discord', () => {
   });
 
   it('types while it works, marks what is queued, and stops on /stop', async () => {
-    await discord.command('new-agent', { name: 'slow' });
+    await newAgent('slow');
     const typing = () =>
       discord.requests.filter(({ path }) => path === `/channels/${discord.channel('slow').id}/typing`);
     discord.say('slow', '<<slow 2000 50>>');
@@ -167,7 +174,7 @@ describe('agents on Discord', () => {
   });
 
   it('sends a very long reply as a file, and a failure with its cause', async () => {
-    await discord.command('new-agent', { name: 'wordy' });
+    await newAgent('wordy');
     discord.say('wordy', '<<long 30000>>');
     const { attachments } = await discord.post('wordy', / tokens/);
     assert.equal(String(await discord.download(attachments[0])).trim().length, 29_999);
@@ -176,18 +183,20 @@ describe('agents on Discord', () => {
   });
 
   it('lists agents, their history and their usage, and clears and compacts', async () => {
-    assert.match((await discord.command('agents')).content, new RegExp(`<#${discord.channel('desk').id}> · idle`));
-    const where = 'desk';
+    const where = 'clerk';
+    await newAgent(where);
+    for (const prompt of ['<<say earlier>>', 'later']) await box.json(['run', where, prompt]);
+    assert.match((await discord.command('agents')).content, new RegExp(`<#${discord.channel(where).id}> · idle`));
     assert.match((await discord.command('agent-history', {}, { where })).content, /> earlier/);
     assert.match(
       (await discord.command('usage', {}, { where })).content,
-      /^\*\*desk\*\*\nToday: .*\nIn all: 2 runs · 240 tokens · \$/,
+      /^\*\*clerk\*\*\nToday: .*\nIn all: 2 runs · 240 tokens · \$/,
     );
-    assert.match((await discord.command('usage')).content, /scout/);
+    assert.match((await discord.command('usage')).content, /clerk/);
     await discord.command('compact', {}, { where });
     await discord.post(where, /compacted/i);
     await discord.command('clear', {}, { where });
-    assert.equal((await discord.runner().call('agent/get', { name: 'desk' })).sessionId, null);
+    assert.equal((await discord.runner().call('agent/get', { name: where })).sessionId, null);
   });
 
   it('offers only folders that the user agreed to', async () => {
@@ -208,24 +217,29 @@ describe('agents on Discord', () => {
   });
 
   it('deletes an agent only on confirmation, and only unlinks when its channel is deleted', async () => {
+    for (const name of ['unwanted', 'unlinked', 'removed']) await newAgent(name);
     const names = async () => (await discord.runner().call('agent/list')).map(({ name }) => name);
-    await discord.press(await discord.command('delete-agent', { name: 'picky' }), 'Cancel');
-    assert.ok((await names()).includes('picky'));
+    await discord.press(await discord.command('delete-agent', { name: 'unwanted' }), 'Cancel');
+    assert.ok((await names()).includes('unwanted'));
     assert.match(
-      (await discord.press(await discord.command('delete-agent', { name: 'picky' }), 'Delete')).content,
+      (await discord.press(await discord.command('delete-agent', { name: 'unwanted' }), 'Delete')).content,
       /is deleted/,
     );
-    await waitFor('the channel to go', () => !discord.channel('picky'));
+    await waitFor('the channel to go', () => !discord.channel('unwanted'));
 
-    discord.userDeletesChannel(discord.channel('slow').id);
-    assert.match((await discord.command('agents')).content, /\*\*slow\*\*.*no channel/);
-    await box.json(['agent', 'delete', 'wordy', '--yes']);
-    await discord.post('wordy', 'was deleted');
+    discord.userDeletesChannel(discord.channel('unlinked').id);
+    assert.match((await discord.command('agents')).content, /\*\*unlinked\*\*.*no channel/);
+    await box.json(['agent', 'delete', 'removed', '--yes']);
+    await discord.post('removed', 'was deleted');
     assert.deepEqual(
-      (await names()).filter((name) => /picky|slow|wordy/.test(name)),
-      ['slow'],
+      (await names()).filter((name) => /unwanted|unlinked|removed/.test(name)),
+      ['unlinked'],
     );
   });
+});
+
+describe("agents on Discord, at the bridge's own pace", () => {
+  const discord = useBridge(useSandbox(), { realTime: true });
 
   it('streams several agents at once by editing, within the rate limits', async () => {
     const { limited, incomplete, gapsMs } = await streamAtOnce(discord, { agents: 3, seconds: 6 });

@@ -12,8 +12,6 @@ describe("agents' asks on Discord", () => {
   const seen = new Set();
   let workspace;
   before(async () => {
-    // The tests follow each other faster than a person would.
-    discord.limits.bucketSize = 50;
     await discord.command('new-agent', { name: 'asker' });
     ({ workspace } = await discord.runner().call('agent/get', { name: 'asker' }));
   });

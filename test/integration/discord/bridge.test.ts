@@ -4,20 +4,19 @@ import path from 'node:path';
 import { Emitter } from '../../../src/base/emitter';
 import { bridgeService } from '../../../src/runner/bridge';
 import { BOT_PERMISSION_BITS, BOT_PERMISSIONS } from '../../../src/setup/discord';
-import { forgetLogins, openDiscord } from '../../support/bridge';
+import { openDiscord } from '../../support/bridge';
 import { isAlive, signal } from '../../support/processes';
 import { CLI } from '../../support/project';
 import { createSandbox, useSandbox } from '../../support/sandbox';
 import { waitFor } from '../../support/wait';
 
 describe('the Discord bridge', () => {
-  const box = useSandbox();
+  const box = useSandbox({ each: true });
   let discord, runner;
-  before(async () => {
+  beforeEach(async () => {
     discord = await openDiscord(box);
     runner = await box.connect('editor');
   });
-  beforeEach(() => forgetLogins(box));
 
   const start = (request = {}, client = runner) =>
     client.call('bridge/start', { token: discord.token, machineName: 'testbox', ...request });
@@ -27,6 +26,13 @@ describe('the Discord bridge', () => {
       return Object.entries(fields).every(([name, value]) => now[name] === value) && now;
     });
 
+  const logIn = () => start().then(() => status({ state: 'online' }));
+  async function setUp() {
+    await logIn();
+    await discord.command('setup');
+    return status({ state: 'online', problem: null });
+  }
+
   it('names a bad token, and does not try it again', async () => {
     await start({ token: 'not.the.token' });
     assert.match((await status({ state: 'failed', pid: null })).problem, /does not accept the bot token/);
@@ -34,11 +40,15 @@ describe('the Discord bridge', () => {
   });
 
   it('names a missing intent without spending a login', async () => {
+    await start({ token: 'not.the.token' });
+    await status({ state: 'failed', pid: null });
     discord.portal.messageContentIntent = false;
     await start();
     assert.match((await status({ state: 'failed', pid: null })).problem, /Message Content Intent/);
     assert.equal(discord.logins(), 0);
     discord.portal.messageContentIntent = true;
+    await start({ retry: true });
+    await status({ state: 'online' });
   });
 
   it('refuses a user name in place of an id', async () => {
@@ -54,23 +64,26 @@ describe('the Discord bridge', () => {
   });
 
   it('lets no other client act as the bridge', async () => {
+    await logIn();
     await assert.rejects(runner.call('bridge/attach', { pid: process.pid }), { code: 'not-the-bridge' });
     await assert.rejects(runner.call('bridge/save', { botId: '1', records: [] }), { code: 'not-the-bridge' });
   });
 
   it('asks for /setup first, and obeys no stranger', async () => {
+    await logIn();
     assert.match((await discord.command('agents')).content, /Run \/setup/);
     assert.match((await discord.command('setup', {}, { userId: discord.ids.stranger })).content, /only its owner/);
     assert.equal(discord.channels().length, 1);
   });
 
   it('names a missing permission', async () => {
+    await logIn();
     discord.userSetsBotPermissions(BOT_PERMISSION_BITS & ~BOT_PERMISSIONS['Manage Channels']);
     assert.match((await discord.command('setup')).content, /lacks these permissions: Manage Channels\./);
-    discord.userSetsBotPermissions(BOT_PERMISSION_BITS);
   });
 
   it('makes one private category on /setup, however often it is run, and reports on the CLI', async () => {
+    await logIn();
     const [{ content }] = await Promise.all([discord.command('setup'), discord.command('setup')]);
     assert.match(content, /Claude Code \d\S+ is found and signed in/);
     const [, category, alerts, ...more] = discord.channels();
@@ -90,7 +103,7 @@ describe('the Discord bridge', () => {
   });
 
   it('keeps the token out of files, arguments and the environment', async () => {
-    const { pid } = await status({ state: 'online' });
+    const { pid } = await setUp();
     const files = fs.readdirSync(box.root, { recursive: true, withFileTypes: true }).filter((each) => each.isFile());
     const own = process.platform === 'linux' ? [`/proc/${pid}/cmdline`, `/proc/${pid}/environ`] : [];
     for (const file of [...files.map((each) => path.join(each.parentPath, each.name)), ...own]) {
@@ -99,12 +112,14 @@ describe('the Discord bridge', () => {
   });
 
   it('warns when the token is in use elsewhere', async () => {
+    await setUp();
     discord.say('general', 'from the other machine', { userId: discord.ids.bot, nonce: 'other-machine' });
     await status({ state: 'online', problemCode: 'discord-token-shared' });
   });
 
   it('warns a second machine with the same token, even before it is set up', async function () {
     if (process.platform === 'win32') this.skip();
+    await setUp();
     const other = await createSandbox();
     try {
       other.env.HAILTREE_DISCORD_API = discord.apiUrl;
@@ -125,7 +140,7 @@ describe('the Discord bridge', () => {
   });
 
   it('stops hammering a gateway that is down, and comes back', async () => {
-    const { pid } = await status({ state: 'online' });
+    const { pid } = await setUp();
     discord.dropGateway({ stayDown: true });
     await status({ state: 'connecting', problemCode: 'discord-unreachable' });
     await waitFor('the bridge to pause', () => !isAlive(pid));
@@ -134,18 +149,21 @@ describe('the Discord bridge', () => {
   });
 
   it('gives up when the token is reset', async () => {
+    await logIn();
     discord.dropGateway({ code: 4004 });
     await status({ state: 'failed', problemCode: 'discord-bad-token', pid: null });
     assert.equal((await runner.call('bridge/stop')).state, 'off');
   });
 
   it('runs under `serve --discord`, through the death of the runner, until it is stopped', async () => {
+    await setUp();
+    await runner.call('bridge/stop');
+    await status({ state: 'off', pid: null });
     const serve = box.startHailtree(['serve', '--discord'], { env: { DISCORD_TOKEN: discord.token } });
     const logins = () => serve.output.stdout.split('Discord: online as bot in Test guild.').length - 1;
     await waitFor('the first login', () => logins() === 1);
     const { pid } = await runner.call('bridge/status');
     box.adopt(pid);
-    forgetLogins(box);
     signal(box.runnerPid(), 'SIGKILL');
     await waitFor('the second login', () => logins() === 2 && !isAlive(pid));
     serve.kill('SIGINT');
@@ -174,23 +192,27 @@ describe('the Discord bridge', () => {
 
 describe("the bridge's lifetime", () => {
   const box = useSandbox();
-  const GRACE_MS = 50;
   let service, disconnected;
   beforeEach(() => {
     box.write('bundles/bridge.js', 'process.stdin.resume();');
     disconnected = new Emitter();
     const ignore = () => undefined;
     const context = {
-      ...{ bundles: box.folder('bundles'), paths: { home: box.root }, log: { info: ignore }, broadcast: ignore },
-      ...{ onDidUpdate: ignore, onDidDisconnect: disconnected.event },
+      bundles: box.folder('bundles'),
+      paths: { home: box.root },
+      log: { info: ignore },
+      broadcast: ignore,
+      onDidUpdate: ignore,
+      onDidDisconnect: disconnected.event,
     };
-    service = bridgeService(context, GRACE_MS);
+    service = bridgeService(context);
   });
   afterEach(() => service.dispose());
 
   const status = () => service.handlers['bridge/status']();
   function open(request = {}, surface = 'editor') {
-    const peer = { surface, env: box.env, configDirs: [] };
+    const env = { ...box.env, HAILTREE_TEST_DISCORD_TIMINGS: JSON.stringify({ graceMs: 50 }) };
+    const peer = { surface, env, configDirs: [] };
     service.handlers['bridge/start']({ token: 'a.b.c', ...request }, peer);
     return peer;
   }
@@ -230,7 +252,6 @@ describe("the bridge's lifetime", () => {
     async function killAfterRemoving(file) {
       const { pid } = await status();
       fs.rmSync(file, { recursive: true });
-      forgetLogins(box);
       signal(pid, 'SIGKILL');
       return pid;
     }

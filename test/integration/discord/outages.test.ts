@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { BOT_PERMISSION_BITS } from '../../../src/setup/discord';
-import { forgetLogins, useBridge } from '../../support/bridge';
+import { useBridge } from '../../support/bridge';
 import { signal } from '../../support/processes';
 import { useSandbox } from '../../support/sandbox';
 import { waitFor } from '../../support/wait';
@@ -24,14 +24,14 @@ describe('Discord through outages', () => {
   const finished = (text) => discord.post(agent, new RegExp(`${text}\\s*\\n-# `));
 
   it('catches up, in order, after a resumed and after a lost session', async () => {
+    const logins = discord.logins();
     discord.dropGateway();
     discord.say(agent, '<<say one>>');
     await finished('one');
-    forgetLogins(box);
     discord.dropGateway({ resumable: false });
     discord.say(agent, '<<say two>>');
     for (let index = 0; index < 120; index++) discord.say(agent, 'noise', { userId: discord.ids.stranger });
-    await waitFor('the second login', () => discord.logins() === 2);
+    await waitFor('the second login', () => discord.logins() === logins + 1);
     discord.say(agent, '<<say three>>');
     await finished('three');
     assert.deepEqual(replies(), ['one', 'two', 'three']);
