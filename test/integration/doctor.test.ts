@@ -7,7 +7,7 @@ import { useSandbox } from '../support/sandbox';
 import { waitFor } from '../support/wait';
 
 describe('hailtree doctor', () => {
-  const box = useSandbox();
+  const box = useSandbox({ each: true });
 
   /** The exit code, and each finding that is not `ok` as `check status code`. */
   async function doctor(env = {}) {
@@ -43,11 +43,10 @@ describe('hailtree doctor', () => {
   });
 
   it('says once that Claude Code is missing, and checks the rest', async () => {
+    await box.json(['agent', 'create', 'sound']);
     const { ok, about, states } = await doctor({ CLAUDE_PATH: path.join(box.root, 'nowhere') });
     assert.deepEqual([ok, about('agents'), states('runner')], [false, [], ['ok null']]);
     assert.match(about('claude-code')[0].message, /nowhere does not exist.*hailtree\.claudePath.*CLAUDE_PATH/);
-    await box.json(['agent', 'delete', 'faulty', '--yes']);
-    await box.json(['agent', 'delete', 'sound', '--yes']);
   });
 
   it('fails when nobody is signed in', async () => {
@@ -69,8 +68,8 @@ describe('hailtree doctor', () => {
 
   it("names the hook's missing link, and passes on what the runner set aside", async () => {
     await box.hailtree(['hook', 'install']);
-    assert.deepEqual((await doctor()).states('hook'), ['ok null']);
     const client = await box.connect();
+    assert.deepEqual((await doctor()).states('hook'), ['ok null']);
     const pid = box.runnerPid();
     await client.call('runner/stop');
     await waitFor('the runner to end', () => !isAlive(pid));

@@ -92,8 +92,9 @@ describe('agents in the shell', () => {
     });
 
     it('changes only the options that are named', async () => {
+      await box.json(['agent', 'create', 'tuned']);
       const update = async (...flags) => {
-        const { permissions, model, dailyBudgetUsd, bare } = await box.json(['agent', 'update', 'here', ...flags]);
+        const { permissions, model, dailyBudgetUsd, bare } = await box.json(['agent', 'update', 'tuned', ...flags]);
         return [permissions, model, dailyBudgetUsd, bare];
       };
       assert.deepEqual(await update('--model', 'haiku', '--daily-budget', '$2.50', '--bare'), [
@@ -103,7 +104,7 @@ describe('agents in the shell', () => {
         true,
       ]);
       assert.deepEqual(await update('--permissions', 'edit'), ['edit', 'haiku', 2.5, true]);
-      assert.match((await box.hailtree(['agent', 'show', 'here'])).stdout, /Daily budget +\$2\.50\n/);
+      assert.match((await box.hailtree(['agent', 'show', 'tuned'])).stdout, /Daily budget +\$2\.50\n/);
       assert.deepEqual(await update('--model', 'default', '--daily-budget', 'none', '--no-bare'), [
         'edit',
         null,
@@ -113,11 +114,11 @@ describe('agents in the shell', () => {
     });
 
     it('deletes only with --yes, and lists what goes', async () => {
-      const { workspace } = await box.json(['agent', 'show', 'here']);
-      await refused(['agent', 'delete', 'here'], 2, /^This removes:\n[^]*Add --yes/);
-      const plan = await box.json(['agent', 'delete', 'here', '--dry-run']);
+      const { workspace } = await box.json(['agent', 'create', 'doomed', '--folder', box.repo('home/site'), '--trust']);
+      await refused(['agent', 'delete', 'doomed'], 2, /^This removes:\n[^]*Add --yes/);
+      const plan = await box.json(['agent', 'delete', 'doomed', '--dry-run']);
       assert.ok(fs.existsSync(workspace));
-      assert.deepEqual(await box.json(['agent', 'delete', 'here', '--yes']), plan);
+      assert.deepEqual(await box.json(['agent', 'delete', 'doomed', '--yes']), plan);
       assert.ok(!fs.existsSync(workspace));
     });
 
@@ -162,7 +163,11 @@ describe('agents in the shell', () => {
       assert.deepEqual(
         { agent, origin, status, text, error, tokens },
         {
-          ...{ agent: 'bot', origin: 'cli', status: 'completed', text: 'Grüße 世界', error: null },
+          agent: 'bot',
+          origin: 'cli',
+          status: 'completed',
+          text: 'Grüße 世界',
+          error: null,
           tokens: { input: 300, output: 7, cacheCreation: 0, cacheRead: 0 },
         },
       );
@@ -338,10 +343,12 @@ describe('agents in the shell', () => {
     });
 
     it('is compacted and cleared', async () => {
-      assert.equal((await box.json(['agent', 'compact', 'twin'])).status, 'completed');
-      assert.match((await box.hailtree(['agent', 'history', 'twin'])).stdout, /\(.*compact/i);
-      assert.equal((await box.json(['agent', 'clear', 'twin'])).sessionId, null);
-      assert.deepEqual(await box.json(['agent', 'history', 'twin']), []);
+      await box.json(['agent', 'fork', 'talker', 'copy']);
+      await box.json(['run', 'copy', 'Third']);
+      assert.equal((await box.json(['agent', 'compact', 'copy'])).status, 'completed');
+      assert.match((await box.hailtree(['agent', 'history', 'copy'])).stdout, /\(.*compact/i);
+      assert.equal((await box.json(['agent', 'clear', 'copy'])).sessionId, null);
+      assert.deepEqual(await box.json(['agent', 'history', 'copy']), []);
     });
   });
 

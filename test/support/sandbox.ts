@@ -30,6 +30,11 @@ export function useSandbox({ each = false } = {}): Sandbox {
   return new Proxy({} as Sandbox, { get: (_, key) => box[key] });
 }
 
+/** Kills those of `[pid, start]` that are still the same process, with all that they started. Returns the pids. */
+function endProcesses(processes) {
+  return processes.filter(([pid, start]) => isAlive(pid) && startTime(pid) === start).flatMap(([pid]) => killTree(pid));
+}
+
 export async function createSandbox() {
   return new Sandbox(await startMockApi());
 }
@@ -198,6 +203,20 @@ export class Sandbox {
     this.cleanUps.push(cleanUp);
   }
 
+  /** Gives a function that ends what is started or deferred from here on, apart from the runner. */
+  checkpoint() {
+    const [earlier, deferred] = [new Set(this.started.keys()), this.cleanUps.length];
+    return async () => {
+      for (const cleanUp of this.cleanUps.splice(deferred).reverse()) await cleanUp();
+      const runner = this.runnerPid();
+      const pids = endProcesses([...this.started].filter(([pid]) => !earlier.has(pid) && pid !== runner));
+      await waitFor("the test's processes to end", () => !pids.some(isAlive));
+      for (const pid of fs.readdirSync(this.procRoot)) {
+        if (!isAlive(Number(pid))) fs.unlinkSync(path.join(this.procRoot, pid));
+      }
+    };
+  }
+
   async dispose() {
     try {
       for (const cleanUp of this.cleanUps.splice(0).reverse()) await cleanUp();
@@ -217,17 +236,11 @@ export class Sandbox {
   }
 
   private killAll() {
-    const stillOurs = ([pid, start]) => isAlive(pid) && startTime(pid) === start;
     // Clients go first, or they would start another runner.
-    const killed = [...this.started].filter(stillOurs).flatMap(([pid]) => killTree(pid));
+    const killed = endProcesses([...this.started]);
     const runner = this.runnerPid();
     if (runner) killed.push(...killTree(runner));
-    return [
-      ...killed,
-      ...this.registeredClis()
-        .filter(stillOurs)
-        .flatMap(([pid]) => killTree(pid)),
-    ];
+    return [...killed, ...endProcesses(this.registeredClis())];
   }
 
   /** CLIs that lost their parent are found by their entries in this sandbox's registry. */

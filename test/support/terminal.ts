@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { isAlive } from './processes';
 import { findProgram } from './project';
 import type { Sandbox } from './sandbox';
 import { waitFor } from './wait';
@@ -75,7 +76,7 @@ export class Pane {
     const start = text.replace(/^!/, '').slice(0, 12).split('\n')[0].trim();
     const holdsText = () => this.inputBox().includes(start) || this.inputBox().includes('[Pasted text');
     await waitFor('the prompt to be pasted', () => this.inputBox() !== before && holdsText());
-    await this.pressUntil('Enter', () => !holdsText());
+    await this.pressUntil('Enter', () => !holdsText() || !isAlive(this.pid));
   }
 
   /** Repeats a key until it has had its effect: the CLI ignores keys just after a paste, and in a new dialog. */

@@ -12,17 +12,34 @@ describe('terminal sessions on Discord', () => {
   needsTmux();
   const box = useSandbox();
   const discord = useBridge(box, { awayAfterSeconds: 0, alertAfterSeconds: 0 });
-  let repo, pane, sessionId;
-  before(async () => {
-    discord.limits.bucketSize = 50;
-    await setPresent(discord.runner(), true);
-    await box.hailtree(['hook', 'install']);
-    repo = box.repo('shop');
+  let repo, pane, sessionId, earlier, endProcesses;
+  let count = 0;
+  before(() => box.hailtree(['hook', 'install']));
+  beforeEach(async () => {
+    endProcesses = box.checkpoint();
+    earlier = new Set(discord.posts('needs-you').map(({ id }) => id));
+    await setPresent(discord.runner(), false);
+    await discord.start({ shareSessions: true });
+    repo = box.repo(`${++count}/shop`);
     pane = await startClaude(box, { cwd: repo });
     ({ sessionId } = await pane.waitForStatus('idle'));
   });
+  afterEach(async () => {
+    await endProcesses();
+    for (const { name } of await agents()) await discord.runner().call('agent/delete', { name });
+    await waitFor('the sessions to go', async () => !/shop/.test((await discord.command('sessions')).content));
+    for (const folder of await discord.runner().call('folder/trusted'))
+      await discord.runner().call('folder/distrust', { folder });
+  });
 
-  const alerts = () => discord.posts('needs-you');
+  /** What this test has caused in #needs-you. */
+  const alerts = () => discord.posts('needs-you').filter(({ id }) => !earlier.has(id));
+  const alertWith = (pattern) =>
+    waitFor(`${pattern} in #needs-you`, () => alerts().find(({ content }) => pattern.test(content)));
+  async function finish(script) {
+    await pane.submit(script);
+    return alertWith(/finished/);
+  }
   /** A command goes first, or the reply could reach the bridge before Discord's receipt for the alert does. */
   const reply = (alert, text) =>
     discord.command('agents').then(() => discord.say('needs-you', text, { replyTo: alert.id }));
@@ -30,14 +47,16 @@ describe('terminal sessions on Discord', () => {
     waitFor('an answer', () => alerts().find((each) => each.message_reference?.message_id === message.id));
   const agents = () => discord.runner().call('agent/list');
 
-  it('alerts once, only while the user is away, with none of the text', async () => {
+  it('alerts once, only while the user is away, with none of the text until sessions are shared', async () => {
+    await setPresent(discord.runner(), true);
+    await discord.start({ shareSessions: false });
     await pane.submit('<<say secret-answer>>');
     await waitFor('the session to finish', async () =>
       /finished\*\* · shop · main/.test((await discord.command('sessions')).content),
     );
     assert.deepEqual(alerts(), []);
     await setPresent(discord.runner(), false);
-    const alert = await discord.post('needs-you', 'finished');
+    const alert = await alertWith(/finished/);
     assert.match(alert.content, /^<@\d+> \*\*testbox\*\* · shop · main\n🟡 \*\*finished\*\* <t:\d+:R>$/);
 
     assert.match((await answerTo(await reply(alert, 'go on'))).content, /not shared/);
@@ -46,31 +65,30 @@ describe('terminal sessions on Discord', () => {
     await discord.stop();
     await discord.start();
     await pane.submit(tool('Bash', { command: 'touch secret-file' }));
-    const blocked = await discord.post('needs-you', 'needs permission');
+    const blocked = await alertWith(/needs permission/);
     assert.match(discord.current(alert).content, /Resolved/);
     assert.deepEqual([discord.labels(blocked), alerts().length], [[], 3]);
     assert.doesNotMatch(JSON.stringify(discord.requests), /secret/);
-  });
 
-  it("shows a terminal's ask once sessions are shared, and answers it", async () => {
     await discord.start({ shareSessions: true });
-    const ask = await discord.post('needs-you', '```bash\ntouch secret-file');
+    const ask = await alertWith(/```bash\ntouch secret-file/);
     assert.match(ask.content, /\*\*testbox\*\* · shop · main/);
     await discord.press(ask, 'Allow');
     await waitFor('the file', () => fs.existsSync(path.join(repo, 'secret-file')));
-    await discord.post('needs-you', /finished[^]*done/);
+    await alertWith(/finished[^]*done/);
   });
 
   it('withdraws an ask that is answered in the terminal, and announces it only once', async () => {
     await pane.submit(`${tool('Bash', { command: 'touch second' })}<<then>><<long 2500>>`);
-    const ask = await discord.post('needs-you', '```bash\ntouch second');
+    const ask = await alertWith(/```bash\ntouch second/);
     await pane.pressUntil('Enter', () => pane.registry().status !== 'waiting');
-    assert.deepEqual(discord.labels(await discord.post('needs-you', 'Answered in the terminal')), []);
-    await discord.post('needs-you', /lorem[^]*\/show gives the whole answer/);
+    assert.deepEqual(discord.labels(await alertWith(/Answered in the terminal/)), []);
+    await alertWith(/lorem[^]*\/show gives the whole answer/);
     assert.equal(alerts().at(-2).id, ask.id);
   });
 
   it('gives the last answer in full on /show', async () => {
+    await finish('<<long 2500>>');
     const [{ value }] = await discord.command('show', { session: 'shop' }, { focused: 'session' });
     const shown = discord.userRunsCommand({ name: 'show', options: { session: value } });
     await waitFor('the second piece', () => shown.followUps.length === 1);
@@ -78,16 +96,17 @@ describe('terminal sessions on Discord', () => {
   });
 
   it('types a reply to an alert into the session, but no command', async () => {
-    const alert = alerts().at(-1);
+    const alert = await finish('Hello');
     assert.match((await answerTo(await reply(alert, '!touch owned'))).content, /would run this as a command/);
     assert.match((await answerTo(discord.say('needs-you', 'to whom?'))).content, /use Discord's Reply/);
     const message = await reply(alert, '<<say thanks>> for @README.md');
     await waitFor('the mark of delivery', () => discord.current(message).reactions?.[0].emoji.name === '✅');
-    await discord.post('needs-you', /finished[^]*\nthanks/);
+    await alertWith(/finished[^]*\nthanks/);
     assert.ok(box.api.requests.some(({ prompt }) => prompt.includes('for \\@README.md')));
   });
 
   it('resumes only in agreed folders, and offers to fork a live session', async () => {
+    await finish('Hello');
     assert.deepEqual(await discord.command('resume', { session: '' }, { focused: 'session' }), []);
     assert.match((await discord.command('resume', { session: sessionId })).content, /agreed to/);
     await box.json(['agent', 'create', 'first', '--folder', repo, '--trust']);
@@ -99,27 +118,28 @@ describe('terminal sessions on Discord', () => {
   });
 
   it('continues an ended session in a channel', async () => {
+    await discord.runner().call('folder/trust', { folder: repo });
+    await finish('<<say An earlier answer>>');
     await pane.submit('/exit');
     await waitFor('the session to end', () => !isAlive(pane.pid));
-    await discord.post('needs-you', 'The session has ended');
+    await alertWith(/The session has ended/);
     await discord.command('resume', { session: sessionId });
     const name = `shop-${sessionId.slice(0, 4)}`;
     discord.say(name, '<<say resumed>>');
     await discord.post(name, /^resumed/);
     assert.match(
       JSON.stringify(box.api.requests.findLast(({ prompt }) => prompt === '<<say resumed>>').body),
-      /secret-answer/,
+      /An earlier answer/,
     );
   });
 
   it('offers to carry on as an agent where it cannot type', async function () {
     if (process.platform !== 'linux') this.skip();
+    await discord.runner().call('folder/trust', { folder: repo });
     // `script` gives the CLI a terminal that is neither tmux's nor VS Code's.
     const command = `exec ${box.env.CLAUDE_PATH} --permission-mode default '<<say elsewhere>>'`;
     const terminal = box.spawn('script', ['-qec', command, '/dev/null'], { cwd: repo, env: { TERM: 'xterm' } });
-    const offer = await answerTo(
-      await reply(await discord.post('needs-you', /finished[^]*\nelsewhere/), '<<say adopted>>'),
-    );
+    const offer = await answerTo(await reply(await alertWith(/finished[^]*\nelsewhere/), '<<say adopted>>'));
     assert.match(offer.content, /neither in tmux/);
     const [, channelId] = /<#(\d+)>/.exec((await discord.press(offer, 'End it and carry on as an agent')).content);
     await discord.post(discord.channels().find(({ id }) => id === channelId).name, /^adopted/);
@@ -134,7 +154,6 @@ describe("an agent's conversation in a terminal, with sharing off", () => {
   const run = (prompt) => box.json(['run', 'lent', prompt]);
 
   it('raises alerts, and none of its text reaches Discord, also once the agent has it back', async () => {
-    discord.limits.bucketSize = 50;
     await box.hailtree(['hook', 'install']);
     await discord.command('new-agent', { name: 'lent' });
     const { sessionId } = await run('<<say From the agent>>');

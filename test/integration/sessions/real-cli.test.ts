@@ -37,9 +37,15 @@ describe('real interactive sessions', () => {
     repo = box.repo('shop');
     const watcher = watchSessions(sessionOptions(box), (sessions) => (watched = sessions));
     box.defer(() => watcher.dispose());
+  });
+
+  let endProcesses;
+  beforeEach(async () => {
+    endProcesses = box.checkpoint();
     first = await startClaude(box, { cwd: repo });
     hasRegistry = !/Claude Code v2\.1\.\d\d\b/.test(first.screen());
   });
+  afterEach(() => endProcesses());
 
   it('fresh', () =>
     shows(first, {
@@ -103,6 +109,8 @@ describe('real interactive sessions', () => {
   });
 
   it('/clear', async () => {
+    await say(first, 'Begin', '<<say Begun>>');
+    await shows(first, { reason: 'finished', preview: 'Begun' });
     const { sessionId } = rowOf(first);
     await first.submit('/clear');
     await shows(first, { state: 'idle', title: null, preview: null });
@@ -112,20 +120,22 @@ describe('real interactive sessions', () => {
   });
 
   it('two in one folder, of which one is killed', async () => {
+    await say(first, 'Be the first', '<<say Ready>>');
+    await shows(first, { reason: 'finished' });
     const second = await startClaude(box, { cwd: repo });
     await shows(second, { state: 'idle', title: null });
     await say(second, 'Be the second', '<<say Second here>>');
     await shows(second, { reason: 'finished' });
     await say(first, 'And the first?', '<<say First here>>');
     await shows(second, { title: 'Be the second', preview: 'Second here' });
-    await shows(first, { title: 'Start over', preview: 'First here' });
+    await shows(first, { title: 'Be the first', preview: 'First here' });
 
     process.kill(second.pid, 'SIGKILL');
     await eventually(async () =>
       assert.deepEqual([rowOf(second), await sessionOf(box, second)], [undefined, undefined]),
     );
     assert.equal(second.registry() !== undefined, hasRegistry);
-    await shows(first, { title: 'Start over' });
+    await shows(first, { title: 'Be the first' });
   });
 
   it('a worktree', async () => {

@@ -189,9 +189,13 @@ describe('replying to a terminal session', () => {
       await atEmptyPrompt();
       assert.equal(await delivered(() => reply(PARAGRAPHS, window)), PARAGRAPHS);
       await claude.waitForText(/^❯\sput aside\s*\n─/m);
+      claude.keys('C-e', 'C-u');
+      await atEmptyPrompt();
     });
 
     it('refuses on a draft, and puts it back with its cursor', async () => {
+      claude.type('put aside');
+      await claude.waitForText(/❯\sput aside/);
       claude.keys('Left', 'Left');
       await assert.rejects(reply('never sent', window), { code: 'terminal-draft' });
       await claude.waitForText(/^❯\sput aside\s*\n─/m);
@@ -213,6 +217,17 @@ describe('replying to a terminal session', () => {
   });
 
   describe('in any other terminal', () => {
+    const names = async () => (await runner.call('agent/list')).map(({ name }) => name);
+    async function exit() {
+      await claude.submit('/exit');
+      await waitFor('the session to end', () => !isAlive(claude.pid));
+    }
+
+    beforeEach(async () => {
+      ({ shell, claude, sessionId } = await startInShell());
+      await delivered(() => reply('only here'));
+    });
+
     it('offers to end it and carry on as an agent', async () => {
       const env = { TMUX_TMPDIR: box.folder('no tmux') };
       const { code, stderr } = await box.hailtree(['reply', sessionId, 'never sent'], { env });
@@ -231,15 +246,16 @@ describe('replying to a terminal session', () => {
     });
 
     it('removes the new agent again when the session cannot be ended', async () => {
+      await exit();
+      const before = await names();
       await runner.call('agent/create', { name: 'late', fromSession: sessionId, fork: true, trust: true });
       await assert.rejects(endForAgent(runner, sessionId, 'late'), { code: 'session-not-found' });
-      assert.deepEqual(
-        (await runner.call('agent/list')).map(({ name }) => name),
-        ['heir'],
-      );
+      assert.deepEqual(await names(), before);
     });
 
     it('then takes back the agreement to its folder, unless that is older', async () => {
+      await exit();
+      await runner.call('folder/trust', { folder: cwd });
       await runner.call('folder/distrust', { folder: cwd });
       for (const trustedBefore of [[], [cwd]]) {
         await runner.call('agent/create', { name: 'late', fromSession: sessionId, fork: true, trust: true });
