@@ -56,3 +56,18 @@ export async function send(page, text: string) {
   await message.fill(text);
   await message.press('Enter');
 }
+
+/** Pastes or drops a file on an element. `content` is in base64, or a number of bytes. */
+export function transferFile(locator, type: 'paste' | 'drop', name: string, content: string | number) {
+  return locator.evaluate(
+    (element, [type, name, content]) => {
+      const bytes =
+        typeof content === 'number' ? new Uint8Array(content) : Uint8Array.from(atob(content), (c) => c.charCodeAt(0));
+      const data = new DataTransfer();
+      data.items.add(new File([bytes], name));
+      const init = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
+      element.dispatchEvent(type === 'paste' ? new ClipboardEvent(type, init) : new DragEvent(type, init));
+    },
+    [type, name, content],
+  );
+}

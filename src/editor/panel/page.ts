@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
 import { Disposables } from '../../base/disposable';
 import { Emitter } from '../../base/emitter';
@@ -11,6 +10,7 @@ import { inert } from '../inert';
 import type { DiffDocuments } from './diff-documents';
 import { draftFolder } from './drafts';
 import { openFile } from './open-file';
+import { pageHtml } from './page-html';
 
 /** Events are posted at most this often. Every message costs the window some work, however small it is. */
 const BATCH_MS = 30;
@@ -41,7 +41,7 @@ export class Page {
     panel.title = inert(oneLine(target.kind === 'agent' ? target.name : (target.title ?? 'Session'), 40));
     panel.iconPath = { light: asset('media', 'panel-light.svg'), dark: asset('media', 'panel-dark.svg') };
     webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [asset('dist'), ...drafts] };
-    webview.html = pageHtml(webview, asset('dist'), target);
+    webview.html = pageHtml(target, webview.cspSource, webview.asWebviewUri(asset('dist')).toString());
 
     this.owned.add(webview.onDidReceiveMessage((message) => void this.receive(message)));
     this.owned.add(panel.onDidChangeViewState(() => this.changed.fire()));
@@ -140,25 +140,4 @@ export class Page {
     const other = vscode.window.tabGroups.all.find(({ viewColumn }) => viewColumn !== this.panel.viewColumn);
     return other?.viewColumn ?? vscode.ViewColumn.Beside;
   }
-}
-
-function pageHtml(webview: vscode.Webview, dist: vscode.Uri, target: Target): string {
-  const nonce = randomBytes(16).toString('base64url');
-  const url = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(dist, name)).toString();
-  const own = webview.cspSource;
-  const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${own}; font-src ${own}; img-src ${own}; base-uri 'none'; form-action 'none'`;
-  return `<!DOCTYPE html>
-<html lang="en">
-  <head>
-    <meta charset="UTF-8">
-    <meta http-equiv="Content-Security-Policy" content="${policy}">
-    <meta name="viewport" content="width=device-width, initial-scale=1">
-    <title>Conversation</title>
-    <link rel="stylesheet" href="${url('webview.css')}">
-  </head>
-  <body>
-    <div id="root" data-target="${encodeURIComponent(JSON.stringify(target))}"></div>
-    <script nonce="${nonce}" src="${url('webview.js')}"></script>
-  </body>
-</html>`;
 }
