@@ -1,3 +1,6 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
@@ -38,6 +41,31 @@ function importRules(files, up, name, { may = [], typesOf = [], packages = [], n
   return { files: [files], rules: { '@typescript-eslint/no-restricted-imports': ['error', { paths, patterns }] } };
 }
 
+/** A layer and all that it may import, directly or not. */
+function reachOf(name) {
+  const reach = new Set([name]);
+  for (const each of reach) {
+    const { may = [], typesOf = [] } = LAYERS[each];
+    for (const other of [...may, ...typesOf]) reach.add(other);
+  }
+  return [...reach];
+}
+
+/**
+ * ESLint's cache looks only at a file and its configuration, while a typed rule's verdict also rests on what the file
+ * imports. So a hash of all that goes into the configuration.
+ */
+function dependsOn(files, folders) {
+  const entries = folders.flatMap((folder) =>
+    fs.readdirSync(path.join(import.meta.dirname, folder), { recursive: true }).map((name) => path.join(folder, name)),
+  );
+  const hash = createHash('sha256');
+  for (const file of ['package-lock.json', 'tsconfig.json', ...entries.filter((name) => /\.tsx?$/.test(name)).sort()]) {
+    hash.update(file).update(fs.readFileSync(path.join(import.meta.dirname, file)));
+  }
+  return { files: [files], settings: { imported: hash.digest('hex') } };
+}
+
 export default defineConfig(
   { ignores: ['dist', '.cache', '.vscode-test'] },
   js.configs.recommended,
@@ -53,7 +81,12 @@ export default defineConfig(
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     },
   },
+  dependsOn('src/**/*.{ts,tsx}', ['src']),
   Object.entries(LAYERS).flatMap(([name, layer]) => [
+    dependsOn(
+      `src/${name}/**/*.{ts,tsx}`,
+      reachOf(name).map((each) => `src/${each}`),
+    ),
     importRules(`src/${name}/*.{ts,tsx}`, '../', name, layer),
     importRules(`src/${name}/*/*.{ts,tsx}`, '../../', name, layer),
   ]),

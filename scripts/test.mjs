@@ -1,38 +1,84 @@
 // `npm test` runs every step; `npm test -- unit editor` runs the named ones.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { installAndBuild, obtainCodeServer, run, runTypeScript } from './lib/prepare.mjs';
+import { installAndBuild, obtainCodeServer } from './lib/prepare.mjs';
 import { findChromium, findProgram, PROJECT } from './lib/programs.js';
 
 const IS_CI = process.env.CI === 'true';
-const CORES = os.availableParallelism();
 const INSTALL = process.platform === 'darwin' ? 'brew install' : 'sudo apt-get install';
+/** The other editor tests share one window, and so one process. */
+const WITH_OWN_WINDOW = 'test/editor/{attention,package}.test.ts';
 const total = { passed: 0, failed: 0, skipped: 0 };
 const remarks = [];
 
+/** Each step writes to `print`. */
 const STEPS = {
-  lint() {
-    check('ESLint', tool('eslint/bin/eslint.js', '.'));
-    check('Prettier', tool('prettier/bin/prettier.cjs', '--check', '--log-level=warn', '.'));
+  async lint(print) {
+    // No verdict of CI rests on an earlier run.
+    const cache = (name) => (IS_CI ? [] : ['--cache', '--cache-strategy=content', `--cache-location=.cache/${name}`]);
+    check('ESLint', await tool(print, 'eslint/bin/eslint.js', [...cache('eslint.json'), '.']));
+    const args = [...cache('prettier.json'), '--check', '--log-level=warn', '.'];
+    check('Prettier', await tool(print, 'prettier/bin/prettier.cjs', args));
   },
-  types: () => check('tsc', tool('typescript/bin/tsc')),
-  unit: () => mocha('unit', 1),
-  integration() {
+  types: async (print) => check('tsc', await tool(print, 'typescript/bin/tsc', [])),
+  unit: (print) => mocha(print, 'unit'),
+  page: (print) => (findChromium() ? mocha(print, 'page') : skip('The page tier', `${INSTALL} chromium`)),
+  integration(print) {
     if (!findProgram('tmux') && process.platform !== 'win32') skip('The tests with a terminal', `${INSTALL} tmux`);
     // These tests mostly wait on other processes, so more files than cores can run at once.
-    mocha('integration', Math.min(CORES + 1, 6));
+    const jobs = Math.min(os.availableParallelism() + 1, 6);
+    return mocha(print, 'integration', ['--parallel', `--jobs=${jobs}`, filesOf('integration')]);
   },
-  editor() {
-    if (findChromium() && obtainCodeServer()) return mocha('editor', Math.min(CORES, 3));
+  editor(print) {
+    if (findChromium() && obtainCodeServer()) {
+      return together(print, [
+        (print) => mocha(print, 'editor', [filesOf('editor'), '--ignore', WITH_OWN_WINDOW]),
+        (print) => mocha(print, 'editor', [WITH_OWN_WINDOW]),
+      ]);
+    }
     const hasDisplay = process.platform !== 'linux' || process.env.DISPLAY || process.env.WAYLAND_DISPLAY;
-    if (hasDisplay) return check('The tests in desktop VS Code', runTypeScript('test/editor/in-host/desktop.ts'), 1);
-    skip('The editor tier', findChromium() ? 'xvfb-run npm test' : `${INSTALL} chromium`);
+    if (!hasDisplay) return skip('The editor tier', findChromium() ? 'xvfb-run npm test' : `${INSTALL} chromium`);
+    const args = ['--require', 'tsx/cjs', 'test/editor/in-host/desktop.ts'];
+    return node(print, args).then((succeeded) => check('The tests in desktop VS Code', succeeded, 1));
   },
 };
 
-function tool(script, ...args) {
-  return run(process.execPath, [path.join('node_modules', script), ...args]);
+/** Runs tasks at the same time. What one prints is held back until those before it have ended. */
+async function together(print, tasks) {
+  const running = tasks.map((task) => {
+    const output = { held: [], isShown: false };
+    return { output, done: task((text) => (output.isShown ? print(text) : output.held.push(text))) };
+  });
+  for (const { output, done } of running) {
+    output.held.forEach((text) => print(text));
+    output.isShown = true;
+    await done;
+  }
+}
+
+async function runSteps(print, names) {
+  for (const name of names) {
+    print(`\n== ${name}\n`);
+    const start = Date.now();
+    await STEPS[name](print);
+    print(`== ${name} took ${Math.round((Date.now() - start) / 1000)} s\n`);
+  }
+}
+
+async function node(print, args, env = {}) {
+  const colours = process.stdout.hasColors?.() && { FORCE_COLOR: '1' };
+  const options = { cwd: PROJECT, env: { ...process.env, ...colours, ...env }, stdio: ['ignore', 'pipe', 'pipe'] };
+  const child = spawn(process.execPath, args, options);
+  for (const stream of [child.stdout, child.stderr]) stream.setEncoding('utf8').on('data', print);
+  const [code] = await once(child, 'close');
+  return code === 0;
+}
+
+function tool(print, script, args, env = {}) {
+  return node(print, [path.join('node_modules', script), ...args], env);
 }
 
 function check(name, succeeded, tests = 0) {
@@ -51,13 +97,16 @@ function skip(what, command) {
   else remarks.push(`SKIPPED. ${remark}`);
 }
 
-function mocha(tier, jobs) {
+function filesOf(tier) {
+  return `test/${tier}/**/*.test.ts`;
+}
+
+async function mocha(print, tier, selection = [filesOf(tier)]) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'hailtree-counts-'));
-  const file = (process.env.HAILTREE_TEST_COUNTS = path.join(folder, 'counts.json'));
+  const file = path.join(folder, 'counts.json');
   const args = ['--exit', '--reporter', path.join(PROJECT, 'scripts', 'lib', 'reporter.js')];
-  if (jobs > 1) args.push('--parallel', '--jobs', String(jobs));
   if (IS_CI) args.push('--forbid-only');
-  const succeeded = tool('mocha/bin/mocha.js', ...args, `test/${tier}/**/*.test.ts`);
+  const succeeded = await tool(print, 'mocha/bin/mocha.js', [...args, ...selection], { HAILTREE_TEST_COUNTS: file });
 
   const { passes = 0, failures = 0, pending = 0 } = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file)) : {};
   fs.rmSync(folder, { recursive: true });
@@ -75,12 +124,12 @@ if (steps.some((step) => !Object.hasOwn(STEPS, step))) {
 }
 
 installAndBuild();
-for (const step of steps) {
-  console.log(`\n== ${step}`);
-  const start = Date.now();
-  STEPS[step]();
-  console.log(`== ${step} took ${Math.round((Date.now() - start) / 1000)} s`);
-}
+// The editor tier takes as long as all the others, so it runs beside them.
+const lanes = [steps.filter((step) => step !== 'editor'), steps.filter((step) => step === 'editor')];
+await together(
+  (text) => process.stdout.write(text),
+  lanes.map((names) => (print) => runSteps(print, names)),
+);
 if (total.skipped > 0) remarks.push(`${total.skipped} tests were skipped; they are marked with "-" above.`);
 console.log(['', ...remarks, `${total.passed} passed, ${total.failed} failed`].join('\n'));
 process.exitCode = total.failed > 0 ? 1 : 0;

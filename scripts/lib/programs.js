@@ -17,9 +17,11 @@ function findCodeServer() {
   return process.env.CODE_SERVER || (fs.existsSync(cached) ? cached : findProgram('code-server'));
 }
 
+/** The headless shell comes first, since it starts none of a browser's own windows and services. */
 function findChromium() {
   const onMac = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
-  const found = process.env.CHROMIUM || findProgram('chromium', 'google-chrome', 'chromium-browser');
+  const found =
+    process.env.CHROMIUM || findProgram('chromium-headless-shell', 'chromium', 'google-chrome', 'chromium-browser');
   return found ?? (fs.existsSync(onMac) ? onMac : undefined);
 }
 
