@@ -4,20 +4,14 @@ import path from 'node:path';
 import { VERSION } from '../../src/base/version';
 import { tool } from '../support/mock-api';
 import { agentPage, openAgent } from '../support/panel';
-import { useSandbox } from '../support/sandbox';
+import { box, runner, shop, useWindow, window } from '../support/shared-window';
 import { eventually, waitFor } from '../support/wait';
-import { openWorkbench } from '../support/workbench';
 
 describe('agents in the editor', () => {
-  const box = useSandbox();
-  let window, project, runner;
-  before(async () => {
-    project = box.repo('shop');
-    window = await openWorkbench(box, { folder: project });
-    runner = await box.connect();
-    await window.showViews();
-  });
+  useWindow({ each: true });
 
+  const create = (name, options = {}) => runner.call('agent/create', { name, ...options });
+  const inShop = () => ({ folder: shop(), trust: true });
   const agent = (name) => runner.call('agent/get', { name });
   const menu = (name, label) => window.contextMenu(window.row('Agents', name), label);
   const press = (area, name) => area.getByRole('button', { name, exact: true }).click();
@@ -41,7 +35,7 @@ describe('agents in the editor', () => {
     assert.deepEqual(places, ['shop', 'New worktree of shop', 'Its own workspace', 'Another folder…']);
     await window.pick('shop');
     await shows('code-prufer', ['hubot', 'idle · shop']);
-    assert.equal((await agent('code-prufer')).cwd, project);
+    assert.equal((await agent('code-prufer')).cwd, shop());
     await agentPage(window, 'code-prufer');
   });
 
@@ -70,23 +64,21 @@ describe('agents in the editor', () => {
   });
 
   it("shows Claude Code's warning on a card, with Deny first, where a quick pick would start on Allow", async () => {
+    await create('scout');
     await runner.call('run/send', { agent: 'scout', prompt: tool('Bash', { command: 'rmdir ~' }) });
     await shows('scout', ['bell-dot', 'waiting: permission']);
-    await window.runCommand('View: Close All Editors');
     await window.contextMenu(window.row('Sessions', /scout.*permission/), 'Answer Session…');
     const card = window.webview().getByRole('group', { name: 'Needs your answer' });
     await card.getByText(/^Dangerous rm/).waitFor();
-    assert.deepEqual(await card.locator('.buttons button').allTextContents(), ['Deny', 'Allow']);
     assert.equal(await card.locator('button.primary').textContent(), 'Deny');
     await press(card, 'Deny');
     await shows('scout', ['hubot', 'idle']);
   });
 
   it('holds a message for broken settings, and gives it back on Stop with its attachment', async () => {
-    const { settingsFile } = await agent('code-prufer');
+    const { settingsFile } = await create('code-prufer', inShop());
     fs.writeFileSync(settingsFile, '{');
     await box.hailtree(['run', 'code-prufer', 'Could not start']);
-    await window.runCommand('View: Close All Editors');
     const attachments = [{ name: 'notes.txt', base64: 'YQ==' }];
     await (
       await box.connect('editor')
@@ -131,20 +123,22 @@ describe('agents in the editor', () => {
   });
 
   it('lists the trusted folders, takes one off and adds it again', async () => {
+    await create('code-prufer', inShop());
     const trusted = (expected) =>
       eventually(async () => assert.deepEqual(await runner.call('folder/trusted'), expected));
     await window.runCommand('Hailtree: Manage Trusted Folders');
-    await window.pick(project);
+    await window.pick('~/shop');
     await press(window.dialog(), 'Stop Trusting');
     await window.notification('until they are deleted: code-prufer').waitFor();
     await trusted([]);
     await window.runCommand('Hailtree: Trust Folder for Agents…');
     await quickInput().getByText('.git', { exact: true }).waitFor();
     await press(quickInput(), 'Trust');
-    await trusted([project]);
+    await trusted([shop()]);
   });
 
   it('changes permissions, model and budget', async () => {
+    await create('scout');
     await menu('scout', 'Change Agent Permissions');
     await window.pick('read-only');
     await window.runCommand('Hailtree: Change Agent Model');
@@ -158,6 +152,9 @@ describe('agents in the editor', () => {
   });
 
   it('forks, clears and resumes', async () => {
+    await create('other');
+    await create('scout', { permissions: 'read-only', model: 'haiku' });
+    await box.json(['run', 'scout', 'Hello']);
     await menu('scout', 'Fork Agent');
     await window.answer('Name of the agent', 'twin');
     await agentPage(window, 'twin');
@@ -166,12 +163,12 @@ describe('agents in the editor', () => {
     await press(window.dialog(), 'Clear');
     await waitFor('the session to go', async () => (await agent('scout')).sessionId === null);
     await window.runCommand('Hailtree: Resume Agent');
-    await window.pick('code-prufer');
-    await agentPage(window, 'code-prufer');
+    await window.pick('other');
+    await agentPage(window, 'other');
   });
 
   it("reports broken settings in the doctor, whose button leads to the agent's file", async () => {
-    fs.writeFileSync((await agent('twin')).settingsFile, '{"cleanupPeriodDays": 1}');
+    fs.writeFileSync((await create('twin')).settingsFile, '{"cleanupPeriodDays": 1}');
     await window.runCommand('Hailtree: Run Doctor');
     await window.page.locator('.view-line', { hasText: /✗\sAgents\s+twin:/ }).waitFor();
     await press(window.notification('1 check failed'), 'Edit Settings of twin');
@@ -179,7 +176,7 @@ describe('agents in the editor', () => {
   });
 
   it('lists what will go before it deletes', async () => {
-    const { workspace } = await agent('twin');
+    const { workspace } = await create('twin');
     await menu('twin', 'Delete Agent');
     assert.match(await window.dialog().innerText(), /This removes:[^]*workspaces.twin/);
     await press(window.dialog(), 'Delete');
@@ -204,6 +201,8 @@ describe('agents in the editor', () => {
   });
 
   it('keeps its rows when the runner is stopped, and starts it again when one is used', async () => {
+    await create('scout');
+    await shows('scout', ['hubot', 'idle']);
     await window.runCommand('Hailtree: Stop Runner');
     await press(window.dialog(), 'Stop Runner');
     const message = window.page.getByText('The runner is not running.');

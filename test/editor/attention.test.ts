@@ -5,6 +5,7 @@ import { listSessions } from '../../src/sessions/list';
 import { tool } from '../support/mock-api';
 import { isAlive } from '../support/processes';
 import { useSandbox } from '../support/sandbox';
+import { cue, STAGEHAND } from '../support/stagehand';
 import { needsTmux, startClaude, tmux } from '../support/terminal';
 import { eventually, waitFor } from '../support/wait';
 import { openWorkbench } from '../support/workbench';
@@ -21,11 +22,17 @@ const QUESTION = {
   ],
 };
 
+const dismiss = (pane) => pane.pressUntil('Escape', () => pane.registry()?.status === 'idle');
+
 /** Takes the place of Anthropic's extension: it runs the real CLI as that does, and shows the links that it gets. */
 const STAND_IN = {
   'stand-in/package.json': JSON.stringify({
-    ...{ name: 'claude-code', publisher: 'anthropic', version: '1.0.0', engines: { vscode: '^1.104.0' } },
-    ...{ main: 'main.js', activationEvents: ['onUri'] },
+    name: 'claude-code',
+    publisher: 'anthropic',
+    version: '1.0.0',
+    engines: { vscode: '^1.104.0' },
+    main: 'main.js',
+    activationEvents: ['onUri'],
     contributes: { commands: [{ command: 'standIn.start', title: 'Start the Stand-In' }] },
   }),
   'stand-in/main.js': `
@@ -45,7 +52,7 @@ const STAND_IN = {
 describe('attention in the editor', () => {
   needsTmux();
   const box = useSandbox();
-  let api, web, first, second, login, router, observer;
+  let api, web, first, second, observer, trusting;
 
   const sessions = () => listSessions({ env: box.env, configDirs: [box.configDir] });
   const session = (what, check) => waitFor(what, async () => (await sessions()).find(check));
@@ -85,54 +92,87 @@ describe('attention in the editor', () => {
     await window?.page.keyboard.press('Shift');
   }
 
-  async function dismiss(pane) {
-    await pane.pressUntil('Escape', () => pane.registry().status === 'idle');
-  }
+  /** Leaves Restricted Mode, which cannot be entered again without a new window. */
+  const trust = () =>
+    (trusting ??= (async () => {
+      await first.runCommand('Hailtree: New Agent');
+      await press(first, 'Restricted Mode', 'Manage Workspace Trust');
+      await first.page
+        .getByRole('button', { name: /^Trust/ })
+        .first()
+        .click();
+      await first.page.getByText('You trust this folder').waitFor();
+      await cue(box, first, 'tidy');
+    })());
 
   before(async () => {
     [api, web] = [box.repo('api'), box.repo('api/web')];
-    box.write('api/.git/info/exclude', 'web\n.claude\n');
+    box.write('api/.git/info/exclude', 'web\n.claude\nsecond\n');
     box.api.script('Touch a file', tool('Bash', { command: 'touch made' }));
     box.api.script('Ask me', tool('AskUserQuestion', QUESTION));
     box.trust(web);
     const settings = { 'extensions.confirmedUriHandlerExtensionIds': ['anthropic.claude-code'] };
-    [first, login, router] = await Promise.all([
-      openWorkbench(box, { folder: api, restricted: true, settings, otherExtensions: STAND_IN }),
-      startClaude(box, { cwd: api, args: ['-n', 'Fix login'] }),
-      startClaude(box, { cwd: web, args: ['-n', 'Router'] }),
-    ]);
+    const otherExtensions = { ...STAND_IN, ...STAGEHAND };
+    first = await openWorkbench(box, { folder: api, restricted: true, settings, otherExtensions });
     await first.showViews();
     observer = await box.connect();
   });
 
+  let endProcesses;
+  beforeEach(() => (endProcesses = box.checkpoint()));
+  afterEach(async () => {
+    for (const window of [first, second].filter(Boolean)) await cue(box, window, 'tidy');
+    await endProcesses();
+  });
+
   it('lists sessions in Restricted Mode, and starts nothing', async () => {
-    await row(first, 'Fix login').waitFor();
+    await startClaude(box, { cwd: api, args: ['-n', 'Onlooker'] });
+    await row(first, 'Onlooker').waitFor();
     for (const command of ['New Terminal Session', 'New Agent']) {
-      await first.runCommand('Notifications: Clear All Notifications');
-      await first.notification('Restricted Mode').waitFor({ state: 'detached' });
       await first.runCommand(`Hailtree: ${command}`);
       await first.notification('starts no Claude Code in Restricted Mode').waitFor();
+      await cue(box, first, 'tidy');
+      await first.notification('Restricted Mode').waitFor({ state: 'detached' });
     }
-    assert.deepEqual([(await sessions()).length, await observer.call('agent/list')], [2, []]);
+    assert.deepEqual([(await sessions()).length, await observer.call('agent/list')], [1, []]);
+  });
 
-    await press(first, 'Restricted Mode', 'Manage Workspace Trust');
+  it('leads to the hook when a session is first blocked, shows the exact change, and answers with no restart', async () => {
+    await trust();
+    const log = path.join(box.root, 'claude.log');
+    const logged = (text) =>
+      waitFor(`"${text}" in Claude Code's log`, () => fs.readFileSync(log, 'utf8').includes(text));
+    const claude = await startClaude(box, { cwd: api, args: ['-n', 'Release', '--debug-file', log] });
+    await logged('Watching for changes in setting files');
+    await claude.submit(tool('Bash', { command: 'touch first' }));
+    await press(first, 'one hook', 'Install Hook…');
+    assert.match(await first.dialog().innerText(), /settings\.json, and nothing else:[^]*\+.*"PermissionRequest"/);
+    assert.equal((await box.json(['hook', 'status'])).installed, false);
+    box.defer(() => box.hailtree(['hook', 'uninstall']));
+    await first.dialog().getByRole('button', { name: 'Install', exact: true }).click();
+    await first.notification('The hook is installed').waitFor();
+
+    await logged('Settings changed from userSettings');
+    await dismiss(claude);
+    await claude.submit(tool('Bash', { command: 'touch second' }));
+    await waitFor('the ask', async () => (await observer.call('ask/list')).length > 0);
+    await first.contextMenu(row(first, /Release.*touch second/), 'Answer Session…');
     await first.page
-      .getByRole('button', { name: /^Trust/ })
-      .first()
-      .click();
-    await first.page.getByText('You trust this folder').waitFor();
-    await first.runCommand('View: Close All Editors');
+      .locator('.quick-input-list')
+      .getByText(/^touch\ssecond$/)
+      .waitFor();
+    await first.pick('Allow');
+    await waitFor('the command to run', () => fs.existsSync(path.join(api, 'second')));
   });
 
   it('has a walkthrough whose buttons all lead to commands', async () => {
-    // VS Code registers walkthroughs some seconds after it has started.
-    await eventually(async () => {
-      await first.runCommand('Hailtree: Open Walkthrough');
-      await first.page.getByText('See every session').waitFor({ timeout: 3000 });
-    });
+    // VS Code registers walkthroughs some seconds after it has started, and then adds them to this list.
+    await first.runCommand('Welcome: Open Walkthrough...');
+    await first.page.locator('.quick-input-list').getByText('Hailtree').first().waitFor();
+    await first.runCommand('Hailtree: Open Walkthrough');
+    await first.page.getByText('See every session').waitFor();
     await first.page.getByText('Answer without switching').click();
     await first.page.getByRole('button', { name: 'Review and Install the Hook' }).waitFor();
-    await first.runCommand('View: Close All Editors');
 
     const { contributes } = JSON.parse(
       fs.readFileSync(path.join(box.root, 'vscode/extensions/hailtree/package.json'), 'utf8'),
@@ -145,200 +185,253 @@ describe('attention in the editor', () => {
     );
   });
 
-  it('tells the runner whether the user is there', async () => {
-    second = await first.newWindow(web);
-    await second.showViews();
-    await row(second, 'Router').waitFor();
-    await Promise.all([first, second].map(noteToasts));
-    await turnTo(undefined);
-    await waitFor('absence', async () => (await observer.call('attention/presence')).inactiveSince);
-    await turnTo(first);
-    await eventually(async () => assert.equal((await observer.call('attention/presence')).inactiveSince, null));
-  });
+  describe('with two windows and two sessions', () => {
+    let login, router;
 
-  it('notifies in the window in use only, with a button that attaches to the tmux pane', async () => {
-    await login.submit('Touch a file');
-    await first.notification('needs permission').waitFor();
-    await press(first, 'needs permission', 'Go to Session');
-    await terminalText(first, 'touch made');
-    assert.deepEqual([await alerts(first), await alerts(second)], [['“Fix login” in api needs permission.'], []]);
-  });
+    before(async () => {
+      await trust();
+      [second, login, router] = await Promise.all([
+        first.newWindow(web),
+        startClaude(box, { cwd: api, args: ['-n', 'Fix login'] }),
+        startClaude(box, { cwd: web, args: ['-n', 'Router'] }),
+      ]);
+      await second.showViews();
+      await row(second, 'Router').waitFor();
+      await Promise.all([first, second].map(noteToasts));
+    });
+    beforeEach(async () => {
+      for (const { page } of [first, second]) await page.evaluate(() => globalThis.toasts.clear());
+      await turnTo(first);
+    });
+    afterEach(async () => {
+      await Promise.all([login, router].filter((pane) => pane.registry()?.status === 'waiting').map(dismiss));
+      await row(first, /permission|question|working/).waitFor({ state: 'detached' });
+    });
 
-  it('does not notify for the session in view, or for a kind that is silenced', async () => {
-    await dismiss(login);
-    await login.submit('Ask me');
-    await router.submit('Finish');
-    await Promise.all([row(first, /Fix login.*question/).waitFor(), row(first, /Router.*finished/).waitFor()]);
-    // Notifications keep their order, so once this one is there, no earlier one can still come.
-    await router.submit('Touch a file');
-    await first.notification('“Router” in web needs permission').waitFor();
-    assert.deepEqual([(await alerts(first)).length, await alerts(second)], [2, []]);
-  });
-
-  it('goes through blocked sessions by key, longest wait first, also from a terminal', async () => {
-    await first.runCommand('Notifications: Clear All Notifications');
-    await first.page.keyboard.press(NEXT_KEY);
-    await first.page.locator('.xterm.focus', { hasText: 'Which colour?' }).waitFor();
-    await first.page.keyboard.press(NEXT_KEY);
-    await terminalText(first, 'touch made');
-    assert.equal(tmux(box, ['list-clients']).trim().split('\n').length, 2);
-  });
-
-  it('goes to a terminal in another window', async () => {
-    await turnTo(second);
-    await row(second, 'Fix login').click();
-    await terminalText(first, 'Which colour?');
-    await second.notification('is now shown in the window “api').waitFor();
-    assert.equal(await second.page.locator('.xterm').count(), 0);
-  });
-
-  it('snoozes a row in every window until its state changes', async () => {
-    const badge = (window, count) =>
-      window.page.locator('.activitybar .badge[aria-label^="Hailtree"]', { hasText: count }).waitFor();
-    await badge(first, '2');
-    await second.contextMenu(row(second, 'Fix login'), 'Snooze Session');
-    await Promise.all([badge(first, '1'), badge(second, '1')]);
-    await Promise.all([login, router].map(dismiss));
-    assert.equal((await titled('Fix login')).snoozed, false);
-  });
-
-  it('groups sessions that stop together, and marks all read', async () => {
-    first.configure({ 'hailtree.notifications.finished': true, 'window.title': 'Configured' });
-    await eventually(async () => assert.equal(await second.page.title(), 'Configured'));
-    // Held back until both have finished, the runner gets the two at one time.
-    const runner = box.runnerPid();
-    process.kill(runner, 'SIGSTOP');
-    try {
-      await Promise.all([login, router].map((pane) => pane.submit('Finish')));
-      for (const title of ['Fix login', 'Router']) await row(second, new RegExp(`${title}.*finished`)).waitFor();
-    } finally {
-      process.kill(runner, 'SIGCONT');
+    /** Brings the terminal of "Fix login" into view in the first window. */
+    async function showLogin() {
+      await row(first, 'Fix login').click();
+      await terminalText(first, 'Fix login');
     }
-    await second.notification('2 sessions need you').waitFor();
-    first.configure({ 'hailtree.notifications.finished': false });
-    const unread = async () => (await sessions()).filter((each) => each.unread).length;
-    assert.equal(await unread(), 2);
 
-    await turnTo(first);
-    await eventually(async () => assert.equal((await titled('Fix login')).unread, false));
-    assert.equal(await unread(), 1);
-    await first.runCommand('Hailtree: Mark All Read');
-    await eventually(async () => assert.equal(await unread(), 0));
-  });
-
-  it('takes a terminal for out of view after a turn to an editor, and for in view after a prompt', async () => {
-    await login.submit('Touch a file');
-    await row(first, /Fix login.*permission/).waitFor();
-    await first.runCommand('File: New Untitled Text File');
-    await tab(first, 'Untitled-1');
-    await login.pressUntil('Enter', () => login.registry().status !== 'waiting');
-    await row(first, /Fix login.*unread/).waitFor();
-    await login.submit('<<wait 500>><<say Seen>>');
-    await session('the answer to be read', ({ preview, reason, unread }) => preview === 'Seen' && reason && !unread);
-  });
-
-  it('shows changes, the transcript and the folder of a row, and copies its resume command', async () => {
-    await turnTo(second);
-    await second.runCommand('Notifications: Clear All Notifications');
-    box.write('api/README.md', 'A rewritten line\n');
-    box.write('api/notes.txt', 'A new file\n');
-    await second.contextMenu(row(second, 'Fix login'), 'Show Changes');
-    await tab(second, 'Changes in api');
-    for (const text of [/#\sapi/, /A\srewritten\sline/, /A\snew\sfile/])
-      await second.page.locator('.multiDiffEntry').getByText(text).first().waitFor();
-
-    await second.contextMenu(row(second, 'Fix login'), 'Open Transcript');
-    await second.webview().getByText('Ask me').first().waitFor();
-
-    await second.contextMenu(row(second, 'Fix login'), 'Copy Resume Command');
-    await eventually(async () =>
-      assert.equal(
-        await second.page.evaluate(() => navigator.clipboard.readText()),
-        `cd ${api} && claude --resume ${login.registry().sessionId}`,
-      ),
-    );
-
-    const opened = second.page.context().waitForEvent('page');
-    await second.contextMenu(row(second, 'Fix login'), 'Open Folder in New Window');
-    const page = await opened;
-    await page.waitForURL((url) => url.searchParams.get('folder') === api, { waitUntil: 'commit' });
-    await page.close();
-  });
-
-  it('ends a session only after confirmation', async () => {
-    for (const button of ['Cancel', 'End Session']) {
-      assert.ok(isAlive(router.pid));
-      await second.contextMenu(row(second, 'Router'), 'End Session…');
-      await second.dialog().waitFor();
-      await second.dialog().getByRole('button', { name: button }).click();
+    /** "Fix login" waits longer, for the answer to a question. */
+    async function blockBoth() {
+      await login.submit('Ask me');
+      await row(first, /Fix login.*question/).waitFor();
+      await router.submit('Touch a file');
+      await row(first, /Router.*permission/).waitFor();
     }
-    await row(second, 'Router').waitFor({ state: 'detached' });
-    assert.deepEqual([isAlive(router.pid), isAlive(login.pid)], [false, true]);
-  });
 
-  it('starts a session in a new worktree, and finds its terminal again', async () => {
-    await second.runCommand('Hailtree: New Terminal Session');
-    await second.page.getByText('web, in a new worktree').waitFor();
-    await second.pick('web, in a new worktree');
-    const { repo, worktree, origin } = await session('the new session', (each) => each.worktree);
-    assert.deepEqual([repo, path.dirname(worktree), origin], [web, path.join(web, '.claude', 'worktrees'), 'terminal']);
-    await terminalText(second, 'Claude Code');
+    it('tells the runner whether the user is there', async () => {
+      await turnTo(undefined);
+      await waitFor('absence', async () => (await observer.call('attention/presence')).inactiveSince);
+      await turnTo(first);
+      await eventually(async () => assert.equal((await observer.call('attention/presence')).inactiveSince, null));
+    });
 
-    await second.runCommand('Terminal: Create New Terminal');
-    await second.page.locator('.xterm-rows:visible', { hasText: 'Claude Code' }).waitFor({ state: 'hidden' });
-    await row(second, 'New session').click();
-    await terminalText(second, 'Claude Code');
-  });
+    it('notifies in the window in use only, with a button that attaches to the tmux pane', async () => {
+      await login.submit('Touch a file');
+      await first.notification('needs permission').waitFor();
+      await press(first, 'needs permission', 'Go to Session');
+      await terminalText(first, 'touch made');
+      assert.deepEqual([await alerts(first), await alerts(second)], [['“Fix login” in api needs permission.'], []]);
+    });
 
-  it('says why Claude Code makes no worktree of a repository that it does not trust yet', async () => {
-    const fresh = box.repo('fresh');
-    box.folder('fresh/only-here');
-    await second.runCommand('Hailtree: New Terminal Session');
-    await second.pick('Other Folder…');
-    const input = second.page.locator('.quick-input-box input');
-    const list = second.page.locator('.quick-input-list');
-    // The dialog replaces what is typed before it has listed its first folder.
-    await list.getByText('.git', { exact: true }).waitFor();
-    await input.fill(`${fresh}/`);
-    await list.getByText('only-here').waitFor();
-    await second.page.getByRole('button', { name: 'Start Here' }).click();
-    await second.pick('fresh, in a new worktree');
-    await press(second, 'made no worktree of fresh', 'Start Without a Worktree');
-    await terminalText(second, /trust/);
-    await second.runCommand('Terminal: Kill All Terminals');
-  });
+    it('does not notify for the session in view, or for a kind that is silenced', async () => {
+      await showLogin();
+      await login.submit('Ask me');
+      await router.submit('Finish');
+      await Promise.all([row(first, /Fix login.*question/).waitFor(), row(first, /Router.*finished/).waitFor()]);
+      // Notifications keep their order, so once this one is there, no earlier one can still come.
+      await router.submit('Touch a file');
+      await first.notification('“Router” in web needs permission').waitFor();
+      assert.deepEqual([(await alerts(first)).length, await alerts(second)], [1, []]);
+    });
 
-  it("offers to answer an agent's ask, and goes to its panel", async () => {
-    await observer.call('agent/create', { name: 'reviewer' });
-    await observer.call('run/send', { agent: 'reviewer', prompt: 'Touch a file' });
-    await second.notification('“reviewer” needs permission').waitFor();
-    await press(second, '“reviewer” needs permission', 'Answer');
-    await second.pick('Deny');
-    await eventually(async () => assert.deepEqual(await observer.call('ask/list'), []));
-    await row(second, 'reviewer').click();
-    await tab(second, 'reviewer');
-  });
+    it('goes through blocked sessions by key, longest wait first, also from a terminal', async () => {
+      await blockBoth();
+      await first.page.keyboard.press(NEXT_KEY);
+      await first.page.locator('.xterm.focus', { hasText: 'Which colour?' }).waitFor();
+      await first.page.keyboard.press(NEXT_KEY);
+      await terminalText(first, 'touch made');
+      assert.equal(tmux(box, ['list-clients']).trim().split('\n').length, 2);
+    });
 
-  it("opens a session of Anthropic's extension there, in the window that runs it", async () => {
-    await second.runCommand('Start the Stand-In');
-    const { sessionId } = await session('its session', ({ origin }) => origin === 'editor');
-    await turnTo(first);
-    // Until then the row may move from under the click.
-    await row(first, 'Chat in the editor').filter({ hasText: 'finished' }).click();
-    await second.notification(`/open?session=${sessionId}`).waitFor();
-  });
+    it('goes to a terminal in another window', async () => {
+      await showLogin();
+      await row(first, 'Router').click();
+      await terminalText(first, 'Router');
+      await turnTo(second);
+      await row(second, 'Fix login').click();
+      await terminalText(first, 'Fix login');
+      await second.notification('is now shown in the window “api').waitFor();
+      assert.equal(await second.page.locator('.xterm').count(), 0);
+    });
 
-  it('shows the transcript of a session that it cannot reach', async () => {
-    const cli = box.spawn(
-      box.env.CLAUDE_PATH,
-      ['-p', '--verbose', '--input-format', 'stream-json', '--output-format', 'stream-json'],
-      { cwd: api },
-    );
-    cli.stdin.write(`${JSON.stringify({ type: 'user', message: { role: 'user', content: 'Run from a script' } })}\n`);
-    await session('its answer', ({ pid, reason }) => pid === cli.pid && reason === 'finished');
-    await turnTo(first);
-    await first.runCommand('Hailtree: Go to Session');
-    await first.pick('Run from a script');
-    await first.webview().getByText('Run from a script').first().waitFor();
+    it('snoozes a row in every window until its state changes', async () => {
+      const badge = (window, count) =>
+        window.page.locator('.activitybar .badge[aria-label^="Hailtree"]', { hasText: count }).waitFor();
+      await blockBoth();
+      await badge(first, '2');
+      await turnTo(second);
+      await second.contextMenu(row(second, 'Fix login'), 'Snooze Session');
+      await Promise.all([badge(first, '1'), badge(second, '1')]);
+      await Promise.all([login, router].map(dismiss));
+      assert.equal((await titled('Fix login')).snoozed, false);
+    });
+
+    it('groups sessions that stop together, and marks all read', async () => {
+      await showLogin();
+      await turnTo(second);
+      box.defer(() => first.configure({}));
+      await first.configure({ 'hailtree.notifications.finished': true });
+      // Held back until both have finished, the runner gets the two at one time.
+      const runner = box.runnerPid();
+      process.kill(runner, 'SIGSTOP');
+      try {
+        await Promise.all([login, router].map((pane) => pane.submit('<<say Together>>')));
+        const hasFinished = ({ preview, reason }) => preview === 'Together' && reason === 'finished';
+        await waitFor('both to finish', async () => (await sessions()).filter(hasFinished).length === 2);
+      } finally {
+        process.kill(runner, 'SIGCONT');
+      }
+      await second.notification('2 sessions need you').waitFor();
+      const unread = async () => (await sessions()).filter((each) => each.unread).length;
+      assert.equal(await unread(), 2);
+
+      await turnTo(first);
+      await eventually(async () => assert.equal((await titled('Fix login')).unread, false));
+      assert.equal(await unread(), 1);
+      await first.runCommand('Hailtree: Mark All Read');
+      await eventually(async () => assert.equal(await unread(), 0));
+    });
+
+    it('takes a terminal for out of view after a turn to an editor, and for in view after a prompt', async () => {
+      await showLogin();
+      await login.submit('Touch a file');
+      await row(first, /Fix login.*permission/).waitFor();
+      await first.runCommand('File: New Untitled Text File');
+      await tab(first, 'Untitled-1');
+      await login.pressUntil('Enter', () => login.registry().status !== 'waiting');
+      await row(first, /Fix login.*unread/).waitFor();
+      await login.submit('<<wait 500>><<say Seen>>');
+      await session('the answer to be read', ({ preview, reason, unread }) => preview === 'Seen' && reason && !unread);
+    });
+
+    it('shows changes, the transcript and the folder of a row, and copies its resume command', async () => {
+      await login.submit('Review the login');
+      await row(second, /Fix login.*finished.*ok/).waitFor();
+      await turnTo(second);
+      box.write('api/README.md', 'A rewritten line\n');
+      box.write('api/notes.txt', 'A new file\n');
+      await second.contextMenu(row(second, 'Fix login'), 'Show Changes');
+      await tab(second, 'Changes in api');
+      for (const text of [/#\sapi/, /A\srewritten\sline/, /A\snew\sfile/])
+        await second.page.locator('.multiDiffEntry').getByText(text).first().waitFor();
+
+      await second.contextMenu(row(second, 'Fix login'), 'Open Transcript');
+      await second.webview().getByText('Review the login').first().waitFor();
+
+      await second.contextMenu(row(second, 'Fix login'), 'Copy Resume Command');
+      await eventually(async () =>
+        assert.equal(
+          await second.page.evaluate(() => navigator.clipboard.readText()),
+          `cd ${api} && claude --resume ${login.registry().sessionId}`,
+        ),
+      );
+
+      const opened = second.page.context().waitForEvent('page');
+      await second.contextMenu(row(second, 'Fix login'), 'Open Folder in New Window');
+      const page = await opened;
+      await page.waitForURL((url) => url.searchParams.get('folder') === api, { waitUntil: 'commit' });
+      await page.close();
+    });
+
+    it('ends a session only after confirmation', async () => {
+      const doomed = await startClaude(box, { cwd: web, args: ['-n', 'Doomed'] });
+      await turnTo(second);
+      for (const button of ['Cancel', 'End Session']) {
+        assert.ok(isAlive(doomed.pid));
+        await second.contextMenu(row(second, 'Doomed'), 'End Session…');
+        await second.dialog().waitFor();
+        await second.dialog().getByRole('button', { name: button }).click();
+      }
+      await row(second, 'Doomed').waitFor({ state: 'detached' });
+      assert.deepEqual(
+        [doomed, login, router].map(({ pid }) => isAlive(pid)),
+        [false, true, true],
+      );
+    });
+
+    it('starts a session in a new worktree, and finds its terminal again', async () => {
+      await turnTo(second);
+      await second.runCommand('Hailtree: New Terminal Session');
+      await second.page.getByText('web, in a new worktree').waitFor();
+      await second.pick('web, in a new worktree');
+      const { repo, worktree, origin } = await session('the new session', (each) => each.worktree);
+      assert.deepEqual(
+        [repo, path.dirname(worktree), origin],
+        [web, path.join(web, '.claude', 'worktrees'), 'terminal'],
+      );
+      await terminalText(second, 'Claude Code');
+
+      await second.runCommand('Terminal: Create New Terminal');
+      await second.page.locator('.xterm-rows:visible', { hasText: 'Claude Code' }).waitFor({ state: 'hidden' });
+      await row(second, 'New session').click();
+      await terminalText(second, 'Claude Code');
+    });
+
+    it('says why Claude Code makes no worktree of a repository that it does not trust yet', async () => {
+      await turnTo(second);
+      const fresh = box.repo('fresh');
+      box.folder('fresh/only-here');
+      await second.runCommand('Hailtree: New Terminal Session');
+      await second.pick('Other Folder…');
+      const input = second.page.locator('.quick-input-box input');
+      const list = second.page.locator('.quick-input-list');
+      // The dialog replaces what is typed before it has listed its first folder.
+      await list.getByText('.git', { exact: true }).waitFor();
+      await input.fill(`${fresh}/`);
+      await list.getByText('only-here').waitFor();
+      await second.page.getByRole('button', { name: 'Start Here' }).click();
+      await second.pick('fresh, in a new worktree');
+      await press(second, 'made no worktree of fresh', 'Start Without a Worktree');
+      await terminalText(second, /trust/);
+    });
+
+    it("offers to answer an agent's ask, and goes to its panel", async () => {
+      await turnTo(second);
+      await observer.call('agent/create', { name: 'reviewer' });
+      box.defer(() => observer.call('agent/delete', { name: 'reviewer' }));
+      await observer.call('run/send', { agent: 'reviewer', prompt: 'Touch a file' });
+      await second.notification('“reviewer” needs permission').waitFor();
+      await press(second, '“reviewer” needs permission', 'Answer');
+      await second.pick('Deny');
+      await eventually(async () => assert.deepEqual(await observer.call('ask/list'), []));
+      await row(second, 'reviewer').click();
+      await tab(second, 'reviewer');
+    });
+
+    it("opens a session of Anthropic's extension there, in the window that runs it", async () => {
+      await second.runCommand('Start the Stand-In');
+      const { sessionId, pid } = await session('its session', ({ origin }) => origin === 'editor');
+      box.adopt(pid);
+      // Until then the row may move from under the click.
+      await row(first, 'Chat in the editor').filter({ hasText: 'finished' }).click();
+      await second.notification(`/open?session=${sessionId}`).waitFor();
+    });
+
+    it('shows the transcript of a session that it cannot reach', async () => {
+      const cli = box.spawn(
+        box.env.CLAUDE_PATH,
+        ['-p', '--verbose', '--input-format', 'stream-json', '--output-format', 'stream-json'],
+        { cwd: api },
+      );
+      cli.stdin.write(`${JSON.stringify({ type: 'user', message: { role: 'user', content: 'Run from a script' } })}\n`);
+      await session('its answer', ({ pid, reason }) => pid === cli.pid && reason === 'finished');
+      await first.runCommand('Hailtree: Go to Session');
+      await first.pick('Run from a script');
+      await first.webview().getByText('Run from a script').first().waitFor();
+    });
   });
 });

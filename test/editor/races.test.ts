@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { agentPage } from '../support/panel';
-import { useSandbox } from '../support/sandbox';
+import { agentPage, openAgent } from '../support/panel';
+import { box, runner, shop, useWindow, window } from '../support/shared-window';
+import { cue, pressKeyOf } from '../support/stagehand';
 import { ago, needsProc, record, stageSession, stageTranscript } from '../support/staged-session';
 import { eventually, waitFor } from '../support/wait';
-import { openWorkbench } from '../support/workbench';
 
 /** Runs in the window, and does what VS Code does when it is late in giving a webview the focus back. */
 function takeFocusOnce(placeholder) {
@@ -19,8 +19,8 @@ function takeFocusOnce(placeholder) {
 
 describe("what changes under the user's hand", () => {
   needsProc();
-  const box = useSandbox();
-  let window, session, runner;
+  useWindow();
+  let session;
 
   /** What the user does reaches the extension only after `change` is on screen, as over a slow connection. */
   async function cross(use, change) {
@@ -53,33 +53,27 @@ describe("what changes under the user's hand", () => {
     await window.row('Agents', model).waitFor();
   }
 
-  const shownTab = (text) => window.page.locator('.tab.active', { hasText: text });
-
   before(async () => {
-    const shop = box.repo('home/shop');
     // So old that its age stays the same throughout.
     const timestamp = ago(5 * 60);
     const entry = { status: 'busy', statusUpdatedAt: Date.parse(timestamp) };
-    session = stageSession(box, { cwd: shop, entry, records: [record.prompt('Mend the cart', { timestamp })] });
-    runner = await box.connect();
+    session = stageSession(box, { cwd: shop(), entry, records: [record.prompt('Mend the cart', { timestamp })] });
     await runner.call('agent/create', { name: 'scout' });
-    window = await openWorkbench(box, { folder: shop, settings: { 'workbench.quickOpen.closeOnFocusLost': true } });
-    await window.page.setViewportSize({ width: 1280, height: 1100 });
-    await window.showViews();
+    await window.configure({ 'workbench.quickOpen.closeOnFocusLost': true });
     await window.row('Sessions', 'Mend the cart').waitFor();
     await window.row('Agents', 'scout').waitFor();
     await window.row('History', /Mend the cart.*live/).waitFor();
   });
+  afterEach(() => cue(box, window, 'tidy'));
+  after(() => window.configure({}));
 
   for (const view of ['Sessions', 'History']) {
     it(`a row of ${view} takes the click`, async () => {
       await cross(
-        () => window.row(view, /(cart|Sessions).*(working|live)/).click({ position: { x: 90, y: 10 } }),
+        () => window.row(view, /(cart|Clicked|Resumed).*(working|live)/).click({ position: { x: 90, y: 10 } }),
         () => rename(`Clicked in ${view}`),
       );
       await window.webview().getByRole('log').getByText('Mend the cart').waitFor();
-      await window.runCommand('View: Close All Editors');
-      await shownTab('').waitFor({ state: 'detached' });
     });
   }
 
@@ -126,21 +120,22 @@ describe("what changes under the user's hand", () => {
     await atTheEnd(/^Show older sessions$/);
     await window.row('History', 'Show older sessions').click();
     await atTheEnd(/^The oldest$/);
+    await window.page.getByRole('tree', { name: 'History' }).press('Home');
   });
 
-  for (const [command, placeholder] of [
-    ['Change Agent Model', 'Change which agent'],
-    ['Search History', 'Type to search'],
+  for (const [title, command, placeholder] of [
+    ['Change Agent Model', 'hailtree.changeAgentModel', 'Change which agent'],
+    ['Search History', 'hailtree.searchHistory', 'Type to search'],
   ]) {
-    it(`the quick pick of ${command} comes back when a panel takes the focus from it at once`, async () => {
+    it(`the quick pick of ${title} comes back when a panel takes the focus from it at once`, async () => {
       const input = window.page.getByPlaceholder(placeholder);
-      // On a busy machine the loss can take so long to be reported that it counts as the user's own.
-      await eventually(async () => {
-        await window.page.evaluate(takeFocusOnce, placeholder);
-        await window.runCommand(`Hailtree: ${command}`);
-        await window.page.waitForFunction(() => globalThis.hasTakenFocus);
-        await input.and(window.page.locator(':focus')).waitFor({ timeout: 3000 });
-      });
+      await openAgent(window, 'scout');
+      // On a busy machine the loss can take so long to be reported that it would count as the user's own.
+      await cue(box, window, 'stopClock');
+      await window.page.evaluate(takeFocusOnce, placeholder);
+      await pressKeyOf(window, command);
+      await window.page.waitForFunction(() => globalThis.hasTakenFocus);
+      await input.and(window.page.locator(':focus')).waitFor();
     });
   }
 });

@@ -1,65 +1,43 @@
 import assert from 'node:assert/strict';
 import { tool } from '../support/mock-api';
-import { useSandbox } from '../support/sandbox';
+import { box, shop, useWindow, window } from '../support/shared-window';
 import { ago, AT_PERMISSION, jsonLines, needsProc, record, stageSession } from '../support/staged-session';
 import { needsTmux, startClaude } from '../support/terminal';
 import { eventually } from '../support/wait';
-import { NO_ALERTS, openWorkbench } from '../support/workbench';
 
 const { prompt, answer, call, error } = record;
 
 describe('the Sessions view', () => {
   needsProc();
   needsTmux();
-  const box = useSandbox();
-  let editor, shop, claude, working;
+  useWindow({ each: true });
 
-  const rows = () => editor.rows('Sessions');
-  const row = (label) => editor.row('Sessions', label);
+  const rows = () => window.rows('Sessions');
+  const row = (label) => window.row('Sessions', label);
   const shown = async (label) => (await rows()).find((one) => one.label === label);
   const outline = async () => (await rows()).map(({ level, label }) => `${'  '.repeat(level - 1)}${label}`);
-  const statusBar = () => editor.page.locator('.statusbar-item[id$="hailtree.status"]');
+  const statusBar = () => window.page.locator('.statusbar-item[id$="hailtree.status"]');
   const badge = () =>
-    editor.page
-      .locator('.activitybar .action-item', { has: editor.page.locator('[aria-label^="Hailtree"]') })
+    window.page
+      .locator('.activitybar .action-item', { has: window.page.locator('[aria-label^="Hailtree"]') })
       .locator('.badge-content');
   const themeColor = (name) =>
-    editor.page.locator('.monaco-workbench').evaluate((workbench, name) => {
+    window.page.locator('.monaco-workbench').evaluate((workbench, name) => {
       const { style } = document.createElement('i');
       style.color = getComputedStyle(workbench).getPropertyValue(`--vscode-${name}`);
       return style.color;
     }, name);
 
-  before(async () => {
-    shop = box.repo('home/shop');
-    editor = await openWorkbench(box, { folder: shop, settings: NO_ALERTS });
-    await editor.showViews();
-    // The list is virtual, so it needs room for every row.
-    await editor.page.setViewportSize({ width: 1280, height: 1200 });
+  before(() => {
+    box.repo('home/api');
+    box.git(shop(), 'worktree', 'add', '-q', '-b', 'fix/cart', '../cart');
   });
 
-  it('welcomes the user while nothing runs', async () => {
-    await editor.page.getByText('No Claude Code session is running').waitFor();
-    assert.equal(await statusBar().count(), 0);
-  });
-
-  it('follows a real session to a permission prompt', async () => {
-    claude = await startClaude(box, { cwd: shop });
-    await eventually(async () => assert.deepEqual(await outline(), ['shop', '  New session']));
-    box.api.script('Release it', tool('Bash', { command: 'touch released' }));
-    await claude.submit('Release it');
-    await eventually(async () => {
-      const { description, icon, color } = await shown('Release it');
-      assert.match(description, /^permission <?1m · main · answer in its terminal · Bash: touch released$/);
-      assert.deepEqual([icon, color], ['shield', await themeColor('charts-red')]);
-      assert.deepEqual([await badge().textContent(), (await statusBar().textContent()).trim()], ['1', '1 blocked']);
-    });
-  });
-
-  it('groups by repository, with subagents below their session and headless runs folded', async () => {
-    const api = box.repo('home/api');
-    box.git(shop, 'worktree', 'add', '-q', '-b', 'fix/cart', '../cart');
-    working = stageSession(box, {
+  /** Sessions of every state in two repositories. Gives the one that works, once its subagent is unfolded. */
+  async function stageMany() {
+    const api = box.folder('home/api');
+    stageSession(box, { cwd: shop(), entry: AT_PERMISSION, records: [prompt('Release it')] });
+    const working = stageSession(box, {
       cwd: box.folder('home/cart'),
       entry: { status: 'busy' },
       records: [prompt('Mend the cart')],
@@ -76,10 +54,34 @@ describe('the Sessions view', () => {
     const subagent = `${working.file.replace('.jsonl', '')}/subagents/agent-a1`;
     box.write(`${subagent}.meta.json`, JSON.stringify({ agentType: 'Explore', description: 'Find the totals' }));
     box.write(`${subagent}.jsonl`, jsonLines([{ ...call('Grep', { pattern: 'subtotal' }), isSidechain: true }]));
+    await row('Headless runs').waitFor();
     await row(/Mend the cart.*1 subagent/)
       .locator('.monaco-tl-twistie')
       .click();
+    await row('Find the totals').waitFor();
+    return working;
+  }
 
+  it('welcomes the user while nothing runs', async () => {
+    await window.page.getByText('No Claude Code session is running').waitFor();
+    assert.equal(await statusBar().count(), 0);
+  });
+
+  it('follows a real session to a permission prompt', async () => {
+    const claude = await startClaude(box, { cwd: shop() });
+    await eventually(async () => assert.deepEqual(await outline(), ['shop', '  New session']));
+    box.api.script('Release it', tool('Bash', { command: 'touch released' }));
+    await claude.submit('Release it');
+    await eventually(async () => {
+      const { description, icon, color } = await shown('Release it');
+      assert.match(description, /^permission <?1m · main · answer in its terminal · Bash: touch released$/);
+      assert.deepEqual([icon, color], ['shield', await themeColor('charts-red')]);
+      assert.deepEqual([await badge().textContent(), (await statusBar().textContent()).trim()], ['1', '1 blocked']);
+    });
+  });
+
+  it('groups by repository, with subagents below their session and headless runs folded', async () => {
+    await stageMany();
     const expected = [
       'shop',
       '  Release it',
@@ -102,6 +104,7 @@ describe('the Sessions view', () => {
   });
 
   it('keeps selection and expansion while rows change, come and go', async () => {
+    const working = await stageMany();
     await row('Mend the cart').click({ position: { x: 20, y: 10 } });
     await row(/^api/).click();
     const before = await outline();
@@ -120,26 +123,26 @@ describe('the Sessions view', () => {
   it('has the details in a tooltip, where nothing that the model wrote takes effect', async () => {
     const hostile =
       '[x](command:workbench.action.quit) ![y](http://127.0.0.1/y) <b>z</b> $(bug) https://example.invalid';
-    stageSession(box, { cwd: shop, entry: null, records: [prompt('Older CLI'), call('Bash', { command: hostile })] });
-    const hover = editor.page.locator('.monaco-hover', { hasText: 'Folder' });
-    await eventually(async () => {
-      await editor.page.mouse.move(800, 600);
-      await row('Older CLI').hover({ position: { x: 80, y: 10 } });
-      await hover.waitFor({ timeout: 4000 });
-    });
+    stageSession(box, { cwd: shop(), entry: null, records: [prompt('Older CLI'), call('Bash', { command: hostile })] });
+    const hover = window.page.locator('.monaco-hover', { hasText: 'Folder' });
+    await row(/Older CLI.*Bash/).hover({ position: { x: 80, y: 10 } });
     const text = await hover.innerText();
     for (const part of [hostile, '~/shop', 'claude-test', '12.2k tokens', 'inferred'])
       assert.ok(text.includes(part), text);
     assert.equal(await hover.locator('a, img, b, .codicon-bug').count(), 0);
+    await window.page.mouse.move(800, 600);
   });
 
   it('lists the most urgent first on request, and a snoozed session last', async () => {
-    await editor.runCommand('Hailtree: Show Most Urgent Sessions First');
+    await stageMany();
+    stageSession(box, { cwd: shop(), entry: null, records: [prompt('Older CLI'), call('Bash', { command: 'make' })] });
+    box.defer(() => window.runCommand('Hailtree: Group Sessions by Repository'));
+    await window.runCommand('Hailtree: Show Most Urgent Sessions First');
     const top = async () => (await rows()).filter(({ level }) => level === 1).map(({ label }) => label);
     const rest = ['Migrate', 'Write the docs', 'Mend the cart', 'Older CLI'];
     await eventually(async () => assert.deepEqual(await top(), ['Release it', ...rest, 'Headless runs']));
 
-    await editor.contextMenu(row('Release it'), 'Snooze Session');
+    await window.contextMenu(row('Release it'), 'Snooze Session');
     await eventually(async () => assert.deepEqual(await top(), [...rest, 'Release it', 'Headless runs']));
     assert.match((await shown('Release it')).description, /^permission .* · snoozed · shop · main/);
     assert.equal(await badge().textContent(), '1');
@@ -154,7 +157,8 @@ describe('the Sessions view', () => {
       argv0: 'cat',
       records: [prompt('At work'), answer('Done', { timestamp: ago(30) })],
     });
-    editor.configure({ 'hailtree.configDirs': [box.configDir, '~/.claude-work'], 'hailtree.quietMinutes': 60 });
+    box.defer(() => window.configure({}));
+    await window.configure({ 'hailtree.configDirs': [box.configDir, '~/.claude-work'], 'hailtree.quietMinutes': 60 });
     await eventually(async () => assert.match((await shown('At work')).description, /^finished 3\dm/));
   });
 });

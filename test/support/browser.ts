@@ -1,4 +1,4 @@
-// The headless Chromium in which the tests' VS Code runs.
+// The headless Chromium in which the tests' VS Code, or the panel's page alone, runs.
 import { chromium } from 'playwright-core';
 import type { Sandbox } from './sandbox';
 
@@ -8,6 +8,8 @@ const ARGS = [
   '--disable-gpu',
   '--disable-sync',
   '--no-first-run',
+  // Storing compiled code costs more than the few windows of one profile get back.
+  '--v8-cache-options=none',
   '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
 ];
 

@@ -1,4 +1,5 @@
 // Drives real VS Code (code-server) in headless Chromium, inside a sandbox.
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { codeServerOptions, copyExtension } from '../../scripts/lib/code-server.js';
@@ -38,11 +39,20 @@ const NEEDED_BUILT_INS = ['theme-defaults', 'json', 'typescript-basics'];
 /**
  * Opens a window on `folder` with the built extension, or with `vsix`, installed. It closes with the sandbox.
  * With `stock` it has all of VS Code's built-in extensions, as a user's has.
- * The result is a window (see window.ts) with `newWindow(folder)` and `configure(settings)`.
+ * The result is a window (see window.ts) with `newWindow(folder)` and `configure(changes)`, which replaces the
+ * changes of its last call.
  */
 export async function openWorkbench(box: Sandbox, { folder = box.folder('project'), ...options } = {}) {
-  const { context, origin, configure } = await launch(box, options);
+  const { context, origin, writeSettings } = await launch(box, options);
   const newWindow = (on = folder) => openWindow(context, `${origin}?folder=${encodeURIComponent(on)}`);
+
+  /** The title tells when a window has read the settings. */
+  async function configure(changes) {
+    const mark = randomUUID();
+    writeSettings({ ...changes, 'window.title': mark });
+    const windows = context.pages().filter((page) => page.url().includes('?folder='));
+    await Promise.all(windows.map((page) => page.waitForFunction((mark) => document.title === mark, mark)));
+  }
   return { ...(await newWindow()), newWindow, configure, origin };
 }
 
@@ -70,17 +80,16 @@ export async function runInHost(box: Sandbox, file: string, options = {}) {
 }
 
 async function launch(box: Sandbox, options) {
-  const { vsix, stock = false, restricted = false, scale = 1, otherExtensions = {} } = options;
-  let { settings = {} } = options;
+  const { vsix, stock = false, restricted = false, scale = 1, otherExtensions = {}, settings = {} } = options;
   const codeServer = findCodeServer();
   const executablePath = findChromium();
   if (!codeServer || !executablePath) throw new Error('These tests need code-server and Chromium: run .ci/run.');
 
   // Machine-scoped settings count only in the second file, and application-scoped ones only in the first.
   box.write('vscode/data/User/settings.json', JSON.stringify(QUIET_SETTINGS));
-  const configure = (changes) =>
-    box.write('vscode/data/Machine/settings.json', JSON.stringify((settings = { ...settings, ...changes })));
-  configure({});
+  const writeSettings = (changes) =>
+    box.write('vscode/data/Machine/settings.json', JSON.stringify({ ...settings, ...changes }));
+  writeSettings({});
 
   const { args, env, extensions } = codeServerOptions(codeServer, box.folder('vscode'), box.env);
   if (vsix) {
@@ -100,7 +109,7 @@ async function launch(box: Sandbox, options) {
     openBrowser(box, executablePath, scale),
   ]);
   await finishStartUp(context, origin);
-  return { context, origin, configure };
+  return { context, origin, writeSettings };
 }
 
 /** The arguments that leave the other built-in extensions out, or none if this code-server keeps them elsewhere. */
