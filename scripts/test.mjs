@@ -10,7 +10,7 @@ import { findChromium, findProgram, PROJECT } from './lib/programs.js';
 const IS_CI = process.env.CI === 'true';
 const INSTALL = process.platform === 'darwin' ? 'brew install' : 'sudo apt-get install';
 /** The other editor tests share one window, and so one process. */
-const WITH_OWN_WINDOW = 'test/editor/{attention,package}.test.ts';
+const WITH_OWN_WINDOW = ['test/editor/attention.test.ts', 'test/editor/package.test.ts'];
 const total = { passed: 0, failed: 0, skipped: 0 };
 const remarks = [];
 
@@ -35,8 +35,8 @@ const STEPS = {
   editor(print) {
     if (findChromium() && obtainCodeServer()) {
       return together(print, [
-        (print) => mocha(print, 'editor', [filesOf('editor'), '--ignore', WITH_OWN_WINDOW]),
-        (print) => mocha(print, 'editor', [WITH_OWN_WINDOW]),
+        (print) => mocha(print, 'editor', [filesOf('editor'), ...WITH_OWN_WINDOW.map((file) => `--ignore=${file}`)]),
+        (print) => mocha(print, 'editor', WITH_OWN_WINDOW),
       ]);
     }
     const hasDisplay = process.platform !== 'linux' || process.env.DISPLAY || process.env.WAYLAND_DISPLAY;

@@ -13,6 +13,12 @@ const button = (name, within = window.webview()) => within.getByRole('button', {
 const message = () => window.webview().getByRole('textbox', { name: 'Message' });
 const askCard = () => window.webview().getByRole('group', { name: 'Needs your answer' });
 
+function savedDrafts() {
+  const storage = path.join(box.root, 'vscode/data/User/workspaceStorage');
+  const names = fs.readdirSync(storage, { recursive: true }).filter((name) => name.endsWith('draft.json'));
+  return names.map((name) => fs.readFileSync(path.join(storage, name), 'utf8'));
+}
+
 describe("an agent's panel", () => {
   useWindow();
   let page;
@@ -150,6 +156,7 @@ describe("an agent's panel", () => {
     await eventually(async () => assert.match((await queue.allTextContents()).join('|'), /^QueuedSecond in line$/));
 
     await message().fill('Half a thought');
+    await waitFor('the draft to be saved', () => savedDrafts().some((text) => text.includes('Half a thought')));
     await window.reload();
     page = await agentPage(window, 'dev');
     assert.equal(await message().inputValue(), 'Half a thought');

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Sandbox } from './sandbox';
 import { waitFor } from './wait';
+import { reportFailure } from './window-trail';
 
 const KEYS = {
   'stagehand.tidy': 'Control+Alt+U',
@@ -41,6 +42,8 @@ export async function pressKeyOf({ page }, command: keyof typeof KEYS) {
 export async function cue(box: Sandbox, window, name: 'tidy' | 'stopClock') {
   const done = path.join(box.home, '.stagehand');
   fs.rmSync(done, { force: true });
+  // The report of a failed test needs the window as it was.
+  await reportFailure();
   // A dialog that a failed test has left would take the key.
   if (await window.dialog().isVisible()) await window.dialog().press('Escape');
   await pressKeyOf(window, `stagehand.${name}`);

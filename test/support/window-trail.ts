@@ -5,6 +5,7 @@ import { PROJECT } from './project';
 
 const SHOWN = 25;
 const trails = new Map<unknown, string[]>();
+let unreported;
 
 /** Notes what opens, closes and takes the focus in this page, and what its extension host reports as an error. */
 export async function keepTrail(page) {
@@ -18,16 +19,22 @@ export async function keepTrail(page) {
   await page.addInitScript({ path: path.join(__dirname, 'window-watcher.js') });
 }
 
-/** Mocha's root hook: it prints the end of each open window's trail when a test fails, and saves a screenshot. */
+/** If the test has failed, prints the end of each open window's trail and saves a screenshot, once. */
+export async function reportFailure() {
+  if (unreported?.state !== 'failed') return;
+  const { title } = unreported;
+  unreported = undefined;
+  for (const [index, [page, trail]] of [...trails].entries()) {
+    const file = path.join(PROJECT, '.cache', 'failures', `${title.replace(/\W+/g, '-')}-${index + 1}.png`);
+    await page.screenshot({ path: file, timeout: 10_000 }).catch(() => undefined);
+    const lines = trail.slice(-SHOWN).map(stripVTControlCharacters);
+    console.log([`Window ${index + 1} when "${title}" failed (${file}):`, ...lines].join('\n  '));
+  }
+}
+
 export const mochaHooks = {
-  async afterEach() {
-    const { state, title } = this.currentTest;
-    if (state !== 'failed') return;
-    for (const [index, [page, trail]] of [...trails].entries()) {
-      const file = path.join(PROJECT, '.cache', 'failures', `${title.replace(/\W+/g, '-')}-${index + 1}.png`);
-      await page.screenshot({ path: file, timeout: 10_000 }).catch(() => undefined);
-      const lines = trail.slice(-SHOWN).map(stripVTControlCharacters);
-      console.log([`Window ${index + 1} when "${title}" failed (${file}):`, ...lines].join('\n  '));
-    }
+  beforeEach() {
+    unreported = this.currentTest;
   },
+  afterEach: reportFailure,
 };

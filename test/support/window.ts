@@ -13,7 +13,8 @@ export async function openWindow(context, url: string) {
 
   const widget = page.locator('.quick-input-widget');
   const input = widget.locator('.quick-input-box input');
-  const exactly = (label) => page.getByText(label, { exact: true });
+  // A list uses its rows again, with an earlier item's detail still hidden in them.
+  const exactly = (label) => page.getByText(label, { exact: true }).filter({ visible: true });
   const entry = (label) =>
     widget
       .locator('.monaco-list-row')
