@@ -4,17 +4,15 @@ import { isRunnerGone } from '../../api/runner-errors';
 import { HailtreeError } from '../../base/errors';
 import { oneLine } from '../../conversation/safe-text';
 import { cleanToken, isDiscordId } from '../../discord-app/application';
+import { discordTimings } from '../../discord-app/timings';
 import type { Peer, RunnerContext, Service } from '../service';
 import { claimLogin, loadRecords, saveRecords } from './store';
 import { Supervisor, type Wish } from './supervisor';
 
-/** How long the bridge outlasts the last client that wanted it: long enough for a window to reload. */
-const GRACE_MS = 30_000;
-
 type Request = Omit<Wish, 'context'> & { keepRunning?: boolean };
 
 /** Runs the Discord bridge while a client wants it, and keeps what the bridge has to remember. */
-export function bridgeService(context: RunnerContext, graceMs = GRACE_MS): Service<typeof BRIDGE_METHODS> {
+export function bridgeService(context: RunnerContext): Service<typeof BRIDGE_METHODS> {
   const { database } = context;
   const supervisor = new Supervisor(context);
   /** The connected clients that want the bridge. The last to ask decides how it runs. */
@@ -41,7 +39,7 @@ export function bridgeService(context: RunnerContext, graceMs = GRACE_MS): Servi
     requests.delete(peer);
     if (request.keepRunning) kept = wishOf(peer, request);
     if (requests.size > 0 || kept) apply();
-    else graceTimer = setTimeout(apply, graceMs);
+    else graceTimer = setTimeout(apply, discordTimings(peer.env).graceMs);
   });
 
   return {
@@ -77,7 +75,7 @@ export function bridgeService(context: RunnerContext, graceMs = GRACE_MS): Servi
       },
       'bridge/login': (_, peer) => {
         requireBridge(peer);
-        return { waitMs: claimLogin(database) };
+        return { waitMs: claimLogin(database, discordTimings(peer.env).loginGapMs) };
       },
       'bridge/records': ({ botId }, peer) => {
         requireBridge(peer);

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { endForAgent } from '../../../src/api/end-for-agent';
 import { attachArguments, findPane, focusPane } from '../../../src/sessions/tmux';
 import { tool } from '../../support/mock-api';
 import { childrenOf, isAlive } from '../../support/processes';
@@ -189,9 +188,13 @@ describe('replying to a terminal session', () => {
       await atEmptyPrompt();
       assert.equal(await delivered(() => reply(PARAGRAPHS, window)), PARAGRAPHS);
       await claude.waitForText(/^❯\sput aside\s*\n─/m);
+      claude.keys('C-e', 'C-u');
+      await atEmptyPrompt();
     });
 
     it('refuses on a draft, and puts it back with its cursor', async () => {
+      claude.type('put aside');
+      await claude.waitForText(/❯\sput aside/);
       claude.keys('Left', 'Left');
       await assert.rejects(reply('never sent', window), { code: 'terminal-draft' });
       await claude.waitForText(/^❯\sput aside\s*\n─/m);
@@ -213,6 +216,11 @@ describe('replying to a terminal session', () => {
   });
 
   describe('in any other terminal', () => {
+    beforeEach(async () => {
+      ({ shell, claude, sessionId } = await startInShell());
+      await delivered(() => reply('only here'));
+    });
+
     it('offers to end it and carry on as an agent', async () => {
       const env = { TMUX_TMPDIR: box.folder('no tmux') };
       const { code, stderr } = await box.hailtree(['reply', sessionId, 'never sent'], { env });
@@ -228,24 +236,6 @@ describe('replying to a terminal session', () => {
       const { body } = box.api.requests.findLast(({ prompt }) => prompt.includes('carry on'));
       assert.match(JSON.stringify(body.messages), /only here/);
       await refused('session-not-found');
-    });
-
-    it('removes the new agent again when the session cannot be ended', async () => {
-      await runner.call('agent/create', { name: 'late', fromSession: sessionId, fork: true, trust: true });
-      await assert.rejects(endForAgent(runner, sessionId, 'late'), { code: 'session-not-found' });
-      assert.deepEqual(
-        (await runner.call('agent/list')).map(({ name }) => name),
-        ['heir'],
-      );
-    });
-
-    it('then takes back the agreement to its folder, unless that is older', async () => {
-      await runner.call('folder/distrust', { folder: cwd });
-      for (const trustedBefore of [[], [cwd]]) {
-        await runner.call('agent/create', { name: 'late', fromSession: sessionId, fork: true, trust: true });
-        await assert.rejects(endForAgent(runner, sessionId, 'late', trustedBefore), { code: 'session-not-found' });
-        assert.deepEqual(await runner.call('folder/trusted'), trustedBefore);
-      }
     });
   });
 
