@@ -132,6 +132,9 @@ describe('agents in the editor', () => {
     await window.notification('until they are deleted: code-prufer').waitFor();
     await trusted([]);
     await window.runCommand('Hailtree: Trust Folder for Agents…');
+    // The dialog starts where a file was last open, and replaces what is typed before it has listed that folder.
+    await quickInput().getByText('..', { exact: true }).waitFor();
+    await quickInput().locator('input[type=text]').fill(`${shop()}/`);
     await quickInput().getByText('.git', { exact: true }).waitFor();
     await press(quickInput(), 'Trust');
     await trusted([shop()]);
