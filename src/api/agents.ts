@@ -183,8 +183,8 @@ export interface AgentEvents {
   'agent/deleted': { name: string };
   /** After `agent/watch`, as `conversation/events`. */
   'agent/events': { agent: string; runId: string | null; events: ConversationEvent[] };
-  /** The conversation was cleared or continued elsewhere. */
-  'agent/reset': { name: string };
+  /** The conversation was cleared or continued elsewhere. `wasOpened` says that another Claude Code has had it. */
+  'agent/reset': { name: string; wasOpened?: boolean };
   /** A run was queued, started or ended. */
   'run/changed': Run;
 }

@@ -69,7 +69,7 @@ export class RunnerClient implements RunnerApi, Disposable {
     this.connection.onRequest((name, params) =>
       events.answerers
         .get(name)?.(params as never)
-        .catch(wire.toWireError),
+        .catch(wire.toResponseError),
     );
     this.connection.listen();
   }

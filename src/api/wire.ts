@@ -33,7 +33,7 @@ export function openWire(socket: Socket, onEnd: () => void): MessageConnection {
   return connection;
 }
 
-export { toResponseError as toWireError };
+export { toResponseError };
 
 export function fromWireError(error: unknown): HailtreeError {
   const lost = 'The runner ended before it answered. Try again; that starts a new one.';

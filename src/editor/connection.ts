@@ -40,6 +40,11 @@ async function catchUp(host: Host, client: RunnerClient): Promise<void> {
   host.asks.set(await client.call('ask/list'));
   const { version, pid, problems } = await client.call('runner/status');
   host.log.info(`Connected to runner ${version}, process ${pid}`);
+  if (!client.announces('attention/away')) {
+    void vscode.window.showWarningMessage(
+      `Hailtree's runner stays at version ${version} until its work is done. Until then, this window shows no notifications. "Hailtree: Stop Runner" ends it now.`,
+    );
+  }
 
   const { globalState } = host.context;
   const reported = globalState.get<string[]>(REPORTED_PROBLEMS, []);

@@ -15,6 +15,8 @@ export class Host {
   readonly runner: RunnerLink;
   /** As the Sessions view shows them, most urgent first. */
   readonly sessions = new Cell<Session[]>([]);
+  /** The runner is connected, but has stopped answering. */
+  readonly isRunnerSilent = new Cell(false);
   /** The open asks of agents and terminal sessions. */
   readonly asks = new Cell<Ask[]>([]);
   /** What the visible panels of this window show: sessions by their ids, and agents by their names. */

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { MessageConnection } from 'vscode-jsonrpc/node';
 import type { Answerer, Events, Requests } from '../api/methods';
-import { fromWireError, MAX_MESSAGE_BYTES, openWire, toWireError } from '../api/wire';
+import { fromWireError, MAX_MESSAGE_BYTES, openWire, toResponseError } from '../api/wire';
 import type { Environment } from '../base/paths';
 import type { Peer } from './service';
 
@@ -29,7 +29,7 @@ export class SocketPeer implements Peer {
     private readonly catchUpMs = CATCH_UP_MS,
   ) {
     this.connection = openWire(socket, onEnd);
-    this.connection.onRequest((method, params) => handle(method, params ?? {}).catch(toWireError));
+    this.connection.onRequest((method, params) => handle(method, params ?? {}).catch(toResponseError));
     this.connection.listen();
     socket.on('drain', () => {
       clearTimeout(this.dropTimer);

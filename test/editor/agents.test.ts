@@ -4,6 +4,7 @@ import path from 'node:path';
 import { VERSION } from '../../src/base/version';
 import { tool } from '../support/mock-api';
 import { agentPage, openAgent } from '../support/panel';
+import { signal } from '../support/processes';
 import { box, runner, shop, useWindow, window } from '../support/shared-window';
 import { eventually, waitFor } from '../support/wait';
 
@@ -201,6 +202,26 @@ describe('agents in the editor', () => {
     await window.notification('~/.local/bin is not on PATH').waitFor();
     const { stdout } = await box.spawn(path.join(box.home, '.local/bin/hailtree'), ['--version']).done;
     assert.equal(stdout, `${VERSION}\n`);
+  });
+
+  it('keeps a failed run in both views after its process has gone, until the panel shows it', async () => {
+    await create('scout', inShop());
+    await runner.call('run/send', { agent: 'scout', prompt: '<<error 400>>' });
+    const result = () => window.row('Sessions', /scout.*error/);
+    await result().waitFor();
+    await shows('scout', ['error', 'error · shop']);
+
+    const retire = async () => {
+      const [{ pid }] = await runner.call('session/watch', {});
+      if (pid) signal(pid, 'SIGTERM');
+      return !pid;
+    };
+    await waitFor('the process to go', retire);
+    await window.runCommand('Hailtree: Refresh Agents');
+    await shows('scout', ['error', 'error · shop']);
+    await result().click();
+    await agentPage(window, 'scout');
+    await window.page.getByText('No Claude Code session is running').waitFor();
   });
 
   it('keeps its rows when the runner is stopped, and starts it again when one is used', async () => {

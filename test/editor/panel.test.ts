@@ -3,7 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { tool } from '../support/mock-api';
 import { agentPage, answered, asked, called, openAgent, send, transferFile, writeTranscript } from '../support/panel';
+import { signal } from '../support/processes';
 import { box, runner, shop, useWindow, window } from '../support/shared-window';
+import { record, stageSession } from '../support/staged-session';
 import { startClaude } from '../support/terminal';
 import { eventually, waitFor } from '../support/wait';
 
@@ -215,6 +217,25 @@ describe("a session's panel", () => {
     assert.equal(await page.getByText('Answer 300', { exact: true }).count(), 0);
     past.append([answered('One more thing')]);
     await page.getByText('One more thing').waitFor();
+
+    assert.equal((await box.hailtree(['runner', 'stop'])).code, 0);
+    past.append([answered('With no runner')]);
+    await page.getByText('With no runner').waitFor();
+    assert.equal(await page.getByText('One more thing').count(), 1);
+  });
+
+  it('opens from a row that the window has found itself, while the runner is frozen', async () => {
+    stageSession(box, { cwd: shop(), records: [record.prompt('Before')] });
+    await window.row('Sessions', 'Before').waitFor();
+    const pid = box.runnerPid();
+    signal(pid, 'SIGSTOP');
+    try {
+      stageSession(box, { cwd: shop(), records: [record.prompt('Meanwhile'), record.answer('Still shown')] });
+      await window.contextMenu(window.row('Sessions', 'Meanwhile'), 'Open Transcript');
+      await window.webview().getByText('Still shown').waitFor();
+    } finally {
+      signal(pid, 'SIGCONT');
+    }
   });
 
   it('follows a terminal session, and answers its ask', async () => {

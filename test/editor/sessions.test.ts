@@ -148,6 +148,15 @@ describe('the Sessions view', () => {
     assert.equal(await badge().textContent(), '1');
   });
 
+  it('goes on by its own scan while the runner is stopped', async () => {
+    const session = stageSession(box, { cwd: shop(), entry: { status: 'busy' }, records: [prompt('Release it')] });
+    await row(/Release it.*working/).waitFor();
+    assert.equal((await box.hailtree(['runner', 'stop'])).code, 0);
+    session.register(AT_PERMISSION);
+    await row(/Release it.*permission/).waitFor();
+    assert.equal((await box.json(['runner', 'status'])).running, false);
+  });
+
   it('obeys its settings at once', async () => {
     const second = box.folder('home/.claude-work');
     const entry = { statusUpdatedAt: Date.parse(ago(30)) };

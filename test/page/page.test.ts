@@ -67,6 +67,15 @@ describe("the panel's page", () => {
       await page.getByText('Conversation compacted').waitFor();
     });
 
+    it('draws the start of a huge answer, says so, and copies all of it', async () => {
+      const text = `${'word '.repeat(200_000)}The end.`;
+      await show(eventsOf(answer(text)));
+      await page.getByText('The rest is too long to draw').waitFor();
+      assert.equal(await page.getByText('The end.').count(), 0);
+      await button('Copy as Markdown').click();
+      assert.ok((await take('copy')).text === text);
+    });
+
     it('shows a list of things to do', async () => {
       await show(
         eventsOf(call('TodoWrite', { todos: [{ content: 'Write the test', status: 'in_progress' }] }), result()),

@@ -35,9 +35,9 @@ export class Audience {
   }
 
   /** Makes them read the conversation again. */
-  reset(): void {
+  reset(wasOpened = false): void {
     this.markKnown();
     this.feed.reset();
-    this.context.emit('agent/reset', { name: this.agentName });
+    this.context.emit('agent/reset', { name: this.agentName, wasOpened });
   }
 }

@@ -60,7 +60,7 @@ export class Starter {
   /** Ends whatever the agent waits for. A terminal may have gone on with a conversation that it had. */
   rest(): void {
     const { agent, life } = this.parts;
-    if (life.is('lent', 'away')) this.takeBack();
+    if (life.is('lent', 'away')) this.takeBack({ wasOpened: life.is('away') });
     life.enter(restingState(agent, this.context.clock.now()));
   }
 
@@ -81,14 +81,14 @@ export class Starter {
   }
 
   /** The process would go on without what was said elsewhere, and so would the watchers. */
-  private takeBack(): void {
+  private takeBack({ wasOpened }: { wasOpened: boolean }): void {
     void this.driver.keeper.retire();
-    this.parts.audience.reset();
+    this.parts.audience.reset(wasOpened);
   }
 
   /** Catches up with what was said in a terminal meanwhile. False if one is still there, or the start is given up. */
   private async hasConversation(signal: AbortSignal): Promise<boolean> {
-    if ((await this.parts.audience.isBehind()) && !signal.aborted) this.takeBack();
+    if ((await this.parts.audience.isBehind()) && !signal.aborted) this.takeBack({ wasOpened: true });
     await this.driver.keeper.settled();
     const pid = await this.holder();
     if (pid && !signal.aborted) this.parts.life.enter({ name: 'away', pid });

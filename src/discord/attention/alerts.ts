@@ -20,7 +20,7 @@ export function alertOfSessions(bridge: Bridge): () => Promise<void> {
     for (const [key, alert] of records.all('alert').reverse()) {
       const session = live.find((each) => sessionKey(each) === alert.session);
       if (!alert.isResolved && !waits.has(key)) {
-        await poster.conclude(alert, `✅ **${resolution(session)}**`);
+        await poster.conclude(alert, `✅ **${resolution(session, alert.agent)}**`);
         await records.save(['alert', key, { ...alert, isResolved: true }]);
       }
       const count = (counts.get(alert.session) ?? 0) + 1;
@@ -80,7 +80,8 @@ async function alertText(bridge: Bridge, session: Session): Promise<string> {
   return [...lines, `-# ${hints.filter(Boolean).join(' ')}`].join('\n');
 }
 
-function resolution(session: Session | undefined): string {
-  if (!session) return 'The session has ended';
+/** An agent outlasts its row. */
+function resolution(session: Session | undefined, agent: string | null | undefined): string {
+  if (!session) return agent ? 'Resolved' : 'The session has ended';
   return session.state === 'working' ? 'Resolved: it is working again' : 'Resolved';
 }

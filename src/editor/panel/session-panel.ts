@@ -39,6 +39,7 @@ export class SessionPanel {
     page.owned.add(host.asks.onDidChange(() => this.update()));
     page.owned.add(host.runner.on('ask/settled', ({ ask, settlement }) => this.settle(ask.id, settlement)));
     page.owned.add(host.runner.onDidConnect(() => this.changeRunner()));
+    page.owned.add(host.isRunnerSilent.onDidChange(() => this.changeRunner()));
     page.owned.add(
       host.runner.onDidDisconnect(() => {
         this.shownAsks?.forEach((id) => this.settle(id, { outcome: 'withdrawn', by: null }));
@@ -127,7 +128,7 @@ export class SessionPanel {
 
   /** Looking at a session starts no runner. */
   private reader(): RunnerApi {
-    return readerOf(this.host.runner.current);
+    return readerOf(this.host.isRunnerSilent.value ? undefined : this.host.runner.current);
   }
 
   /** The reader keeps their place, unless the conversation was still being loaded. */

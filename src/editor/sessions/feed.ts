@@ -1,5 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunnerApi } from '../../api/methods';
 import { Cell } from '../../base/cell';
 import { type Disposable, Disposables } from '../../base/disposable';
+import { errorMessage } from '../../base/errors';
 import { followSessions } from '../../client/sessions';
 import { byUrgency } from '../../sessions/order';
 import type { Session, SessionOptions } from '../../sessions/session';
@@ -43,20 +46,36 @@ export class SessionFeed implements Disposable {
     );
 
     const runner = this.host.runner.current;
-    if (!runner?.announces('session/watch')) return;
-    const follow = async (): Promise<void> => {
-      const { configDirs, quietMs } = options;
+    if (runner?.announces('session/watch')) void this.follow(runner, options, watch, ownScan);
+  }
+
+  /** Takes over from `ownScan` as soon as the runner has given the sessions. */
+  private async follow(
+    runner: RunnerApi,
+    options: SessionOptions,
+    watch: Disposables,
+    ownScan: Disposable,
+  ): Promise<void> {
+    const { configDirs, quietMs } = options;
+    try {
       await followSessions(runner, { configDirs, quietMs }, (sessions) => this.show(sessions), watch);
-      ownScan.dispose();
-      if (!watch.isDisposed)
-        watch.add(
-          whenSilent(
-            () => runner.call('runner/status'),
-            () => this.restart(),
-          ),
-        );
+    } catch (error) {
+      this.host.log.warn(`Watching the sessions failed: ${errorMessage(error)}`);
+      await sleep(PULSE_MS);
+      return watch.isDisposed ? undefined : this.follow(runner, options, watch, ownScan);
+    }
+    if (watch.isDisposed) return;
+    ownScan.dispose();
+    this.setSilent(false);
+    const fallBack = (): void => {
+      this.setSilent(true);
+      this.restart();
     };
-    this.host.background('Watching the sessions', follow());
+    watch.add(whenSilent(() => runner.call('runner/status'), fallBack));
+  }
+
+  private setSilent(isSilent: boolean): void {
+    if (this.host.isRunnerSilent.value !== isSilent) this.host.isRunnerSilent.set(isSilent);
   }
 
   /** Only the runner knows of a result whose process has gone, so the last that it said of those stands. */

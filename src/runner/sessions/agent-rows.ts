@@ -8,8 +8,14 @@ import { DEFAULT_QUIET_MS } from '../../sessions/state';
 
 export interface AgentNews {
   agent: Agent;
-  /** The run that ended last, of those that started. */
-  run?: ListedRun;
+  /** The last run that left something to read. */
+  result?: ListedRun;
+  /** A run without an answer has ended since, as when it was stopped. */
+  isOutdated?: boolean;
+}
+
+export function hasResult({ error, status, textStart }: ListedRun): boolean {
+  return Boolean(error || (status === 'completed' && textStart));
 }
 
 export function withAgents(live: Session[], agents: AgentNews[], marks: Marks, quietMs = DEFAULT_QUIET_MS): Session[] {
@@ -28,7 +34,7 @@ function agentKey({ sessionId, name, createdAt }: Agent): string {
 
 function agentRow(
   live: Session | undefined,
-  { agent, run }: AgentNews,
+  { agent, result: run, isOutdated }: AgentNews,
   marks: Marks,
   quietMs: number,
 ): Session | undefined {
@@ -39,18 +45,12 @@ function agentRow(
     const isAhead = live?.reason === 'finished' || live?.reason === 'error' || live?.unread;
     return live && isAhead ? { ...live, state: 'working', reason: null, unread: false } : live;
   }
-  if (
-    !run?.endedAt ||
-    run.sessionId !== agent.sessionId ||
-    !(run.error || (run.status === 'completed' && run.textStart))
-  ) {
-    return live;
-  }
+  if (!run?.endedAt || run.sessionId !== agent.sessionId) return live;
 
   const id = markId({ sessionId: agent.sessionId, key: agentKey(agent) });
   // `hailtree list` dates the same wait by the transcript, so any mark from the run's time is one for its result.
   const unread = (marks.read[id] ?? '') < (run.startedAt ?? '');
-  if (!live && !unread) return undefined;
+  if (!unread && (!live || isOutdated)) return live;
   const isQuiet = !run.error && Date.now() - Date.parse(run.endedAt) >= quietMs;
   return {
     ...(live ?? retiredRow(agent)),

@@ -1,11 +1,11 @@
 import { publicRun } from '../../agents/records';
-import type { Agent } from '../../api/agents';
+import type { Agent, ListedRun } from '../../api/agents';
 import type { SESSION_METHODS } from '../../api/sessions';
 import { errorMessage } from '../../base/errors';
 import { listedRun } from '../../conversation/run-events';
 import type { AgentService } from '../agents';
 import type { RunnerContext, Service } from '../service';
-import type { AgentNews } from './agent-rows';
+import { type AgentNews, hasResult } from './agent-rows';
 import { MarksFile } from './marks-file';
 import { SeenSessions } from './seen';
 import { SessionWatcher } from './watcher';
@@ -44,24 +44,33 @@ export function sessionService(context: RunnerContext, { fleet, store }: AgentSe
 
   function follow(agent: Agent): void {
     const known = agents.get(agent.name);
-    const [last] = known ? [] : store.endedRunStarts(agent.name, 1);
-    agents.set(agent.name, { agent, run: last ? listedRun(publicRun(last)) : known?.run });
+    agents.set(agent.name, { ...known, agent });
+    if (!known) runsSinceResult(agent.name).forEach(noteEnd);
     publishSoon();
+  }
+
+  function noteEnd(run: ListedRun): void {
+    const news = agents.get(run.agent);
+    if (!news) return;
+    news.isOutdated = !hasResult(run);
+    if (!news.isOutdated) news.result = run;
+    publishSoon();
+  }
+
+  /** The newest runs, back to one with a result at least. */
+  function runsSinceResult(name: string, limit = 1): ListedRun[] {
+    const runs = store.endedRunStarts(name, limit).map((run) => listedRun(publicRun(run)));
+    return runs.length < limit || runs.some(hasResult) ? runs : runsSinceResult(name, limit * 10);
   }
 
   context.onDidDisconnect((peer) => watcher.unwatch(peer));
   context.on('agent/changed', follow);
   context.on('agent/deleted', ({ name }) => agents.delete(name) && publishSoon());
-  context.on('run/changed', (run) => {
-    const news = agents.get(run.agent);
-    if (!news || !run.startedAt || !run.endedAt) return;
-    news.run = listedRun(run);
-    publishSoon();
-  });
-  // Whoever went on with the conversation in a terminal has seen its last answer.
-  context.on('agent/reset', ({ name }) => {
-    const { sessionId, endedAt } = agents.get(name)?.run ?? {};
-    if (sessionId && endedAt) writeMarks(() => marks.markRead([{ sessionId, since: endedAt }]));
+  context.on('run/changed', (run) => run.startedAt && run.endedAt && noteEnd(listedRun(run)));
+  // Whoever had the conversation in a terminal has seen its last answer.
+  context.on('agent/reset', ({ name, wasOpened }) => {
+    const { sessionId, endedAt } = agents.get(name)?.result ?? {};
+    if (wasOpened && sessionId && endedAt) writeMarks(() => marks.markRead([{ sessionId, since: endedAt }]));
   });
 
   return {

@@ -1,6 +1,7 @@
 import type { Disposable } from '../../base/disposable';
 import { Emitter } from '../../base/emitter';
 import { errorMessage } from '../../base/errors';
+import { identityOf } from '../../base/small-files';
 import { describeSessions } from '../../sessions/describe';
 import { byUrgency } from '../../sessions/order';
 import type { Scan } from '../../sessions/scanner';
@@ -48,13 +49,13 @@ export class SessionWatcher implements Disposable {
     peer: Peer,
     { configDirs = peer.configDirs, quietMs = DEFAULT_QUIET_MS }: Partial<Wish>,
   ): Promise<Session[]> {
-    const wish = { configDirs, quietMs };
     this.leaveView(peer);
-    this.wishes.set(peer, wish);
+    this.wishes.set(peer, { configDirs, quietMs });
     this.adjust();
     while (!this.scan && this.scanning) await this.nextScan();
-    // The client has gone, or has asked again.
-    if (this.wishes.get(peer) !== wish) return [];
+    // The client may have gone meanwhile, or have asked again.
+    const wish = this.wishes.get(peer);
+    if (!wish) return [];
 
     const id = JSON.stringify(wish);
     const view = this.views.get(id) ?? {
@@ -145,7 +146,7 @@ export class SessionWatcher implements Disposable {
     if (!this.scan) return false;
     const { found, marks } = this.scan;
     const all = withAgents(describeSessions(found, marks, view.quietMs), this.agents(), marks, view.quietMs);
-    view.sessions = all.filter(({ configDir }) => !configDir || view.configDirs.includes(configDir)).sort(byUrgency);
+    view.sessions = inFolders(all, view.configDirs).sort(byUrgency);
     const before = view.sent;
     view.sent = new Map(view.sessions.map((session) => [session.key, JSON.stringify(session)]));
     const changed = view.sessions.filter(({ key }) => view.sent.get(key) !== before.get(key));
@@ -163,4 +164,12 @@ export class SessionWatcher implements Disposable {
       this.context.log.warn(`The sessions that were seen cannot be written: ${errorMessage(error)}`);
     }
   }
+}
+
+/** A session is found once, though clients may name its folder differently, as through a link. */
+function inFolders(sessions: Session[], configDirs: string[]): Session[] {
+  const identify = (folder: string): string => identityOf(folder) ?? folder;
+  const isWanted = (folder: string): boolean =>
+    configDirs.includes(folder) || configDirs.map(identify).includes(identify(folder));
+  return sessions.filter(({ configDir }) => !configDir || isWanted(configDir));
 }

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setPresent, useBridge } from '../../support/bridge';
 import { tool } from '../../support/mock-api';
-import { isAlive } from '../../support/processes';
+import { isAlive, signal } from '../../support/processes';
 import { useSandbox } from '../../support/sandbox';
 import { needsTmux, startClaude } from '../../support/terminal';
 import { waitFor } from '../../support/wait';
@@ -144,6 +144,30 @@ describe('terminal sessions on Discord', () => {
     const [, channelId] = /<#(\d+)>/.exec((await discord.press(offer, 'End it and carry on as an agent')).content);
     await discord.post(discord.channels().find(({ id }) => id === channelId).name, /^adopted/);
     await terminal.done;
+  });
+});
+
+describe("an agent's result on Discord", () => {
+  const box = useSandbox();
+  const discord = useBridge(box, { awayAfterSeconds: 0, alertAfterSeconds: 0 });
+
+  it('stays listed and announced after its process has gone, until it is read', async () => {
+    const runner = discord.runner();
+    const listed = async () => (await discord.command('sessions')).content;
+    await setPresent(runner, true);
+    await runner.call('agent/create', { name: 'scout' });
+    await runner.call('run/send', { agent: 'scout', prompt: '<<say The findings>>' });
+    const row = async () => (await runner.call('session/watch', {}))[0];
+    const { pid, sessionId } = await waitFor('the result', async () => (await row())?.unread && row());
+    signal(pid, 'SIGTERM');
+    await waitFor('the process to go', async () => (await row()).pid === null);
+
+    await setPresent(runner, false);
+    const alert = await discord.post('needs-you', /scout[^]*finished/);
+    assert.match(await listed(), /finished\*\* · agent scout/);
+    assert.equal((await discord.command('show', { session: sessionId })).content, 'The findings');
+    await waitFor('the alert to be resolved', () => /Resolved/.test(discord.current(alert).content));
+    assert.match(await listed(), /No session is running/);
   });
 });
 

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import path from 'node:path';
 import { Disposables } from '../../../src/base/disposable';
 import { followSessions } from '../../../src/client/sessions';
 import { readMarks } from '../../../src/sessions/marks';
@@ -85,6 +86,16 @@ describe("the runner's sessions", () => {
     await eventually(() => assert.equal(watchedFolders(), 0));
   });
 
+  it('reach every client, however it names their folder and however often it asks', async () => {
+    stageSession(box, { records: [prompt('Home'), answer('Done')] });
+    const link = path.join(box.root, 'link');
+    fs.symlinkSync(box.configDir, link);
+    const client = await box.connect('editor');
+    const twice = await Promise.all([1, 2].map(() => client.call('session/watch', { configDirs: [link] })));
+    const titles = (sessions) => sessions.map(({ title }) => title);
+    assert.deepEqual([...twice, (await watch()).sessions].map(titles), [['Home'], ['Home'], ['Home']]);
+  });
+
   it('raise one notification among five windows, and carry a mark to all', async () => {
     const views = await Promise.all(Array.from({ length: 5 }, () => watch()));
     const notified = [];
@@ -137,8 +148,14 @@ describe("the runner's sessions", () => {
       [],
     );
 
+    // Neither a run without an answer nor a loan that nobody took up has shown it to anyone.
+    const { name } = agent;
+    await agents.call('agent/lend', { name });
+    await agents.call('agent/stop', { name });
+    await agents.ended(await agents.call('agent/compact', { name }));
     await agents.killRunner();
     const next = await watch();
+    await row(next, 'the row without a process', ({ pid }) => pid === null);
     assert.deepEqual(next.sessions, [retired]);
     await next.client.call('attention/read', { waits: next.sessions });
     await eventually(() => assert.deepEqual(next.sessions, []));

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { withAgents } from '../../../src/runner/sessions/agent-rows';
+import { hasResult, withAgents } from '../../../src/runner/sessions/agent-rows';
 import { countSessions } from '../../../src/sessions/labels';
 import { waitKey } from '../../../src/sessions/waiting';
 import { ago } from '../../support/staged-session';
@@ -30,12 +30,18 @@ function rowOf({
   live = undefined,
   agent = {},
   run = DONE,
+  isOutdated = false,
   read = undefined,
   snoozed = undefined,
   quietMs = undefined,
 }) {
   const marks = { read: { s: read }, snoozed: { s: snoozed } };
-  const rows = withAgents(live ? [{ ...LIVE, ...live }] : [], [{ agent: { ...AGENT, ...agent }, run }], marks, quietMs);
+  const rows = withAgents(
+    live ? [{ ...LIVE, ...live }] : [],
+    [{ agent: { ...AGENT, ...agent }, result: hasResult(run) ? run : undefined, isOutdated }],
+    marks,
+    quietMs,
+  );
   assert.ok(rows.length <= 1);
   return rows[0];
 }
@@ -43,6 +49,7 @@ function rowOf({
 describe("an agent's row among the sessions", () => {
   const cases = {
     'stays unread without a process': [{}, 'finished unread'],
+    'stays unread past a run without an answer': [{ isOutdated: true }, 'finished unread'],
     'stays unread once it has gone quiet': [{ quietMs: 1 }, 'idle unread'],
     'is unread despite a mark for an earlier run': [{ read: BEFORE }, 'finished unread'],
     'goes when it is read': [{ read: ENDED }, undefined],
