@@ -136,16 +136,16 @@ describe("an agent's panel", () => {
     );
   });
 
-  it('comes back from a reload mid-run with its queue, draft and earlier runs, and is the same in a second window', async () => {
-    const subagentWork = async () => {
-      await page.getByRole('button', { name: 'Done Subagent Look around' }).click();
-      await page.locator('.subagent').getByRole('button', { name: 'Done Bash echo inside' }).waitFor();
+  it('is the same in a second window, which comes back from a reload mid-run with queue, draft and earlier runs', async () => {
+    const subagentWork = async (where) => {
+      await where.getByRole('button', { name: 'Done Subagent Look around' }).click();
+      await where.locator('.subagent').getByRole('button', { name: 'Done Bash echo inside' }).waitFor();
     };
     await send(page, '/clear');
     await page.getByText('What should dev work on?').waitFor();
     const prompt = `${tool('Bash', { command: 'echo inside' })}<<then>><<say Nothing found>>`;
     await run('Delegate', `${tool('Agent', { description: 'Look around', prompt })}<<then>><<usage 70000 20>>`);
-    await subagentWork();
+    await subagentWork(page);
 
     await start('Go on for long', '<<slow 100000 300>>');
     await page.getByText(/^word0 word1 /).waitFor();
@@ -155,17 +155,19 @@ describe("an agent's panel", () => {
     await button('Withdraw', queue.filter({ hasText: 'First in line' })).click();
     await eventually(async () => assert.match((await queue.allTextContents()).join('|'), /^QueuedSecond in line$/));
 
-    await message().fill('Half a thought');
-    await waitFor('the draft to be saved', () => savedDrafts().some((text) => text.includes('Half a thought')));
-    await window.reload();
-    page = await agentPage(window, 'dev');
-    assert.equal(await message().inputValue(), 'Half a thought');
+    // Drafts are kept by workspace, and VS Code may give a workspace that two windows have had open another storage.
     const second = await window.newWindow(box.folder('other'));
     box.defer(() => second.page.close());
     const other = await openAgent(second, 'dev');
+    const draft = other.getByRole('textbox', { name: 'Message' });
+    await draft.fill('Half a thought');
+    await waitFor('the draft to be saved', () => savedDrafts().some((text) => text.includes('Half a thought')));
+    await second.reload();
+    await agentPage(second, 'dev');
+    assert.equal(await draft.inputValue(), 'Half a thought');
     await other.getByText('Second in line').waitFor();
 
-    await button('Stop').click();
+    await button('Stop', other).click();
     const streamed = async (where) => {
       await where.getByText(/^Stopped · /).waitFor();
       return (await where.getByRole('article').filter({ hasText: 'word0 ' }).allTextContents()).join('|').trim();
@@ -176,12 +178,11 @@ describe("an agent's panel", () => {
       words.map((_, index) => `word${index}`),
     );
     assert.equal(await streamed(other), words.join(' '));
-    assert.equal(await page.getByText('Go on for long', { exact: true }).count(), 1);
-    await eventually(async () => assert.equal(await message().inputValue(), 'Half a thought\n\nSecond in line'));
+    assert.equal(await other.getByText('Go on for long', { exact: true }).count(), 1);
+    await eventually(async () => assert.equal(await draft.inputValue(), 'Half a thought\n\nSecond in line'));
+    await subagentWork(other);
+    await other.getByText(/ · 70(\.\d)?k tokens · /).waitFor();
     await second.page.close();
-
-    await subagentWork();
-    await page.getByText(/ · 70(\.\d)?k tokens · /).waitFor();
   });
 });
 
