@@ -125,6 +125,8 @@ describe('the Sessions view', () => {
       '[x](command:workbench.action.quit) ![y](http://127.0.0.1/y) <b>z</b> $(bug) https://example.invalid';
     stageSession(box, { cwd: shop(), entry: null, records: [prompt('Older CLI'), call('Bash', { command: hostile })] });
     const hover = window.page.locator('.monaco-hover', { hasText: 'Folder' });
+    // A row that is drawn again loses its tooltip, and History is the last to take up a new session.
+    await window.row('History', /Older CLI.*live/).waitFor();
     await row(/Older CLI.*Bash/).hover({ position: { x: 80, y: 10 } });
     const text = await hover.innerText();
     for (const part of [hostile, '~/shop', 'claude-test', '12.2k tokens', 'inferred'])
