@@ -4,6 +4,7 @@ import { MAX_MESSAGE_BYTES } from '../api/wire';
 import { HailtreeError } from '../base/errors';
 import { foldAgentName } from '../conversation/agent-name';
 import type { AgentService } from './agents';
+import type { Listener } from './agents/watchers';
 import type { Alerts } from './attention/alerts';
 import type { Windows } from './attention/windows';
 import { notTheBridge } from './bridge';
@@ -15,7 +16,7 @@ export function releasedService(
 ): Service<typeof RELEASED_METHODS> {
   const { fleet, store, watchers } = agents;
   /** One for each client, which tells these watches from those of `conversation/watch`. */
-  const relays = new WeakMap<Peer, Parameters<typeof watchers.add>[2]>();
+  const relays = new WeakMap<Peer, Listener>();
   const searches = new WeakMap<Peer, Map<number, (terminalPid: number | null) => void>>();
   let lastSearchId = 0;
 

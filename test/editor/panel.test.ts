@@ -226,8 +226,8 @@ describe("a session's panel", () => {
   });
 
   it('opens from a row that the window has found itself, while the runner is frozen', async () => {
-    stageSession(box, { cwd: shop(), records: [record.prompt('Before')] });
-    await window.row('Sessions', 'Before').waitFor();
+    await runner.call('agent/create', { name: 'sign-of-life' });
+    await window.row('Agents', 'sign-of-life').waitFor();
     const pid = box.runnerPid();
     signal(pid, 'SIGSTOP');
     try {

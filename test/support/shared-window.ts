@@ -63,6 +63,8 @@ async function removeWhatIsStored() {
   for (const { name } of await client.call('agent/list')) await client.call('agent/delete', { name });
   for (const folder of await client.call('folder/trusted')) await client.call('folder/distrust', { folder });
   client.dispose();
-  const projects = box.folder(path.join(box.configDir, 'projects'));
-  for (const name of fs.readdirSync(projects)) fs.rmSync(path.join(projects, name), { recursive: true });
+  // A killed session leaves its registry entry, and Claude Code gives no later one the same name.
+  for (const folder of ['projects', 'sessions'].map((name) => box.folder(path.join(box.configDir, name)))) {
+    for (const name of fs.readdirSync(folder)) fs.rmSync(path.join(folder, name), { recursive: true, force: true });
+  }
 }

@@ -108,6 +108,9 @@ async function launch(box: Sandbox, options) {
     waitFor('code-server to listen', () => /listening on (http:\S+)/.exec(server.output.stdout)?.[1]),
     openBrowser(box, executablePath, scale),
   ]);
+  // VS Code sets up welcome views and much else when it is idle, which on a busy machine can be a minute away. Without
+  // this function it uses timers.
+  if (!stock) await context.addInitScript('delete window.requestIdleCallback');
   await finishStartUp(context, origin);
   return { context, origin, writeSettings };
 }

@@ -3,11 +3,12 @@ import type { Disposable } from '../../base/disposable';
 import type { Peer } from '../service';
 
 type Batch = AgentEvents['agent/events'];
+export type Listener = (batch: Batch) => void;
 
 interface Watch {
   agent: string;
   peer: Peer;
-  listener(batch: Batch): void;
+  listener: Listener;
 }
 
 /** The clients that follow agents' streams. */
@@ -16,7 +17,7 @@ export class Watchers {
   /** The shell's queued runs that each command has sent or asked after. */
   private readonly followed = new WeakMap<Peer, Set<string>>();
 
-  add(agent: string, peer: Peer, listener: Watch['listener']): Disposable {
+  add(agent: string, peer: Peer, listener: Listener): Disposable {
     const watch = { agent, peer, listener };
     this.watches.add(watch);
     return { dispose: () => this.watches.delete(watch) };
