@@ -202,6 +202,8 @@ describe('attention in the editor', () => {
     beforeEach(async () => {
       for (const { page } of [first, second]) await page.evaluate(() => globalThis.toasts.clear());
       await turnTo(first);
+      // The client of a terminal that was closed takes a moment to leave, and passes for one outside VS Code meanwhile.
+      await waitFor('tmux to have no client', () => tmux(box, ['list-clients']) === '');
     });
     afterEach(async () => {
       await Promise.all([login, router].filter((pane) => pane.registry()?.status === 'waiting').map(dismiss));
