@@ -103,14 +103,14 @@ async function moreWindows(box, editor, staged) {
   const runner = box.runnerPid();
   const share = async () => {
     await sleep(10_000);
-    const before = cpuMs(runner);
+    const start = cpuMs(runner);
     for (let second = 0; second < 30; second++) {
       staged[1 + (second % 10)].register({ status: second % 20 < 10 ? 'busy' : 'idle' });
       await sleep(1000);
     }
-    return (100 * (cpuMs(runner) - before)) / 30_000;
+    return (100 * (cpuMs(runner) - start)) / 30_000;
   };
-  const one = await share();
+  const before = await share();
   const others = [];
   for (let n = 1; n < 5; n++) {
     const window = await editor.newWindow(box.folder(`window-${n}`));
@@ -118,11 +118,15 @@ async function moreWindows(box, editor, staged) {
     others.push(window);
   }
   const five = await share();
+  for (const { page } of others) await page.close();
+  // The runner gets quicker as it warms up, so one window is measured on both sides.
+  const one = Math.min(before, await share());
   report('watching 20 sessions, five windows / one', five / one, 'x', {
     atMost: 1.25,
     detail: `${five.toFixed(2)}% of a core against ${one.toFixed(2)}%, with a change a second`,
   });
-  for (const { page } of others) await page.close();
+  // The probe's file names the host that started last, which has closed.
+  await editor.reload();
 }
 
 /** A second extension, which shares the host with Hailtree and measures its activation and what runs between timers. */
