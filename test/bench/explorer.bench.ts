@@ -101,30 +101,37 @@ async function watching(box, count, atMost = undefined) {
 /** The runner is the only one that scans, so its share of a core is what watching costs. */
 async function moreWindows(box, editor, staged) {
   const runner = box.runnerPid();
-  const share = async () => {
-    await sleep(10_000);
+  const share = async (everySecond) => {
     const start = cpuMs(runner);
-    for (let second = 0; second < 30; second++) {
-      staged[1 + (second % 10)].register({ status: second % 20 < 10 ? 'busy' : 'idle' });
+    for (let second = 0; second < 20; second++) {
+      everySecond?.(second);
       await sleep(1000);
     }
-    return (100 * (cpuMs(runner) - start)) / 30_000;
+    return (100 * (cpuMs(runner) - start)) / 20_000;
   };
-  const before = await share();
+  const change = (second) => staged[1 + (second % 10)].register({ status: second < 10 ? 'busy' : 'idle' });
+  const shares = async () => {
+    await sleep(10_000);
+    return { 'at rest': await share(undefined), 'a change a second': await share(change) };
+  };
+  const before = await shares();
   const others = [];
   for (let n = 1; n < 5; n++) {
     const window = await editor.newWindow(box.folder(`window-${n}`));
     await window.page.locator('.statusbar-item', { hasText: /finished|working/ }).waitFor();
     others.push(window);
   }
-  const five = await share();
+  const during = await shares();
   for (const { page } of others) await page.close();
   // The runner gets quicker as it warms up, so one window is measured on both sides.
-  const one = Math.min(before, await share());
-  report('watching 20 sessions, five windows / one', five / one, 'x', {
-    atMost: 1.25,
-    detail: `${five.toFixed(2)}% of a core against ${one.toFixed(2)}%, with a change a second`,
-  });
+  const after = await shares();
+  for (const [load, five] of Object.entries(during)) {
+    const one = Math.min(before[load], after[load]);
+    report(`watching 20 sessions, five windows / one, ${load}`, five / one, 'x', {
+      atMost: 1.25,
+      detail: `${five.toFixed(2)}% of a core against ${before[load].toFixed(2)}% before and ${after[load].toFixed(2)}% after`,
+    });
+  }
   // The probe's file names the host that started last, which has closed.
   await editor.reload();
 }
