@@ -106,10 +106,18 @@ function sessionOptions(): SessionOptions {
 function whenSilent(ping: () => Promise<unknown>, listener: () => void): Disposable {
   let isAnswered = true;
   const answered = (): void => void (isAnswered = true);
-  const timer = setInterval(() => {
+  const beat = (): void => {
     if (!isAnswered) return listener();
     isAnswered = false;
     ping().then(answered, answered);
-  }, PULSE_MS);
-  return { dispose: () => clearInterval(timer) };
+    timer = setTimeout(beat, untilNextPulse());
+  };
+  let timer = setTimeout(beat, untilNextPulse());
+  return { dispose: () => clearTimeout(timer) };
+}
+
+/** All windows keep to the clock, so that they wake the runner once between them. A timer may fire a little early. */
+function untilNextPulse(): number {
+  const now = Date.now();
+  return (Math.round(now / PULSE_MS) + 1) * PULSE_MS - now;
 }
