@@ -2,19 +2,13 @@ import type { AgentEvents } from '../api/agents';
 import type { HailtreeError } from '../base/errors';
 import type { Log } from '../base/log';
 import type { Paths } from '../base/paths';
-import type { Serial } from '../base/serial';
 import type { AskBoard } from './ask-board';
 import type { Clock } from './clock';
-import type { Life } from './life';
 import { spawnChild } from './process/child';
 import type { ProcessLedger } from './process/ledger';
 import { planProcess } from './process/plan';
 import type { AgentFolders, AgentRecord } from './records';
-import type { Audience } from './runs/audience';
-import type { Obstacle } from './runs/obstacle';
-import type { Queue } from './runs/queue';
 import type { AgentStore } from './store';
-import type { StoredAgent } from './stored-agent';
 import { AgentTranscripts } from './transcripts';
 
 /** In milliseconds. */
@@ -56,19 +50,4 @@ export interface AgentContext {
   countUnknown(kind: string): void;
   /** Whether a command waits for the run's end. It would rather hear of a failure than wait for that to be mended. */
   isAwaited(agent: string, runId: string): boolean;
-}
-
-/** What the parts of one agent share. */
-export interface AgentParts {
-  life: Life;
-  agent: Readonly<AgentRecord>;
-  stored: StoredAgent;
-  transcripts: AgentTranscripts;
-  audience: Audience;
-  queue: Queue;
-  obstacle: Obstacle;
-  /** Starting a run, clearing and lending each take several steps, which must not interleave. */
-  changes: Serial;
-  /** Tells clients and the fleet of a change. Entering a state does so by itself. */
-  publish(): void;
 }

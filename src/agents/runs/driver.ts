@@ -4,8 +4,9 @@ import { BAD_KEY, type Failure, type UsageLimit } from '../../claude/turn-failur
 import type { Ask, Settlement } from '../../conversation/asks';
 import type { ConversationEvent } from '../../conversation/events';
 import { promptOf, runEnd } from '../../conversation/run-events';
-import type { AgentContext, AgentParts } from '../context';
+import type { AgentContext } from '../context';
 import { type AgentState, restingState, turnOf } from '../life';
+import type { AgentParts } from '../parts';
 import type { CliProcess } from '../process/cli-process';
 import { Keeper, type ReadyProcess } from '../process/keeper';
 import { newRun, publicRun, type RunRecord } from '../records';
