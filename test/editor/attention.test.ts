@@ -224,12 +224,14 @@ describe('attention in the editor', () => {
       await row(first, /Router.*permission/).waitFor();
     }
 
-    it('tells the runner whether the user is there', async () => {
+    async function leaveAndReturnTo(window) {
       await turnTo(undefined);
       await waitFor('absence', async () => (await observer.call('attention/presence')).inactiveSince);
-      await turnTo(first);
+      await turnTo(window);
       await eventually(async () => assert.equal((await observer.call('attention/presence')).inactiveSince, null));
-    });
+    }
+
+    it('tells the runner whether the user is there', () => leaveAndReturnTo(first));
 
     it('notifies in the window in use only, with a button that attaches to the tmux pane', async () => {
       await login.submit('Touch a file');
@@ -284,9 +286,10 @@ describe('attention in the editor', () => {
 
     it('groups sessions that stop together, and marks all read', async () => {
       await showLogin();
-      await turnTo(second);
       box.defer(() => first.configure({}));
       await first.configure({ 'hailtree.notifications.finished': true });
+      // A window reports its settings along with the user's return, so after this the runner has them.
+      await leaveAndReturnTo(second);
       // Held back until both have finished, the runner gets the two at one time.
       const runner = box.runnerPid();
       process.kill(runner, 'SIGSTOP');

@@ -11,7 +11,8 @@ function takeFocusOnce(placeholder) {
   const observer = new MutationObserver(() => {
     if (!document.activeElement.placeholder?.startsWith(placeholder)) return;
     observer.disconnect();
-    document.querySelector('iframe.webview').focus();
+    // VS Code replaces this frame's own `focus` by one that takes the focus a second time.
+    HTMLElement.prototype.focus.call(document.querySelector('iframe.webview'));
     globalThis.hasTakenFocus = true;
   });
   observer.observe(document.body, { subtree: true, attributes: true });
@@ -63,6 +64,8 @@ describe("what changes under the user's hand", () => {
     await window.row('Sessions', 'Mend the cart').waitFor();
     await window.row('Agents', 'scout').waitFor();
     await window.row('History', /Mend the cart.*live/).waitFor();
+    // A redraw of the groups may still be due, which needs the window's answers. It has passed once this one shows.
+    await rename('Settled cart');
   });
   afterEach(() => cue(box, window, 'tidy'));
   after(() => window.configure({}));
