@@ -278,6 +278,7 @@ describe('attention in the editor', () => {
       await blockBoth();
       await badge(first, '2');
       await turnTo(second);
+      await row(second, /Router.*permission/).waitFor();
       await second.contextMenu(row(second, 'Fix login'), 'Snooze Session');
       await Promise.all([badge(first, '1'), badge(second, '1')]);
       await Promise.all([login, router].map(dismiss));
