@@ -9,7 +9,7 @@ import { AT_PERMISSION, record, stageSession } from '../support/staged-session';
 import { startClaude } from '../support/terminal';
 import { waitFor } from '../support/wait';
 import { openWorkbench } from '../support/workbench';
-import { cpuMs, median, memoryMb, peakMemoryMb, percentile, race, report } from './harness';
+import { coreShare, median, memoryMb, peakMemoryMb, percentile, race, report } from './harness';
 
 const { prompt, answer, call, result } = record;
 const CHANGES = 40;
@@ -90,9 +90,7 @@ async function watching(box, count, atMost = undefined) {
   await waitFor('the first list', () => watcher.output.stdout.endsWith('\n'));
   // V8 tidies up after the start for some seconds.
   await sleep(10_000);
-  const before = cpuMs(watcher.pid);
-  await sleep(IDLE_MS);
-  const share = (100 * (cpuMs(watcher.pid) - before)) / IDLE_MS;
+  const share = await coreShare(watcher.pid, () => sleep(IDLE_MS));
   const detail = `${Math.round(memoryMb(watcher.pid))} MB`;
   report(`watching while nothing changes, ${count} sessions`, share, '% core', { atMost, detail });
   watcher.kill();
@@ -101,18 +99,18 @@ async function watching(box, count, atMost = undefined) {
 /** The runner is the only one that scans, so its share of a core is what watching costs. */
 async function moreWindows(box, editor, staged) {
   const runner = box.runnerPid();
-  const share = async (everySecond) => {
-    const start = cpuMs(runner);
+  const changeEverySecond = async () => {
     for (let second = 0; second < 20; second++) {
-      everySecond?.(second);
+      staged[1 + (second % 10)].register({ status: second < 10 ? 'busy' : 'idle' });
       await sleep(1000);
     }
-    return (100 * (cpuMs(runner) - start)) / 20_000;
   };
-  const change = (second) => staged[1 + (second % 10)].register({ status: second < 10 ? 'busy' : 'idle' });
   const shares = async () => {
     await sleep(10_000);
-    return { 'at rest': await share(undefined), 'a change a second': await share(change) };
+    return {
+      'at rest': await coreShare(runner, () => sleep(20_000)),
+      'a change a second': await coreShare(runner, changeEverySecond),
+    };
   };
   const before = await shares();
   const others = [];

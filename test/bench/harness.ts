@@ -49,6 +49,13 @@ export function cpuMs(pid: number) {
   return nanoseconds.reduce((sum, value) => sum + value, 0) / 1e6;
 }
 
+/** The percentage of a core that a process uses while `work` runs. */
+export async function coreShare(pid: number, work: () => Promise<unknown>) {
+  const before = cpuMs(pid);
+  const ms = await timed(work);
+  return (100 * (cpuMs(pid) - before)) / ms;
+}
+
 /** Runs a Node script in the sandbox, and gives its peak memory in MB. */
 export async function peakMemoryMb(box, args: string[], options = {}) {
   const result = path.join(box.root, 'peak-memory');
