@@ -33,6 +33,8 @@ export interface RegistryEntry {
   sessionSince?: number;
   /** The pane, as `session:@0.%0`, without the server's socket. */
   tmux?: string;
+  /** The socket on which it takes messages from other programs. */
+  inbox?: string;
 }
 
 const REWRITE_MS = 500;
@@ -92,6 +94,7 @@ export function parseRegistryEntry(text: string, pid: number): RegistryEntry | u
     promptedAt: asTime(fields.promptedAt),
     sessionSince: asTime(fields.sessionSince),
     tmux: textOf('tmux'),
+    inbox: textOf('messagingSocketPath'),
   };
 }
 

@@ -3,7 +3,7 @@ import type { AskKind } from './asks';
 export type SessionState = 'needs-input' | 'working' | 'idle';
 
 /** Why a session needs input. */
-export type Reason = AskKind | 'error' | 'dialog' | 'finished';
+export type Reason = AskKind | 'form' | 'error' | 'dialog' | 'finished';
 
 interface ReasonWords {
   /** What holds the session's work up until a person acts, if anything does. */
@@ -33,6 +33,7 @@ export const REASONS: Record<Reason, ReasonWords> = {
     news: 'has a plan to review',
     waiting: 'Waiting for a plan to be approved',
   },
+  form: { blocks: 'ask', icon: 'note', status: 'has a form to fill in', waiting: 'Waiting for a form to be filled in' },
   error: { blocks: 'error', icon: 'error', status: 'stopped on an error', waiting: 'Stopped by an error' },
   dialog: { icon: 'window', status: 'shows a dialog', waiting: 'Waiting at a dialog' },
   finished: { icon: 'pass-filled', status: 'finished', news: 'has finished', waiting: 'Finished' },

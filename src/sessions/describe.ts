@@ -32,10 +32,10 @@ export function describeSessions(found: Findings[], marks: Marks, quietMs = DEFA
 
 function describeSession(findings: Findings, marks: Marks, quietMs: number): LiveSession {
   const { holder, evidence, subagents, git, indexed } = findings;
-  const verdict = decideState(evidence, Date.now(), quietMs);
   const { process, entry, transcript } = holder;
   const tail = transcript?.tail;
   const sessionId = transcript?.sessionId ?? entry?.sessionId ?? null;
+  const verdict = decideState({ ...evidence, held: marks.held[sessionId ?? ''] }, Date.now(), quietMs);
   const since = verdict.since === undefined ? null : new Date(verdict.since).toISOString();
   const mark = (kind: Record<string, string>): string | undefined => kind[sessionId ?? ''];
   const agent = mark(marks.agents) ?? null;
@@ -61,6 +61,7 @@ function describeSession(findings: Findings, marks: Marks, quietMs: number): Liv
     unread: verdict.isNews === true && origin !== 'headless' && (since ?? '') > (mark(marks.read) ?? ''),
     // An agent's wait is marked by its run's end, which comes a moment after the transcript's last record.
     snoozed: since !== null && (origin === 'agent' ? snoozedAt >= since : snoozedAt === since),
+    queuedReplies: marks.replies[sessionId ?? ''] ?? 0,
     configDir: holder.configDir ?? null,
     transcript: transcript?.file ?? null,
     openTool: verdict.call?.label ?? null,

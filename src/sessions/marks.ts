@@ -1,5 +1,7 @@
-import { asObject, parseObject } from '../base/json';
+import { asNumber, asObject, asString, parseObject } from '../base/json';
 import { readSmallFile } from '../base/small-files';
+import { type AskKind, isAskKind } from '../conversation/asks';
+import { isRunning } from './is-running';
 import type { Session } from './session';
 
 /** The file `marks.json`, which the runner writes for readers that do not connect to it. Keys are session ids. */
@@ -11,6 +13,19 @@ export interface Marks {
   read: Record<string, string>;
   /** Each session's `since` when it was snoozed. With any other, the mark no longer counts. */
   snoozed: Record<string, string>;
+  /** How many replies wait for the end of each session's turn. */
+  replies: Record<string, number>;
+  held: Record<string, HeldAsk>;
+}
+
+/** An ask whose dialog Claude Code holds back while the runner has it. The registry goes on saying `busy`. */
+export interface HeldAsk {
+  kind: AskKind;
+  /** `Bash: npm test` */
+  label: string;
+  since: number;
+  /** The runner's process. The ask ends with it. */
+  runner: number;
 }
 
 /** What a session's marks are kept under. An agent's run can fail before it has a session. */
@@ -20,12 +35,29 @@ export function markId({ sessionId, key }: Pick<Session, 'sessionId' | 'key'>): 
 
 /** A missing or damaged file holds no marks. Later versions may only add fields. */
 export function readMarks(file: string): Marks {
-  const { agents, read, snoozed } = parseObject(readSmallFile(file) ?? '{}') ?? {};
-  return { version: 1, agents: textsByKey(agents), read: textsByKey(read), snoozed: textsByKey(snoozed) };
+  const { agents, read, snoozed, replies, held } = parseObject(readSmallFile(file) ?? '{}') ?? {};
+  return {
+    version: 1,
+    agents: byKey(agents, asString),
+    read: byKey(read, asString),
+    snoozed: byKey(snoozed, asString),
+    replies: byKey(replies, asNumber),
+    held: byKey(held, asHeldAsk),
+  };
 }
 
-function textsByKey(value: unknown): Record<string, string> {
-  const texts = Object.create(null) as Record<string, string>;
-  for (const [key, text] of Object.entries(asObject(value) ?? {})) if (typeof text === 'string') texts[key] = text;
-  return texts;
+function byKey<T>(object: unknown, parse: (value: unknown) => T | undefined): Record<string, T> {
+  const values = Object.create(null) as Record<string, T>;
+  for (const [key, value] of Object.entries(asObject(object) ?? {})) {
+    const parsed = parse(value);
+    if (parsed !== undefined) values[key] = parsed;
+  }
+  return values;
+}
+
+function asHeldAsk(value: unknown): HeldAsk | undefined {
+  const fields = asObject(value) ?? {};
+  const [kind, since, runner] = [asString(fields.kind) ?? null, asNumber(fields.since), asNumber(fields.runner)];
+  if (!isAskKind(kind) || !since || !runner || !isRunning(runner)) return undefined;
+  return { kind, label: asString(fields.label) ?? '', since, runner };
 }

@@ -1,7 +1,7 @@
 import type { Environment } from '../base/paths';
 import type { Reason, SessionState } from '../conversation/state';
 
-export type SessionOrigin = 'terminal' | 'editor' | 'agent' | 'headless';
+export type SessionOrigin = 'terminal' | 'editor' | 'desktop' | 'background' | 'agent' | 'headless';
 
 /** A row of the Sessions view. Times are ISO 8601, and what is unknown is null. */
 export interface Session {
@@ -31,6 +31,8 @@ export interface Session {
   unread: boolean;
   /** The user has put it aside until its state next changes. */
   snoozed: boolean;
+  /** How many replies wait for the end of its turn. */
+  queuedReplies: number;
   configDir: string | null;
   transcript: string | null;
   /** The tool call that is running or waits for an answer, as `Bash: npm test`. */

@@ -2,6 +2,7 @@ import { type RegistryEntry, waitOf } from '../claude/registry';
 import type { Tail } from '../claude/tail';
 import type { Step, ToolCall } from '../claude/tail-notes';
 import type { Reason, SessionState } from '../conversation/state';
+import type { HeldAsk } from './marks';
 
 export const DEFAULT_QUIET_MS = 10 * 60_000;
 
@@ -19,6 +20,7 @@ export interface Evidence {
   tail?: Pick<Tail, 'step' | 'at'>;
   /** The calls that have no result yet, in the order in which they ask for permission. */
   openCalls: ToolCall[];
+  held?: HeldAsk;
 }
 
 export interface Verdict {
@@ -33,10 +35,14 @@ export interface Verdict {
 
 /** The table in docs/sessions.md: the state comes from the registry where it has one, the detail from the transcript. */
 export function decideState(evidence: Evidence, now: number, quietMs: number): Verdict {
-  const { entry, tail, openCalls } = evidence;
+  const { entry, tail, openCalls, held } = evidence;
   const [firstCall] = openCalls;
   const askingCall = openCalls.find(({ askKind }) => askKind !== 'permission');
 
+  if (held) {
+    const { kind, label, since } = held;
+    return { state: 'needs-input', reason: kind, since, call: { id: '', askKind: kind, label } };
+  }
   if (entry?.status === 'busy') {
     return { state: 'working', reason: null, since: entry.statusUpdatedAt ?? tail?.at, call: firstCall };
   }

@@ -32,7 +32,7 @@ export async function findTerminalSession(typed: string, options: SessionOptions
       `"${named}" fits the processes ${session.pid} and ${other.pid}. ${fix}`,
     );
   }
-  if (session.origin === 'terminal') return session;
+  if (session.origin !== 'agent' && session.origin !== 'editor' && session.origin !== 'headless') return session;
   const reasons = {
     agent: `This session is the agent ${session.agent}'s. Send the agent a message instead.`,
     editor: "This session runs in Anthropic's extension. Reply to it there.",

@@ -10,6 +10,8 @@ import { needsItsTerminal, type Row } from './rows';
 const ORIGINS: Record<SessionOrigin, string> = {
   terminal: 'a terminal',
   editor: 'Anthropic’s extension',
+  desktop: 'Claude Desktop',
+  background: 'Claude Code’s daemon, in the background',
   agent: 'a Hailtree agent',
   headless: 'another program',
 };

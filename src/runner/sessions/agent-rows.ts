@@ -78,6 +78,7 @@ function retiredRow(agent: Agent): Omit<Session, 'state' | 'reason' | 'since' | 
     branch: git?.branch ?? null,
     agent: agent.name,
     origin: 'agent',
+    queuedReplies: 0,
     configDir: agent.configDir,
     transcript: agent.transcript,
     openTool: null,

@@ -12,6 +12,7 @@ import { SessionWatcher } from './watcher';
 
 export interface SessionService extends Service<typeof SESSION_METHODS> {
   watcher: SessionWatcher;
+  marks: MarksFile;
 }
 
 /** Gives every client the same sessions, and keeps their marks. */
@@ -75,6 +76,7 @@ export function sessionService(context: RunnerContext, { fleet, store }: AgentSe
 
   return {
     watcher,
+    marks,
     handlers: {
       'session/watch': (wish, peer) => watcher.watch(peer, wish),
       'session/seen': () => seen.list(),

@@ -13,12 +13,20 @@ export class MarksFile {
   private marks: Marks;
 
   constructor(private readonly file: string) {
-    this.marks = readMarks(file);
+    this.marks = { ...readMarks(file), held: {} };
   }
 
   /** `agents` has the agents' names by session id. */
   setAgents(agents: Record<string, string>): void {
     this.save({ agents });
+  }
+
+  setReplies(replies: Marks['replies']): void {
+    this.save({ replies });
+  }
+
+  setHeld(held: Marks['held']): void {
+    this.save({ held });
   }
 
   markRead(waits: Wait[]): void {
