@@ -2,11 +2,11 @@ import { asNumber, asObject, asString, type JsonObject } from '../base/json';
 import type { ConversationEvent } from '../conversation/events';
 import { assistantBlockEvent, compactionEvents, noticeEvents, toolResultEvent, toolResultEvents } from './block-events';
 import {
-  asBlocks,
   classifyTaggedText,
   classifyUserRecord,
   contentBlocks,
   isApiError,
+  joinedMessageOf,
   modelOf,
   textsOf,
   tokensOf,
@@ -29,11 +29,8 @@ function untimedEvents(record: JsonObject, id: string): ConversationEvent[] {
     case 'system':
       return systemEvents(record, id);
     case 'attachment': {
-      // A message that was typed during a turn joins that turn in this form.
-      const attachment = asObject(record.attachment);
-      if (attachment?.type !== 'queued_command') return [];
-      const message = { isMeta: attachment.isMeta, message: { content: asBlocks(attachment.prompt) } };
-      return userEvents(classifyUserRecord(message), message, id);
+      const message = joinedMessageOf(record);
+      return message ? userEvents(classifyUserRecord(message), message, id) : [];
     }
     default:
       return [];
@@ -59,6 +56,12 @@ function userEvents(user: UserRecord, record: JsonObject, id: string): Conversat
     case 'task-notification':
       if (!user.toolUseId) return noticeEvents(id, 'info', user.text);
       return [toolResultEvent(user.toolUseId, user.text, user.status === 'failed')];
+    case 'letters':
+      return user.letters.flatMap(({ sender, text }, index) =>
+        noticeEvents(`${id}:${index}`, 'info', `Message from ${sender ?? 'another session'}: ${text}`),
+      );
+    case 'continuation':
+      return noticeEvents(id, 'info', 'Continued automatically');
     case 'tool-result':
       return toolResultEvents(record);
     case 'interrupt':

@@ -1,5 +1,6 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../base/json';
 import type { Tokens } from '../conversation/events';
+import { isFromHailtree, type Letter, lettersIn, peerLetter } from './envelopes';
 
 /** What a `user` record is. Most of them are not something that a person typed. */
 export type UserRecord =
@@ -9,6 +10,10 @@ export type UserRecord =
   | { kind: 'shell-input' | 'local-output'; text: string }
   /** A background task has ended, which starts a turn that nobody prompted. */
   | { kind: 'task-notification'; toolUseId?: string; status?: string; text: string }
+  /** What other sessions or teammates sent. It starts a turn too. */
+  | { kind: 'letters'; letters: Letter[] }
+  /** The CLI starts a turn by itself, once a usage limit is lifted. */
+  | { kind: 'continuation' }
   | { kind: 'tool-result' | 'interrupt' | 'compact-summary' | 'meta' };
 
 /** Text that the CLI or an editor puts in front of what the person wrote. */
@@ -18,6 +23,14 @@ export function classifyUserRecord(record: JsonObject): UserRecord {
   const blocks = contentBlocks(record);
   if (blocks.some((block) => block.type === 'tool_result')) return { kind: 'tool-result' };
   if (record.isCompactSummary === true) return { kind: 'compact-summary' };
+  const origin = asObject(record.origin);
+  if (origin?.kind === 'auto-continuation') return { kind: 'continuation' };
+  if (origin?.kind === 'peer') {
+    const letter = peerLetter(origin, textsOf(blocks).join('\n'));
+    return isFromHailtree(letter) ? { kind: 'prompt', text: letter.text } : { kind: 'letters', letters: [letter] };
+  }
+  const letters = origin?.kind === 'human' ? [] : lettersIn(textsOf(blocks).join('\n'));
+  if (letters.length > 0) return { kind: 'letters', letters };
   if (record.isMeta === true) return { kind: 'meta' };
 
   const text = textsOf(blocks)
@@ -29,6 +42,14 @@ export function classifyUserRecord(record: JsonObject): UserRecord {
   if (tagged) return tagged;
   const hasMedia = blocks.some((block) => block.type === 'image' || block.type === 'document');
   return text.trim() || hasMedia ? { kind: 'prompt', text } : { kind: 'meta' };
+}
+
+/** A message that arrives during a turn joins it as an attachment. This is the `user` record that it stands for. */
+export function joinedMessageOf(record: JsonObject): JsonObject | undefined {
+  const attachment = asObject(record.attachment);
+  if (attachment?.type !== 'queued_command') return undefined;
+  const { isMeta, origin, prompt } = attachment;
+  return { isMeta, origin, message: { content: asBlocks(prompt) } };
 }
 
 /** The CLI puts tags around a long paste, for the model's eyes. */

@@ -9,12 +9,14 @@ import {
   classifyUserRecord,
   contentBlocks,
   isApiError,
+  joinedMessageOf,
   modelOf,
   textsOf,
   timeOf,
   tokensOf,
   type UserRecord,
 } from './records';
+import { limitResetOf, promisesToContinue } from './usage-limit';
 
 /** What a conversational record did. `mid-turn` is thinking, progress, or text that a tool call follows. */
 export type Step = 'prompt' | 'tool-call' | 'tool-result' | 'mid-turn' | 'answer' | 'error' | 'interrupt' | 'local';
@@ -39,6 +41,10 @@ export interface Note {
   results?: string[];
   /** The call whose background task this record reports as ended. */
   endedTask?: string;
+  /** When the usage limit that this record reports is lifted. */
+  limitResetsAt?: number;
+  /** The CLI says that it will go on by itself after a usage limit, or that it will not after all. */
+  willContinue?: boolean;
   facts: Facts;
   /** The record's type, if this version of Hailtree does not know it. */
   unknownType?: string;
@@ -65,7 +71,6 @@ const BOOKKEEPING = new Set([
   'api-request-route',
   'api-request-shape',
   'atis-latch',
-  'attachment',
   'call-started',
   'continued-in',
   'cost-state',
@@ -100,6 +105,11 @@ function readRecord(record: JsonObject): Note {
       return readUser(record);
     case 'system':
       return readSystem(record);
+    case 'attachment': {
+      const message = joinedMessageOf(record);
+      const note = message && readUser(message);
+      return note?.step === 'prompt' ? note : { facts: {} };
+    }
     case 'progress':
       // These hooks also run while no turn does.
       return /^(SessionStart|Stop|Notification)$/.test(asString(asObject(record.data)?.hookEvent) ?? '')
@@ -130,7 +140,7 @@ function readAssistant(record: JsonObject): Note {
   const stop = message?.stop_reason;
   const goesOn = stop === 'tool_use' || (texts.length === 0 && stop == null);
   const step = isApiError(record) ? 'error' : calls.length > 0 ? 'tool-call' : goesOn ? 'mid-turn' : 'answer';
-  return { step, messageId: asString(message?.id), calls, facts };
+  return { step, messageId: asString(message?.id), calls, limitResetsAt: limitResetOf(record), facts };
 }
 
 function toolCallOf(block: JsonObject): ToolCall {
@@ -143,6 +153,7 @@ function readUser(record: JsonObject): Note {
   return {
     step: stepOf(user),
     results: contentBlocks(record).flatMap((block) => asString(block.tool_use_id) ?? []),
+    willContinue: user.kind === 'local-output' ? promisesToContinue(user.text) : undefined,
     endedTask: user.kind === 'task-notification' ? user.toolUseId : undefined,
     facts: {},
   };
@@ -152,14 +163,19 @@ function readSystem(record: JsonObject): Note {
   if (record.subtype === 'compact_boundary') {
     return { facts: { contextTokens: asNumber(asObject(record.compactMetadata)?.postTokens) } };
   }
-  const isCommand = record.subtype === 'local_command' && classifyTaggedText(asString(record.content) ?? '');
-  return { step: isCommand ? 'local' : undefined, facts: {} };
+  const content = asString(record.content) ?? '';
+  if (record.subtype === 'informational') return { willContinue: promisesToContinue(content), facts: {} };
+  const command = record.subtype === 'local_command' ? classifyTaggedText(content) : undefined;
+  const willContinue = command?.kind === 'local-output' ? promisesToContinue(command.text) : undefined;
+  return { step: command && 'local', willContinue, facts: {} };
 }
 
 function stepOf(user: UserRecord): Step | undefined {
   switch (user.kind) {
     case 'prompt':
     case 'task-notification':
+    case 'letters':
+    case 'continuation':
       return 'prompt';
     case 'command':
       return user.startsTurn ? 'prompt' : 'local';

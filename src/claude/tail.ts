@@ -9,6 +9,10 @@ export interface Tail extends Facts {
   /** The last conversational record, and its time. */
   step?: Step;
   at?: number;
+  /** Set while it ends at a usage limit after which the CLI has promised to go on by itself: when that is lifted. */
+  limitedUntil?: number;
+  /** The same time, whatever the CLI has promised. */
+  limitResetsAt?: number;
   /** The calls of the last assistant message that have no result yet, in order. */
   openCalls: ToolCall[];
   messageId?: string;
@@ -76,9 +80,13 @@ function endsCalls(step: Step): boolean {
   return step === 'prompt' || step === 'interrupt' || step === 'error' || step === 'answer';
 }
 
-function apply(tail: Tail, { step, at, messageId, calls = [], results, endedTask, facts, unknownType }: Note): void {
+function apply(tail: Tail, note: Note): void {
+  const { step, at, messageId, calls = [], results, endedTask, facts, unknownType } = note;
   Object.assign(tail, Object.fromEntries(Object.entries(facts).filter(([, value]) => value !== undefined)));
   if (unknownType) tail.unknownTypes.set(unknownType, (tail.unknownTypes.get(unknownType) ?? 0) + 1);
+  // A local command can renew the promise, so it leaves the limit itself standing.
+  if (step && step !== 'local') tail.limitResetsAt = note.limitResetsAt;
+  if (step || note.willContinue !== undefined) tail.limitedUntil = note.willContinue ? tail.limitResetsAt : undefined;
   if (!step) return;
 
   if (endsCalls(step) || (messageId !== undefined && messageId !== tail.messageId)) tail.openCalls = [];
