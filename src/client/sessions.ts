@@ -1,5 +1,6 @@
 import type { Params, RunnerApi } from '../api/methods';
 import type { Disposables } from '../base/disposable';
+import { isBlocked } from '../conversation/state';
 import { byUrgency } from '../sessions/order';
 import type { Session } from '../sessions/session';
 
@@ -10,15 +11,22 @@ export async function followSessions(
   listener: (sessions: Session[]) => void,
   watch: Disposables,
 ): Promise<void> {
-  const snapshot = await runner.call('session/watch', wish);
+  const snapshot = (await runner.call('session/watch', wish)).map(completeRow);
   if (watch.isDisposed) return;
   const sessions = new Map(snapshot.map((session) => [session.key, session]));
   watch.add(
     runner.on('session/changed', ({ changed, gone }) => {
       for (const key of gone) sessions.delete(key);
-      for (const session of changed) sessions.set(session.key, session);
+      for (const session of changed) sessions.set(session.key, completeRow(session));
       listener([...sessions.values()].sort(byUrgency));
     }),
   );
   listener(snapshot);
+}
+
+type Later = 'blocked' | 'limitedUntil' | 'hint' | 'jobId' | 'queuedReplies';
+
+/** Gives a row the fields that an older runner does not send. */
+export function completeRow(row: Omit<Session, Later> & Partial<Session>): Session {
+  return { blocked: isBlocked(row.reason), limitedUntil: null, hint: null, jobId: null, queuedReplies: 0, ...row };
 }

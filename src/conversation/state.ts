@@ -2,8 +2,8 @@ import type { AskKind } from './asks';
 
 export type SessionState = 'needs-input' | 'working' | 'idle';
 
-/** Why a session needs input. */
-export type Reason = AskKind | 'form' | 'error' | 'dialog' | 'finished';
+/** Why a session needs input or, for the last three, why it is idle. */
+export type Reason = AskKind | 'form' | 'error' | 'dialog' | 'finished' | 'limit' | 'suspended' | 'unknown';
 
 interface ReasonWords {
   /** What holds the session's work up until a person acts, if anything does. */
@@ -35,8 +35,11 @@ export const REASONS: Record<Reason, ReasonWords> = {
   },
   form: { blocks: 'ask', icon: 'note', status: 'has a form to fill in', waiting: 'Waiting for a form to be filled in' },
   error: { blocks: 'error', icon: 'error', status: 'stopped on an error', waiting: 'Stopped by an error' },
-  dialog: { icon: 'window', status: 'shows a dialog', waiting: 'Waiting at a dialog' },
+  dialog: { icon: 'window', status: 'shows a dialog', news: 'waits at a dialog', waiting: 'Waiting at a dialog' },
   finished: { icon: 'pass-filled', status: 'finished', news: 'has finished', waiting: 'Finished' },
+  limit: { icon: 'watch', status: 'at a usage limit', waiting: 'At a usage limit' },
+  suspended: { icon: 'debug-pause', status: 'suspended', waiting: 'Suspended, with nothing done' },
+  unknown: { icon: 'eye-closed', status: 'cannot be read', waiting: 'Running unseen' },
 };
 
 /** A newer runner may give a reason that this version does not know. It then passes for some dialog. */
@@ -44,7 +47,7 @@ export function wordsFor(reason: Reason): ReasonWords {
   return REASONS[reason] ?? REASONS.dialog;
 }
 
-/** Whether the session's work is held up until a person acts. */
+/** Whether this reason always holds a session up. A dialog may or may not, so ask a row for its `blocked`. */
 export function isBlocked(reason: Reason | null): boolean {
   return reason !== null && wordsFor(reason).blocks !== undefined;
 }

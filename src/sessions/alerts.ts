@@ -1,13 +1,13 @@
 import { oneLine } from '../conversation/safe-text';
-import { isBlocked, type Reason, wordsFor } from '../conversation/state';
+import { type Reason, wordsFor } from '../conversation/state';
 import { folderName, sessionName } from './labels';
 import type { Session } from './session';
 
 const NAMED_IN_GROUP = 3;
 
 /** What a notification is about, for a session that `waitingSessions` gives. Each has a setting of its own. */
-export function alertKind({ reason }: Session): Reason {
-  return reason && isBlocked(reason) ? reason : 'finished';
+export function alertKind({ reason, blocked }: Session): Reason {
+  return reason && blocked ? reason : 'finished';
 }
 
 /** It holds nothing that varies between two waits, so that VS Code replaces a session's earlier notification. */

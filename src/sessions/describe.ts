@@ -1,5 +1,6 @@
 import type { IndexedTitles } from '../claude/sessions-index';
 import { shortText } from '../claude/tail-notes';
+import { isBlocked } from '../conversation/state';
 import type { Holder } from './discovery';
 import type { GitFacts } from './git';
 import type { Marks } from './marks';
@@ -49,7 +50,10 @@ function describeSession(findings: Findings, marks: Marks, quietMs: number): Liv
     title: titleOf(holder, indexed) ?? null,
     state: verdict.state,
     reason: verdict.reason,
+    blocked: isBlocked(verdict.reason),
     since,
+    limitedUntil: null,
+    hint: null,
     source: entry?.status ? 'registry' : 'transcript',
     cwd: holder.cwd ?? null,
     repo: git?.repo ?? null,
@@ -58,6 +62,7 @@ function describeSession(findings: Findings, marks: Marks, quietMs: number): Liv
     preview: verdict.call?.label ?? tail?.text ?? null,
     agent,
     origin,
+    jobId: null,
     unread: verdict.isNews === true && origin !== 'headless' && (since ?? '') > (mark(marks.read) ?? ''),
     // An agent's wait is marked by its run's end, which comes a moment after the transcript's last record.
     snoozed: since !== null && (origin === 'agent' ? snoozedAt >= since : snoozedAt === since),

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { oneLine } from '../conversation/safe-text';
+import { wordsFor } from '../conversation/state';
 import { callsForAttention } from './order';
 import type { Session } from './session';
 
@@ -13,15 +14,29 @@ export function stateWord({ state, reason }: Session): string {
   return reason ?? state;
 }
 
+/** A short phrase for any row: `needs permission`, `limited until 17:22`, `working`. */
+export function stateText({ state, reason, limitedUntil }: Session, now = new Date()): string {
+  if (limitedUntil) return `limited until ${comingTime(new Date(limitedUntil), now)}`;
+  return reason ? wordsFor(reason).status : state;
+}
+
+/** `17:22`, or `Mon 17:22` on another day. A limit lasts a week at most. */
+function comingTime(time: Date, now: Date): string {
+  const clock = time.toTimeString().slice(0, 5);
+  return time.toDateString() === now.toDateString() ? clock : `${time.toDateString().slice(0, 3)} ${clock}`;
+}
+
 /** The preview for a row, where the path of the session's own folder would leave no room for the file's name. */
 export function shortPreview({ preview, cwd }: Session): string | null {
   return preview && cwd ? preview.replace(`: ${cwd}${path.sep}`, ': ') : preview;
 }
 
 /** What should draw no attention is grey, whatever its state. */
-export function stateColor({ state, reason, origin, snoozed }: Session): 'red' | 'yellow' | 'green' | 'grey' {
+export function stateColor(session: Session): 'red' | 'yellow' | 'green' | 'grey' {
+  const { state, origin, snoozed } = session;
+  if (callsForAttention(session)) return 'red';
   if (state === 'idle' || origin === 'headless' || snoozed) return 'grey';
-  return state === 'working' ? 'green' : reason === 'finished' ? 'yellow' : 'red';
+  return state === 'working' ? 'green' : 'yellow';
 }
 
 export function folderName(folder: string): string {
@@ -40,7 +55,7 @@ export function countSessions(sessions: Session[]): Counts {
   return {
     blocked: counted.filter(callsForAttention).length,
     working: counted.filter(({ state }) => state === 'working').length,
-    finished: counted.filter(({ reason, unread }) => reason === 'finished' || (unread && !reason)).length,
+    finished: counted.filter(({ reason, unread, blocked }) => reason === 'finished' || (unread && !blocked)).length,
   };
 }
 

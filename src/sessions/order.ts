@@ -1,9 +1,8 @@
-import { isBlocked } from '../conversation/state';
 import { drivingAgent, type Session } from './session';
 
 /** Whether a session is held up and should draw attention. Other programs' runs and snoozed sessions never do. */
-export function callsForAttention({ reason, origin, snoozed }: Session): boolean {
-  return isBlocked(reason) && origin !== 'headless' && !snoozed;
+export function callsForAttention({ blocked, origin, snoozed }: Session): boolean {
+  return blocked && origin !== 'headless' && !snoozed;
 }
 
 /** Blocked sessions first, the longest wait on top; then open dialogs, unread, finished, working and idle ones. */
@@ -21,7 +20,7 @@ export function byStart(a: Session, b: Session): number {
 function rank(session: Session): number {
   if (session.origin === 'headless') return 7;
   if (session.snoozed) return 6;
-  if (isBlocked(session.reason)) return 0;
+  if (session.blocked) return 0;
   if (session.reason === 'dialog') return 1;
   if (session.state === 'working') return 4;
   if (session.unread) return 2;

@@ -15,7 +15,13 @@ export interface Session {
   title: string | null;
   state: SessionState;
   reason: Reason | null;
+  /** Its work is held up until a person acts. It stays so while it is snoozed: see `callsForAttention`. */
+  blocked: boolean;
   since: string | null;
+  /** With the reason `limit`, when it goes on by itself. */
+  limitedUntil: string | null;
+  /** One sentence on a session that Hailtree cannot read. It is shown on phones too, so it names no shell flag. */
+  hint: string | null;
   /** `transcript` means that the state was inferred. */
   source: 'registry' | 'transcript';
   cwd: string | null;
@@ -28,6 +34,8 @@ export interface Session {
   preview: string | null;
   agent: string | null;
   origin: SessionOrigin;
+  /** What Claude Code's daemon calls a background session. */
+  jobId: string | null;
   unread: boolean;
   /** The user has put it aside until its state next changes. */
   snoozed: boolean;

@@ -1,10 +1,9 @@
-import { isBlocked } from '../conversation/state';
 import { byStart, callsForAttention } from './order';
 import type { Session } from './session';
 
 /** The sessions that want a person, in the order to visit them: blocked before unread, the longest wait first. */
 export function waitingSessions(sessions: Session[]): Session[] {
-  const rank = ({ reason }: Session): number => (isBlocked(reason) ? 0 : 1);
+  const rank = ({ blocked }: Session): number => (blocked ? 0 : 1);
   const time = ({ since }: Session): number => (since ? Date.parse(since) : Number.MAX_SAFE_INTEGER);
   return sessions
     .filter((session) => callsForAttention(session) || (session.unread && !session.snoozed))

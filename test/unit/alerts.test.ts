@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { mock } from 'node:test';
 import fc from 'fast-check';
 import { Emitter } from '../../src/base/emitter';
+import { isBlocked } from '../../src/conversation/state';
 import { Alerts } from '../../src/runner/attention/alerts';
 import { Windows } from '../../src/runner/attention/windows';
 
@@ -17,6 +18,7 @@ const waiting = (pid, reason, more = {}) => ({
   origin: 'terminal',
   agent: null,
   reason,
+  blocked: isBlocked(reason),
   since: now(),
   unread: reason === 'finished',
   snoozed: false,

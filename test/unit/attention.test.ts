@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { resumeCommand } from '../../src/claude/resume-command';
+import { isBlocked } from '../../src/conversation/state';
 import { alertText } from '../../src/sessions/alerts';
 import { Round, waitingSessions } from '../../src/sessions/waiting';
 
@@ -7,6 +8,7 @@ const at = (minute) => new Date(Date.UTC(2026, 0, 1, 12, minute)).toISOString();
 const session = (pid, reason, minute, more = {}) => ({
   pid,
   reason,
+  blocked: isBlocked(reason),
   since: at(minute),
   title: `Task ${pid}`,
   origin: 'terminal',

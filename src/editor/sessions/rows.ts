@@ -3,7 +3,7 @@ import path from 'node:path';
 import { abbreviateHome, isInside } from '../../base/paths';
 import { counted, formatAge } from '../../conversation/labels';
 import { oneLine } from '../../conversation/safe-text';
-import { isBlocked, waitsForAnswer, wordsFor } from '../../conversation/state';
+import { waitsForAnswer, wordsFor } from '../../conversation/state';
 import {
   countSessions,
   countsLabel,
@@ -110,7 +110,7 @@ function sessionRow(session: Session, { answerable, now }: RowOptions, namesFold
   const isAnswerable = session.sessionId !== null && answerable.has(session.sessionId);
   const folder = repo ?? cwd;
   const flags = {
-    blocked: isBlocked(reason),
+    blocked: session.blocked,
     unread,
     snoozed,
     transcript: session.transcript,

@@ -43,7 +43,7 @@ function agentRow(
   if (agent.state === 'working' || agent.state === 'waiting') {
     // The CLI says that it has finished a moment before its run has ended.
     const isAhead = live?.reason === 'finished' || live?.reason === 'error' || live?.unread;
-    return live && isAhead ? { ...live, state: 'working', reason: null, unread: false } : live;
+    return live && isAhead ? { ...live, state: 'working', reason: null, blocked: false, unread: false } : live;
   }
   if (!run?.endedAt || run.sessionId !== agent.sessionId) return live;
 
@@ -56,14 +56,19 @@ function agentRow(
     ...(live ?? retiredRow(agent)),
     state: isQuiet ? 'idle' : 'needs-input',
     reason: isQuiet ? null : run.error ? 'error' : 'finished',
+    blocked: Boolean(run.error),
     since: run.endedAt,
+    limitedUntil: null,
+    hint: null,
     preview: run.error ? oneLine(run.error) : run.textStart,
     unread,
     snoozed: marks.snoozed[id] === run.endedAt,
   };
 }
 
-function retiredRow(agent: Agent): Omit<Session, 'state' | 'reason' | 'since' | 'preview' | 'unread' | 'snoozed'> {
+type OfResult = 'state' | 'reason' | 'blocked' | 'since' | 'limitedUntil' | 'hint' | 'preview' | 'unread' | 'snoozed';
+
+function retiredRow(agent: Agent): Omit<Session, OfResult> {
   const git = gitFacts(agent.cwd);
   return {
     key: agentKey(agent),
@@ -78,6 +83,7 @@ function retiredRow(agent: Agent): Omit<Session, 'state' | 'reason' | 'since' | 
     branch: git?.branch ?? null,
     agent: agent.name,
     origin: 'agent',
+    jobId: null,
     queuedReplies: 0,
     configDir: agent.configDir,
     transcript: agent.transcript,

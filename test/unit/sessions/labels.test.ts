@@ -1,0 +1,33 @@
+import assert from 'node:assert/strict';
+import { completeRow } from '../../../src/client/sessions';
+import { REASONS } from '../../../src/conversation/state';
+import { countSessions, stateColor, stateText } from '../../../src/sessions/labels';
+import { callsForAttention } from '../../../src/sessions/order';
+import { waitingSessions } from '../../../src/sessions/waiting';
+
+const IDLE_REASONS = [null, 'limit', 'suspended', 'unknown'];
+const row = (reason, more = {}) =>
+  completeRow({ state: IDLE_REASONS.includes(reason) ? 'idle' : 'needs-input', reason, origin: 'terminal', ...more });
+
+describe('what is shown of a session', () => {
+  it('is red exactly when it is counted as blocked and visited', () => {
+    for (const reason of [null, ...Object.keys(REASONS)]) {
+      for (const more of [{}, { blocked: true }, { snoozed: true }, { origin: 'headless' }]) {
+        const session = row(reason, more);
+        const signs = [stateColor(session) === 'red', countSessions([session]).blocked, waitingSessions([session])[0]];
+        assert.deepEqual(signs.map(Boolean), Array(3).fill(callsForAttention(session)), JSON.stringify(session));
+      }
+    }
+  });
+
+  it("is blocked by its reason in an older runner's row", () => {
+    const blocked = Object.keys(REASONS).filter((reason) => row(reason).blocked);
+    assert.deepEqual(blocked, ['permission', 'question', 'plan', 'form', 'error']);
+  });
+
+  it('says until when it is limited, with the day if that is another', () => {
+    const now = new Date(2026, 0, 1, 12);
+    const until = (day) => stateText(row('limit', { limitedUntil: new Date(2026, 0, day, 17, 22).toISOString() }), now);
+    assert.deepEqual([until(1), until(5)], ['limited until 17:22', 'limited until Mon 17:22']);
+  });
+});
