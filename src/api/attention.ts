@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import type { AwayMode } from '../sessions/config';
 import { method, seconds, text, time } from './define';
 
 const windowReport = {
@@ -14,7 +15,7 @@ const windowReport = {
 };
 
 const awayRules = {
-  /** The user is away once no editor window has been active for this long. */
+  /** The user is away once they have used neither an editor's window nor a session's terminal for this long. */
   awayAfterSeconds: seconds,
   /** How long a session or an ask waits before it is announced. */
   alertAfterSeconds: seconds,
@@ -36,6 +37,11 @@ export interface Due {
   asks: string[];
 }
 
+export interface Whereabouts {
+  away: AwayMode;
+  isAway: boolean;
+}
+
 /** Asks a window to show the terminal with the process `pid` or, if that is its extension host, the session. */
 export interface Reveal {
   pid: number;
@@ -48,6 +54,10 @@ export const ATTENTION_METHODS = {
   'attention/window': method('be-window', windowReport),
   /** `attention/due` follows, about the sessions that the client watches. Another call replaces this one. */
   'attention/away': method('read-sessions', awayRules).returns<Due>(),
+  /** Says that the user is away or not, whatever they do, until `auto`. Without `away` it only tells. */
+  'attention/override': method('mark-sessions', {
+    away: z.optional(z.enum(['on', 'off', 'auto'])),
+  }).returns<Whereabouts>(),
   /** Has the window that holds the first of `pids` show it, and names that window. Null if none holds any. */
   'attention/reveal': method('be-window', {
     pids: z.array(z.number()),

@@ -14,6 +14,7 @@ const CAPABILITIES = {
   'control-runner': 'Starting or stopping the runner and the bridge',
   'lend-agents': 'Opening a conversation in a terminal',
   'trust-folders': 'Agreeing to a folder',
+  'choose-accounts': 'Adding or removing an account',
   'personal-preset': 'Choosing the preset "personal"',
   'allow-tools': 'Allowing tools',
   'attach-paths': 'Attaching a file by its path',

@@ -4,6 +4,7 @@ import { AGENT_METHODS, type AgentEvents } from './agents';
 import { ASK_METHODS, type AskEvents } from './asks';
 import { ATTENTION_METHODS, type AttentionEvents } from './attention';
 import { BRIDGE_METHODS, type BridgeEvents, type BridgeRequests } from './bridge';
+import { CONFIG_METHODS, type ConfigEvents } from './config';
 import { CONVERSATION_METHODS, type ConversationEvents } from './conversations';
 import type { Definition } from './define';
 import { RELEASED_METHODS, type ReleasedEvents } from './released';
@@ -14,6 +15,7 @@ import { TERMINAL_METHODS, type TerminalEvents, type TerminalRequests } from './
 /** The runner's API. It only grows, since an older runner serves newer clients and the other way round. */
 export const METHODS = {
   ...RUNNER_METHODS,
+  ...CONFIG_METHODS,
   ...SESSION_METHODS,
   ...ATTENTION_METHODS,
   ...CONVERSATION_METHODS,
@@ -39,6 +41,7 @@ export type Arguments<M extends Method> =
 export interface Events
   extends
     RunnerEvents,
+    ConfigEvents,
     SessionEvents,
     AttentionEvents,
     ConversationEvents,

@@ -12,6 +12,8 @@ export interface Paths {
   historyIndex: string;
   /** What the runner publishes for readers that do not connect: sessions' agents and unread marks. */
   marks: string;
+  /** What the user has chosen for all surfaces: accounts, and whether they are away. */
+  config: string;
   workspaces: string;
   logs: string;
   /** The runner's lock, address and socket. */
@@ -29,6 +31,7 @@ export function hailtreePaths(env: Environment): Paths {
     database: path.join(home, 'hailtree.db'),
     historyIndex: path.join(home, 'cache', 'history.db'),
     marks: path.join(home, 'marks.json'),
+    config: path.join(home, 'config.json'),
     workspaces: pathVariable(env, 'HAILTREE_WORKSPACE_ROOT') ?? path.join(home, 'workspaces'),
     logs: path.join(home, 'logs'),
     run: path.join(home, 'run'),

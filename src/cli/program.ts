@@ -4,6 +4,7 @@ import { addAgentCommands } from './commands/agents';
 import { addDoctorCommand } from './commands/doctor';
 import { addHistoryCommands } from './commands/history';
 import { addListCommand } from './commands/list';
+import { addAwayCommand } from './commands/presence';
 import { addRunnerCommands } from './commands/runner';
 import { addServeCommand } from './commands/serve';
 import { addTerminalCommands } from './commands/terminal';
@@ -22,6 +23,7 @@ export async function runProgram(): Promise<void> {
   addAgentCommands(program);
   addTrustCommands(program);
   addTerminalCommands(program);
+  addAwayCommand(program);
   addServeCommand(program);
   addRunnerCommands(program);
   addDoctorCommand(program);

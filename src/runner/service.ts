@@ -50,3 +50,8 @@ export interface RunnerContext extends Pick<RunnerApi, 'on'> {
   /** Sends to every client that may hear it, and to the services' own listeners. */
   broadcast<E extends keyof Events>(event: E, payload: Events[E]): void;
 }
+
+/** The Claude config folders that any connected client shows. */
+export function accountsOf({ peers }: Pick<RunnerContext, 'peers'>): string[] {
+  return [...new Set([...peers].flatMap(({ configDirs }) => configDirs))];
+}

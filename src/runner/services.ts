@@ -6,6 +6,7 @@ import { askService } from './asks';
 import { attentionService } from './attention';
 import { Windows } from './attention/windows';
 import { bridgeService } from './bridge';
+import { configService } from './config';
 import { conversationService } from './conversations';
 import { releasedService } from './released';
 import type { RunnerContext, Service } from './service';
@@ -29,7 +30,8 @@ export function allServices(context: RunnerContext, timings = TIMINGS): Service[
     conversations,
     sessions,
     attention,
-    terminalService(context, windows, agents),
+    configService(context),
+    terminalService(context, { windows, agents, sessions, attention }),
     releasedService(context, { agents, windows, alerts: attention.alerts }),
   ]);
 }

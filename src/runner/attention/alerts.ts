@@ -7,6 +7,7 @@ import type { Session } from '../../sessions/session';
 import { waitingSessions, waitKey } from '../../sessions/waiting';
 import type { Peer } from '../service';
 import type { SessionWatcher } from '../sessions/watcher';
+import type { Presence } from './presence';
 import type { Windows } from './windows';
 
 /** Long enough for sessions that stop together to share a notification, and for a hook to bring a session's ask. */
@@ -19,6 +20,7 @@ export interface AlertSources {
   sessions: Pick<SessionWatcher, 'sessionsOf'>;
   asks: Pick<AskBoard, 'list'>;
   windows: Windows;
+  presence?: Pick<Presence, 'seemsAway'>;
 }
 
 /** A wait as one client has met it. */
@@ -114,7 +116,9 @@ export class Alerts implements Disposable {
 
   private dueFor(peer: Peer, { awayAfterSeconds, alertAfterSeconds, showsTerminalAsks }: AwayRules): Due {
     const inactiveSince = this.sources.windows.inactiveSince.value;
-    const isAway = inactiveSince !== null && hasPassed(awayAfterSeconds * 1000, Date.parse(inactiveSince));
+    const isAway =
+      this.sources.presence?.seemsAway(awayAfterSeconds * 1000) ??
+      (inactiveSince !== null && hasPassed(awayAfterSeconds * 1000, Date.parse(inactiveSince)));
     const asks = this.sources.asks.list().filter(({ agent }) => agent || showsTerminalAsks);
     const waits = this.meet(peer).flatMap(([session, met]) => {
       const { sessionId, origin, reason, since, snoozed } = session;

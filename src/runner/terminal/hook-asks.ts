@@ -5,7 +5,9 @@ import type { JsonObject } from '../../base/json';
 import { hookOrigin } from '../../claude/hook-request';
 import { askedIn, askFields, permissionDecision } from '../../claude/permission';
 import type { Ask, Settlement } from '../../conversation/asks';
+import type { Presence } from '../attention/presence';
 import type { Peer, RunnerContext } from '../service';
+import type { MarksFile } from '../sessions/marks-file';
 import { PromptWatch } from './prompt-watch';
 
 /** Polled, since an event that a file watcher missed would leave an ask that nobody can settle. */
@@ -26,7 +28,11 @@ interface Relay {
 export class HookAsks {
   private readonly relays = new Set<Relay>();
 
-  constructor(private readonly context: RunnerContext) {
+  constructor(
+    private readonly context: RunnerContext,
+    readonly presence: Presence,
+    readonly marks: MarksFile,
+  ) {
     // Claude Code ends the hook when its dialog is cancelled.
     context.onDidDisconnect((peer) => {
       for (const relay of this.relays) if (relay.peer === peer) this.withdraw(relay, 'terminal');

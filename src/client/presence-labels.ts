@@ -1,0 +1,7 @@
+import type { Whereabouts } from '../api/attention';
+
+export function whereaboutsText({ away, isAway }: Whereabouts): string {
+  if (away === 'on') return 'You count as away until you set this back to auto, also while you type on the machine.';
+  if (away === 'off') return 'You count as at the desk until you set this back to auto, so no alert follows you.';
+  return `Hailtree goes by your windows and terminals. Just now you count as ${isAway ? 'away' : 'at the desk'}.`;
+}

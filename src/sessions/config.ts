@@ -1,0 +1,47 @@
+// config.json in Hailtree's home. People may edit it, so it is read as leniently as a settings file.
+import path from 'node:path';
+import { applyEdits, modify } from 'jsonc-parser';
+import { makePrivateFolder, writeFileAtomic } from '../base/files';
+import { type Environment, hailtreePaths, resolvePath } from '../base/paths';
+import { badSettings, readSettingsFile, readUserFile } from '../claude/settings-file';
+
+const AWAY_MODES = ['on', 'off', 'auto'] as const;
+export type AwayMode = (typeof AWAY_MODES)[number];
+
+export interface Config {
+  /** The Claude config folders that every client shows beside its own. */
+  accounts: string[];
+  away: AwayMode;
+}
+
+/** Fails with `bad-settings`. */
+export function readConfig(env: Environment): Config {
+  const file = hailtreePaths(env).config;
+  const { accounts = [], away = 'auto' } = readSettingsFile(file);
+  const folders: unknown[] = [accounts].flat();
+  if (!folders.every((folder) => typeof folder === 'string')) {
+    throw badSettings(file, '"accounts" has to be a list of folders');
+  }
+  const mode = AWAY_MODES.find((known) => known === away);
+  if (!mode) throw badSettings(file, '"away" has to be "on", "off" or "auto"');
+  // Each client has another working folder, so a relative path starts at the home folder.
+  const absolute = (folder: string): string =>
+    resolvePath(/^[~"']/.test(folder) || path.isAbsolute(folder) ? folder : `~/${folder}`, env);
+  return {
+    accounts: folders
+      .map((folder) => folder.trim())
+      .filter(Boolean)
+      .map(absolute),
+    away: mode,
+  };
+}
+
+/** Comments and other fields stay. A file that cannot be read is left as it is. */
+export function writeConfig<Key extends keyof Config>(env: Environment, key: Key, value: Config[Key]): void {
+  const { home, config: file } = hailtreePaths(env);
+  readSettingsFile(file);
+  const text = readUserFile(file) ?? '{}\n';
+  const edits = modify(text, [key], value, { formattingOptions: { insertSpaces: true, tabSize: 2 } });
+  makePrivateFolder(home);
+  writeFileAtomic(file, applyEdits(text, edits));
+}
