@@ -206,10 +206,12 @@ export class Sandbox {
   /** Gives a function that ends what is started or deferred from here on, apart from the runner. */
   checkpoint() {
     const [earlier, deferred] = [new Set(this.started.keys()), this.cleanUps.length];
+    for (const [pid] of this.daemon()) earlier.add(pid);
     return async () => {
       for (const cleanUp of this.cleanUps.splice(deferred).reverse()) await cleanUp();
       const runner = this.runnerPid();
-      const pids = endProcesses([...this.started].filter(([pid]) => !earlier.has(pid) && pid !== runner));
+      const isNew = ([pid]) => !earlier.has(pid) && pid !== runner;
+      const pids = [...endProcesses([...this.started].filter(isNew)), ...endProcesses(this.daemon().filter(isNew))];
       await waitFor("the test's processes to end", () => !pids.some(isAlive));
       for (const pid of fs.readdirSync(this.procRoot)) {
         if (!isAlive(Number(pid))) fs.unlinkSync(path.join(this.procRoot, pid));
@@ -231,6 +233,7 @@ export class Sandbox {
   /** The part of `dispose` that can be done while the process exits. */
   destroy() {
     this.killAll();
+    this.removeDaemonSockets();
     fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
     open.delete(this);
   }
@@ -240,7 +243,28 @@ export class Sandbox {
     const killed = endProcesses([...this.started]);
     const runner = this.runnerPid();
     if (runner) killed.push(...killTree(runner));
+    // The daemon would start its sessions again.
+    killed.push(...endProcesses(this.daemon()));
     return [...killed, ...endProcesses(this.registeredClis())];
+  }
+
+  /** The daemon that a CLI of this sandbox started for background sessions. They and its helpers descend from it. */
+  private daemon() {
+    try {
+      const { pid, procStart } = JSON.parse(fs.readFileSync(path.join(this.configDir, 'daemon.lock'), 'utf8'));
+      const isOurs = commandLine(pid).includes(this.root);
+      return process.platform === 'linux' ? [[pid, procStart]] : isOurs ? [[pid, startTime(pid)]] : [];
+    } catch {
+      return [];
+    }
+  }
+
+  /** The daemon keeps them outside TMPDIR, in a folder of this config folder's own. */
+  private removeDaemonSockets() {
+    const log = path.join(this.configDir, 'daemon.log');
+    const text = fs.existsSync(log) ? fs.readFileSync(log, 'utf8') : '';
+    const folder = /bound at (\S+\/cc-daemon-\d+\/\w+)\/control\.sock/.exec(text)?.[1];
+    if (folder) fs.rmSync(folder, { recursive: true, force: true });
   }
 
   /** CLIs that lost their parent are found by their entries in this sandbox's registry. */
