@@ -1,6 +1,8 @@
 import { asString, type JsonObject } from '../base/json';
 
-export const HOOK_EVENT = 'PermissionRequest';
+/** The events that the hook is installed for. Version 0.1.0 had only the first. */
+export const HOOK_EVENTS = ['PermissionRequest', 'Elicitation', 'SessionEnd'] as const;
+export type HookEvent = (typeof HOOK_EVENTS)[number];
 
 /** Where a hook's request comes from. `permission.ts` reads what it asks. */
 export interface HookOrigin {
@@ -11,7 +13,7 @@ export interface HookOrigin {
 }
 
 export function isPermissionHook(request: JsonObject): boolean {
-  return request.hook_event_name === HOOK_EVENT;
+  return request.hook_event_name === 'PermissionRequest';
 }
 
 export function hookOrigin(request: JsonObject): HookOrigin {
@@ -25,5 +27,5 @@ export function hookOrigin(request: JsonObject): HookOrigin {
 
 /** What the hook prints to hand a decision to the CLI. */
 export function hookOutput(decision: JsonObject): string {
-  return JSON.stringify({ hookSpecificOutput: { hookEventName: HOOK_EVENT, decision } });
+  return JSON.stringify({ hookSpecificOutput: { hookEventName: 'PermissionRequest', decision } });
 }

@@ -44,8 +44,8 @@ function printChange(change: HookChange, dryRun = false): void {
   print(`${dryRun ? 'This would change' : 'Changing'} ${change.file.path}:\n\n${changedLines(change).join('\n')}\n`);
 }
 
-function printStatus({ message, fix }: HookStatus): void {
-  print(fix ? `${message}\n${fix}` : message);
+function printStatus({ message, fix, update }: HookStatus): void {
+  print([message, fix, update].filter(Boolean).join('\n'));
 }
 
 async function printResult(change: HookChange | undefined, changed: boolean): Promise<void> {

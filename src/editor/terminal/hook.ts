@@ -12,12 +12,27 @@ import {
   planUninstall,
   uninstallHook,
 } from '../../setup/hook/install';
-import { installationStatus } from '../../setup/hook/status';
+import { installationStatus, UPDATE_BENEFIT } from '../../setup/hook/status';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { clientContext, onDidChangeSettings } from '../settings';
 
 export const INSTALL = 'Install Hook…';
+const UPDATE = 'Update Hook…';
+
+const INSTALLING = {
+  question: "Add a hook to Claude Code's settings?",
+  purpose:
+    "The hook passes prompts to Hailtree while their dialogs stay in the terminal; the first answer counts. Forms and background subagents' prompts come to Hailtree only while you are away. It never decides by itself.",
+  button: 'Install',
+  done: 'The hook is installed. Sessions can be answered from here from their next prompt on, with no restart.',
+};
+const UPDATING = {
+  question: "Update the hook in Claude Code's settings?",
+  purpose: UPDATE_BENEFIT,
+  button: 'Update',
+  done: 'The hook is updated. Running sessions take that up with no restart.',
+};
 
 export function registerHook(host: Host): void {
   const publishStatus = (): void => host.setContext('hailtree.hookInstalled', isInstalledEverywhere());
@@ -36,11 +51,23 @@ export function registerHook(host: Host): void {
       host.background('Offering the hook', offer(configDir));
     }),
   );
+  // The update is offered once there is a session that would gain by it, and somebody to see the offer.
+  const updating = host.own(
+    host.sessions.onDidChange((sessions) => {
+      if (!sessions.some(runsHook) || !vscode.window.state.focused) return;
+      updating.dispose();
+      host.background("Offering the hook's update", offerUpdate());
+    }),
+  );
 }
 
 /** Whether the session has a prompt up that the hook can relay. */
-export function waitsInTerminal({ origin, reason, source }: Session): boolean {
-  return origin === 'terminal' && source === 'registry' && waitsForAnswer(reason);
+export function waitsInTerminal(session: Session): boolean {
+  return runsHook(session) && waitsForAnswer(session.reason);
+}
+
+function runsHook({ origin, source }: Session): boolean {
+  return origin !== 'agent' && origin !== 'headless' && source === 'registry';
 }
 
 async function offer(configDir: string): Promise<void> {
@@ -52,22 +79,25 @@ async function offer(configDir: string): Promise<void> {
   if (choice === INSTALL) await vscode.commands.executeCommand('hailtree.installHook');
 }
 
+async function offerUpdate(): Promise<void> {
+  const { env, configDirs } = clientContext();
+  if (!configDirs.some((configDir) => installationStatus(env, configDir).update)) return;
+  if (!claimOffer(env, 'hook-update')) return;
+  const message = `${UPDATE_BENEFIT} Without it, the hook works as before.`;
+  const choice = await vscode.window.showInformationMessage(message, UPDATE, 'No, Thanks');
+  if (choice === UPDATE) await vscode.commands.executeCommand('hailtree.installHook');
+}
+
 async function install(): Promise<void> {
   const { env, configDirs } = clientContext();
   const changes = configDirs.flatMap((configDir) => planInstall(env, configDir) ?? []);
-  const purpose =
-    'The hook passes prompts to Hailtree while their dialogs stay in the terminal; the first answer counts. It never decides by itself.';
-  if (changes.length > 0 && !(await agrees("Add a hook to Claude Code's settings?", purpose, changes, 'Install')))
-    return;
+  const { question, purpose, button, done } = isInstalledEverywhere() ? UPDATING : INSTALLING;
+  if (changes.length > 0 && !(await agrees(question, purpose, changes, button))) return;
   for (const configDir of configDirs) await installHook(env, configDir);
 
   const trouble = configDirs.map((configDir) => installationStatus(env, configDir)).find(({ missing }) => missing);
   if (trouble) return void vscode.window.showWarningMessage(inert(`${trouble.message} ${trouble.fix ?? ''}`));
-  void vscode.window.showInformationMessage(
-    changes.length > 0
-      ? 'The hook is installed. Sessions can be answered from here from their next prompt on, with no restart.'
-      : 'The hook is installed already.',
-  );
+  void vscode.window.showInformationMessage(changes.length > 0 ? done : 'The hook is installed already.');
 }
 
 async function uninstall(): Promise<void> {

@@ -1,14 +1,20 @@
 import { asArray, asObject, asString, type JsonObject } from '../../base/json';
 import type { Paths } from '../../base/paths';
-import { HOOK_EVENT } from '../../claude/hook-request';
+import { HOOK_EVENTS, type HookEvent } from '../../claude/hook-request';
 import { launcherPath, shellQuote } from '../launchers';
 
 /** Longer than an ask lives, so that Claude Code never has to end the hook. */
-const TIMEOUT_SECONDS = 86_400;
+const ASK_SECONDS = 86_400;
+const TIMEOUT_SECONDS: Record<HookEvent, number> = {
+  PermissionRequest: ASK_SECONDS,
+  Elicitation: ASK_SECONDS,
+  // Claude Code waits for this one before it exits.
+  SessionEnd: 3,
+};
 
-/** The item of `hooks.PermissionRequest` that Hailtree adds to the user's settings. */
-export function hookEntry(command: string): JsonObject {
-  return { hooks: [{ type: 'command', command, timeout: TIMEOUT_SECONDS }] };
+/** The item of `hooks.<event>` that Hailtree adds to the user's settings. */
+export function hookEntry(event: HookEvent, command: string): JsonObject {
+  return { hooks: [{ type: 'command', command, timeout: TIMEOUT_SECONDS[event] }] };
 }
 
 /**
@@ -26,9 +32,14 @@ export function isHookCommand(command: unknown): boolean {
 }
 
 /** The commands in parsed settings that lead to some Hailtree's hook. */
-export function installedCommands(settings: JsonObject): string[] {
-  return asArray(asObject(settings.hooks)?.[HOOK_EVENT])
+export function installedCommands(settings: JsonObject, event: HookEvent): string[] {
+  return asArray(asObject(settings.hooks)?.[event])
     .flatMap((entry) => asArray(asObject(entry)?.hooks))
     .flatMap((hook) => asString(asObject(hook)?.command) ?? [])
     .filter(isHookCommand);
+}
+
+/** The events that do not lead to this command. */
+export function missingEvents(settings: JsonObject, command: string): HookEvent[] {
+  return HOOK_EVENTS.filter((event) => !installedCommands(settings, event).includes(command));
 }

@@ -4,8 +4,9 @@ import { diffLines } from 'diff';
 import { makePrivateFolder, writeFileAtomic } from '../../base/files';
 import { asNumber, asObject, asString, type JsonObject, parseObject } from '../../base/json';
 import { type Environment, hailtreePaths, type Paths } from '../../base/paths';
+import { HOOK_EVENTS, type HookEvent } from '../../claude/hook-request';
 import { homeNotWritable, installCopy } from '../installed-copy';
-import { hookCommand, installedCommands } from './entry';
+import { hookCommand, installedCommands, missingEvents } from './entry';
 import { changeSettingsFile, readSettingsFile, type SettingsFile, settingsPath } from './settings-file';
 import { addEntry, type Before, parseSettings, removeEntries } from './settings-text';
 
@@ -18,26 +19,37 @@ export interface HookChange {
   undo?: Undo;
 }
 
-interface Undo extends Before {
+interface Undo {
   hadFile: boolean;
+  before: Record<HookEvent, Before>;
 }
 
-/** Undefined when the hook is installed already. An entry that leads to another Hailtree home is replaced. */
+/**
+ * Undefined when every entry is there already. An installation that works gains the entries that it lacks, and is
+ * otherwise left as it is. An entry that leads to another Hailtree home is replaced.
+ */
 export function planInstall(env: Environment, configDir: string): HookChange | undefined {
   const paths = hailtreePaths(env);
   const file = readSettingsFile(configDir);
   const command = hookCommand(paths);
-  if (installedCommands(parseSettings(file.text ?? '', file.path)).includes(command)) return undefined;
-  const original = withoutHook(paths, file);
-  const { text, before } = addEntry(original ?? '', command);
-  return { file, text, undo: { ...before, hadFile: original !== undefined } };
+  const missing = missingEvents(parseSettings(file.text ?? '', file.path), command);
+  if (missing.length === 0) return undefined;
+
+  const undo = readUndo(paths, file.path);
+  const isUpdate = !missing.includes('PermissionRequest');
+  const events = isUpdate ? missing : HOOK_EVENTS;
+  let text = withoutEntries(file, events, undo);
+  if (!isUpdate) undo.hadFile = text !== undefined;
+  for (const event of events) ({ text, before: undo.before[event] } = addEntry(text ?? '', event, command));
+  return { file, text, undo };
 }
 
 /** Undefined when there is nothing to remove. */
 export function planUninstall(env: Environment, configDir: string): HookChange | undefined {
   const file = readSettingsFile(configDir);
-  if (installedCommands(parseSettings(file.text ?? '', file.path)).length === 0) return undefined;
-  return { file, text: withoutHook(hailtreePaths(env), file) };
+  const settings = parseSettings(file.text ?? '', file.path);
+  if (HOOK_EVENTS.every((event) => installedCommands(settings, event).length === 0)) return undefined;
+  return { file, text: withoutEntries(file, HOOK_EVENTS, readUndo(hailtreePaths(env), file.path)) };
 }
 
 /** Returns whether the settings changed. It plans anew, since they may have been edited while a plan was on show. */
@@ -71,12 +83,12 @@ export function changedLines({ file, text }: HookChange): string[] {
   });
 }
 
-/** True for the first caller ever, in any window, so that the hook is offered once. */
-export function claimOffer(env: Environment): boolean {
+/** True for the first caller ever, in any window, so that the hook and its update are each offered once. */
+export function claimOffer(env: Environment, offer: 'hook' | 'hook-update' = 'hook'): boolean {
   const { home } = hailtreePaths(env);
   try {
     makePrivateFolder(home);
-    fs.writeFileSync(path.join(home, 'hook-offered'), '', { flag: 'wx', mode: 0o600 });
+    fs.writeFileSync(path.join(home, `${offer}-offered`), '', { flag: 'wx', mode: 0o600 });
     return true;
   } catch {
     return false;
@@ -85,22 +97,42 @@ export function claimOffer(env: Environment): boolean {
 
 function recordUndo(paths: Paths, file: string, undo: Undo | undefined): void {
   try {
-    const files = { ...readUndos(paths), [file]: undo };
+    const files = { ...readUndos(paths), [file]: undo && storedUndo(undo) };
     writeFileAtomic(undoFile(paths), `${JSON.stringify({ version: 1, files }, null, 2)}\n`);
   } catch (cause) {
     throw homeNotWritable(paths, cause);
   }
 }
 
-function withoutHook(paths: Paths, file: SettingsFile): string | undefined {
+/** Last in, first out, so that each entry leaves the text as it found it. */
+function withoutEntries(file: SettingsFile, events: readonly HookEvent[], undo: Undo): string | undefined {
   if (file.text === undefined) return undefined;
-  const undo = asObject(readUndos(paths)[file.path]);
-  const blank = asString(undo?.blank) ?? '';
-  const text = removeEntries(file.text, {
-    containers: asNumber(undo?.containers) ?? 1,
-    blank: blank.trim() ? '' : blank,
-  });
-  return text !== file.text && !text.trim() && undo?.hadFile === false ? undefined : text;
+  const text = events.reduceRight((rest, event) => removeEntries(rest, event, undo.before[event]), file.text);
+  return text !== file.text && !text.trim() && !undo.hadFile ? undefined : text;
+}
+
+/** The first event's record lies at the top, where version 0.1.0 has it. */
+function storedUndo({ hadFile, before: { PermissionRequest, ...events } }: Undo): JsonObject {
+  return { ...PermissionRequest, hadFile, events };
+}
+
+function readUndo(paths: Paths, file: string): Undo {
+  const stored = asObject(readUndos(paths)[file]);
+  const events = asObject(stored?.events);
+  return {
+    hadFile: stored?.hadFile !== false,
+    before: {
+      PermissionRequest: asBefore(stored),
+      Elicitation: asBefore(events?.Elicitation),
+      SessionEnd: asBefore(events?.SessionEnd),
+    },
+  };
+}
+
+function asBefore(value: unknown): Before {
+  const stored = asObject(value);
+  const blank = asString(stored?.blank) ?? '';
+  return { containers: asNumber(stored?.containers) ?? 1, blank: blank.trim() ? '' : blank };
 }
 
 function readUndos(paths: Paths): JsonObject {

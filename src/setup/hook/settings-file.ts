@@ -41,7 +41,7 @@ export function changeSettingsFile(
     if (isHailtreeError(cause)) throw cause;
     const fix = ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(errorCode(cause) ?? '')
       ? 'It is as it was. Free some space and try again.'
-      : 'If another tool manages it, make the change there: `hailtree hook install --dry-run` shows the entry.';
+      : 'If another tool manages it, make the change there.';
     const message = `${settingsPath(configDir)} cannot be changed: ${errorMessage(cause)}. ${fix}`;
     throw new HailtreeError('settings-not-writable', message, { cause });
   }

@@ -2,46 +2,46 @@
 import { type Node, type ParseError, parseTree } from 'jsonc-parser';
 import { HailtreeError } from '../../base/errors';
 import { type JsonObject, parseObject } from '../../base/json';
-import { HOOK_EVENT } from '../../claude/hook-request';
+import { HOOK_EVENTS, type HookEvent } from '../../claude/hook-request';
 import { hookEntry, isHookCommand } from './entry';
 
 /** What the file held where the entry went. The entry itself does not tell, and removing it has to put that back. */
 export interface Before {
-  /** How many of the nested containers were there: the settings object, `hooks` and its list. */
+  /** How many of the nested containers were there: the settings object, `hooks` and the event's list. */
   containers: number;
   /** The white space in the innermost of them, if it was empty. */
   blank: string;
 }
 
-const KEYS = ['hooks', HOOK_EVENT];
-
-/** The settings as a value. It refuses what Claude Code would not load, and what has no place for the entry. */
+/** The settings as a value. It refuses what Claude Code would not load, and what has no place for the entries. */
 export function parseSettings(text: string, file: string): JsonObject {
   if (!text.trim()) return {};
   const refuse = (problem: string): never => {
     throw new HailtreeError('settings-invalid', `${file} was left alone: ${problem}. Mend that and try again.`);
   };
   const settings = parseObject(text) ?? refuse(syntaxProblem(text));
-  const [, hooks, list] = containersOf(text);
-  if (hooks && hooks.type !== 'object') refuse('"hooks" has to be an object');
-  if (list && list.type !== 'array') refuse(`"hooks.${HOOK_EVENT}" has to be a list`);
+  for (const event of HOOK_EVENTS) {
+    const [, hooks, list] = containersOf(text, event);
+    if (hooks && hooks.type !== 'object') refuse('"hooks" has to be an object');
+    if (list && list.type !== 'array') refuse(`"hooks.${event}" has to be a list`);
+  }
   return settings;
 }
 
-/** Adds the entry in the file's own style. The text has to have passed `parseSettings`. */
-export function addEntry(original: string, command: string): { text: string; before: Before } {
-  const containers = containersOf(original);
+/** Adds an event's entry in the file's own style. The text has to have passed `parseSettings`. */
+export function addEntry(original: string, event: HookEvent, command: string): { text: string; before: Before } {
+  const containers = containersOf(original, event);
   const parent = containers.at(-1);
   const eol = original.includes('\r\n') ? '\r\n' : '\n';
   const step = /^\s*\{\s*?\n([ \t]+)"/.exec(original)?.[1] ?? '  ';
-  const list = [hookEntry(command)];
+  const list = [hookEntry(event, command)];
   if (!parent) {
-    const text = `${original}${JSON.stringify({ hooks: { [HOOK_EVENT]: list } }, null, step)}\n`;
+    const text = `${original}${JSON.stringify({ hooks: { [event]: list } }, null, step)}\n`;
     return { text, before: { containers: 0, blank: original } };
   }
 
-  const key = KEYS[containers.length - 1];
-  const value = [{ [HOOK_EVENT]: list }, list, list[0]][containers.length - 1];
+  const key = ['hooks', event][containers.length - 1];
+  const value = [{ [event]: list }, list, list[0]][containers.length - 1];
   const inline = (key ? `"${key}":` : '') + JSON.stringify(value);
   const onLines = (indent: string): string =>
     `\n${key ? `"${key}": ` : ''}${JSON.stringify(value, null, step)}`.replaceAll('\n', eol + indent);
@@ -64,9 +64,9 @@ export function addEntry(original: string, command: string): { text: string; bef
   };
 }
 
-/** Takes out Hailtree's hooks, and the containers that were made for them unless something else has moved in. */
-export function removeEntries(text: string, before: Before): string {
-  const containers = containersOf(text);
+/** Takes out Hailtree's hooks of one event, and the containers that were made for them unless something else has moved in. */
+export function removeEntries(text: string, event: HookEvent, before: Before): string {
+  const containers = containersOf(text, event);
   const hook = containers[2]?.children
     ?.flatMap((entry) => valueOf(entry, 'hooks')?.children ?? [])
     .find((node) => isHookCommand(valueOf(node, 'command')?.value));
@@ -86,14 +86,14 @@ export function removeEntries(text: string, before: Before): string {
     : next
       ? splice(text, node.offset, next.offset)
       : splice(text, parent.offset + 1, endOf(parent) - 1, before.blank);
-  return removeEntries(rest, before);
+  return removeEntries(rest, event, before);
 }
 
-/** The settings object, `hooks` and its list, as far as they exist. */
-function containersOf(text: string): Node[] {
+/** The settings object, `hooks` and the event's list, as far as they exist. */
+function containersOf(text: string, event: HookEvent): Node[] {
   const root = parseTree(withoutMark(text));
   const hooks = valueOf(root, 'hooks');
-  return [root, hooks, valueOf(hooks, HOOK_EVENT)].filter((node) => node !== undefined);
+  return [root, hooks, valueOf(hooks, event)].filter((node) => node !== undefined);
 }
 
 /** Of a repeated key, the last counts. */

@@ -5,7 +5,7 @@ import type { JsonObject } from '../../base/json';
 import { type Environment, hailtreePaths } from '../../base/paths';
 import { hookPolicyOnDisk } from '../../claude/managed-settings';
 import { launcherPath } from '../launchers';
-import { hookCommand, installedCommands } from './entry';
+import { hookCommand, installedCommands, missingEvents } from './entry';
 import { readSettingsFile, settingsPath } from './settings-file';
 import { parseSettings } from './settings-text';
 
@@ -22,7 +22,12 @@ export interface HookStatus {
   /** The same as a sentence, and what to do about it. */
   message: string;
   fix: string | null;
+  /** What installing it again would add to a hook that an earlier version installed, which works as it is. */
+  update: string | null;
 }
+
+export const UPDATE_BENEFIT =
+  "An update of the hook lets you fill in MCP servers' forms from Hailtree, and tells a session that you ended from one that was lost.";
 
 /** Says whether the sessions of one Claude config folder can be answered from outside. It changes and starts nothing. */
 export async function hookStatus(env: Environment, configDir: string): Promise<HookStatus> {
@@ -45,8 +50,9 @@ export function installationStatus(env: Environment, configDir: string): HookSta
   const file = settingsPath(configDir);
   const install = 'Run `hailtree hook install`, or "Hailtree: Install Hook" in VS Code.';
   let installed = false;
+  let update: string | null = null;
   const status = (missing: HookLink | null, message: string, fix: string | null): HookStatus => {
-    return { settings: file, installed, missing, message, fix };
+    return { settings: file, installed, missing, message, fix, update };
   };
 
   let settings: JsonObject;
@@ -55,7 +61,7 @@ export function installationStatus(env: Environment, configDir: string): HookSta
   } catch (error) {
     return status('settings', errorMessage(error), null);
   }
-  const commands = installedCommands(settings);
+  const commands = installedCommands(settings, 'PermissionRequest');
   installed = commands.includes(hookCommand(paths));
   const policy = hookPolicyOnDisk(configDir);
   if (policy) {
@@ -65,6 +71,7 @@ export function installationStatus(env: Environment, configDir: string): HookSta
       'Only an administrator can lift it.',
     );
   }
+  if (installed && missingEvents(settings, hookCommand(paths)).length > 0) update = `${UPDATE_BENEFIT} ${install}`;
   if (commands.length === 0) {
     return status('entry', 'The hook is not installed, so prompts can be answered only in their terminals.', install);
   }

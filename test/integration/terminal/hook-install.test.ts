@@ -2,7 +2,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { mock } from 'node:test';
+import { hookCommand } from '../../../src/setup/hook/entry';
 import { installHook, uninstallHook } from '../../../src/setup/hook/install';
+import { addEntry } from '../../../src/setup/hook/settings-text';
 import { hookStatus } from '../../../src/setup/hook/status';
 import { needsMounts, underPolicy, withMounts } from '../../support/mounts';
 import { CLI, DIST } from '../../support/project';
@@ -18,7 +20,7 @@ describe('installing the hook', () => {
   const commands = () =>
     JSON.parse(fs.readFileSync(file(), 'utf8')).hooks.PermissionRequest.map(({ hooks }) => hooks[0].command);
 
-  it('shows the change, adds one entry however often it runs, and takes it out again', async () => {
+  it('shows the change, adds one entry an event however often it runs, and takes it out again', async () => {
     box.write(file(), OWN);
     const preview = await box.hailtree(['hook', 'install', '--dry-run']);
     assert.match(preview.stdout, /^\+ +"PermissionRequest": \[$/m);
@@ -33,9 +35,54 @@ describe('installing the hook', () => {
       { changed: false, installed: true, entries: 1 },
     );
 
+    const { hooks } = JSON.parse(fs.readFileSync(file(), 'utf8'));
+    assert.deepEqual(Object.keys(hooks), ['Stop', 'PermissionRequest', 'Elicitation', 'SessionEnd']);
+    assert.ok(hooks.SessionEnd[0].hooks[0].timeout <= 5);
+
     assert.equal((await box.json(['hook', 'uninstall'])).changed, true);
     assert.equal(fs.readFileSync(file(), 'utf8'), OWN);
     assert.match((await box.hailtree(['hook', 'uninstall'])).stdout, /not installed/);
+  });
+
+  describe('over the one entry of version 0.1.0', () => {
+    async function installOld(original: string | undefined) {
+      await install();
+      const { text, before } = addEntry(original ?? '', 'PermissionRequest', hookCommand(box.paths));
+      const files = { [file()]: { ...before, hadFile: original !== undefined } };
+      box.write(path.join(box.paths.home, 'hook.json'), JSON.stringify({ version: 1, files }));
+      box.write(file(), text);
+    }
+
+    it('calls that well, offers the update, and only adds to it', async () => {
+      await installOld(OWN);
+      box.write(file(), fs.readFileSync(file(), 'utf8').replace('86400', '600'));
+      await box.connect();
+      const { installed, missing, fix, update } = await box.json(['hook', 'status']);
+      assert.deepEqual([installed, missing, fix], [true, null, null]);
+      assert.match(update, /forms.*hailtree hook install/);
+      assert.ok((await box.hailtree(['hook', 'status'])).stdout.includes(update));
+      const { findings } = await box.json(['doctor']);
+      assert.deepEqual(
+        findings.filter(({ check }) => check === 'hook').map(({ status, code }) => `${status} ${code}`),
+        ['ok null', 'note hook-update'],
+      );
+
+      const updated = await box.json(['hook', 'install']);
+      assert.deepEqual([updated.changed, updated.update], [true, null]);
+      assert.match(updated.diff.join('\n'), /"Elicitation"[^]*"SessionEnd"/);
+      assert.equal(JSON.parse(fs.readFileSync(file(), 'utf8')).hooks.PermissionRequest[0].hooks[0].timeout, 600);
+    });
+
+    it('restores the file, with and without the update', async () => {
+      for (const original of [undefined, '{ }', OWN, '{"hooks":{"PermissionRequest":[ ],"SessionEnd":[\n]}}']) {
+        for (const updates of [false, true]) {
+          await installOld(original);
+          if (updates) assert.ok(await install());
+          assert.ok(uninstall());
+          assert.equal(fs.existsSync(file()) ? fs.readFileSync(file(), 'utf8') : undefined, original);
+        }
+      }
+    });
   });
 
   it('removes a file that it made, unless the user has added to it', async () => {
@@ -91,6 +138,7 @@ describe('installing the hook', () => {
     await install({ ...box.env, HAILTREE_HOME: box.folder('old home') });
     await install();
     assert.equal(commands().length, 1);
+    assert.doesNotMatch(fs.readFileSync(file(), 'utf8'), /old home/);
     assert.equal((await hookStatus(box.env, box.configDir)).installed, true);
   });
 
