@@ -16,15 +16,49 @@ const hookCall = {
 /** What the hook hands over. */
 export type HookCall = z.infer<z.ZodMiniObject<typeof hookCall>>;
 
+/** The way that a reply went. A runner before 0.4.0 only types, and does not say so. */
+export interface Delivery {
+  sessionId: string;
+  via?: 'typed' | 'inbox' | 'queued';
+  /** With `inbox`. */
+  notTypedBecause?: string;
+  /** With `queued`: the id that `reply/list` has it under. */
+  id?: string;
+}
+
+export interface QueuedReply {
+  id: string;
+  sessionId: string;
+  cwd: string | null;
+  text: string;
+  /** The surface that it came from. */
+  origin: string;
+  createdAt: string;
+  /** Why it will not be delivered. It then stays until it is withdrawn. */
+  problem: string | null;
+}
+
+export type ReplyOutcome =
+  { outcome: 'delivered'; delivery: Delivery } | { outcome: 'failed'; problem: string } | { outcome: 'withdrawn' };
+
 /** A session is named by its id, or the start of that. */
 export const TERMINAL_METHODS = {
   /** Opens an ask, and returns the decision for Claude Code once a person has made one. Null if it was withdrawn. */
   'terminal/ask': method('relay-asks', hookCall).returns<JsonObject | null>(),
   /**
-   * Types into an idle terminal session. Returns once its transcript shows the text. It fails with
-   * `terminal-unreachable` when the session is neither in tmux nor in a VS Code terminal.
+   * Gives a session a reply, typed or through its inbox, and returns once its transcript shows the text. A working one
+   * takes it only with `when`: into the running turn, or after it. It fails with `terminal-unreachable` for a session in
+   * a terminal that can be reached in neither way.
    */
-  'terminal/reply': method('reply', { sessionId: text, text }).returns<{ sessionId: string }>(),
+  'terminal/reply': method('reply', {
+    sessionId: text,
+    text,
+    when: z.optional(z.enum(['now', 'queue'])),
+  }).returns<Delivery>(),
+  /** The replies that wait for the end of a turn, and those that could not be delivered after all. Oldest first. */
+  'reply/list': method('reply').returns<QueuedReply[]>(),
+  /** Takes one of those back. */
+  'reply/withdraw': method('reply', { id: text }).returns<QueuedReply>(),
   /** Ends an idle terminal session's process. Returns once it has gone. */
   'terminal/end': method('reply', { sessionId: text }),
   /**
@@ -46,6 +80,9 @@ export interface TerminalRequests {
 }
 
 export interface TerminalEvents {
+  /** What `reply/list` gives from now on. */
+  'reply/changed': { replies: QueuedReply[] };
+  'reply/concluded': { id: string } & ReplyOutcome;
   /** Has a window write to one of its terminals. */
   'terminal/type': { terminalPid: number; keys: string };
 }

@@ -13,11 +13,17 @@ export function hookPolicy(managed: JsonObject): string | undefined {
   return HOOK_POLICIES.find((key) => managed[key] === true || asArray(managed[key]).includes('hooks'));
 }
 
-/**
- * The same from the files, for when no CLI can be asked: the last settings that a server sent, and those on this
- * machine. Profiles on macOS and the Windows registry are not read.
- */
+/** The same from the files, for when no CLI can be asked. */
 export function hookPolicyOnDisk(configDir: string): { key: string; file: string } | undefined {
+  for (const { file, settings } of managedSettingsOnDisk(configDir)) {
+    const key = hookPolicy(settings);
+    if (key) return { key, file };
+  }
+  return undefined;
+}
+
+/** The last settings that a server sent, and those on this machine. Profiles on macOS and the Windows registry are not read. */
+export function managedSettingsOnDisk(configDir: string): { file: string; settings: JsonObject }[] {
   const folder = FOLDERS[process.platform] ?? '/etc/claude-code';
   const parts = path.join(folder, 'managed-settings.d');
   const files = [
@@ -25,9 +31,5 @@ export function hookPolicyOnDisk(configDir: string): { key: string; file: string
     path.join(folder, 'managed-settings.json'),
     ...namesIn(parts).flatMap((name) => (/^[^.].*\.json$/.test(name) ? path.join(parts, name) : [])),
   ];
-  for (const file of files) {
-    const key = hookPolicy(parseObject(readSmallFile(file) ?? '') ?? {});
-    if (key) return { key, file };
-  }
-  return undefined;
+  return files.map((file) => ({ file, settings: parseObject(readSmallFile(file) ?? '') ?? {} }));
 }

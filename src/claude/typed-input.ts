@@ -1,14 +1,16 @@
-// What the CLI's files tell of the keys that were typed into its prompt.
+// What the CLI's files tell of what was typed into its prompt or sent to its inbox.
 import path from 'node:path';
 import { asString, type JsonObject, parseObject } from '../base/json';
 import { readSmallFile } from '../base/small-files';
+import { inboxRefusalIn } from './inbox';
 import { RecordFeed } from './record-feed';
-import { classifyUserRecord, contentBlocks, textsOf } from './records';
+import { classifyUserRecord, contentBlocks, textsOf, timeOf } from './records';
 
-/** Something that the CLI took from its prompt. A command's text is not recorded as it was typed. */
+/** Something that the CLI took in. A command's text is not recorded as it was typed, and that of a refusal not at all. */
 export interface Submitted {
   text: string;
   isCommand: boolean;
+  refusal?: 'held' | 'dropped';
 }
 
 /** Each call of the result gives what a session has taken since the last. */
@@ -17,10 +19,16 @@ export function followSubmitted(transcript: string): () => Promise<Submitted[]> 
   return async () => (await feed.next()).flatMap((record) => submittedIn(record) ?? []);
 }
 
-/** Each call of the result gives what has joined the history of prompts since the last, sent or only cleared. */
-export function followPromptHistory(configDir: string): () => Promise<string[]> {
+export async function submittedSince(transcript: string, time: number): Promise<Submitted[]> {
+  const feed = new RecordFeed(transcript);
+  await feed.rewindWhile((record) => (timeOf(record) ?? time) >= time);
+  return (await feed.next()).flatMap((record) => submittedIn(record) ?? []);
+}
+
+/** Each call of the result says whether a prompt of the session has joined the history since the last, sent or only cleared. */
+export function followPromptHistory(configDir: string, sessionId: string): () => Promise<boolean> {
   const feed = new RecordFeed(path.join(configDir, 'history.jsonl'));
-  return async () => (await feed.next()).flatMap(({ display }) => asString(display) ?? []);
+  return async () => (await feed.next()).some((entry) => entry.sessionId === sessionId);
 }
 
 export function usesVimKeys(configDir: string): boolean {
@@ -30,9 +38,9 @@ export function usesVimKeys(configDir: string): boolean {
 function submittedIn(record: JsonObject): Submitted | undefined {
   switch (record.type) {
     case 'queue-operation':
-      return { text: asString(record.content) ?? '', isCommand: false };
+      return record.operation === 'enqueue' ? { text: asString(record.content) ?? '', isCommand: false } : undefined;
     case 'system':
-      return record.subtype === 'local_command' ? { text: '', isCommand: true } : undefined;
+      return { text: '', isCommand: record.subtype === 'local_command', refusal: inboxRefusalIn(record) };
     case 'user': {
       const { kind } = classifyUserRecord(record);
       return { text: textsOf(contentBlocks(record)).join(''), isCommand: kind === 'command' || kind === 'shell-input' };

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
-import { errorCode, errorMessage } from '../base/errors';
+import { errorCode } from '../base/errors';
 import { plainText } from '../conversation/safe-text';
+import { explain } from './advice';
 
 async function main(args: string[]): Promise<void> {
   // Prompts and status lines poll this one, and setting up the parser would be a fifth of its time.
@@ -9,6 +10,6 @@ async function main(args: string[]): Promise<void> {
 }
 
 main(process.argv.slice(2)).catch((error: unknown) => {
-  process.stderr.write(`hailtree: ${plainText(errorMessage(error))}\n`);
+  process.stderr.write(`hailtree: ${plainText(explain(error, process.argv.slice(2)))}\n`);
   process.exitCode = errorCode(error) === 'usage' ? 2 : 1;
 });

@@ -180,7 +180,8 @@ export class Runner {
 
   private review(): void {
     const { idleExitMs = IDLE_EXIT_MS } = this.options;
-    if (this.peers.size > 0 || this.isBusy()) this.neededAt = performance.now();
+    const isNeeded = this.peers.size > 0 || this.services.some((service) => service.isNeeded?.());
+    if (isNeeded || this.isBusy()) this.neededAt = performance.now();
     else if (performance.now() - this.neededAt >= idleExitMs) void this.close('idle');
     for (const peer of this.peers) if (peer.reconnects) this.handOver(peer.version);
   }

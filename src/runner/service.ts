@@ -15,6 +15,8 @@ export interface Service<Definitions = unknown> {
   republish?(): void;
   /** While this is true the runner neither exits for being idle nor hands over. */
   busy?(): boolean;
+  /** While this is true the runner does not exit for being idle. A newer one can take the work over. */
+  isNeeded?(): boolean;
   /** Ends the service's processes. Clients still get events meanwhile, and the database is still open. */
   dispose?(): void | Promise<void>;
 }

@@ -33,6 +33,8 @@ describe('what a surface may do', () => {
 
   it("is neither the runner's control, nor a window's or a hook's part, nor the machine's files for Discord", async () => {
     assert.deepEqual((await allowed('discord')).no.sort(), [
+      'account/add',
+      'account/remove',
       'agent/lend',
       'attention/alert',
       'attention/reveal',

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { OutputOptions } from '../output';
 import type { ChangeOptions } from '../terminal/hook';
 import type { ReplyOptions } from '../terminal/reply';
@@ -6,15 +6,30 @@ import type { ReplyOptions } from '../terminal/reply';
 export function addTerminalCommands(program: Command): void {
   program
     .command('reply')
-    .description('send a message to an idle session in tmux or in a VS Code terminal')
+    .description('send a message to a live session, wherever it runs')
     .argument('<session-id>', "the session's id, or the start of it")
     .argument('[text]', 'the message; read from stdin when left out')
+    .addOption(
+      new Option('--queue', 'if it is working, send the message when its turn has ended').conflicts(['now', 'asAgent']),
+    )
+    .addOption(new Option('--now', 'if it is working, send the message into its turn').conflicts('asAgent'))
     .option('--as-agent <name>', 'end the session instead, and carry on as a new agent with this name')
     .option('--trust', "with --as-agent, agree to run the hooks of the session's folder")
     .option('--json', 'print JSON')
     .action(async (sessionId: string, text: string | undefined, options: ReplyOptions) =>
       (await import('../terminal/reply')).reply(sessionId, text, options),
     );
+  program
+    .command('replies')
+    .description('show the replies that wait for the end of a turn, and those that could not be delivered')
+    .option('--json', 'print JSON')
+    .action(async (options: OutputOptions) => (await import('../terminal/reply')).replies(options));
+  program
+    .command('withdraw')
+    .description('take a queued reply back, and print its text')
+    .argument('<id>', 'the id that `hailtree replies` shows')
+    .option('--json', 'print JSON')
+    .action(async (id: string, options: OutputOptions) => (await import('../terminal/reply')).withdraw(id, options));
 
   const hook = program.command('hook').description("let terminal sessions' prompts be answered from Hailtree");
   const actions = () => import('../terminal/hook');

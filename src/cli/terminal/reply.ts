@@ -1,13 +1,18 @@
-import type { RunnerApi } from '../../api/methods';
-import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
+import { HailtreeError } from '../../base/errors';
+import { abbreviateHome } from '../../base/paths';
+import { timeAgo } from '../../client/agent-labels';
+import { deliveryText } from '../../client/reply-labels';
 import { findTerminalSession } from '../../sessions/terminal-session';
+import { indent } from '../agents/ask-lines';
 import { readMessage } from '../agents/message';
 import { clientOptions, withRunner } from '../connection';
-import { type OutputOptions, print, printJson } from '../output';
+import { type OutputOptions, print, printJson, warn } from '../output';
 
 export interface ReplyOptions extends OutputOptions {
   asAgent?: string;
   trust?: boolean;
+  queue?: boolean;
+  now?: boolean;
 }
 
 export async function reply(id: string, typed: string | undefined, options: ReplyOptions): Promise<void> {
@@ -19,24 +24,40 @@ export async function reply(id: string, typed: string | undefined, options: Repl
 
   await withRunner(async (runner) => {
     if (asAgent === undefined) {
-      await typeReply(runner, sessionId, text);
-      return json ? printJson({ sessionId, agent: null, runId: null }) : print('The session has your reply.');
+      const when = options.queue ? 'queue' : options.now ? 'now' : undefined;
+      const delivery = await runner.call('terminal/reply', { sessionId, text, when });
+      const { via = 'typed', id = null } = delivery;
+      if (json) return printJson({ sessionId, agent: null, runId: null, via, id });
+      return print(
+        id ? `${deliveryText(delivery)} \`hailtree withdraw ${id}\` takes it back.` : deliveryText(delivery),
+      );
     }
     const { run } = await runner.call('terminal/continue', { sessionId, name: asAgent, trust, prompt: text });
     const { agent: name, runId } = run;
-    if (json) return printJson({ sessionId, agent: name, runId });
+    if (json) return printJson({ sessionId, agent: name, runId, via: null, id: null });
     print(
       `The session has ended, and the agent ${name} has your reply. \`hailtree agent runs ${name}\` shows how it goes.`,
     );
   });
 }
 
-async function typeReply(runner: RunnerApi, sessionId: string, text: string): Promise<void> {
-  try {
-    await runner.call('terminal/reply', { sessionId, text });
-  } catch (error) {
-    if (errorCode(error) !== 'terminal-unreachable') throw error;
-    const offer = 'Reply in its own terminal, or add --as-agent NAME to end it there and carry on as an agent.';
-    throw new HailtreeError('terminal-unreachable', `${errorMessage(error)}\n${offer}`);
-  }
+export async function replies({ json }: OutputOptions): Promise<void> {
+  const queued = await withRunner((runner) => runner.call('reply/list'));
+  if (json) return printJson(queued);
+  const blocks = queued.map(({ id, sessionId, cwd, createdAt, problem, text }) => {
+    const place = cwd ? ` in ${abbreviateHome(cwd, process.env)}` : '';
+    const state = problem ? `Not delivered. ${problem}` : 'It waits for the end of the turn.';
+    return `${id}  to ${sessionId.slice(0, 8)}${place}, ${timeAgo(createdAt)}. ${state}\n${indent(text, '> ')}`;
+  });
+  print(
+    blocks.length > 0 ? `${blocks.join('\n\n')}\n\n\`hailtree withdraw ID\` takes one back.` : 'No reply is queued.',
+  );
+}
+
+/** Only the text goes to stdout, so that it can be piped into another reply. */
+export async function withdraw(id: string, { json }: OutputOptions): Promise<void> {
+  const withdrawn = await withRunner((runner) => runner.call('reply/withdraw', { id: id.trim().toLowerCase() }));
+  if (json) return printJson(withdrawn);
+  warn('Withdrawn:');
+  print(withdrawn.text);
 }

@@ -12,6 +12,9 @@ import type { Peer, RunnerContext } from '../service';
 import { type AgentNews, withAgents } from './agent-rows';
 import type { SeenSessions } from './seen';
 
+/** A client, or a part of the runner that has to know of sessions. */
+export type Viewer = Pick<Peer, 'configDirs' | 'notify'>;
+
 interface Wish {
   configDirs: string[];
   quietMs: number;
@@ -19,7 +22,7 @@ interface Wish {
 
 /** The sessions as the clients with one wish see them. */
 interface View extends Wish {
-  peers: Set<Peer>;
+  peers: Set<Viewer>;
   sessions: Session[];
   /** Each session's JSON as it was last sent, by key. */
   sent: Map<string, string>;
@@ -33,7 +36,7 @@ export class SessionWatcher implements Disposable {
 
   private readonly views = new Map<string, View>();
   /** What each client wants, also while it waits for the first scan. */
-  private readonly wishes = new Map<Peer, Wish>();
+  private readonly wishes = new Map<Viewer, Wish>();
   private readonly scanned = new Emitter<{ error?: unknown }>();
   private scanning: (Disposable & { options: string }) | undefined;
   private scan: Scan | undefined;
@@ -46,7 +49,7 @@ export class SessionWatcher implements Disposable {
   ) {}
 
   async watch(
-    peer: Peer,
+    peer: Viewer,
     { configDirs = peer.configDirs, quietMs = DEFAULT_QUIET_MS }: Partial<Wish>,
   ): Promise<Session[]> {
     this.leaveView(peer);
@@ -60,7 +63,7 @@ export class SessionWatcher implements Disposable {
     const id = JSON.stringify(wish);
     const view = this.views.get(id) ?? {
       ...wish,
-      peers: new Set<Peer>(),
+      peers: new Set<Viewer>(),
       sessions: [],
       sent: new Map<string, string>(),
     };
@@ -71,13 +74,13 @@ export class SessionWatcher implements Disposable {
     return view.sessions;
   }
 
-  unwatch(peer: Peer): void {
+  unwatch(peer: Viewer): void {
     this.leaveView(peer);
     if (this.wishes.delete(peer)) this.adjust();
   }
 
   /** Undefined for a client that does not watch. */
-  sessionsOf(peer: Peer): Session[] | undefined {
+  sessionsOf(peer: Viewer): Session[] | undefined {
     return [...this.views.values()].find(({ peers }) => peers.has(peer))?.sessions;
   }
 
@@ -92,7 +95,7 @@ export class SessionWatcher implements Disposable {
     this.adjust();
   }
 
-  private leaveView(peer: Peer): void {
+  private leaveView(peer: Viewer): void {
     for (const [id, { peers }] of this.views) if (peers.delete(peer) && peers.size === 0) this.views.delete(id);
   }
 

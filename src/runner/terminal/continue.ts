@@ -1,7 +1,6 @@
 import { checkMessage } from '../../agents/runs/inbox';
 import { demand } from '../../api/capabilities';
 import type { Checked, Result } from '../../api/methods';
-import { requireIdle } from '../../sessions/terminal-session';
 import type { AgentService } from '../agents';
 import type { Peer } from '../service';
 import type { Replies } from './replies';
@@ -18,8 +17,7 @@ export async function continueAsAgent(
 ): Promise<Result<'terminal/continue'>> {
   if (trust) demand(peer.surface, 'trust-folders');
   checkMessage(prompt, []);
-  const session = await replies.find(sessionId, peer);
-  await requireIdle(session);
+  const session = await replies.findEndable(sessionId, peer);
   const trustedBefore = store.trustedFolders();
   const agent = await handlers['agent/create']({ name, fromSession: session.sessionId, fork: true, trust }, peer);
   try {

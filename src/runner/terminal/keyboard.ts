@@ -1,19 +1,22 @@
-import { HailtreeError } from '../../base/errors';
-
 /** A way to type into the terminal that a session runs in. */
 export interface Keyboard {
-  /** Refuses unless Claude Code shows its prompt, with nothing typed in it. */
-  requireEmptyPrompt(): Promise<void>;
+  /** Why nothing may be typed, unless Claude Code shows its prompt with nothing in it. It leaves a draft as it was. */
+  obstacle(): Promise<Obstacle | undefined>;
   /** Makes one paste of each piece, and returns once they can be sent. */
   paste(pieces: string[]): Promise<void>;
   pressEnter(): Promise<void>;
 }
 
-export function draftInTheWay(): HailtreeError {
-  return new HailtreeError(
-    'terminal-draft',
-    'Nothing was sent: the session has a half-typed message. Send or clear that in its terminal first.',
-  );
+/** What keeps a reply from being typed. `why` fits after "because". */
+export interface Obstacle {
+  code: string;
+  why: string;
+}
+
+export const DRAFT: Obstacle = { code: 'terminal-draft', why: 'the session has a half-typed message' };
+
+export function notAtPrompt(why: string): Obstacle {
+  return { code: 'terminal-not-at-prompt', why };
 }
 
 /** Between these marks a program takes everything for text, and nothing for a key. */

@@ -1,6 +1,7 @@
 import { may } from '../../api/capabilities';
 import { HailtreeError } from '../../base/errors';
 import { withoutPasteMarks } from '../../claude/records';
+import type { Submitted } from '../../claude/typed-input';
 import { exceededLimit } from '../../conversation/limits';
 import { plainText } from '../../conversation/safe-text';
 
@@ -15,7 +16,7 @@ const PIECE = /(?!$)[^\n]{0,400}\S*\s?/g;
 const MAX_TYPED_LENGTH = 8000;
 const MAX_PIECES = 100;
 
-/** The text as it is pasted. Nothing in it can end the paste or press a key, and from Discord it is only ever words. */
+/** The text as it is sent. Nothing in it can end a paste or press a key, and from Discord it is never a command. */
 export function replyText(typed: string, surface: string): string {
   const tooLong = exceededLimit(Buffer.byteLength(typed), []);
   if (tooLong) throw new HailtreeError('reply-too-long', tooLong);
@@ -23,14 +24,16 @@ export function replyText(typed: string, surface: string): string {
     .replace(INVISIBLE, (character) => (MEANINGFUL.test(character) ? character : ''))
     .trim();
   if (!visible(text)) throw new HailtreeError('reply-empty', 'The reply is empty.');
+  if (!isCommand(text) || may(surface, 'send-commands')) return text;
+  throw new HailtreeError(
+    'reply-is-command',
+    'Claude Code would run this as a command, which a reply from Discord may not do. Put a word in front of it.',
+  );
+}
+
+/** At its prompt Claude Code attaches, with no permission check, a file that is mentioned and an image whose path is pasted. */
+export function textToType(text: string, surface: string): string {
   if (may(surface, 'send-commands')) return text;
-  if (isCommand(text)) {
-    throw new HailtreeError(
-      'reply-is-command',
-      'Claude Code would run this as a command, which a reply from Discord may not do. Put a word in front of it.',
-    );
-  }
-  // Claude Code attaches, with no permission check, a file that is mentioned and an image whose path is pasted.
   return text
     .replace(/(?<![A-Za-z0-9])@/g, '\\@')
     .replace(/\S+/g, (word) =>
@@ -47,6 +50,10 @@ export function piecesOf(text: string): string[] {
   const whole = `${text} `;
   const pieces = whole.length <= MAX_TYPED_LENGTH ? whole.match(PIECE) : null;
   return pieces && pieces.length <= MAX_PIECES ? pieces : [whole];
+}
+
+export function confirms(submitted: Submitted, text: string): boolean {
+  return (submitted.isCommand && isCommand(text)) || holdsReply(submitted.text, text);
 }
 
 export function isCommand(text: string): boolean {

@@ -3,11 +3,11 @@ import { HailtreeError } from '../../base/errors';
 import type { Environment } from '../../base/paths';
 import { readPromptBox } from '../../claude/prompt-box';
 import { tmux, type TmuxPane } from '../../sessions/tmux';
-import { bracketed, draftInTheWay, type Keyboard } from './keyboard';
+import { bracketed, DRAFT, type Keyboard, notAtPrompt } from './keyboard';
 import { poll } from './poll';
 
 /** The registry says idle a moment before the screen does. */
-const REDRAW_MS = 1000;
+const REDRAW_MS = 500;
 const PASTE_MS = 10_000;
 
 /** Types into a tmux pane, whose screen shows what is in the prompt. */
@@ -23,25 +23,24 @@ export function tmuxKeyboard({ socket, id }: TmuxPane, env: Environment): Keyboa
   };
 
   return {
-    async requireEmptyPrompt() {
+    async obstacle() {
       const box = await poll(REDRAW_MS, look);
-      if (box === 'draft') throw draftInTheWay();
-      if (box) return;
-      throw new HailtreeError(
-        'terminal-not-at-prompt',
-        "Nothing was sent: the session's terminal shows something other than its prompt. Close that first.",
-      );
+      if (!box) return notAtPrompt("the session's terminal shows something other than its prompt");
+      return box === 'draft' ? DRAFT : undefined;
     },
     async paste(pieces) {
       // tmux's own -p leaves the brackets out while the pane is in copy mode or any other.
-      for (const piece of pieces) await write(bracketed(piece));
+      await write(pieces.map(bracketed).join(''));
       if (await poll(PASTE_MS, async () => (await look()) === 'draft')) return;
       throw new HailtreeError(
         'reply-unconfirmed',
         "The reply was pasted, but did not appear in the session's prompt, so it was not sent. Look at its terminal.",
       );
     },
-    pressEnter: () => write('\r'),
+    async pressEnter() {
+      // In a running turn a dialog may have come up, where Enter would allow a request. A new one takes no keys at first.
+      if ((await look()) === 'draft') await write('\r');
+    },
   };
 }
 

@@ -1,39 +1,51 @@
-import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { HailtreeError } from '../../base/errors';
+import { readRegistryEntry, waitOf } from '../../claude/registry';
 import { followPromptHistory, usesVimKeys } from '../../claude/typed-input';
-import { bracketed, draftInTheWay, type Keyboard } from './keyboard';
+import { currentEntry, type TerminalSession } from '../../sessions/terminal-session';
+import { bracketed, DRAFT, type Keyboard, notAtPrompt } from './keyboard';
 import { poll } from './poll';
 
 /** Spelt as in the kitty protocol, since a bare escape merges with the key that follows it. */
 const ESCAPE = '\x1b[27u';
 /** Ctrl+_ */
 const UNDO = '\x1f';
-const PROBE_MS = 8000;
+/** Claude Code answers within some 30 ms. This is waited out only where it gives no answer. */
+const PROBE_MS = 3000;
+const NEW_SESSION_PROBE_MS = 700;
 const PASTE_MS = 400;
 
 /**
- * Types into a VS Code terminal, whose screen an extension cannot read. Claude Code is made to tell instead: a marker
- * is pasted, and Esc Esc moves all that the prompt holds into the prompt history, which is a file. If the marker
- * arrives there alone, the prompt had the keyboard and was empty. If a draft comes with it, two undos put that back.
+ * Types into a VS Code terminal, whose screen an extension cannot read. Claude Code is made to tell instead, with keys
+ * that write nothing. At an empty prompt Esc Esc opens the rewind menu, which the registry shows, and Esc closes that.
+ * A draft it moves into the prompt history, which is a file, and an undo brings it back.
  */
-export function windowKeyboard(type: (keys: string) => void, configDir: string): Keyboard {
+export function windowKeyboard(type: (keys: string) => void, session: TerminalSession): Keyboard {
+  const { configDir, pid, sessionId, transcript } = session;
+  const showsMenu = async (): Promise<boolean> => {
+    const entry = await readRegistryEntry(configDir, pid);
+    return entry?.status === 'waiting' && waitOf(entry) === 'own-dialog';
+  };
+
   return {
-    async requireEmptyPrompt() {
-      const marker = `(Hailtree check ${randomBytes(2).toString('hex')})`;
-      const newPrompts = followPromptHistory(configDir);
-      // With vim's keys, the first Esc only leaves insert mode.
-      type(bracketed(marker) + ESCAPE.repeat(usesVimKeys(configDir) ? 3 : 2));
-      const cleared = await poll(PROBE_MS, async () => (await newPrompts()).find((text) => text.includes(marker)));
-      if (cleared === marker) return;
-      if (cleared) {
-        type(UNDO + UNDO);
-        throw draftInTheWay();
-      }
-      throw new HailtreeError(
-        'terminal-not-at-prompt',
-        "Nothing was sent: Hailtree could not tell that the session's prompt is empty. Look at its terminal; Ctrl+_ there undoes the check.",
+    async obstacle() {
+      if ((await currentEntry(session)).status === 'busy')
+        return notAtPrompt('a VS Code terminal takes no keys safely during a turn');
+      if (usesVimKeys(configDir))
+        return notAtPrompt("Hailtree cannot check a prompt with vim's keys in a VS Code terminal");
+
+      const hasClearedDraft = followPromptHistory(configDir, sessionId);
+      // A new session has nothing to rewind, so its prompt is empty if no draft turns up. A list of completions takes one Esc.
+      type(ESCAPE.repeat(transcript ? 2 : 4));
+      const found = await poll(transcript ? PROBE_MS : NEW_SESSION_PROBE_MS, async () =>
+        (await showsMenu()) ? 'menu' : (await hasClearedDraft()) && 'draft',
       );
+      if (found === 'draft') {
+        type(UNDO);
+        return DRAFT;
+      }
+      if (found) type(ESCAPE);
+      const isEmpty = found ? await poll(PROBE_MS, async () => !(await showsMenu())) : !transcript;
+      return isEmpty ? undefined : notAtPrompt("Hailtree could not tell that the session's prompt is empty");
     },
     async paste(pieces) {
       type(pieces.map(bracketed).join(''));

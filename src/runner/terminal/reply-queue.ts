@@ -1,0 +1,191 @@
+import type { Delivery, QueuedReply, ReplyOutcome } from '../../api/terminal';
+import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
+import { findTranscript } from '../../claude/find-transcript';
+import { enclosedText } from '../../claude/inbox';
+import { submittedSince } from '../../claude/typed-input';
+import { LIMITS } from '../../conversation/limits';
+import { oneLine } from '../../conversation/safe-text';
+import { isAtPrompt } from '../../sessions/reach';
+import type { TerminalSession } from '../../sessions/terminal-session';
+import type { RunnerContext } from '../service';
+import type { SessionService } from '../sessions';
+import type { Viewer } from '../sessions/watcher';
+import type { Reply } from './courier';
+import { ReplyStore, type StoredReply } from './reply-store';
+import { confirms, textToType } from './reply-text';
+
+/** Refusals that come before anything is sent, and that pass. */
+const PASSING = new Set([
+  'session-busy',
+  'session-waiting',
+  'terminal-not-in-front',
+  'terminal-draft',
+  'terminal-not-at-prompt',
+]);
+/** Finding a draft in a VS Code terminal takes keys, which must not get in the way of whoever writes it. */
+const RETRY_MS = { 'session-busy': 1000, other: 15_000 };
+/** A session is gone for a moment when it moves to the background, and a window's terminals while that reloads. */
+const ABSENCE_MS = 5000;
+
+type Deliver = (session: TerminalSession, reply: Reply) => Promise<Delivery>;
+
+/** Keeps replies on disk, and gives each session the next of its own whenever its turn has ended. */
+export class ReplyQueue {
+  private readonly store: ReplyStore;
+  private readonly viewer: Viewer = { configDirs: [], notify: () => setImmediate(() => this.review()) };
+  private replies: StoredReply[] = [];
+  /** By session id. */
+  private readonly sending = new Map<string, Promise<void>>();
+  private readonly notBefore = new Map<string, number>();
+  private readonly missedSince = new Map<string, number>();
+  private timer: NodeJS.Timeout | undefined;
+  private isDisposed = false;
+
+  constructor(
+    private readonly context: RunnerContext,
+    private readonly sessions: Pick<SessionService, 'watcher' | 'marks'>,
+    private readonly deliver: Deliver,
+  ) {
+    this.store = new ReplyStore(context.database);
+  }
+
+  async start(): Promise<void> {
+    for (const reply of this.store.list()) if (reply.sendingAt) await this.recover(reply, Date.parse(reply.sendingAt));
+    this.publish();
+  }
+
+  list(): QueuedReply[] {
+    return this.replies.map(publicReply);
+  }
+
+  hasFor(sessionId: string): boolean {
+    return this.waiting.some((reply) => reply.sessionId === sessionId);
+  }
+
+  get isEmpty(): boolean {
+    return this.waiting.length === 0;
+  }
+
+  add({ sessionId, configDir, cwd }: TerminalSession, { text, surface }: Reply): string {
+    if (this.waiting.filter((reply) => reply.sessionId === sessionId).length >= LIMITS.queuedMessages) {
+      throw new HailtreeError(
+        'queue-full',
+        `${LIMITS.queuedMessages} replies wait for this session already. Withdraw some first.`,
+      );
+    }
+    const id = this.store.add({ sessionId, configDir, cwd, text, origin: surface });
+    this.publish();
+    return id;
+  }
+
+  withdraw(id: string): QueuedReply {
+    const reply = this.replies.find((each) => each.id === id);
+    if (!reply) {
+      throw new HailtreeError(
+        'reply-not-found',
+        `No reply with the id "${oneLine(id, 40)}" waits. It may have been delivered or withdrawn.`,
+      );
+    }
+    if (reply.sendingAt)
+      throw new HailtreeError('reply-on-its-way', 'It is too late: the session is being given that reply.');
+    this.conclude(reply, { outcome: 'withdrawn' });
+    return publicReply(reply);
+  }
+
+  async dispose(): Promise<void> {
+    this.isDisposed = true;
+    clearInterval(this.timer);
+    await Promise.allSettled(this.sending.values());
+  }
+
+  private get waiting(): StoredReply[] {
+    return this.replies.filter(({ problem }) => problem === null);
+  }
+
+  private review(): void {
+    const rows = this.sessions.watcher.sessionsOf(this.viewer);
+    if (!rows || this.isDisposed) return;
+    for (const sessionId of new Set(this.waiting.map((reply) => reply.sessionId))) {
+      const own = this.waiting.filter((reply) => reply.sessionId === sessionId);
+      const session = rows.find((row): row is TerminalSession => row.sessionId === sessionId && row.origin !== 'agent');
+      if (this.sending.has(sessionId) || !own[0]) continue;
+      if (!session) {
+        if (!this.isGone(sessionId)) continue;
+        const problem = 'The session ended or was cleared before it could be given this reply.';
+        for (const reply of own) this.conclude(reply, { outcome: 'failed', problem });
+      } else if (isAtPrompt(session) && Date.now() >= (this.notBefore.get(sessionId) ?? 0)) {
+        this.sending.set(
+          sessionId,
+          this.send(session, own[0]).finally(() => this.sending.delete(sessionId)),
+        );
+      }
+      this.missedSince.delete(sessionId);
+    }
+  }
+
+  private isGone(sessionId: string): boolean {
+    const since = this.missedSince.get(sessionId) ?? Date.now();
+    this.missedSince.set(sessionId, since);
+    return Date.now() - since >= ABSENCE_MS;
+  }
+
+  private async send(session: TerminalSession, reply: StoredReply): Promise<void> {
+    this.notBefore.delete(session.sessionId);
+    this.store.update(reply.id, { sendingAt: new Date().toISOString() });
+    this.replies = this.store.list();
+    try {
+      const delivery = await this.deliver(session, { text: reply.text, surface: reply.origin });
+      this.conclude(reply, { outcome: 'delivered', delivery });
+    } catch (error) {
+      const code = errorCode(error) ?? '';
+      if (!PASSING.has(code)) return this.conclude(reply, { outcome: 'failed', problem: errorMessage(error) });
+      this.notBefore.set(session.sessionId, Date.now() + RETRY_MS[code === 'session-busy' ? code : 'other']);
+      this.store.update(reply.id, {});
+      this.replies = this.store.list();
+    }
+  }
+
+  /** The last runner ended while it sent this one. */
+  private async recover({ id, configDir, sessionId, text, origin }: StoredReply, sendingAt: number): Promise<void> {
+    const submitted = await submittedSince(findTranscript(configDir, sessionId) ?? '', sendingAt);
+    const forms = [textToType(text, origin), enclosedText(text)];
+    if (submitted.some((each) => forms.some((form) => confirms(each, form)))) return this.store.remove(id);
+    this.store.update(id, {
+      problem:
+        "Hailtree stopped while it sent this reply, and the session's transcript does not show it. It may be in its prompt.",
+    });
+  }
+
+  /** One that has failed stays, so that its author can get it back. */
+  private conclude(reply: StoredReply, outcome: ReplyOutcome): void {
+    if (outcome.outcome === 'failed') this.store.update(reply.id, { problem: outcome.problem });
+    else this.store.remove(reply.id);
+    this.context.log.info(`Queued reply ${reply.id}: ${outcome.outcome}`);
+    this.context.broadcast('reply/concluded', { id: reply.id, ...outcome });
+    this.publish();
+  }
+
+  private publish(): void {
+    const { context, sessions, viewer } = this;
+    this.replies = this.store.list();
+    context.broadcast('reply/changed', { replies: this.list() });
+    const counts: Record<string, number> = {};
+    for (const { sessionId } of this.waiting) counts[sessionId] = (counts[sessionId] ?? 0) + 1;
+    try {
+      sessions.marks.setReplies(counts);
+    } catch (error) {
+      context.log.warn(`The counts of queued replies were not written: ${errorMessage(error)}`);
+    }
+
+    clearInterval(this.timer);
+    if (this.isEmpty || this.isDisposed) return sessions.watcher.unwatch(viewer);
+    this.timer = setInterval(() => this.review(), RETRY_MS['session-busy']);
+    viewer.configDirs = [...new Set(this.waiting.map(({ configDir }) => configDir))];
+    // A scan that fails is repeated, and the next change asks again.
+    sessions.watcher.watch(viewer, {}).catch(() => undefined);
+  }
+}
+
+function publicReply({ id, sessionId, cwd, text, origin, createdAt, problem }: StoredReply): QueuedReply {
+  return { id, sessionId, cwd, text, origin, createdAt, problem };
+}

@@ -1,0 +1,22 @@
+import { HailtreeError } from '../base/errors';
+import { oneLine } from '../conversation/safe-text';
+
+const SHORTEST_ID = 4;
+
+/** Those of `sessions` with this id, or with an id that starts like this. It refuses a start that fits several ids. */
+export function withId<T extends { sessionId: string | null }>(sessions: T[], typed: string): T[] {
+  const start = typed.trim().toLowerCase();
+  const fitting = start.length < SHORTEST_ID ? [] : sessions.filter(({ sessionId }) => sessionId?.startsWith(start));
+  const ids = [...new Set(fitting.map(({ sessionId }) => sessionId))];
+  if (ids.length < 2) return fitting;
+  const message = `"${oneLine(typed, 40)}" fits ${ids.slice(0, 3).join(', ')}${ids.length > 3 ? ' and more' : ''}. Give more of the id.`;
+  throw new HailtreeError('session-ambiguous', message);
+}
+
+export function noLiveSession(typed: string): HailtreeError {
+  const why =
+    typed.trim().length < SHORTEST_ID
+      ? `Give at least ${SHORTEST_ID} characters of it.`
+      : 'It may have ended or been cleared.';
+  return new HailtreeError('session-not-found', `No live session has the id "${oneLine(typed, 40)}". ${why}`);
+}
