@@ -14,6 +14,15 @@ export interface SeenSession {
   endedAt: string | null;
 }
 
+export interface Found {
+  /** Only for a name. */
+  agent: string | null;
+  sessionId: string | null;
+  transcript: string | null;
+  /** Its row, if it has one. */
+  session: Session | null;
+}
+
 /** One wait of one session, by the session's `since`. What is said of it does not hold for a later wait. */
 const wait = { sessionId: text.check(z.minLength(1), z.maxLength(200)), since: time };
 
@@ -30,6 +39,10 @@ export const SESSION_METHODS = {
     /** After this long, a finished session and one that only seems to work become idle. */
     quietMs: z.optional(z.number().check(z.positive())),
   }).returns<Session[]>(),
+  /** The same, just once. */
+  'session/list': method('read-sessions').returns<Session[]>(),
+  /** What an agent's name stands for, or else a live or past session's id or the start of that. */
+  'session/find': method('read-sessions', { target: text }).returns<Found>(),
   /** The latest first. Sessions are seen only while some client watches. */
   'session/seen': method('read-sessions').returns<SeenSession[]>(),
   'attention/read': method('mark-sessions', { waits: z.array(z.object(wait)) }),

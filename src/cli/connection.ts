@@ -1,10 +1,10 @@
 import type { ClientOptions, RunnerClient } from '../api/client';
 import { withAbsolutePaths } from '../base/paths';
-import { claudeConfigDir } from '../claude/config-dir';
 import { connectRunner } from '../setup/runner';
+import { configDirs } from './accounts';
 
 export function clientOptions(): ClientOptions {
-  return { surface: 'cli', env: withAbsolutePaths(process.env), configDirs: [claudeConfigDir(process.env)] };
+  return { surface: 'cli', env: withAbsolutePaths(process.env), configDirs: configDirs() };
 }
 
 /** Does `work` on a connection to the runner, which it starts if need be. */

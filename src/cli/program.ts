@@ -4,9 +4,9 @@ import { addAgentCommands } from './commands/agents';
 import { addDoctorCommand } from './commands/doctor';
 import { addHistoryCommands } from './commands/history';
 import { addListCommand } from './commands/list';
-import { addAwayCommand } from './commands/presence';
 import { addRunnerCommands } from './commands/runner';
 import { addServeCommand } from './commands/serve';
+import { addAccountCommands, addSessionCommands } from './commands/sessions';
 import { addTerminalCommands } from './commands/terminal';
 import { addTrustCommands } from './commands/trust';
 import { exitWhenReaderLeaves } from './output';
@@ -19,11 +19,12 @@ export async function runProgram(): Promise<void> {
     .showHelpAfterError('Add --help to see what the command takes.')
     .exitOverride();
   addListCommand(program);
+  addSessionCommands(program);
   addHistoryCommands(program);
   addAgentCommands(program);
   addTrustCommands(program);
   addTerminalCommands(program);
-  addAwayCommand(program);
+  addAccountCommands(program);
   addServeCommand(program);
   addRunnerCommands(program);
   addDoctorCommand(program);

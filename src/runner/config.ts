@@ -1,9 +1,9 @@
 import path from 'node:path';
 import type { CONFIG_METHODS } from '../api/config';
 import { errorMessage, HailtreeError } from '../base/errors';
-import { identityOf, statOf } from '../base/small-files';
+import { statOf } from '../base/small-files';
 import { defaultConfigDirIn } from '../claude/account';
-import { readConfig, writeConfig } from '../sessions/config';
+import { isSameFolder, readConfig, writeConfig } from '../sessions/config';
 import { FolderWatcher } from '../sessions/folder-watcher';
 import type { RunnerContext, Service } from './service';
 
@@ -62,9 +62,4 @@ function checkAccount(folder: string): void {
   }
   const inner = defaultConfigDirIn(folder);
   if (inner) throw refuse(`holds a Claude config folder, but is none itself. Name ${inner}.`);
-}
-
-/** The folder may be gone by now, or be named through a link. */
-function isSameFolder(a: string, b: string): boolean {
-  return (identityOf(a) ?? path.resolve(a)) === (identityOf(b) ?? path.resolve(b));
 }

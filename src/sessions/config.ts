@@ -1,8 +1,10 @@
 // config.json in Hailtree's home. People may edit it, so it is read as leniently as a settings file.
 import path from 'node:path';
 import { applyEdits, modify } from 'jsonc-parser';
+import { errorMessage } from '../base/errors';
 import { makePrivateFolder, writeFileAtomic } from '../base/files';
 import { type Environment, hailtreePaths, resolvePath } from '../base/paths';
+import { identityOf } from '../base/small-files';
 import { badSettings, readSettingsFile, readUserFile } from '../claude/settings-file';
 
 const AWAY_MODES = ['on', 'off', 'auto'] as const;
@@ -34,6 +36,22 @@ export function readConfig(env: Environment): Config {
       .map(absolute),
     away: mode,
   };
+}
+
+/** A client's own config folders, and then those that were added. A file that cannot be used adds none. */
+export function withAccounts(own: string[], env: Environment, onProblem: (message: string) => void): string[] {
+  try {
+    const isNew = (folder: string): boolean => !own.some((each) => isSameFolder(each, folder));
+    return [...own, ...readConfig(env).accounts.filter(isNew)];
+  } catch (error) {
+    onProblem(errorMessage(error));
+    return own;
+  }
+}
+
+/** One may be gone by now, or be named through a link. */
+export function isSameFolder(a: string, b: string): boolean {
+  return (identityOf(a) ?? path.resolve(a)) === (identityOf(b) ?? path.resolve(b));
 }
 
 /** Comments and other fields stay. A file that cannot be read is left as it is. */

@@ -1,3 +1,4 @@
+import type { Source } from '../../api/conversations';
 import type { RunnerApi } from '../../api/methods';
 import { eventsBackward } from '../../client/paging';
 import { readerOf } from '../../client/stand-in';
@@ -14,10 +15,20 @@ type Item =
   | { role: 'tool'; text: string; tool: string; input: Record<string, unknown> }
   | { role: 'assistant' | 'notice'; text: string };
 
-export async function history(name: string, { limit, json }: LimitOptions): Promise<void> {
-  const items = await withRunner((runner) => readItems(readerOf(runner), name, limit || Infinity));
+export async function history(name: string, options: LimitOptions): Promise<void> {
+  await withRunner((runner) => printConversation(readerOf(runner), { agent: name }, foldAgentName(name), options));
+}
+
+/** `owner` is what to call it if it is empty, as one with no source is. */
+export async function printConversation(
+  runner: RunnerApi,
+  of: Source | null,
+  owner: string,
+  { limit, json }: LimitOptions,
+): Promise<void> {
+  const items = of ? await readItems(runner, of, limit || Infinity) : [];
   if (json) return printJson(items);
-  if (items.length === 0) return print(`${foldAgentName(name)} has no conversation yet.`);
+  if (items.length === 0) return print(`${owner} has no conversation yet.`);
   for (const [index, item] of items.entries()) {
     if (index > 0 && (item.role !== 'tool' || items[index - 1]?.role !== 'tool')) print('');
     print(itemText(item));
@@ -25,9 +36,9 @@ export async function history(name: string, { limit, json }: LimitOptions): Prom
 }
 
 /** Reads backwards, so that the end of a long conversation costs no more than a short one. */
-async function readItems(runner: RunnerApi, agent: string, prompts: number): Promise<Item[]> {
+async function readItems(runner: RunnerApi, of: Source, prompts: number): Promise<Item[]> {
   const items: Item[] = [];
-  for await (const event of eventsBackward(runner, { agent })) {
+  for await (const event of eventsBackward(runner, of)) {
     const item = toItem(event);
     if (item) items.push(item);
     if (event.type === 'prompt' && --prompts === 0) break;

@@ -1,6 +1,7 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import type { UsageGrouping } from '../../history/types';
 import type { SessionsOptions, UsageOptions } from '../history/actions';
+import { count } from '../parsers';
 
 const GROUPINGS: UsageGrouping[] = ['day', 'project', 'model'];
 
@@ -9,7 +10,7 @@ export function addHistoryCommands(program: Command): void {
   program
     .command('history')
     .description('list past sessions, the newest first')
-    .option('--limit <n>', 'show at most this many sessions; 0 for all', parseLimit, 50)
+    .option('--limit <n>', 'show at most this many sessions; 0 for all', count, 50)
     .option('--project <dir>', 'only sessions in this folder or below it')
     .option('--json', 'print JSON')
     .action(async (options: SessionsOptions) => (await actions()).history(options));
@@ -17,7 +18,7 @@ export function addHistoryCommands(program: Command): void {
     .command('search')
     .description('find the sessions in which a person or the assistant wrote some text, the newest first')
     .argument('<text...>', 'matched as one piece, whatever its case and accents; put -- before text that starts with -')
-    .option('--limit <n>', 'show at most this many sessions; 0 for all', parseLimit, 50)
+    .option('--limit <n>', 'show at most this many sessions; 0 for all', count, 50)
     .option('--project <dir>', 'only sessions in this folder or below it')
     .option('--json', 'print JSON')
     .action(async (words: string[], options: SessionsOptions) => (await actions()).search(words.join(' '), options));
@@ -27,9 +28,4 @@ export function addHistoryCommands(program: Command): void {
     .addOption(new Option('--by <group>', 'what to add up by; days are local').choices(GROUPINGS).default('day'))
     .option('--json', 'print JSON')
     .action(async (options: UsageOptions) => (await actions()).usage(options));
-}
-
-function parseLimit(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number, or 0 for all.');
-  return Math.min(Number(text), 2 ** 31 - 1);
 }

@@ -1,4 +1,5 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
+import { seconds } from '../parsers';
 import type { ServeOptions } from '../serve/actions';
 
 export function addServeCommand(program: Command): void {
@@ -13,12 +14,11 @@ export function addServeCommand(program: Command): void {
       (id: string, ids: string[] = []) => [...ids, id],
     )
     .option('--machine-name <name>', "this machine's name on Discord (default: its host name)")
-    .option('--away-after <seconds>', 'count as away after this long without an active editor (default: 120)', seconds)
+    .option(
+      '--away-after <seconds>',
+      "count as away after this long with no input in an editor or a session's terminal (default: 120)",
+      seconds,
+    )
     .option('--alert-after <seconds>', 'announce a session that has waited this long (default: 60)', seconds)
     .action(async (options: ServeOptions) => (await import('../serve/actions')).serve(options));
-}
-
-function seconds(text: string): number {
-  if (!/^\d+(\.\d+)?$/.test(text)) throw new InvalidArgumentError('Give a number of seconds, such as 90.');
-  return Number(text);
 }

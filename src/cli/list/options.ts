@@ -1,5 +1,5 @@
-import { claudeConfigDir } from '../../claude/config-dir';
 import type { SessionOptions } from '../../sessions/session';
+import { configDirs } from '../accounts';
 import type { OutputOptions } from '../output';
 
 export interface ListOptions extends OutputOptions {
@@ -8,5 +8,5 @@ export interface ListOptions extends OutputOptions {
 }
 
 export function sessionOptions(): SessionOptions {
-  return { env: process.env, configDirs: [claudeConfigDir(process.env)] };
+  return { env: process.env, configDirs: configDirs() };
 }

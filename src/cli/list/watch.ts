@@ -5,6 +5,7 @@ import type { LiveSession } from '../../sessions/session';
 import { watchSessions } from '../../sessions/watch';
 import { jsonLine, warn } from '../output';
 import { stdoutLayout } from '../table';
+import { whenReaderLeaves } from './closed-pipe';
 import { type ListOptions, sessionOptions } from './options';
 import { sessionTable } from './table';
 
@@ -21,6 +22,7 @@ export function watch(options: ListOptions): void {
   watchSessions(sessionOptions(), show, (error) => warn(`hailtree: ${errorMessage(error)}`));
   // Being stopped is how watching ends, so it is no failure.
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(0));
+  whenReaderLeaves(() => process.exit(0));
 }
 
 function printJsonLine(sessions: LiveSession[]): void {

@@ -1,6 +1,6 @@
 import type { BridgeRequest, BridgeStatus } from '../../api/bridge';
 import type { RunnerClient } from '../../api/client';
-import { errorCode, HailtreeError } from '../../base/errors';
+import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
 import { cleanToken } from '../../discord-app/application';
 import { linkRunner } from '../../setup/runner';
 import { clientOptions } from '../connection';
@@ -48,6 +48,14 @@ async function greet(
   const { version, pid, problems } = await runner.call('runner/status');
   print(`The runner is running: version ${version}, process ${pid}. Ctrl+C lets go of it.`);
   problems.forEach(warn);
+  // Only sessions that the runner has seen can be told from those that ended long ago, and restored.
+  const watch = async (): Promise<void> => {
+    await runner.call('client/update', clientOptions());
+    if (runner.announces('session/watch')) await runner.call('session/watch');
+  };
+  const following = runner.on('config/changed', () => void watch().catch(() => undefined));
+  void runner.closed.then(() => following.dispose());
+  await watch().catch((error: unknown) => warn(errorMessage(error)));
   if (!request) return;
 
   let shown = '';

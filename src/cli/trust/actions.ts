@@ -1,6 +1,5 @@
-import { HailtreeError } from '../../base/errors';
-import { resolvePath } from '../../base/paths';
 import { distrustedText, trustedText } from '../../client/trust-labels';
+import { folderOf } from '../arguments';
 import { withRunner } from '../connection';
 import { type OutputOptions, print, printJson } from '../output';
 
@@ -24,10 +23,4 @@ export async function remove(typed: string, { json }: OutputOptions): Promise<vo
     if (json) printJson(trusted);
     else print(distrustedText(folder, trusted, await runner.call('agent/list')));
   });
-}
-
-/** An empty variable in a script must not stand for the current folder. */
-function folderOf(typed: string): string {
-  if (!typed.trim()) throw new HailtreeError('usage', 'The folder is empty. Give a path, or . for this folder.');
-  return resolvePath(typed, process.env);
 }

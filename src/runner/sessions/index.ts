@@ -3,9 +3,14 @@ import type { Agent, ListedRun } from '../../api/agents';
 import type { SESSION_METHODS } from '../../api/sessions';
 import { errorMessage } from '../../base/errors';
 import { listedRun } from '../../conversation/run-events';
+import { listSessions } from '../../sessions/list';
+import { readMarks } from '../../sessions/marks';
+import { byUrgency } from '../../sessions/order';
+import type { Session } from '../../sessions/session';
 import type { AgentService } from '../agents';
-import type { RunnerContext, Service } from '../service';
-import { type AgentNews, hasResult } from './agent-rows';
+import type { Peer, RunnerContext, Service } from '../service';
+import { type AgentNews, hasResult, withAgents } from './agent-rows';
+import { findTarget } from './find';
 import { MarksFile } from './marks-file';
 import { SeenSessions } from './seen';
 import { SessionWatcher } from './watcher';
@@ -64,6 +69,12 @@ export function sessionService(context: RunnerContext, { fleet, store }: AgentSe
     return runs.length < limit || runs.some(hasResult) ? runs : runsSinceResult(name, limit * 10);
   }
 
+  /** A scan of its own, since a watch would be set up, recorded and taken down again for one look. */
+  async function listFor({ configDirs }: Peer): Promise<Session[]> {
+    const live = await listSessions({ env: context.env, configDirs });
+    return withAgents(live, [...agents.values()], readMarks(context.paths.marks)).sort(byUrgency);
+  }
+
   context.onDidDisconnect((peer) => watcher.unwatch(peer));
   context.on('agent/changed', follow);
   context.on('agent/deleted', ({ name }) => agents.delete(name) && publishSoon());
@@ -79,6 +90,9 @@ export function sessionService(context: RunnerContext, { fleet, store }: AgentSe
     marks,
     handlers: {
       'session/watch': (wish, peer) => watcher.watch(peer, wish),
+      'session/list': (_, peer) => listFor(peer),
+      'session/find': async ({ target }, peer) =>
+        findTarget(target, fleet.list(), await listFor(peer), peer.configDirs),
       'session/seen': () => seen.list(),
       'attention/read': ({ waits }) => marks.markRead(waits),
       'attention/snooze': ({ snoozed, ...wait }) => (snoozed ? marks.snooze(wait) : marks.wake(wait.sessionId)),

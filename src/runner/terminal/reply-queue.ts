@@ -22,9 +22,11 @@ const PASSING = new Set([
   'terminal-draft',
   'terminal-not-at-prompt',
 ]);
+/** After a reply, its session's row needs a moment to say that it works. */
+const REVIEW_MS = 1000;
 /** Finding a draft in a VS Code terminal takes keys, which must not get in the way of whoever writes it. */
-const RETRY_MS = { 'session-busy': 1000, other: 15_000 };
-/** A session is gone for a moment when it moves to the background, and a window's terminals while that reloads. */
+const RETRY_MS = 15_000;
+/** A session is gone for a moment when it moves to the background. */
 const ABSENCE_MS = 5000;
 
 type Deliver = (session: TerminalSession, reply: Reply) => Promise<Delivery>;
@@ -130,7 +132,7 @@ export class ReplyQueue {
   }
 
   private async send(session: TerminalSession, reply: StoredReply): Promise<void> {
-    this.notBefore.delete(session.sessionId);
+    let pauseMs = REVIEW_MS;
     this.store.update(reply.id, { sendingAt: new Date().toISOString() });
     this.replies = this.store.list();
     try {
@@ -138,11 +140,12 @@ export class ReplyQueue {
       this.conclude(reply, { outcome: 'delivered', delivery });
     } catch (error) {
       const code = errorCode(error) ?? '';
-      if (!PASSING.has(code)) return this.conclude(reply, { outcome: 'failed', problem: errorMessage(error) });
-      this.notBefore.set(session.sessionId, Date.now() + RETRY_MS[code === 'session-busy' ? code : 'other']);
-      this.store.update(reply.id, {});
-      this.replies = this.store.list();
+      if (PASSING.has(code)) this.store.update(reply.id, {});
+      else this.conclude(reply, { outcome: 'failed', problem: errorMessage(error) });
+      if (PASSING.has(code) && code.startsWith('terminal-')) pauseMs = RETRY_MS;
     }
+    this.replies = this.store.list();
+    this.notBefore.set(session.sessionId, Date.now() + pauseMs);
   }
 
   /** The last runner ended while it sent this one. */
@@ -178,8 +181,9 @@ export class ReplyQueue {
     }
 
     clearInterval(this.timer);
+    if (this.isEmpty) [this.notBefore, this.missedSince].forEach((times) => times.clear());
     if (this.isEmpty || this.isDisposed) return sessions.watcher.unwatch(viewer);
-    this.timer = setInterval(() => this.review(), RETRY_MS['session-busy']);
+    this.timer = setInterval(() => this.review(), REVIEW_MS);
     viewer.configDirs = [...new Set(this.waiting.map(({ configDir }) => configDir))];
     // A scan that fails is repeated, and the next change asks again.
     sessions.watcher.watch(viewer, {}).catch(() => undefined);

@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { connect } from '../../api/client';
+import { withAbsolutePaths } from '../../base/paths';
+import { countSessions } from '../../sessions/labels';
+import { listSessions } from '../../sessions/list';
+import type { Session } from '../../sessions/session';
+import { sessionOptions } from '../list/options';
+import { type OutputOptions, print, printJson } from '../output';
+
+/** A status bar must not hang on a runner that has frozen. */
+const PATIENCE_MS = 2000;
+
+export async function status({ json }: OutputOptions): Promise<void> {
+  const fromRunner = await Promise.race([
+    askRunner().catch(() => undefined),
+    sleep(PATIENCE_MS, undefined, { ref: false }),
+  ]);
+  const sessions = fromRunner ?? (await listSessions(sessionOptions()));
+  const { blocked, working } = countSessions(sessions);
+  const unread = sessions.filter((session) => session.unread && !session.snoozed && !session.blocked).length;
+  const counts = { blocked, unread, working };
+  if (json) printJson(counts);
+  else if (blocked + unread > 0) {
+    print(
+      Object.entries(counts)
+        .flatMap(([kind, count]) => (count > 0 ? `${count} ${kind}` : []))
+        .join(' · '),
+    );
+  }
+  if (!fromRunner) process.stdout.write('', () => process.exit());
+}
+
+/** Only a runner knows of agents' results whose process has gone. None is started for that. */
+async function askRunner(): Promise<Session[] | undefined> {
+  const { env, configDirs } = sessionOptions();
+  const runner = await connect({ surface: 'cli', env: withAbsolutePaths(env), configDirs });
+  return runner?.call('session/list').finally(() => runner.dispose());
+}
