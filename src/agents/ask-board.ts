@@ -2,6 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { Emitter } from '../base/emitter';
 import { HailtreeError } from '../base/errors';
 import { type Answer, type Ask, questionsOf, type Settlement } from '../conversation/asks';
+import { formOf } from '../conversation/forms';
+import { checkedValues } from './form-values';
 
 const EXPIRY_MS = 12 * 60 * 60 * 1000;
 const REMEMBERED_SETTLEMENTS = 200;
@@ -46,8 +48,9 @@ export class AskBoard {
   answer(id: string, { decision, message, choices }: Answer, by: string): void {
     const ask = this.asks.get(id)?.ask;
     if (!ask) throw this.notOpen(id);
-    checkAnswer(ask, { decision, choices });
-    this.settle(id, { outcome: decision, by, message, choices });
+    checkAnswer(ask, { decision, message, choices });
+    const form = decision === 'allow' ? formOf(ask) : undefined;
+    this.settle(id, { outcome: decision, by, message, choices: form ? checkedValues(form, choices) : choices });
   }
 
   /** Takes back an ask that needs no answer any more. It does nothing to one that is settled. */
@@ -74,12 +77,18 @@ export class AskBoard {
     if (!settlement) {
       return new HailtreeError('ask-not-found', `No ask has the id ${id}. \`hailtree asks\` lists the open ones.`);
     }
+    if (settlement.by === 'hand-back') {
+      return new HailtreeError('ask-settled', 'This went back to its terminal. Answer it there.');
+    }
     const verb = { allow: 'allowed', always: 'allowed', deny: 'denied', withdrawn: 'withdrawn' }[settlement.outcome];
     return new HailtreeError('ask-settled', `This was already ${verb}${settlement.by ? ` (${settlement.by})` : ''}.`);
   }
 }
 
-function checkAnswer(ask: Ask, { decision, choices }: Answer): void {
+function checkAnswer(ask: Ask, { decision, message, choices }: Answer): void {
+  if (ask.kind === 'form' && message?.trim()) {
+    throw new HailtreeError('no-message', 'An MCP server takes no message with a denial. Deny the form without one.');
+  }
   if (decision === 'always' && ask.rules.length === 0) {
     throw new HailtreeError('no-rule', 'Claude Code suggests no rule for this request. Allow it once, or deny it.');
   }

@@ -5,13 +5,14 @@ import { method, optionalText, text } from './define';
 export const ASK_METHODS = {
   /** The open asks of agents and of terminal sessions, oldest first. */
   'ask/list': method('answer').returns<Ask[]>(),
-  /** Fails with `ask-settled` if another answer came first. */
+  /** Fails with `ask-settled` if another answer came first. After `bad-value`, for a form, the ask stays open. */
   'ask/answer': method('answer', {
     id: text,
     /** Names the person, where a surface has several. */
     user: optionalText,
     decision: z.enum(['allow', 'always', 'deny']),
     message: optionalText,
+    /** A list for each question, or for each field of a form: see conversation/forms.ts. */
     choices: z.optional(z.array(z.array(text))),
   }),
 };

@@ -1,7 +1,9 @@
 import { asArray, asObject, asString, isObject, type JsonObject } from '../base/json';
 import { type Ask, type AskKind, type Question, questionsOf, type Settlement } from '../conversation/asks';
+import { formOf } from '../conversation/forms';
 import { plainText } from '../conversation/safe-text';
 import type { ToolDetail } from '../conversation/tools';
+import { elicitationResult, formAskedIn } from './elicitation';
 import { toolDetail } from './tools';
 
 const UNTOLD_WARNING =
@@ -15,20 +17,22 @@ type Caution = Pick<Ask, 'warning' | 'defaultToNo'>;
 
 /** Whether a stream's control request is one for a person. */
 export function isAskRequest(request: JsonObject): boolean {
-  return request.subtype === 'can_use_tool';
+  return request.subtype === 'can_use_tool' || formAskedIn(request) !== undefined;
 }
 
 export function askKindOf({ kind }: ToolDetail): AskKind {
   return kind === 'question' || kind === 'plan' ? kind : 'permission';
 }
 
-/** `request` is a stream's `can_use_tool` request or a `PermissionRequest` hook's input. They differ in one name. */
+/** `request` is a stream's control request or a hook's input. They differ in one name. */
 export function askFields(request: JsonObject): Asked & Caution & Pick<Ask, 'rules'> {
   const asked = askedIn(request);
   return { ...asked, rules: suggestedRules(request, asked).map(ruleText), ...cautionIn(request, asked) };
 }
 
 export function askedIn(request: JsonObject): Asked {
+  const form = formAskedIn(request);
+  if (form) return form;
   const tool = asString(request.tool_name) ?? 'Tool';
   const input = asObject(request.input ?? request.tool_input) ?? {};
   const detail = toolDetail(tool, input);
@@ -52,11 +56,14 @@ function cautionIn(request: JsonObject, { kind, detail }: Asked): Caution {
 }
 
 /** The CLI's form of an answer, for the stream and the hook alike. Its rules last for that one session. */
-export function permissionDecision(request: JsonObject, { outcome, message, choices }: Settlement): JsonObject {
+export function decisionFor(request: JsonObject, settlement: Settlement): JsonObject {
+  const asked = askedIn(request);
+  const form = formOf(asked);
+  if (form) return elicitationResult(form, settlement);
+  const { outcome, message, choices } = settlement;
   if (outcome !== 'allow' && outcome !== 'always') {
     return { behavior: 'deny', message: message?.trim() || 'The user denied this.' };
   }
-  const asked = askedIn(request);
   const rules = outcome === 'always' ? suggestedRules(request, asked) : [];
   return {
     behavior: 'allow',
@@ -76,6 +83,7 @@ function allowedInput(asked: Asked, choices: string[][]): JsonObject {
   switch (asked.kind) {
     case 'permission':
     case 'plan':
+    case 'form':
       return asked.input;
     case 'question':
       return { ...asked.input, answers: answersTo(questionsOf(asked), choices) };

@@ -4,6 +4,7 @@ import { formatDuration } from '../conversation/labels';
 import { oneLine } from '../conversation/safe-text';
 import { assistantBlockEvent, compactionEvents, noticeEvents, toolResultEvent, toolResultEvents } from './block-events';
 import { isSessionId } from './config-dir';
+import { isElicitation } from './elicitation';
 import { isAskRequest } from './permission';
 import { classifyUserRecord, contentBlocks, modelOf, tokensOf } from './records';
 import { type Spend, SpendMeter } from './spend-meter';
@@ -95,7 +96,9 @@ export class StreamReader {
       case 'control_request': {
         const request = asObject(frame.request) ?? {};
         if (!isAskRequest(request)) return [{ type: 'request-unsupported', requestId }];
-        return [{ type: 'permission', requestId, request, fromSubagent: request.agent_id !== undefined }];
+        // A form does not say whose call it belongs to, so any may be a subagent's.
+        const fromSubagent = request.agent_id !== undefined || isElicitation(request);
+        return [{ type: 'permission', requestId, request, fromSubagent }];
       }
       case 'control_cancel_request':
         return [{ type: 'request-withdrawn', requestId }];

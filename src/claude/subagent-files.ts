@@ -5,6 +5,10 @@ import { sessionIdOf } from './config-dir';
 import { shortText } from './tail-notes';
 
 export const SUBAGENTS_FOLDER = 'subagents';
+const SHAPES = new Map<unknown, boolean>([
+  ['foreground', false],
+  ['background', true],
+]);
 
 /** A subagent's own transcript. */
 export interface SubagentFile {
@@ -18,10 +22,17 @@ export interface SubagentMeta {
   callId?: string;
   type?: string;
   description?: string;
+  /** True for an in-process teammate too. */
+  isInBackground?: boolean;
 }
 
 export function subagentsDir(transcript: string): string {
   return path.join(path.dirname(transcript), sessionIdOf(transcript), SUBAGENTS_FOLDER);
+}
+
+/** Undefined for an id that could lead out of the folder. */
+export function subagentFile(transcript: string, id: string): string | undefined {
+  return /^[\w-]+$/.test(id) ? path.join(subagentsDir(transcript), `agent-${id}.jsonl`) : undefined;
 }
 
 /** Takes a path or a name. */
@@ -43,6 +54,7 @@ export function readSubagentMeta(file: string): SubagentMeta {
     callId: asString(meta?.toolUseId),
     type: shortText(meta?.agentType),
     description: shortText(meta?.description),
+    isInBackground: SHAPES.get(meta?.requestShape),
   };
 }
 

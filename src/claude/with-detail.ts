@@ -1,5 +1,6 @@
 import { type Ask, isAskKind } from '../conversation/asks';
 import type { ConversationEvent } from '../conversation/events';
+import { formDetail } from './elicitation';
 import { readToolOutput, toolDetail } from './tools';
 
 /**
@@ -10,11 +11,10 @@ export function withDetail(ask: Ask): Ask;
 export function withDetail(event: ConversationEvent): ConversationEvent;
 export function withDetail(item: Ask | ConversationEvent): Ask | ConversationEvent {
   if (!('type' in item)) {
-    return {
-      ...item,
-      kind: isAskKind(item.kind) ? item.kind : 'permission',
-      detail: toolDetail(item.tool, item.input),
-    };
+    const form = item.kind === 'form' ? formDetail(item.input) : undefined;
+    if (form) return { ...item, detail: form };
+    const kind = isAskKind(item.kind) && item.kind !== 'form' ? item.kind : 'permission';
+    return { ...item, kind, detail: toolDetail(item.tool, item.input) };
   }
   switch (item.type) {
     case 'ask':

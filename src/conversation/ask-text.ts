@@ -1,5 +1,6 @@
 import { type Ask, type Question, questionsOf } from './asks';
 import { diffLineText, diffOf, editOf } from './edits';
+import { formOf, formText } from './forms';
 import { oneLine, revealInvisible } from './safe-text';
 import { commandOf, otherFields, planOf } from './tools';
 
@@ -28,6 +29,8 @@ export function askTitle(ask: Request): string {
       return questionsOf(ask).length > 1 ? 'Questions' : 'Question';
     case 'plan':
       return 'Approve a plan';
+    case 'form':
+      return formTitle(ask);
   }
 }
 
@@ -43,6 +46,11 @@ export function questionText({ question, options, multiSelect }: Question): stri
     ...options.map(({ label, description }, index) => `${index + 1}. ${label}${description && `: ${description}`}`),
   ];
   return revealInvisible(lines.join('\n'));
+}
+
+/** What was chosen or filled in, without the fields that stayed empty. */
+export function choicesText(choices: string[][], separator = '; '): string {
+  return choices.flatMap((chosen) => chosen.join(', ') || []).join(separator);
 }
 
 /** `name: value`, a field to a line. A value of several lines is indented, so that it cannot pass for more fields. */
@@ -61,7 +69,15 @@ function permissionTitle(ask: Request): string {
   return oneLine(revealInvisible(edit ? `${edit.replacesFile ? 'Write' : 'Edit'} ${edit.file}` : `Use ${ask.tool}`));
 }
 
+function formTitle(ask: Request): string {
+  const { server = ask.tool, url, fields = [] } = formOf(ask) ?? {};
+  const wanted = url !== undefined ? 'Open a page' : fields.length > 0 ? 'Fill in a form' : 'Confirm';
+  return oneLine(revealInvisible(`${wanted} for the MCP server ${server}`));
+}
+
 function describe(ask: Request): { language: AskText['language']; parts: string[] } {
+  const form = formOf(ask);
+  if (form) return { language: 'text', parts: [formText(form)] };
   const questions = questionsOf(ask);
   if (questions.length > 0) return { language: 'text', parts: questions.map(questionText) };
 

@@ -1,7 +1,7 @@
 import type * as z from 'zod/mini';
 import type { answerSchema, askSchema, questionSchema, settlementSchema } from './event-schema';
 
-/** A permission request, question or plan that waits for a person. */
+/** A permission request, question, plan or form that waits for a person. */
 export type Ask = z.infer<typeof askSchema>;
 export type AskKind = Ask['kind'];
 export type Answer = z.infer<typeof answerSchema>;
@@ -9,7 +9,7 @@ export type Answer = z.infer<typeof answerSchema>;
 export type Settlement = z.infer<typeof settlementSchema>;
 export type Question = z.infer<typeof questionSchema>;
 
-const TAKES_CHOICES: Record<AskKind, boolean> = { permission: false, question: true, plan: false };
+const TAKES_CHOICES: Record<AskKind, boolean> = { permission: false, question: true, plan: false, form: false };
 
 export function isAskKind(word: string | null): word is AskKind {
   return word !== null && Object.hasOwn(TAKES_CHOICES, word);

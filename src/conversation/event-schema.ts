@@ -13,6 +13,22 @@ export const questionSchema = z.object({
   multiSelect: z.boolean(),
 });
 
+export const formFieldSchema = z.object({
+  name: text,
+  title: text,
+  description: text,
+  isRequired: z.boolean(),
+  type: z.enum(['text', 'number', 'integer', 'boolean', 'choice', 'choices']),
+  /** Of a text: `email`, `uri`, `date` or `date-time`. */
+  format: z.optional(text),
+  /** Bounds on a number, on a text's length, or on how many options are chosen. */
+  min: z.optional(count),
+  max: z.optional(count),
+  /** Empty for a field that is typed. */
+  options: z.array(z.object({ value: text, label: text })),
+  default: z.array(text),
+});
+
 const todoStatus = z.enum(['pending', 'in_progress', 'completed']);
 export const todoSchema = z.object({ text, status: todoStatus });
 
@@ -54,6 +70,15 @@ export const toolDetailSchema = z.discriminatedUnion('kind', [
   z.object({ ...everyTool, kind: z.literal('subagent'), role: z.optional(text), task: z.optional(inputPathSchema) }),
   z.object({ ...everyTool, kind: z.literal('question'), questions: z.array(questionSchema) }),
   z.object({ ...everyTool, kind: z.literal('plan'), plan: z.optional(inputPathSchema) }),
+  /** Only an ask has this: what an MCP server wants of a person. With `url` that is a visit, and there are no fields. */
+  z.object({
+    ...everyTool,
+    kind: z.literal('form'),
+    server: text,
+    message: text,
+    url: z.optional(text),
+    fields: z.array(formFieldSchema),
+  }),
   z.object({ ...everyTool, kind: z.literal('todo-list'), todos: z.optional(z.array(todoSchema)) }),
   /** The call's result gives the to-do its id. */
   z.object({ ...everyTool, kind: z.literal('todo-add'), text: z.optional(text) }),
@@ -80,7 +105,7 @@ export const askSchema = z.object({
   agent: z.nullable(text),
   sessionId: z.nullable(text),
   runId: z.nullable(text),
-  kind: z.catch(z.enum(['permission', 'question', 'plan']), 'permission'),
+  kind: z.catch(z.enum(['permission', 'question', 'plan', 'form']), 'permission'),
   tool: text,
   ...toolUseSchema.shape,
   cwd: z.nullable(text),
@@ -97,7 +122,7 @@ const decision = z.enum(['allow', 'always', 'deny']);
 const answerContent = {
   /** With a denial: what the model is told. */
   message: z.optional(text),
-  /** The chosen labels or free text: one list for each question, in order. */
+  /** The chosen labels or free text: one list for each question, or each field of a form, in order. */
   choices: z.optional(z.array(z.array(text))),
 };
 
@@ -105,7 +130,10 @@ export const answerSchema = z.object({ decision, ...answerContent });
 
 export const settlementSchema = z.object({
   outcome: z.catch(z.enum([...decision.options, 'withdrawn']), 'withdrawn'),
-  /** Who answered: `editor`, `cli`, `discord:<user>`, `terminal` or `timeout`. Null when the ask just went away. */
+  /**
+   * Who answered: `editor`, `cli`, `discord:<user>` or `timeout`, or in the session's own dialog `terminal` or `window`.
+   * `hand-back` when it was left to that dialog. Null when the ask just went away.
+   */
   by: z.nullable(text),
   ...answerContent,
 });

@@ -72,6 +72,8 @@ const PLACES: Record<string, string> = {
 /** `Allowed in the editor`, `Denied on Discord by ada` */
 export function settlementLabel({ outcome, by, choices }: Settlement): string {
   if (by === 'terminal') return 'Answered in the terminal';
+  if (by === 'window') return "Answered in the session's own window";
+  if (by === 'hand-back') return 'Went back to its terminal';
   const verb = choices && outcome === 'allow' ? 'Answered' : OUTCOMES[outcome];
   if (by === null) return verb;
   if (by.startsWith('discord:')) return `${verb} on Discord by ${oneLine(by.slice('discord:'.length), 40)}`;

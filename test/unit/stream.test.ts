@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
-import { askFields, permissionDecision } from '../../src/claude/permission';
+import { askFields, decisionFor } from '../../src/claude/permission';
 import { SpendMeter } from '../../src/claude/spend-meter';
 import { StreamClient } from '../../src/claude/stream-client';
 import { StreamReader } from '../../src/claude/stream-reader';
@@ -105,7 +105,7 @@ describe("the CLI's stream", () => {
     const hook = { hook_event_name: 'PermissionRequest', tool_name: 'Bash' };
     check(hook, [null, false, 1]);
     check({ ...hook, permission_suggestions: [] }, ['Claude Code offers no', true, 0]);
-    const decision = permissionDecision({ ...request, suppress_always_allow_rule: true }, { outcome: 'always' });
+    const decision = decisionFor({ ...request, suppress_always_allow_rule: true }, { outcome: 'always' });
     assert.equal(decision.updatedPermissions, undefined);
   });
 

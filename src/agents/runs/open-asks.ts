@@ -1,6 +1,6 @@
 import { errorMessage } from '../../base/errors';
 import { saveAllowRules, workspaceFiles } from '../../claude/agent-settings';
-import { askFields, permissionDecision } from '../../claude/permission';
+import { askFields, decisionFor } from '../../claude/permission';
 import type { Signal } from '../../claude/stream-reader';
 import type { Ask, Settlement } from '../../conversation/asks';
 import type { ConversationEvent } from '../../conversation/events';
@@ -16,7 +16,7 @@ export interface AskListener {
   onDidSettle(ask: Ask, settlement: Settlement): void;
 }
 
-/** One agent's permission requests, between its CLI and the ask board. */
+/** One agent's permission requests and forms, between its CLI and the ask board. */
 export class OpenAsks {
   private readonly open = new Map<string, { askId: string; fromSubagent: boolean }>();
 
@@ -38,7 +38,7 @@ export class OpenAsks {
       this.listener.show({ type: 'ask-settled', id: ask.id, settlement });
       if (settlement.outcome === 'always') this.saveRules(ask, cli);
       this.listener.onDidSettle(ask, settlement);
-      if (settlement.outcome !== 'withdrawn') cli.answer(requestId, permissionDecision(request, settlement));
+      if (settlement.outcome !== 'withdrawn') cli.answer(requestId, decisionFor(request, settlement));
     });
     this.open.set(requestId, { askId: ask.id, fromSubagent });
     this.listener.show({ type: 'ask', ask });

@@ -1,6 +1,7 @@
 import { abbreviateHome } from '../../base/paths';
 import { askText, askWarning } from '../../conversation/ask-text';
 import { type Ask, questionsOf } from '../../conversation/asks';
+import { formOf } from '../../conversation/forms';
 import { revealOnOneLine } from '../../conversation/safe-text';
 
 /** Who asks what, and the commands that answer it. */
@@ -9,7 +10,7 @@ export function askBlock(ask: Ask): string {
   const folder = ask.cwd ? ` in ${revealOnOneLine(abbreviateHome(ask.cwd, process.env))}` : '';
   // The bar keeps lines of the input from passing for the commands below it.
   const quoted = indent(text, '  │ ');
-  return `${ask.agent ?? `A terminal session${folder}`} asks: ${title}\n${quoted}${warningLine(ask)}\n${indent(howToAnswer(ask))}`;
+  return `${ask.agent ?? `A session${folder}`} asks: ${title}\n${quoted}${warningLine(ask)}\n${indent(howToAnswer(ask))}`;
 }
 
 /** With the line break before it, or empty. */
@@ -19,9 +20,11 @@ export function warningLine(ask: Ask): string {
 }
 
 export function howToAnswer(ask: Ask): string {
-  const choices = ' --choice LABEL'.repeat(questionsOf(ask).length);
+  // A field's name is the server's text, and so stays out of a line that is there to be pasted.
+  const fields = formOf(ask)?.fields.length ? ' --field NAME=VALUE…' : '';
+  const choices = fields + ' --choice LABEL'.repeat(questionsOf(ask).length);
   const answers = [`allow${choices}`, ...(ask.rules.length > 0 ? [`always  # ${rulesOf(ask)}`] : [])];
-  const deny = 'deny [--message TEXT]';
+  const deny = ask.kind === 'form' ? 'deny' : 'deny [--message TEXT]';
   return (ask.defaultToNo ? [deny, ...answers] : [...answers, deny])
     .map((answer) => `hailtree answer ${ask.id} ${answer}`)
     .join('\n');

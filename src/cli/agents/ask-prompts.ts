@@ -3,7 +3,9 @@ import type { RunnerApi } from '../../api/methods';
 import { errorCode, errorMessage } from '../../base/errors';
 import { askText, askTitle, questionText } from '../../conversation/ask-text';
 import { type Answer, type Ask, type Question, questionsOf, type Settlement } from '../../conversation/asks';
+import { currentValues, fieldText, type Form, formOf, formText, valuesText } from '../../conversation/forms';
 import { settlementLabel } from '../../conversation/labels';
+import { revealOnOneLine } from '../../conversation/safe-text';
 import { askBlock, howToAnswer, indent, rulesOf, warningLine } from './ask-lines';
 import { parseChoiceLine } from './choices';
 import { askLine } from './questions';
@@ -40,19 +42,57 @@ export class AskPrompts {
     this.pending.clear();
   }
 
-  private async put(ask: Ask, signal: AbortSignal): Promise<void> {
+  /** `refused` is an earlier answer to a form, with a bad value in it. */
+  private async put(ask: Ask, signal: AbortSignal, refused?: Answer): Promise<void> {
     const { keyboard } = this;
     if (!keyboard) return this.tell(`${askBlock(ask)}\nWaiting for an answer.`);
 
     const read: Read = (question) => askLine(keyboard, question, signal);
-    const questions = questionsOf(ask);
-    const answer = await (questions.length > 0 ? this.choose(questions, read) : this.decide(ask, read));
+    const answer = await this.getAnswer(ask, read, refused);
     if (signal.aborted) return;
     if (!answer) return this.tell(`Waiting for an answer from elsewhere:\n${indent(howToAnswer(ask))}`);
+    // The person needs no word of their own answer.
+    const withdrawal = this.pending.get(ask.id);
     this.pending.delete(ask.id);
-    await this.runner.call('ask/answer', { id: ask.id, ...answer }).catch((error: unknown) => {
+    try {
+      await this.runner.call('ask/answer', { id: ask.id, ...answer });
+    } catch (error) {
       if (errorCode(error) !== 'runner-lost') this.tell(errorMessage(error));
-    });
+      if (errorCode(error) !== 'bad-value' || !withdrawal) return;
+      this.pending.set(ask.id, withdrawal);
+      await this.put(ask, signal, answer);
+    }
+  }
+
+  private getAnswer(ask: Ask, read: Read, refused?: Answer): Promise<Answer | undefined> {
+    const [form, questions] = [formOf(ask), questionsOf(ask)];
+    if (!form) return questions.length > 0 ? this.choose(questions, read) : this.decide(ask, read);
+    if (!refused) this.tell(`\n${askTitle(ask)}\n${indent(formText(form))}`);
+    return this.fillIn(form, read, refused?.choices ?? []);
+  }
+
+  private async fillIn({ fields }: Form, read: Read, earlier: string[][]): Promise<Answer | undefined> {
+    const question = fields.length === 0 ? 'Go on?' : earlier.length > 0 ? 'Correct it?' : 'Fill it in?';
+    let line: string | undefined = '';
+    while (!/^(y|yes|n|no)$/i.test(line)) {
+      line = await read(`${question} [y]es, [n]o to deny: `);
+      if (line === undefined) return undefined;
+    }
+    if (/^n/i.test(line)) return { decision: 'deny' };
+
+    const choices: string[][] = [];
+    for (const [index, field] of fields.entries()) {
+      const kept = revealOnOneLine(valuesText(field, currentValues(field, earlier[index])));
+      const keys = [
+        field.type === 'choices' && 'Separate them with commas',
+        kept && `Enter keeps ${kept}, - empties it`,
+      ];
+      this.tell(`\n${fieldText(field)}`);
+      line = await read(`${keys.filter(Boolean).join('. ')}> `);
+      if (line === undefined) return undefined;
+      choices.push(line === '' ? (earlier[index] ?? []) : [kept && line === '-' ? '' : line]);
+    }
+    return { decision: 'allow', choices };
   }
 
   private async decide(ask: Ask, read: Read): Promise<Answer | undefined> {

@@ -1,15 +1,18 @@
 import { connect } from '../../api/client';
 import { HailtreeError } from '../../base/errors';
-import { askTitle } from '../../conversation/ask-text';
-import { type Answer, questionsOf } from '../../conversation/asks';
+import { askTitle, choicesText } from '../../conversation/ask-text';
+import { type Answer, type Ask, questionsOf } from '../../conversation/asks';
+import { formOf } from '../../conversation/forms';
 import { clientOptions, withRunner } from '../connection';
 import { type OutputOptions, print, printJson } from '../output';
 import { askBlock, rulesOf } from './ask-lines';
 import { dealChoices } from './choices';
+import { dealFields } from './fields';
 
 export interface AnswerOptions extends OutputOptions {
   message?: string;
   choice?: string[];
+  field?: string[];
 }
 
 export async function asks({ json }: OutputOptions): Promise<void> {
@@ -22,24 +25,33 @@ export async function asks({ json }: OutputOptions): Promise<void> {
 }
 
 export async function answer(id: string, decision: Answer['decision'], options: AnswerOptions): Promise<void> {
-  const { message, choice = [], json } = options;
+  const { message, choice = [], field = [], json } = options;
   if (message !== undefined && decision !== 'deny') {
     throw new HailtreeError('usage', '--message goes with deny. To answer a question, use allow with --choice.');
   }
   if (choice.length > 0 && decision !== 'allow') throw new HailtreeError('usage', '--choice goes with allow.');
+  if (field.length > 0 && decision !== 'allow') throw new HailtreeError('usage', '--field goes with allow.');
 
   await withRunner(async (runner) => {
     const ask = (await runner.call('ask/list')).find((open) => open.id === id);
-    if (ask && questionsOf(ask).length === 0 && choice.length > 0) {
-      throw new HailtreeError('usage', `This ask is a ${ask.kind}, not a question. Leave out --choice.`);
-    }
-    const choices = ask && choice.length > 0 ? dealChoices(questionsOf(ask), choice) : undefined;
+    const choices = ask && dealOut(ask, choice, field);
     // For an ask that is not open, the runner's refusal says what became of it.
     await runner.call('ask/answer', { id, decision, message, choices });
 
     if (json || !ask) return printJson({ id, decision, choices: choices ?? null });
-    if (choices) return print(`Answered: ${choices.map((chosen) => chosen.join(', ')).join('; ')}`);
+    if (choices) return print(`Answered: ${choicesText(choices) || askTitle(ask)}`);
     if (decision === 'always') return print(`Always allowed: ${rulesOf(ask)}`);
     print(`${decision === 'allow' ? 'Allowed' : 'Denied'}: ${askTitle(ask)}`);
   });
+}
+
+function dealOut(ask: Ask, choice: string[], field: string[]): string[][] | undefined {
+  const form = formOf(ask);
+  if (questionsOf(ask).length === 0 && choice.length > 0) {
+    const fix = form ? 'Use --field NAME=VALUE.' : 'Leave out --choice.';
+    throw new HailtreeError('usage', `This ask is a ${ask.kind}, not a question. ${fix}`);
+  }
+  if (field.length === 0) return choice.length > 0 ? dealChoices(questionsOf(ask), choice) : undefined;
+  if (!form) throw new HailtreeError('usage', `This ask is a ${ask.kind}, not a form. Leave out --field.`);
+  return dealFields(form, field);
 }

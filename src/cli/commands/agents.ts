@@ -134,7 +134,7 @@ function addAsks(program: Command): void {
   const actions = () => import('../agents/asks');
   program
     .command('asks')
-    .description('show the permission requests, questions and plans that wait for an answer')
+    .description('show the permission requests, questions, plans and forms that wait for an answer')
     .option(...JSON_FLAG)
     .action(async (options: OutputOptions) => (await actions()).asks(options));
   const answer = program.command('answer');
@@ -146,6 +146,11 @@ function addAsks(program: Command): void {
     )
     .option('--message <text>', 'with deny: what the model is told')
     .option('--choice <label>', "for a question: an option's label or your own words; repeatable", collect)
+    .option(
+      '--field <name=value>',
+      "for a form: a field's value, or nothing after = to leave it empty; repeatable",
+      collect,
+    )
     .option(...JSON_FLAG)
     .action(async (id: string, decision: Answer['decision'], options: AnswerOptions) =>
       (await actions()).answer(id, decision, options),

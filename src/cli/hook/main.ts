@@ -1,16 +1,20 @@
-// The PermissionRequest hook. It runs beside the terminal's own dialog, and prints only what a person has decided.
+// The hook. It passes a session's request to the runner, and prints only what a person has decided.
 // In every other case it leaves with no output and exit code 0, and Claude Code behaves as without it.
 import { text } from 'node:stream/consumers';
-import { connect } from '../../api/client';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { connect, type RunnerClient } from '../../api/client';
 import { parseObject } from '../../base/json';
 import { hailtreePaths } from '../../base/paths';
+import { compareVersions, VERSION } from '../../base/version';
 import { claudeConfigDir } from '../../claude/config-dir';
-import { hookOrigin, hookOutput, isPermissionHook } from '../../claude/hook-request';
+import { dialogFor, hookOrigin, hookOutput, isAskHook, isAttended } from '../../claude/hook-request';
 import { readRegistry, readRegistryEntry, type RegistryEntry } from '../../claude/registry';
 import { isRunning } from '../../sessions/is-running';
 
 const CONNECT_TIMEOUT_MS = 3000;
 const CHECK_MS = 4000;
+const PULSE_MS = 2000;
+const FROZEN_MS = 6000;
 
 const { env } = process;
 const leave = (): never => process.exit(0);
@@ -21,14 +25,14 @@ relay().then(leave, leave);
 async function relay(): Promise<void> {
   // Read before anything else, or Claude Code's write fails.
   const request = parseObject(await text(process.stdin));
-  if (!request || !isPermissionHook(request)) return;
-  const { sessionId, fromSubagent } = hookOrigin(request);
-  // An agent has asks of its own, and a subagent's dialog appears only once the hook has ended.
-  if (!sessionId || env.HAILTREE_AGENT || fromSubagent) return;
+  if (!request || !isAskHook(request)) return;
+  const { sessionId } = hookOrigin(request);
+  // An agent has asks of its own.
+  if (!sessionId || env.HAILTREE_AGENT) return;
   const configDir = claudeConfigDir(env);
   const entry = await findEntry(configDir, sessionId);
-  // A headless run would stand still while the hook waits.
-  if (entry?.entrypoint !== 'cli' || !entry.status) return;
+  const dialog = entry && dialogFor(request, entry);
+  if (!dialog || !isAttended(dialog, env)) return;
 
   const timeout = setTimeout(leave, CONNECT_TIMEOUT_MS);
   // The session's environment is none of the runner's business.
@@ -38,10 +42,16 @@ async function relay(): Promise<void> {
   clearTimeout(timeout);
 
   const { pid } = entry;
-  leaveOnceNotWaiting(configDir, pid);
+  if (dialog.isHeldBack) {
+    // An older runner may not know that the dialog waits for the hook.
+    if (compareVersions(runner.greeting?.version ?? VERSION, VERSION) < 0) return;
+    leaveOnceFrozen(runner).catch(leave);
+  } else {
+    leaveOnceNotWaiting(configDir, pid);
+  }
   const decision = await runner.call('terminal/ask', { request, pid, configDir, startedAt: performance.timeOrigin });
   if (!decision) return;
-  await new Promise((resolve) => process.stdout.write(hookOutput(decision), resolve));
+  await new Promise((resolve) => process.stdout.write(hookOutput(request, decision), resolve));
 }
 
 /** Two processes can hold one session. Newer CLIs say which of them this is; with older ones there must be no doubt. */
@@ -58,4 +68,14 @@ function leaveOnceNotWaiting(configDir: string, pid: number): void {
   setInterval(() => {
     void readRegistryEntry(configDir, pid).then((entry) => (entry?.status === 'waiting' && isRunning(pid)) || leave());
   }, CHECK_MS);
+}
+
+/** The session has no dialog yet, so with a frozen runner nobody at all could answer. */
+async function leaveOnceFrozen(runner: RunnerClient): Promise<void> {
+  for (;;) {
+    const timeout = setTimeout(leave, FROZEN_MS);
+    await runner.call('runner/status');
+    clearTimeout(timeout);
+    await sleep(PULSE_MS);
+  }
 }

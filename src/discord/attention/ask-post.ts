@@ -1,10 +1,12 @@
 import { type APIModalInteractionResponseCallbackData, ButtonStyle, ComponentType, TextInputStyle } from 'discord.js';
 import { askText, askTitle, askWarning } from '../../conversation/ask-text';
 import { type Ask, type AskKind, questionsOf } from '../../conversation/asks';
+import { formOf } from '../../conversation/forms';
 import { oneLine, revealInvisible, truncate } from '../../conversation/safe-text';
 import { button, MAX_FILE_BYTES, type Post, row, type Row } from '../post';
 import { codeBlock, discordMarkdown, FENCE, inlineCode, literal } from '../text/markdown';
 import { MESSAGE_LIMIT } from '../text/split';
+import { fitsDiscord, formControls } from './form-post';
 
 /** Room for the line that says who answered. */
 const SETTLEMENT_ROOM = 250;
@@ -14,12 +16,14 @@ const WARNING_LENGTH = 300;
 /** A message has five rows, and the buttons take one. */
 const MAX_QUESTIONS = 4;
 const MAX_OPTIONS = 25;
+const TOO_LARGE_A_FORM = '**Discord cannot hold this form, so it can be filled in only in the editor or the shell.**';
 const EXTENSIONS = { bash: 'sh', diff: 'diff', markdown: 'md', text: 'txt' };
 /** Prose is shown as Markdown, and all else in a code block. */
 const LOOKS: Record<AskKind, { mark: string; isProse: boolean }> = {
   permission: { mark: '🔐', isProse: false },
   question: { mark: '❓', isProse: true },
   plan: { mark: '📋', isProse: true },
+  form: { mark: '📝', isProse: false },
 };
 
 /** An ask as a message that shows its whole input. `lead` is its first line. */
@@ -35,7 +39,9 @@ export function askPost(ask: Ask, lead: string): Post {
   const caution =
     warning &&
     `⚠️ ${warning.length <= WARNING_LENGTH ? inlineCode(warning, WARNING_LENGTH) : '**Claude Code warns of this in the file.**'}`;
-  const compose = (...lines: string[]): string => [heading, ...lines, caution, note].filter(Boolean).join('\n');
+  const form = formOf(ask);
+  const limit = form && !fitsDiscord(form) && TOO_LARGE_A_FORM;
+  const compose = (...lines: string[]): string => [heading, ...lines, caution, note, limit].filter(Boolean).join('\n');
   const format = (part: string): string =>
     isProse ? discordMarkdown(part) : codeBlock(part, language === 'text' ? '' : language);
 
@@ -103,6 +109,8 @@ export function askModal(ask: Ask): APIModalInteractionResponseCallbackData {
 }
 
 function controls(ask: Ask): Row[] {
+  const form = formOf(ask);
+  if (form) return fitsDiscord(form) ? formControls(ask.id, form, denyButton(ask)) : [row(denyButton(ask))];
   const write = (label: string): ReturnType<typeof button> =>
     button(label, ButtonStyle.Secondary, 'ask', 'write', ask.id);
   if (questionsOf(ask).length > 0) return [...selects(ask), row(write('Write an answer…'), denyButton(ask))];

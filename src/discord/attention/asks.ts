@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MessageFlags } from 'discord.js';
 import { errorCode, HailtreeError } from '../../base/errors';
+import { choicesText } from '../../conversation/ask-text';
 import { type Answer, type Ask, questionsOf, type Settlement } from '../../conversation/asks';
+import { formOf } from '../../conversation/forms';
 import { settlementLabel } from '../../conversation/labels';
 import { type Bridge, mayShow } from '../bridge';
 import { type ControlInteraction, replyOf } from '../interactions';
@@ -10,6 +12,8 @@ import type { AskRecord } from '../records';
 import { literal } from '../text/markdown';
 import { askModal, askPost, confirmationPost } from './ask-post';
 import { placeOf } from './describe';
+import { fillInForm } from './form-answer';
+import { fieldOf, recordOf } from './entered';
 
 /** An ask follows the text that led to it, but does not wait for a channel that is stuck. */
 const TEXT_WAIT_MS = 5000;
@@ -48,6 +52,8 @@ export class Asks {
     const ask = this.open.get(id);
     if (!ask || !mayShow(this.bridge, ask))
       throw new HailtreeError('ask-not-found', 'This can no longer be answered here.');
+    const form = formOf(ask);
+    if (form && action !== 'deny') return fillInForm(this.bridge, interaction, ask, form, [action, question]);
     if (action === 'write' && interaction.isButton()) return interaction.showModal(askModal(ask));
     if (action === 'confirm') {
       await interaction.deferReply({ flags: MessageFlags.Ephemeral });
@@ -65,12 +71,7 @@ export class Asks {
     }
 
     const questions = questionsOf(ask);
-    // A choice can arrive before Discord's receipt for the message that it was made on.
-    const clicked = interaction.message && {
-      channelId: interaction.message.channelId,
-      messageId: interaction.message.id,
-    };
-    const record = records.get('ask', id) ?? (clicked ? { ...clicked, runId: ask.runId, hasPinged: true } : undefined);
+    const record = recordOf(this.bridge, ask, interaction);
     const choices = questions.map(({ options }, index) => {
       if (interaction.isStringSelectMenu() && String(index) === question) {
         return interaction.values.flatMap((position) => options[Number(position)]?.label ?? []);
@@ -170,13 +171,8 @@ export class Asks {
 }
 
 function settlementLine(settlement: Settlement): string {
-  const detail = settlement.choices?.map((chosen) => chosen.join(', ')).join(' · ') ?? settlement.message;
+  const detail = choicesText(settlement.choices ?? [], ' · ') || settlement.message;
   // Claude Code does not tell how its own dialog was answered.
-  const mark = settlement.by === 'terminal' ? '⌨️' : MARKS[settlement.outcome];
+  const mark = settlement.by === 'terminal' || settlement.by === 'window' ? '⌨️' : MARKS[settlement.outcome];
   return `${mark} **${literal(settlementLabel(settlement), 70)}**${detail ? `: ${literal(detail, 70)}` : ''}`;
-}
-
-function fieldOf(interaction: ControlInteraction, name: string): string | undefined {
-  const field = interaction.isModalSubmit() ? interaction.fields.fields.get(name) : undefined;
-  return field && 'value' in field ? String(field.value).trim() : undefined;
 }

@@ -7,13 +7,13 @@ import { settlementLabel } from '../../conversation/labels';
 import { revealInvisible } from '../../conversation/safe-text';
 import { sessionName } from '../../sessions/labels';
 import type { Session } from '../../sessions/session';
-import { installationStatus } from '../../setup/hook/status';
+import { type HookStatus, installationStatus } from '../../setup/hook/status';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { pickSession, type SessionTarget } from '../pick-session';
 import { despiteLateFocus } from '../quick-pick';
 import { clientContext } from '../settings';
-import { INSTALL, waitsInTerminal } from './hook';
+import { INSTALL, UPDATE, waitsInTerminal } from './hook';
 
 /** What a quick pick shows without cutting anything off, even in a narrow window. */
 const MAX_LINES = 6;
@@ -117,12 +117,22 @@ async function explain(session: Session): Promise<void> {
   const { env } = clientContext();
   const status = waitsInTerminal(session) && session.configDir ? installationStatus(env, session.configDir) : undefined;
   const canInstall = status?.missing === 'entry' || status?.missing === 'launcher';
-  const why = status?.missing ? `${status.message} ${canInstall ? '' : (status.fix ?? '')}` : '';
+  const canUpdate = !status?.missing && session.reason === 'form' && status?.update;
+  const why = status?.missing
+    ? `${status.message} ${canInstall ? '' : (status.fix ?? '')}`
+    : whyNotRelayed(session, status);
   const choice = await vscode.window.showInformationMessage(
     inert(`This has to be answered where the session runs. ${why}`.trim()),
     'Go to Session',
-    ...(canInstall ? [INSTALL] : []),
+    ...(canInstall ? [INSTALL] : canUpdate ? [UPDATE] : []),
   );
-  if (choice === INSTALL) await vscode.commands.executeCommand('hailtree.installHook');
+  if (choice === INSTALL || choice === UPDATE) await vscode.commands.executeCommand('hailtree.installHook');
   else if (choice) await vscode.commands.executeCommand('hailtree.goToSession', { session });
+}
+
+/** With a hook that works. */
+function whyNotRelayed({ reason }: Session, status: HookStatus | undefined): string {
+  if (!status) return '';
+  if (reason === 'form' && status.update) return 'Forms need an update of the hook.';
+  return "Hailtree takes forms and background subagents' prompts only when they come while you are away.";
 }

@@ -18,7 +18,7 @@ import { inert } from '../inert';
 import { clientContext, onDidChangeSettings } from '../settings';
 
 export const INSTALL = 'Install Hook…';
-const UPDATE = 'Update Hook…';
+export const UPDATE = 'Update Hook…';
 
 const INSTALLING = {
   question: "Add a hook to Claude Code's settings?",

@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
 import { memo } from 'preact/compat';
 import { useRef, useState } from 'preact/hooks';
-import { askText, askTitle, askWarning, fieldsText } from '../../conversation/ask-text';
+import { askText, askTitle, askWarning, choicesText, fieldsText } from '../../conversation/ask-text';
 import { type Answer, type Ask, type AskKind, questionsOf, type Settlement } from '../../conversation/asks';
 import { diffOf, editOf } from '../../conversation/edits';
+import { formOf } from '../../conversation/forms';
 import { settlementLabel } from '../../conversation/labels';
 import { oneLine, plainText, revealInvisible } from '../../conversation/safe-text';
 import { commandOf, otherFields, planOf, toolSubject } from '../../conversation/tools';
@@ -14,12 +15,15 @@ import { Markdown } from '../markdown/markdown';
 import { Diff, DiffCounts } from './diff';
 import { FileLink } from './file-link';
 import { Fold } from './fold';
+import { FormFields } from './form';
 import { choicesOf, Questions, type Selection } from './questions';
 
-const LOOKS: Record<AskKind, { icon: string; denial: string }> = {
+const LOOKS: Record<AskKind, { icon: string; denial?: string }> = {
   permission: { icon: 'shield', denial: 'Deny, and say what to do instead' },
   question: { icon: 'question', denial: 'Deny, and say what to do instead' },
   plan: { icon: 'checklist', denial: 'Deny, and say what to change' },
+  // A server is told only that its form was declined.
+  form: { icon: 'note' },
 };
 
 /** An open ask. It never takes the focus, so that a key meant for the message cannot answer it. */
@@ -27,6 +31,8 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
   const card = useRef<HTMLElement>(null);
   const questions = questionsOf(ask);
   const [selections, setSelections] = useState<Selection[]>(questions.map(() => ({ options: [], other: '' })));
+  const form = formOf(ask);
+  const [values, setValues] = useState<string[][]>(form?.fields.map(() => []) ?? []);
   const [reason, setReason] = useState('');
   const [isSent, setSent] = useState(false);
   const [problem, setProblem] = useState<string>();
@@ -40,7 +46,8 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
   const isComplete = choices.every((chosen) => chosen.length > 0);
   const answer = (decision: Answer['decision']): void => {
     if (isSent || (decision !== 'deny' && !isComplete)) return;
-    const details = decision === 'deny' ? { message: reason.trim() || undefined } : questions.length > 0 && { choices };
+    const entered = form ? { choices: values } : questions.length > 0 && { choices };
+    const details = decision === 'deny' ? { message: reason.trim() || undefined } : entered;
     // The card is about to go, and would take the focus with it.
     if (card.current?.contains(document.activeElement)) {
       (document.getElementById('message') ?? card.current.closest<HTMLElement>('.scroller'))?.focus();
@@ -51,6 +58,8 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
   // The second click of a double click could land on the next ask, which appears in the same place.
   const onClick = (decision: Answer['decision']) => (event: MouseEvent) => event.detail < 2 && answer(decision);
   const edit = editOf(ask);
+  const allow = form ? (form.fields.length > 0 ? 'Send' : 'Go on') : questions.length > 0 ? 'Answer' : 'Allow';
+  const { icon, denial } = LOOKS[ask.kind];
   const deny = (
     <button class={ask.defaultToNo ? 'primary' : 'secondary'} disabled={isSent} onClick={onClick('deny')}>
       Deny
@@ -60,7 +69,7 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
   return (
     <section ref={card} class="ask" role="group" aria-label={`Needs your answer: ${askTitle(ask)}`}>
       <h2>
-        <Icon name={LOOKS[ask.kind].icon} />
+        <Icon name={icon} />
         {edit ? (edit.replacesFile ? 'Write the whole file' : 'Edit') : askTitle(ask)}{' '}
         {edit && <FileLink path={edit.file} />}
         {edit && (
@@ -71,7 +80,9 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
           />
         )}
       </h2>
-      {questions.length > 0 ? (
+      {form ? (
+        <FormFields form={form} values={values} onChange={setValues} onSubmit={() => answer('allow')} />
+      ) : questions.length > 0 ? (
         <Questions
           questions={questions}
           selections={selections}
@@ -89,7 +100,7 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
           disabled={isSent || !isComplete}
           onClick={onClick('allow')}
         >
-          {questions.length > 0 ? 'Answer' : 'Allow'}
+          {allow}
         </button>
         {ask.rules.length > 0 && (
           <button class="secondary" disabled={isSent} aria-describedby={`rules-${ask.id}`} onClick={onClick('always')}>
@@ -97,14 +108,16 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
           </button>
         )}
         {!ask.defaultToNo && deny}
-        <input
-          type="text"
-          aria-label="Reason for denying"
-          placeholder={LOOKS[ask.kind].denial}
-          value={reason}
-          onInput={({ currentTarget }) => setReason(currentTarget.value)}
-          onKeyDown={(event) => event.key === 'Enter' && !isComposing(event) && reason.trim() && answer('deny')}
-        />
+        {denial && (
+          <input
+            type="text"
+            aria-label="Reason for denying"
+            placeholder={denial}
+            value={reason}
+            onInput={({ currentTarget }) => setReason(currentTarget.value)}
+            onKeyDown={(event) => event.key === 'Enter' && !isComposing(event) && reason.trim() && answer('deny')}
+          />
+        )}
       </div>
       {ask.rules.length > 0 && (
         <p id={`rules-${ask.id}`} class="rules muted">
@@ -125,7 +138,7 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
 export function SettledAsk({ ask, settlement }: { ask: Ask; settlement: Settlement }): VNode {
   const { choices, message } = settlement;
   const subject = editOf(ask)?.file.replace(/^.*[\\/]/, '') ?? toolSubject(ask.detail);
-  const detail = choices?.map((chosen) => chosen.join(', ')).join('; ') ?? message ?? subject;
+  const detail = (choicesText(choices ?? []) || message) ?? subject;
   const label = (
     <>
       <Icon name={LOOKS[ask.kind].icon} />

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setPresent, useBridge } from '../../support/bridge';
+import { elicit, FORM_SERVERS, FORM_TOOL, lastFormAnswer, ORDER } from '../../support/forms';
 import { tool } from '../../support/mock-api';
 import { useSandbox } from '../../support/sandbox';
 import { waitFor } from '../../support/wait';
@@ -128,6 +129,36 @@ describe("agents' asks on Discord", () => {
     await discord.post('asker', 'with its buttons');
     await discord.press(permission, 'Deny');
     await discord.post('asker', /^Later/);
+  });
+
+  it('takes a form in selects and a modal, and keeps what was entered when a value is refused', async () => {
+    box.write(path.join(workspace, '.claude', 'mcp.json'), JSON.stringify(FORM_SERVERS));
+    const short = { type: 'object', properties: { age: { type: 'integer' } } };
+    const prompt = [elicit(ORDER), elicit(short), elicit(short)].join('<<then>>');
+    await discord.runner().call('run/send', { agent: 'asker', prompt, allowedTools: [FORM_TOOL] });
+    const ask = await nextAsk();
+    assert.match(ask.content, /MCP server forms[^]*Your order, please[^]*For the receipt/);
+    await discord.choose(ask, 0, ['Large']);
+    await discord.choose(ask, 1, ['ham', 'egg']);
+    assert.match((await submit(await discord.press(ask, 'Fill in…'), { 0: 'ada', 1: '2', 5: '' })).content, /Noted/);
+    assert.match((await discord.press(ask, 'Send')).content, /"Your email" takes an email address/);
+
+    const again = await discord.press(ask, 'Fill in…');
+    assert.deepEqual(
+      again.modal.components.map(({ components: [{ value }] }) => value),
+      ['ada', '2', undefined],
+    );
+    await submit(again, { 0: 'ada@example.com', 1: '2', 5: '' });
+    assert.match((await discord.press(ask, 'Send')).content, /Answered on Discord by owner/);
+    const second = await nextAsk();
+    const content = { email: 'ada@example.com', count: 2, size: 'l', extras: ['ham', 'egg'], express: false };
+    assert.deepEqual(lastFormAnswer(box.api), { action: 'accept', content });
+
+    assert.equal((await submit(await discord.press(second, 'Fill in…'), { 0: '36' })).content, 'Sent.');
+    const third = await nextAsk();
+    assert.deepEqual(lastFormAnswer(box.api).content, { age: 36 });
+    await discord.press(third, 'Deny');
+    await waitFor('the form to be declined', () => lastFormAnswer(box.api).action === 'decline');
   });
 
   it('closes an ask that was answered while the bridge was off', async () => {

@@ -213,8 +213,9 @@ describe('answering a terminal session', () => {
         await waitFor('the tool to run', () => exists(name));
       });
 
-    it("of a subagent's request", async () => {
-      const task = { description: 'Help', prompt: bash('touch delegated'), run_in_background: false };
+    it("of a background subagent's request while the user is here", async () => {
+      assert.equal((await box.hailtree(['away', 'off'])).code, 0);
+      const task = { description: 'Help', prompt: bash('touch delegated') };
       await leavesItToTheTerminal('delegated', tool('Agent', task));
       assert.deepEqual(opened, []);
     });
