@@ -82,7 +82,7 @@ export interface TerminalRequests {
 export interface TerminalEvents {
   /** What `reply/list` gives from now on. */
   'reply/changed': { replies: QueuedReply[] };
-  'reply/concluded': { id: string } & ReplyOutcome;
+  'reply/concluded': { reply: QueuedReply } & ReplyOutcome;
   /** Has a window write to one of its terminals. */
   'terminal/type': { terminalPid: number; keys: string };
 }

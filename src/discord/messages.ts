@@ -2,7 +2,6 @@ import { type APIMessage, ButtonStyle, GatewayDispatchEvents, MessageType } from
 import { errorCode, errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
 import { formatAge } from '../conversation/labels';
 import { agentMessage } from './agents/incoming';
-import { carryOnAsAgent, replyToAlert } from './attention/reply';
 import { answerInWriting } from './attention/written-answer';
 import { type Bridge, isObeyed } from './bridge';
 import { Inbox } from './inbox';
@@ -10,19 +9,12 @@ import type { Control } from './interactions';
 import { unlessShutOut } from './persist';
 import { button, type Post, preview, row } from './post';
 import type { Posted } from './records';
+import { replyToAlert } from './replies/to-alert';
 
 /** What was asked for longer ago than this may no longer be wanted. */
 const MAX_AGE_MS = 15 * 60 * 1000;
 /** Refusals that may be over by the time that the user presses a button. */
-const PASSING_FAILURES = [
-  'discord-download-failed',
-  'disk-full',
-  'internal',
-  'queue-full',
-  'session-busy',
-  'session-waiting',
-  'terminal-draft',
-];
+const PASSING_FAILURES = ['discord-download-failed', 'disk-full', 'internal', 'queue-full'];
 
 /** Passes on what people write in agents' channels and in #needs-you. Returns the handler of its buttons. */
 export function receiveMessages(bridge: Bridge): Control {
@@ -75,7 +67,6 @@ async function act(bridge: Bridge, action: string | undefined, posted: Posted): 
   // Fetching it again gives fresh links to its files.
   const message = await bridge.poster.fetch(posted);
   if (!message || !isOrder(bridge, message)) return '-# That message is no longer there.';
-  if (action === 'adopt') return carryOnAsAgent(bridge, message);
   await deliver(bridge, message);
   return '-# Sent on.';
 }
@@ -87,9 +78,9 @@ function isOrder(bridge: Bridge, { type, author, webhook_id }: APIMessage): bool
 
 async function receive(bridge: Bridge, message: APIMessage): Promise<void> {
   if (!isOrder(bridge, message)) return;
-  const choice = (label: string, action = 'run'): Post['rows'] => [
+  const choice = (label: string): Post['rows'] => [
     row(
-      button(label, ButtonStyle.Primary, 'message', action, message.id),
+      button(label, ButtonStyle.Primary, 'message', 'run', message.id),
       button('Discard', ButtonStyle.Secondary, 'message', 'discard', message.id),
     ),
   ];
@@ -103,8 +94,7 @@ async function receive(bridge: Bridge, message: APIMessage): Promise<void> {
   } catch (error) {
     // Without a runner the message stays unread, for the next bridge.
     if (!isHailtreeError(error) || errorCode(error)?.startsWith('runner-')) throw error;
-    let rows = PASSING_FAILURES.includes(error.code) ? choice('Try again') : undefined;
-    if (error.code === 'terminal-unreachable') rows = choice('End it and carry on as an agent', 'adopt');
+    const rows = PASSING_FAILURES.includes(error.code) ? choice('Try again') : undefined;
     await answer(bridge, message, { content: `⚠️ ${preview(errorMessage(error)).text}`, rows });
   }
 }
@@ -112,7 +102,10 @@ async function receive(bridge: Bridge, message: APIMessage): Promise<void> {
 async function deliver(bridge: Bridge, message: APIMessage): Promise<void> {
   const { server, runner, client } = bridge;
   if (await answerInWriting(bridge, message)) return;
-  if (message.channel_id === server.alertsId) return replyToAlert(bridge, message);
+  if (message.channel_id === server.alertsId) {
+    const post = await replyToAlert(bridge, message);
+    return post && answer(bridge, message, post, 'outcome');
+  }
   const agent = server.agentOf(message.channel_id);
   if (!agent) throw new HailtreeError('discord-not-linked', 'This channel has no agent any more.');
   await runner.call('run/send', await agentMessage(agent, message, client.user.id));
@@ -127,6 +120,6 @@ async function explainSilence(bridge: Bridge, { channel_id }: APIMessage): Promi
   await channel.send({ content }).catch(() => undefined);
 }
 
-async function answer({ poster }: Bridge, { id, channel_id }: APIMessage, post: Post): Promise<void> {
-  await unlessShutOut(poster.send(channel_id, `answer ${id}`, { ...post, replyTo: id }));
+async function answer({ poster }: Bridge, { id, channel_id }: APIMessage, post: Post, kind = 'answer'): Promise<void> {
+  await unlessShutOut(poster.send(channel_id, `${kind} ${id}`, { ...post, replyTo: id }));
 }

@@ -72,6 +72,13 @@ export function row(...components: APIComponentInMessageActionRow[]): Row {
   return { type: ComponentType.ActionRow, components };
 }
 
+/** A row takes five buttons. */
+export function rowsOf(buttons: APIButtonComponentWithCustomId[]): Row[] {
+  return Array.from({ length: Math.ceil(buttons.length / 5) }, (_, index) =>
+    row(...buttons.slice(index * 5, index * 5 + 5)),
+  );
+}
+
 /** Lines that are fit for Discord already, in as many messages as they take. */
 export function listPosts(lines: string[]): Post[] {
   return splitMessage(lines.join('\n')).map((content) => ({ content }));

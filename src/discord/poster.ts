@@ -74,12 +74,18 @@ export class Poster {
   }
 
   /** Takes a message's buttons away, and adds a last line that says how it ended. With `ifOpen`, only if it has some. */
-  async conclude(posted: Posted, line: string, { ifOpen = false } = {}): Promise<void> {
+  async conclude(
+    posted: Posted,
+    line: string,
+    { ifOpen = false, rows }: { ifOpen?: boolean; rows?: Post['rows'] } = {},
+  ): Promise<void> {
     const message = await this.fetch(posted);
     if (!message || message.content.endsWith(line) || (ifOpen && !message.components?.length)) return;
     const content = `${truncate(message.content, MESSAGE_LIMIT - line.length - 1)}\n${line}`;
     const route = Routes.channelMessage(posted.channelId, posted.messageId);
-    await unlessDeleted(this.write(posted.channelId, { content }, (post) => this.rest.patch(route, requestOf(post))));
+    await unlessDeleted(
+      this.write(posted.channelId, { content, rows }, (post) => this.rest.patch(route, requestOf(post))),
+    );
   }
 
   async remove({ channelId, messageId }: Posted): Promise<void> {

@@ -47,6 +47,13 @@ export interface AlertRecord extends Posted {
   isResolved: boolean;
 }
 
+/** A reply that has not been sent, until a button decides what becomes of it. */
+export interface Draft {
+  /** A session's id, or `@` and an agent's name. */
+  to: string;
+  text: string;
+}
+
 /** The stored format. Fields may be added; any other change needs a step in the runner's migrations. */
 interface Kinds {
   /** There is one, with the empty key. */
@@ -60,6 +67,8 @@ interface Kinds {
   run: RunRecord;
   ask: AskRecord;
   alert: AlertRecord;
+  /** By the id of the message or the form that it was written in. */
+  draft: Draft;
 }
 
 /** Null deletes the record. */

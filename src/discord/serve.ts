@@ -11,9 +11,12 @@ import { CONVERSATION_COMMANDS } from './commands/conversation';
 import { resumeCommand } from './commands/resume';
 import { SESSION_COMMANDS } from './commands/sessions';
 import { SETUP } from './commands/setup';
+import { SHOW } from './commands/show';
 import { handleInteractions } from './interactions';
 import { receiveMessages } from './messages';
 import { Poster } from './poster';
+import { replyControl } from './replies/control';
+import { reportQueuedReplies } from './replies/queue';
 import { Server } from './server';
 
 /** Puts the features to work. It awaits nothing, so every listener is there before Discord's first event. */
@@ -34,15 +37,18 @@ export function serve(login: Login): void {
     onDidChange(() => void Promise.all([asks.update(), updateAlerts()]));
   }
 
+  reportQueuedReplies(bridge);
+
   const resume = resumeCommand(bridge);
   handleInteractions(
     bridge,
-    [SETUP, ...AGENT_COMMANDS, ...CONVERSATION_COMMANDS, ...SESSION_COMMANDS, resume.command],
+    [SETUP, ...AGENT_COMMANDS, ...CONVERSATION_COMMANDS, ...SESSION_COMMANDS, SHOW, resume.command],
     {
       ask: (interaction, args) => asks.control(interaction, args),
       message: receiveMessages(bridge),
       delete: confirmDeletion(bridge),
-      fork: resume.control,
+      reply: replyControl(bridge),
+      ...resume.controls,
     },
   );
   bridge.runner.events.answer('bridge/link', ({ agent }) => linkForEditor(bridge, agent));

@@ -1,9 +1,11 @@
-import { waitsForAnswer } from '../../conversation/state';
+import { isSessionId } from '../../claude/config-dir';
+import { hasOpenAsk } from '../../sessions/reach';
 import { drivingAgent, type Session } from '../../sessions/session';
 import { waitingSessions, waitKey } from '../../sessions/waiting';
 import { type Bridge, mayShow } from '../bridge';
 import { persist } from '../persist';
-import { preview } from '../post';
+import { preview, rowsOf } from '../post';
+import { replyButtons, resumeButton } from '../replies/buttons';
 import { inlineCode, literal } from '../text/markdown';
 import { lastAnswer, placeOf, stateOf, timeAgo } from './describe';
 
@@ -20,7 +22,9 @@ export function alertOfSessions(bridge: Bridge): () => Promise<void> {
     for (const [key, alert] of records.all('alert').reverse()) {
       const session = live.find((each) => sessionKey(each) === alert.session);
       if (!alert.isResolved && !waits.has(key)) {
-        await poster.conclude(alert, `✅ **${resolution(session, alert.agent)}**`);
+        const isResumable = !alert.agent && isSessionId(alert.session);
+        const buttons = session ? replyButtons(bridge, session) : isResumable ? [resumeButton(alert.session)] : [];
+        await poster.conclude(alert, `✅ **${resolution(session, alert.agent)}**`, { rows: rowsOf(buttons) });
         await records.save(['alert', key, { ...alert, isResolved: true }]);
       }
       const count = (counts.get(alert.session) ?? 0) + 1;
@@ -40,7 +44,8 @@ export function alertOfSessions(bridge: Bridge): () => Promise<void> {
       // An agent with a channel is heard there.
       const agent = drivingAgent(session);
       if (!due.value.waits.includes(key) || records.get('alert', key) || server.channelOf(agent)) continue;
-      const post = { content: await alertText(bridge, session), ping: bridge.application.ownerId };
+      const rows = rowsOf(replyButtons(bridge, session));
+      const post = { content: await alertText(bridge, session), rows, ping: bridge.application.ownerId };
       const { id: messageId } = await poster.send(channelId, `alert ${key}`, post);
       await records.save([
         'alert',
@@ -67,17 +72,14 @@ async function alertText(bridge: Bridge, session: Session): Promise<string> {
   if (isShared && session.title) lines.push(`*${literal(session.title)}*`);
   const answer = preview((await lastAnswer(bridge, session)) ?? '', ANSWER_LENGTH);
   if (answer.text) lines.push('', answer.text);
-  const isBlockedNow = waitsForAnswer(session.reason);
+  const isBlockedNow = hasOpenAsk(session);
   if (isShared && isBlockedNow && session.preview) lines.push(inlineCode(session.preview, 200));
   const hints = [
+    session.hint && literal(session.hint, 300),
     !answer.isWhole && '/show gives the whole answer.',
-    drivingAgent(session)
-      ? '/link-agent gives it a channel.'
-      : isBlockedNow
-        ? 'It has to be answered in its terminal.'
-        : 'Reply to this message to answer.',
-  ];
-  return [...lines, `-# ${hints.filter(Boolean).join(' ')}`].join('\n');
+    drivingAgent(session) ? '/link-agent gives it a channel.' : isBlockedNow && 'It has to be answered where it runs.',
+  ].filter(Boolean);
+  return [...lines, ...(hints.length > 0 ? [`-# ${hints.join(' ')}`] : [])].join('\n');
 }
 
 /** An agent outlasts its row. */

@@ -1,7 +1,7 @@
 import { eventsBackward, listRuns } from '../../client/paging';
 import { LIMITS } from '../../conversation/limits';
 import { REASONS } from '../../conversation/state';
-import { folderName } from '../../sessions/labels';
+import { folderName, stateColor, stateText } from '../../sessions/labels';
 import { drivingAgent, type Session } from '../../sessions/session';
 import type { Login } from '../bot';
 import { mayShow } from '../bridge';
@@ -27,10 +27,12 @@ export function placeNames({ agent, repo, cwd, branch }: Place): string[] {
   );
 }
 
-export function stateOf({ state, reason, unread }: Session): { mark: string; text: string } {
-  if (reason && reason !== 'finished') return { mark: '🔴', text: REASONS[reason].status };
-  if (reason || unread) return { mark: '🟡', text: REASONS.finished.status };
-  return { mark: state === 'working' ? '🟢' : '⚪', text: state };
+const MARKS = { red: '🔴', yellow: '🟡', green: '🟢', grey: '⚪' };
+
+/** An answer is finished for as long as it is unread. */
+export function stateOf(session: Session): { mark: string; text: string } {
+  if (session.unread && !session.reason) return { mark: MARKS.yellow, text: REASONS.finished.status };
+  return { mark: MARKS[stateColor(session)], text: stateText(session) };
 }
 
 /** Discord shows this as `5 minutes ago`, and keeps it current. */

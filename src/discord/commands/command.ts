@@ -4,6 +4,7 @@ import {
   type RESTPostAPIChatInputApplicationCommandsJSONBody,
 } from 'discord.js';
 import { HailtreeError } from '../../base/errors';
+import type { Session } from '../../sessions/session';
 import type { Bridge } from '../bridge';
 import type { Post } from '../post';
 
@@ -61,4 +62,9 @@ export function agentHere({ server }: Bridge, { channelId }: ChatInputCommandInt
   const agent = server.agentOf(channelId);
   if (!agent) throw new HailtreeError('discord-not-linked', "Use this in an agent's channel. /agents lists them.");
   return agent;
+}
+
+/** A command can come before the first scan has ended. */
+export async function sessionsOf({ sessions, runner, config }: Bridge): Promise<Session[]> {
+  return sessions.value ?? runner.call('session/watch', { configDirs: config.value.context.configDirs });
 }

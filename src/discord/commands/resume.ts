@@ -1,4 +1,4 @@
-import { ButtonStyle } from 'discord.js';
+import { ButtonStyle, MessageFlags } from 'discord.js';
 import { errorCode, HailtreeError } from '../../base/errors';
 import { formatAge } from '../../conversation/labels';
 import { HistoryClient } from '../../history/client';
@@ -6,12 +6,12 @@ import { nameFor } from '../agents/link';
 import { placeNames } from '../attention/describe';
 import { type Bridge, mayShow } from '../bridge';
 import { type Control, replyOf } from '../interactions';
-import { button, row } from '../post';
+import { button, type Post, row } from '../post';
 import { announce } from './agents';
 import { type Choice, chosen, type Command } from './command';
 
-/** `/resume`, and the button with which it offers to fork a session that is still live. */
-export function resumeCommand(bridge: Bridge): { command: Command; control: Control } {
+/** `/resume`, the Resume button, and the one with which both offer to fork a session that is still live. */
+export function resumeCommand(bridge: Bridge): { command: Command; controls: Record<'resume' | 'fork', Control> } {
   const { runner, config, server } = bridge;
   const history = new HistoryClient(() => config.value.context);
   config.onDidChange(() => history.dispose());
@@ -43,33 +43,43 @@ export function resumeCommand(bridge: Bridge): { command: Command; control: Cont
       },
       { name: 'name', description: "The agent's name; without one, it is named after the folder" },
     ],
-    async run(_, { options }) {
-      server.requireGuild();
-      const session = chosen(await choices(), options.getString('session', true));
-      if (!session) {
-        throw new HailtreeError(
-          'session-not-found',
-          'No past session matches that. Discord offers only those in folders that you agreed to in the editor or the shell.',
-        );
-      }
-      const name = options.getString('name') ?? nameFor(session.cwd, session.value);
-      try {
-        return await announce(bridge, (await runner.call('agent/create', { name, fromSession: session.value })).name);
-      } catch (error) {
-        if (errorCode(error) !== 'session-live') throw error;
-        return {
-          content:
-            'That session is still running, so it cannot be taken over. A fork goes on from a copy of its conversation.',
-          rows: [row(button('Fork it', ButtonStyle.Primary, 'fork', session.value, name.slice(0, 50)))],
-        };
-      }
-    },
+    run: (_, { options }) => resume(options.getString('session', true), options.getString('name')),
   };
 
-  const control: Control = async (interaction, [fromSession, ...name]) => {
+  async function resume(typed: string, chosenName: string | null): Promise<Post> {
+    server.requireGuild();
+    const session = chosen(await choices(), typed);
+    if (!session) {
+      const owner = (await runner.call('agent/list')).find(({ sessionId }) => sessionId === typed);
+      if (owner) return { content: await announce(bridge, owner.name) };
+      throw new HailtreeError(
+        'session-not-found',
+        'That is no past session that can be resumed from here. Discord offers only those in folders that you agreed to in the editor or the shell.',
+      );
+    }
+    const name = chosenName ?? nameFor(session.cwd, session.value);
+    try {
+      const agent = await runner.call('agent/create', { name, fromSession: session.value });
+      return { content: await announce(bridge, agent.name) };
+    } catch (error) {
+      if (errorCode(error) !== 'session-live') throw error;
+      return {
+        content:
+          'That session is still running, so it cannot be taken over. A fork goes on from a copy of its conversation.',
+        rows: [row(button('Fork it', ButtonStyle.Primary, 'fork', session.value, name.slice(0, 50)))],
+      };
+    }
+  }
+
+  const resumeButton: Control = async (interaction, [sessionId = '']) => {
+    await interaction.deferReply({ flags: MessageFlags.Ephemeral });
+    await interaction.editReply(replyOf(await resume(sessionId, null)));
+  };
+
+  const fork: Control = async (interaction, [fromSession, ...name]) => {
     await interaction.deferUpdate();
     const agent = await runner.call('agent/create', { name: name.join(':'), fromSession, fork: true });
     await interaction.editReply(replyOf({ content: await announce(bridge, agent.name) }));
   };
-  return { command, control };
+  return { command, controls: { resume: resumeButton, fork } };
 }

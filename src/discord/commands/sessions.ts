@@ -1,74 +1,81 @@
 import { HailtreeError } from '../../base/errors';
-import { markId } from '../../sessions/marks';
-import { drivingAgent, type Session } from '../../sessions/session';
-import { lastAnswer, placeNames, stateOf, timeAgo } from '../attention/describe';
-import { requireSharing } from '../attention/reply';
+import { whereaboutsText } from '../../client/presence-labels';
+import type { Session } from '../../sessions/session';
+import { placeNames, stateOf, timeAgo } from '../attention/describe';
 import { type Bridge, mayShow } from '../bridge';
-import { listPosts, markdownPosts } from '../post';
+import { type Post, rowsOf } from '../post';
+import { replyButtons } from '../replies/buttons';
 import { literal } from '../text/markdown';
-import { type Choice, chosen, type Command } from './command';
+import { MESSAGE_LIMIT } from '../text/split';
+import { type Command, sessionsOf } from './command';
+
+/** Two rows of buttons. */
+const SESSIONS_A_POST = 10;
+const AWAY_MODES = { on: 'I am away', off: 'I am at the desk', auto: 'Go by my windows and terminals' };
 
 export const SESSION_COMMANDS = [
   {
     name: 'sessions',
     description: 'List the live Claude Code sessions, most urgent first',
     async run(bridge) {
-      const { settings } = bridge.config.value;
-      const lines = (await sessionsOf(bridge)).map((session) => {
-        const { mark, text } = stateOf(session);
-        const place = placeNames(session).map((name) => literal(name, 50));
-        const facts = [
-          `${mark} **${text}**`,
-          ...place,
-          session.origin === 'headless' && 'headless',
-          session.since && timeAgo(session.since),
-        ];
-        const title = mayShow(bridge, 'transcript') && session.title ? `\n-# ${literal(session.title)}` : '';
-        return facts.filter(Boolean).join(' · ') + title;
-      });
-      const machine = `**${literal(settings.machineName)}**`;
-      return lines.length > 0
-        ? listPosts([`Sessions on ${machine}`, ...lines])
+      const sessions = await sessionsOf(bridge);
+      const machine = `**${literal(bridge.config.value.settings.machineName)}**`;
+      return sessions.length > 0
+        ? sessionPosts(bridge, `Sessions on ${machine}`, sessions)
         : `No session is running on ${machine}.`;
     },
   },
   {
-    name: 'show',
-    description: "Show a live session's last answer in full",
+    name: 'away',
+    description: 'Say whether you are away from the machine, or let Hailtree tell',
     options: [
       {
-        name: 'session',
-        description: 'The session',
-        required: true,
-        suggest: (bridge) => choices(bridge, bridge.sessions.value ?? []),
+        name: 'mode',
+        description: 'on, off or auto; without one, it shows how things stand',
+        suggest: () => Object.entries(AWAY_MODES).map(([value, meaning]) => ({ value, name: `${value}: ${meaning}` })),
       },
     ],
-    async run(bridge, { options }) {
-      const { session } = chosen(choices(bridge, await sessionsOf(bridge)), options.getString('session', true)) ?? {};
-      if (!session) throw new HailtreeError('session-not-found', 'No live session matches that. /sessions lists them.');
-      if (!drivingAgent(session)) requireSharing(bridge);
-      const posts = markdownPosts((await lastAnswer(bridge, session)) ?? '', 'answer.md');
-      // An agent's result is listed until it is read, and someone who only uses Discord has no other way to read it.
-      if (drivingAgent(session) && session.unread && session.since) {
-        await bridge.runner.call('attention/read', { waits: [{ sessionId: markId(session), since: session.since }] });
-      }
-      return posts.length > 0 ? posts : 'That session has not answered yet.';
+    async run({ runner }, { options }) {
+      const away = options.getString('mode')?.trim().toLowerCase();
+      if (away !== undefined && !isAwayMode(away)) throw new HailtreeError('usage', 'The mode is on, off or auto.');
+      return whereaboutsText(await runner.call('attention/override', { away }));
     },
   },
 ] satisfies Command[];
 
-/** A command can come before the first scan has ended. */
-async function sessionsOf({ sessions, runner, config }: Bridge): Promise<Session[]> {
-  return sessions.value ?? runner.call('session/watch', { configDirs: config.value.context.configDirs });
+function isAwayMode(word: string): word is keyof typeof AWAY_MODES {
+  return Object.hasOwn(AWAY_MODES, word);
 }
 
-function choices(bridge: Bridge, sessions: Session[]): (Choice & { session: Session })[] {
-  return sessions.map((session) => {
-    const name = [...placeNames(session), stateOf(session).text, mayShow(bridge, 'transcript') && session.title];
-    return {
-      session,
-      name: name.filter(Boolean).join(' · '),
-      value: session.sessionId ?? String(session.pid ?? session.key),
-    };
-  });
+/** A button cannot stand beside its line, so both have a number, and stay in one message. */
+function sessionPosts(bridge: Bridge, heading: string, sessions: Session[]): Post[] {
+  let post = { lines: [heading], buttons: [] as ReturnType<typeof replyButtons> };
+  const posts = [post];
+  for (const [index, session] of sessions.entries()) {
+    const number = sessions.length > 1 ? `${index + 1}` : '';
+    const line = `${number && `\`${number}\` `}${sessionLine(bridge, session)}`;
+    const isFull = post.buttons.length >= SESSIONS_A_POST || [...post.lines, line].join('\n').length > MESSAGE_LIMIT;
+    if (isFull) posts.push((post = { lines: [], buttons: [] }));
+    post.lines.push(line);
+    post.buttons.push(...replyButtons(bridge, session, `Reply ${number}`.trim()));
+  }
+  // Two processes may hold one session, and Discord refuses two buttons with one id.
+  const distinct = (buttons: typeof post.buttons) => [
+    ...new Map(buttons.map((each) => [each.custom_id, each])).values(),
+  ];
+  return posts.map(({ lines, buttons }) => ({ content: lines.join('\n'), rows: rowsOf(distinct(buttons)) }));
+}
+
+function sessionLine(bridge: Bridge, session: Session): string {
+  const { origin, since, title, hint, queuedReplies } = session;
+  const { mark, text } = stateOf(session);
+  const facts = [
+    `${mark} **${text}**`,
+    ...placeNames(session).map((name) => literal(name, 50)),
+    (origin === 'headless' || origin === 'background') && origin,
+    queuedReplies > 0 && `${queuedReplies} queued`,
+    since && timeAgo(since),
+  ];
+  const note = hint ?? (mayShow(bridge, 'transcript') && title);
+  return facts.filter(Boolean).join(' · ') + (note ? `\n-# ${literal(note, hint ? 300 : undefined)}` : '');
 }

@@ -164,7 +164,7 @@ export class ReplyQueue {
     if (outcome.outcome === 'failed') this.store.update(reply.id, { problem: outcome.problem });
     else this.store.remove(reply.id);
     this.context.log.info(`Queued reply ${reply.id}: ${outcome.outcome}`);
-    this.context.broadcast('reply/concluded', { id: reply.id, ...outcome });
+    this.context.broadcast('reply/concluded', { reply: publicReply(reply), ...outcome });
     this.publish();
   }
 
