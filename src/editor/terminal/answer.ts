@@ -134,5 +134,5 @@ async function explain(session: Session): Promise<void> {
 function whyNotRelayed({ reason }: Session, status: HookStatus | undefined): string {
   if (!status) return '';
   if (reason === 'form' && status.update) return 'Forms need an update of the hook.';
-  return "Hailtree takes forms and background subagents' prompts only when they come while you are away.";
+  return "The hook did not bring it here. Forms and background subagents' prompts come only while you are away.";
 }

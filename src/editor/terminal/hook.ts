@@ -113,11 +113,21 @@ async function uninstall(): Promise<void> {
 async function agrees(question: string, reason: string, changes: HookChange[], button: string): Promise<boolean> {
   const shown = changes.map((change) => {
     // A dialog collapses ordinary spaces, and with them the indentation.
-    const lines = changedLines(change).map((line) => line.replace(/(?<=^[+-] *) /g, '\u00a0'));
+    const lines = withBracketsJoined(changedLines(change)).map((line) => line.replace(/(?<=^[+-] *) /g, '\u00a0'));
     return [`This changes in ${abbreviateHome(change.file.path, process.env)}, and nothing else:`, ...lines].join('\n');
   });
   const detail = plainText([reason, ...shown].join('\n\n'));
   return (await vscode.window.showInformationMessage(question, { modal: true, detail }, button)) === button;
+}
+
+/** A system's own dialog does not scroll, so a bracket gets no line to itself. */
+function withBracketsJoined(lines: string[]): string[] {
+  const joined: string[] = [];
+  for (const line of lines) {
+    const isBracket = /^.\s*[[\]{}],?$/.test(line) && joined.at(-1)?.[0] === line[0];
+    joined.push(isBracket ? `${joined.pop()} ${line.slice(1).trim()}` : line);
+  }
+  return joined;
 }
 
 function isInstalledEverywhere(): boolean {

@@ -70,7 +70,15 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
     <section ref={card} class="ask" role="group" aria-label={`Needs your answer: ${askTitle(ask)}`}>
       <h2>
         <Icon name={icon} />
-        {edit ? (edit.replacesFile ? 'Write the whole file' : 'Edit') : askTitle(ask)}{' '}
+        {edit ? (
+          edit.replacesFile ? (
+            'Write the whole file'
+          ) : (
+            'Edit'
+          )
+        ) : (
+          <span class="ask-title">{askTitle(ask)}</span>
+        )}{' '}
         {edit && <FileLink path={edit.file} />}
         {edit && (
           <IconButton

@@ -84,7 +84,7 @@ function Field({ field, values, onChange }: FieldProps): VNode {
       {isObvious && !isRequired && (
         <label class="option">
           <input type="radio" name={id} checked={chosen.length === 0} onChange={() => onChange([])} />
-          <span class="muted">No answer</span>
+          <em>No answer</em>
         </label>
       )}
     </fieldset>

@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { installHook } from '../../../src/setup/hook/install';
 import { setPresent, useBridge } from '../../support/bridge';
-import { elicit, FORM_SERVERS, FORM_TOOL, lastFormAnswer, ORDER } from '../../support/forms';
+import { elicit, elicitVisit, FORM_SERVERS, FORM_TOOL, lastFormAnswer, ORDER } from '../../support/forms';
 import { tool } from '../../support/mock-api';
+import { DIST } from '../../support/project';
 import { useSandbox } from '../../support/sandbox';
+import { needsTmux, startClaude } from '../../support/terminal';
 import { waitFor } from '../../support/wait';
 
 describe("agents' asks on Discord", () => {
@@ -199,5 +202,27 @@ describe("agents' asks on Discord", () => {
     await discord.press(ask, 'Allow');
     await discord.post('needs-you', /finished[^]*done[^]*link-agent/);
     assert.equal(discord.posts('needs-you').length, 2);
+  });
+});
+
+describe("a terminal's held asks on Discord", () => {
+  needsTmux();
+  const box = useSandbox();
+  const discord = useBridge(box, { shareSessions: true, alertAfterSeconds: 0 });
+
+  it('are answered while the user is away, and say when they went back', async () => {
+    await installHook(box.env, box.configDir, DIST);
+    const servers = box.write('mcp.json', JSON.stringify(FORM_SERVERS));
+    const claude = await startClaude(box, { args: [`--mcp-config=${servers}`, `--allowedTools=${FORM_TOOL}`] });
+    await box.json(['away', 'on']);
+    box.api.script('Order', `${elicitVisit('https://example.invalid/in')}<<then>>${elicit(ORDER)}`);
+    await claude.submit('Order');
+    await discord.press(await discord.post('needs-you', 'https://example.invalid/in'), 'Go on');
+    await discord.post('needs-you', 'Your order, please');
+    assert.deepEqual(lastFormAnswer(box.api), { action: 'accept' });
+
+    await box.json(['away', 'off']);
+    assert.deepEqual(discord.labels(await discord.post('needs-you', 'Went back to its terminal')), []);
+    await claude.waitForText('requests your input');
   });
 });

@@ -238,10 +238,11 @@ describe('answering a terminal session', () => {
       );
     });
 
-    it('of input that it does not understand', async () => {
+    it('of input that is no request', async () => {
       const launcher = path.join(box.paths.bin, 'hailtree-hook');
       const stranger = JSON.stringify({ hook_event_name: 'PermissionRequest', session_id: 'unknown' });
-      for (const input of ['', '{"torn', stranger]) {
+      const end = JSON.stringify({ hook_event_name: 'SessionEnd', session_id: claude.registry().sessionId });
+      for (const input of ['', '{"torn', stranger, end]) {
         assert.deepEqual(await box.spawn(launcher, [], { input }).done, { code: 0, stdout: '', stderr: '' });
       }
     });

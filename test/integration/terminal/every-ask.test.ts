@@ -46,30 +46,30 @@ describe('the hook beyond the main thread of a terminal', () => {
   const answer = (ask, decision, more = {}) => runner.call('ask/answer', { id: ask.id, decision, ...more });
   const serverGets = (expected) => eventually(() => assert.deepEqual(lastFormAnswer(box.api), expected));
 
+  /** A session as Anthropic's extension runs one, with the test in the extension's place. */
+  function host(entrypoint, prompt) {
+    const args = ['--verbose', '--input-format=stream-json', '--output-format=stream-json'];
+    const asks = ['--permission-prompt-tool=stdio', '--permission-mode=default', ...formArgs];
+    const child = box.spawn(CLAUDE, [...args, ...asks], { cwd, env: { CLAUDE_CODE_ENTRYPOINT: entrypoint } });
+    const send = (frame) => child.stdin.write(`${JSON.stringify(frame)}\n`);
+    const frames = () =>
+      child.output.stdout
+        .split('\n')
+        .slice(0, -1)
+        .map((line) => JSON.parse(line));
+    send({ type: 'user', message: { role: 'user', content: prompt } });
+    return {
+      frame: (type, n = 1) => waitFor(`${type} ${n}`, () => frames().filter((each) => each.type === type)[n - 1]),
+      allow({ request_id, request }) {
+        const response = { behavior: 'allow', updatedInput: request.input };
+        send({ type: 'control_response', response: { subtype: 'success', request_id, response } });
+      },
+      end: () => (child.kill(), child.done),
+    };
+  }
+
   describe('runs beside the dialog', () => {
     before(() => away('off'));
-
-    /** A session as Anthropic's extension runs one, with the test in the extension's place. */
-    function host(entrypoint, prompt) {
-      const args = ['--verbose', '--input-format=stream-json', '--output-format=stream-json'];
-      const asks = ['--permission-prompt-tool=stdio', '--permission-mode=default', ...formArgs];
-      const child = box.spawn(CLAUDE, [...args, ...asks], { cwd, env: { CLAUDE_CODE_ENTRYPOINT: entrypoint } });
-      const send = (frame) => child.stdin.write(`${JSON.stringify(frame)}\n`);
-      const frames = () =>
-        child.output.stdout
-          .split('\n')
-          .slice(0, -1)
-          .map((line) => JSON.parse(line));
-      send({ type: 'user', message: { role: 'user', content: prompt } });
-      return {
-        frame: (type, n = 1) => waitFor(`${type} ${n}`, () => frames().filter((each) => each.type === type)[n - 1]),
-        allow({ request_id, request }) {
-          const response = { behavior: 'allow', updatedInput: request.input };
-          send({ type: 'control_response', response: { subtype: 'success', request_id, response } });
-        },
-        end: () => (child.kill(), child.done),
-      };
-    }
 
     for (const entrypoint of ['claude-vscode', 'claude-desktop']) {
       it(`of ${entrypoint}, and the first answer counts`, async () => {
@@ -206,6 +206,26 @@ describe('the hook beyond the main thread of a terminal', () => {
       await away('off');
       await claude.waitForText('requests your input');
       await claude.pressUntil('Escape', () => claude.registry()?.status !== 'waiting');
+    });
+
+    it("for a background session's form", async () => {
+      await startBackground(box, elicit({ type: 'object', properties: { ok: { type: 'boolean' } } }), {
+        cwd,
+        args: formArgs,
+      });
+      await answer(await nthAsk(1), 'allow', { choices: [['yes']] });
+      await serverGets({ action: 'accept', content: { ok: true } });
+    });
+
+    it("for a form in Anthropic's extension, but never in Claude Desktop, where no return is seen", async () => {
+      const desktop = host('claude-desktop', elicit(ORDER));
+      await desktop.frame('control_request');
+      assert.deepEqual(opened, []);
+      const editor = host('claude-vscode', elicit(ORDER));
+      assert.equal((await nthAsk(1)).kind, 'form');
+      await away('off');
+      assert.equal((await editor.frame('control_request')).request.subtype, 'elicitation');
+      await Promise.all([desktop.end(), editor.end()]);
     });
 
     it('until the subagent is stopped', async () => {
