@@ -1,6 +1,8 @@
 import path from 'node:path';
 import { asNumber, asString, parseObject } from '../base/json';
 import { namesIn, readSmallFile, statOf } from '../base/small-files';
+import { compareVersions } from '../base/version';
+import type { ToolCall } from './tail-notes';
 
 const STATUSES = ['idle', 'busy', 'waiting', 'shell'] as const;
 /** `shell` means that the turn is over while a background shell runs. */
@@ -35,8 +37,20 @@ export interface RegistryEntry {
   tmux?: string;
   /** The socket on which it takes messages from other programs. */
   inbox?: string;
+  /** `bg` under the CLI's daemon. */
+  kind?: string;
+  /** What the daemon calls a background session. */
+  jobId?: string;
+  /** No terminal shows this background session. */
+  isUnwatched?: boolean;
+  /** The daemon keeps this process ready for a job to come. */
+  isSpare?: boolean;
+  /** The job that its conversation has moved to. From then on the process only views jobs. */
+  parkedJobId?: string;
 }
 
+/** The oldest CLI that is known to give a status once it has started, and its new session id after `/clear`. */
+const CURRENT_VERSION = '2.1.358';
 const REWRITE_MS = 500;
 const RETRY_MS = 5;
 
@@ -56,10 +70,31 @@ export async function readRegistryEntry(configDir: string, pid: number): Promise
   }
 }
 
-/** What a `waiting` session says that it waits for. With `own-dialog`, no tool call has a part in it. */
-export function waitOf({ waitingFor = '' }: RegistryEntry): 'permission' | 'own-dialog' | 'other' {
-  if (/permission|approve/i.test(waitingFor)) return 'permission';
-  return waitingFor === 'dialog open' ? 'own-dialog' : 'other';
+/** What a `waiting` session says that it waits for. `own-dialog` is a picker that the user opened: it holds nothing up. */
+export function waitOf({ waitingFor = '' }: RegistryEntry): 'permission' | 'input' | 'own-dialog' | 'other' {
+  if (/permission|approve|^(sandbox|worker) request$/i.test(waitingFor)) return 'permission';
+  return waitingFor === 'dialog open' ? 'own-dialog' : waitingFor === 'input needed' ? 'input' : 'other';
+}
+
+/** The entry says `input needed` of questions and forms alike. A form comes from the server of an open MCP call. */
+export function mayShowForm({ label }: ToolCall): boolean {
+  return label.startsWith('mcp__');
+}
+
+export function isCurrentVersion({ version = '0' }: RegistryEntry): boolean {
+  return compareVersions(version, CURRENT_VERSION) >= 0;
+}
+
+/** The daemon's own processes, its spares and its viewers register as sessions do. */
+export function holdsConversation({ kind, isSpare, parkedJobId, promptedAt }: RegistryEntry): boolean {
+  return !parkedJobId && !(isSpare && !promptedAt) && !kind?.startsWith('daemon');
+}
+
+/** Who started a session, by the entrypoint in its entry or its records. */
+export function starterOf(entrypoint: string): 'terminal' | 'editor' | 'desktop' | 'program' {
+  if (entrypoint === 'claude-vscode') return 'editor';
+  if (/^(claude-desktop|local-agent)/.test(entrypoint)) return 'desktop';
+  return /^(sdk|mcp)|github-action/.test(entrypoint) ? 'program' : 'terminal';
 }
 
 export function registryDir(configDir: string): string {
@@ -76,11 +111,11 @@ export function parseRegistryEntry(text: string, pid: number): RegistryEntry | u
   if (!fields) return undefined;
   const textOf = (name: string): string | undefined => asString(fields[name]) || undefined;
   const status = STATUSES.find((known) => known === fields.status);
-  const sessionId = textOf('sessionId');
+  // An id becomes part of a path, or an argument.
+  const idOf = (name: string): string | undefined => /^\w[\w-]*$/.exec(textOf(name) ?? '')?.[0];
   return {
     pid,
-    // The id becomes part of a path.
-    sessionId: sessionId && /^\w[\w-]*$/.test(sessionId) ? sessionId : undefined,
+    sessionId: idOf('sessionId'),
     cwd: textOf('cwd'),
     startedAt: asTime(fields.startedAt),
     procStart: textOf('procStart') ?? asNumber(fields.procStart)?.toString(),
@@ -95,6 +130,11 @@ export function parseRegistryEntry(text: string, pid: number): RegistryEntry | u
     sessionSince: asTime(fields.sessionSince),
     tmux: textOf('tmux'),
     inbox: textOf('messagingSocketPath'),
+    kind: textOf('kind'),
+    jobId: idOf('jobId'),
+    isUnwatched: fields.unwatched === true || undefined,
+    isSpare: fields.spare === true || undefined,
+    parkedJobId: idOf('parkedJobId'),
   };
 }
 

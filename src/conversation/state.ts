@@ -38,8 +38,8 @@ export const REASONS: Record<Reason, ReasonWords> = {
   dialog: { icon: 'window', status: 'shows a dialog', news: 'waits at a dialog', waiting: 'Waiting at a dialog' },
   finished: { icon: 'pass-filled', status: 'finished', news: 'has finished', waiting: 'Finished' },
   limit: { icon: 'watch', status: 'at a usage limit', waiting: 'At a usage limit' },
-  suspended: { icon: 'debug-pause', status: 'suspended', waiting: 'Suspended, with nothing done' },
-  unknown: { icon: 'eye-closed', status: 'cannot be read', waiting: 'Running unseen' },
+  suspended: { icon: 'debug-pause', status: 'suspended', waiting: 'Suspended, with no change' },
+  unknown: { icon: 'eye-closed', status: 'cannot be read', waiting: 'Running' },
 };
 
 /** A newer runner may give a reason that this version does not know. It then passes for some dialog. */

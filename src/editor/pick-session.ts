@@ -52,6 +52,6 @@ export function latest(host: Host, { key }: Session): Session | undefined {
 
 function describe(session: Session): string {
   const { since, repo, cwd, branch } = session;
-  const age = since ? ` ${formatAge(Date.now() - Date.parse(since))}` : '';
+  const age = since && !session.limitedUntil ? ` ${formatAge(Date.now() - Date.parse(since))}` : '';
   return [stateWord(session) + age, folderName(repo ?? cwd ?? ''), branch].filter(Boolean).join(' · ');
 }

@@ -5,7 +5,10 @@ import type { Session } from './session';
 
 const NAMED_IN_GROUP = 3;
 
-/** What a notification is about, for a session that `waitingSessions` gives. Each has a setting of its own. */
+/** Each has a setting under `hailtree.notifications`. */
+export const ALERT_KINDS: Reason[] = ['permission', 'question', 'plan', 'form', 'dialog', 'error', 'finished'];
+
+/** What a notification is about, for a session that `waitingSessions` gives. */
 export function alertKind({ reason, blocked }: Session): Reason {
   return reason && blocked ? reason : 'finished';
 }

@@ -1,12 +1,14 @@
+import { starterOf } from '../claude/registry';
 import type { IndexedTitles } from '../claude/sessions-index';
 import { shortText } from '../claude/tail-notes';
 import { isBlocked } from '../conversation/state';
 import type { Holder } from './discovery';
 import type { GitFacts } from './git';
-import type { Marks } from './marks';
+import { markId, type Marks } from './marks';
 import { byUrgency } from './order';
 import { type LiveSession, localKey, type SessionOrigin, type Subagent } from './session';
 import { decideState, DEFAULT_QUIET_MS, type Evidence } from './state';
+import { hintFor } from './unreadable';
 
 /** What a scan found about one session. */
 export interface Findings {
@@ -37,23 +39,24 @@ function describeSession(findings: Findings, marks: Marks, quietMs: number): Liv
   const tail = transcript?.tail;
   const sessionId = transcript?.sessionId ?? entry?.sessionId ?? null;
   const verdict = decideState({ ...evidence, held: marks.held[sessionId ?? ''] }, Date.now(), quietMs);
-  const since = verdict.since === undefined ? null : new Date(verdict.since).toISOString();
-  const mark = (kind: Record<string, string>): string | undefined => kind[sessionId ?? ''];
+  const since = isoTime(verdict.since);
+  const key = localKey(sessionId ?? `${process.pid}-${process.procStart}`);
+  const mark = (kind: Record<string, string>): string | undefined => kind[markId({ sessionId, key })];
   const agent = mark(marks.agents) ?? null;
   const snoozedAt = mark(marks.snoozed) ?? '';
   const origin = originOf(holder, agent);
   return {
-    key: localKey(sessionId ?? `${process.pid}-${process.procStart}`),
+    key,
     pid: process.pid,
     procStart: process.procStart,
     sessionId,
     title: titleOf(holder, indexed) ?? null,
     state: verdict.state,
     reason: verdict.reason,
-    blocked: isBlocked(verdict.reason),
+    blocked: isBlocked(verdict.reason) || verdict.isHeldUp === true,
     since,
-    limitedUntil: null,
-    hint: null,
+    limitedUntil: isoTime(verdict.limitedUntil),
+    hint: evidence.unreadable && !evidence.isSuspended ? hintFor(evidence.unreadable) : null,
     source: entry?.status ? 'registry' : 'transcript',
     cwd: holder.cwd ?? null,
     repo: git?.repo ?? null,
@@ -62,7 +65,7 @@ function describeSession(findings: Findings, marks: Marks, quietMs: number): Liv
     preview: verdict.call?.label ?? tail?.text ?? null,
     agent,
     origin,
-    jobId: null,
+    jobId: entry?.jobId ?? null,
     unread: verdict.isNews === true && origin !== 'headless' && (since ?? '') > (mark(marks.read) ?? ''),
     // An agent's wait is marked by its run's end, which comes a moment after the transcript's last record.
     snoozed: since !== null && (origin === 'agent' ? snoozedAt >= since : snoozedAt === since),
@@ -76,18 +79,21 @@ function describeSession(findings: Findings, marks: Marks, quietMs: number): Liv
   };
 }
 
-function titleOf({ entry, transcript }: Holder, indexed: IndexedTitles | undefined): string | undefined {
+function isoTime(time: number | undefined): string | null {
+  return time === undefined ? null : new Date(time).toISOString();
+}
+
+function titleOf({ process, entry, transcript }: Holder, indexed: IndexedTitles | undefined): string | undefined {
   const { head, tail } = transcript ?? {};
-  const custom = shortText(entry?.name) ?? tail?.customTitle ?? indexed?.customTitle;
+  const custom = shortText(entry?.name ?? process.teammate?.name) ?? tail?.customTitle ?? indexed?.customTitle;
   return custom ?? tail?.generatedTitle ?? indexed?.summary ?? head?.prompt ?? indexed?.firstPrompt ?? head?.command;
 }
 
 function originOf({ process, entry, transcript }: Holder, agent: string | null): SessionOrigin {
   const entrypoint = entry?.entrypoint ?? transcript?.tail.entrypoint;
-  if (entrypoint === 'claude-vscode') return 'editor';
-  const isHeadless = entrypoint
-    ? /^(sdk|mcp)|github-action/.test(entrypoint)
-    : process.isHeadless || process.hasTerminal === false;
+  if (entry?.kind === 'bg') return 'background';
+  const isHeadless = process.isHeadless || process.hasTerminal === false;
+  const starter = entrypoint ? starterOf(entrypoint) : isHeadless ? 'program' : 'terminal';
   // An agent's conversation can be lent to a terminal.
-  return !isHeadless ? 'terminal' : agent ? 'agent' : 'headless';
+  return starter !== 'program' ? starter : agent ? 'agent' : 'headless';
 }

@@ -1,13 +1,20 @@
 import path from 'node:path';
 import { namesIn, statOf } from '../base/small-files';
-import { compareVersions } from '../base/version';
 import type { Invocation } from '../claude/command-line';
 import { isSessionFile, projectDirsOf } from '../claude/find-transcript';
-import { readRegistryEntry, registeredPids, type RegistryEntry } from '../claude/registry';
+import {
+  holdsConversation,
+  isCurrentVersion,
+  readRegistryEntry,
+  registeredPids,
+  type RegistryEntry,
+} from '../claude/registry';
+import { isClosed, teammateOf } from '../claude/transcript-owner';
 import { type Candidate, followClears, matchTranscripts, START_SLACK_MS } from './matching';
 import { Memo } from './memo';
 import { wroteEntry } from './processes';
 import { pidExists, type ProcessInfo, type ProcessTable } from './system/table';
+import { foldTeams } from './teams';
 import type { Transcript, TranscriptEnds } from './transcripts';
 
 /** A process that holds a session, with all that was found about it. */
@@ -19,12 +26,12 @@ export interface Holder {
   /** Where the transcript is, or will be after the first prompt. */
   file?: string;
   transcript?: Transcript;
+  /** The members of its team that have processes of their own. */
+  teammates?: Holder[];
 }
 
 type Found = Candidate & { transcript: Transcript; configDir: string };
 
-/** The oldest CLI that is known to put the new session id in its entry after `/clear`. */
-const UPDATES_SESSION_ID = '2.1.358';
 const LAUNCHER_MS = 2000;
 
 /** Finds the processes that hold sessions, and each one's transcript. */
@@ -51,7 +58,8 @@ export class Discovery {
     this.previous = holders;
     this.entries.endScan();
     this.endedAt.endScan();
-    return holders;
+    const conversations = holders.filter(({ entry }) => !entry || holdsConversation(entry));
+    return foldTeams(conversations.map((holder) => withParkedTranscript(holder, holders)));
   }
 
   private async findRegistered(): Promise<Holder[]> {
@@ -105,7 +113,7 @@ export class Discovery {
       }
     };
 
-    const unregistered = holders.filter(({ entry }) => !entry?.sessionId);
+    const unregistered = holders.filter(({ entry, process }) => !entry?.sessionId && !process.teammate);
     const seekers = unregistered.map(({ process }) => {
       // Alone in its folder, a process owns whatever is written there. Beside others, it keeps what it has.
       const earlier = unregistered.length > 1 ? this.previous.find((one) => isSame(one.process, process)) : undefined;
@@ -113,10 +121,22 @@ export class Discovery {
     });
     // A headless run that has ended must not pass for the session in a terminal.
     const mayBeHeadless = unregistered.some(({ process }) => process.isHeadless || !process.hasTerminal);
-    const fitting = unclaimed().filter(
-      ({ transcript }) => mayBeHeadless || !transcript.tail.entrypoint?.startsWith('sdk'),
+    // Nor must any session that has ended pass for one of another account, or at a start-up dialog.
+    const open = unclaimed()
+      .filter(({ transcript: { file, stats } }) => !isClosed(file, stats.size))
+      .map((one) => ({ ...one, teammate: teammateOf(one.transcript.file) }));
+    const fitting = open.filter(
+      ({ transcript, teammate }) => !teammate && (mayBeHeadless || !transcript.tail.entrypoint?.startsWith('sdk')),
     );
     assign(unregistered, matchTranscripts(seekers, fitting));
+
+    for (const holder of holders) {
+      const { teammate, pid } = holder.process;
+      const own = open.find(
+        (one) => teammate && one.teammate?.team === teammate.team && one.teammate.name === teammate.name,
+      );
+      if (own) assign([holder], new Map([[pid, own]]));
+    }
 
     const registered = holders.filter(({ entry }) => entry?.sessionId);
     const owners = registered.map(({ process, transcript }) => ({
@@ -147,7 +167,15 @@ export class Discovery {
 }
 
 function needsMatching({ entry }: Holder): boolean {
-  return !entry?.sessionId || compareVersions(entry.version ?? '0', UPDATES_SESSION_ID) < 0;
+  return !entry?.sessionId || !isCurrentVersion(entry);
+}
+
+/** A session that was sent to the background has a new id at once, but no transcript of its own until its next turn. */
+function withParkedTranscript(holder: Holder, all: Holder[]): Holder {
+  const { jobId, sessionId, sessionSince } = holder.entry ?? {};
+  if (holder.transcript || !jobId || !sessionId || sessionSince) return holder;
+  const parked = all.find(({ entry }) => entry?.parkedJobId === jobId)?.transcript;
+  return parked ? { ...holder, transcript: { ...parked, sessionId } } : holder;
 }
 
 function candidateOf({ sessionId, head, tail, stats }: Transcript): Candidate {

@@ -8,10 +8,16 @@ const POLL_MS = 100;
 
 /** Signals a session's process and waits for it. `gone`: the pid was no longer that process, so nothing was sent. */
 export async function endProcess(
-  { pid, procStart }: Pick<LiveSession, 'pid' | 'procStart'>,
+  { pid, procStart, origin }: Pick<LiveSession, 'pid' | 'procStart' | 'origin'>,
   signal: 'SIGTERM' | 'SIGKILL',
   patienceMs = PATIENCE_MS,
 ): Promise<'ended' | 'gone' | 'running'> {
+  if (origin === 'background') {
+    throw new HailtreeError(
+      'session-background',
+      "This session runs in the background, where Claude Code would start it again. Stop it with End Session in the editor, or in Claude Code's agent view.",
+    );
+  }
   if (procStart === null) {
     throw new HailtreeError(
       'end-failed',

@@ -5,13 +5,13 @@ import { callsForAttention } from './order';
 import type { Session } from './session';
 
 /** What to call a session, also before its first prompt. */
-export function sessionName({ title, agent, transcript }: Session): string {
-  return agent ?? title ?? (transcript ? 'Untitled session' : 'New session');
+export function sessionName({ title, agent, transcript, reason }: Session): string {
+  return agent ?? title ?? (transcript ? 'Untitled session' : reason === 'unknown' ? 'Session' : 'New session');
 }
 
 /** What a session waits for, or else its state. */
-export function stateWord({ state, reason }: Session): string {
-  return reason ?? state;
+export function stateWord(session: Session): string {
+  return session.limitedUntil ? stateText(session) : (session.reason ?? session.state);
 }
 
 /** A short phrase for any row: `needs permission`, `limited until 17:22`, `working`. */
@@ -26,8 +26,9 @@ function comingTime(time: Date, now: Date): string {
   return time.toDateString() === now.toDateString() ? clock : `${time.toDateString().slice(0, 3)} ${clock}`;
 }
 
-/** The preview for a row, where the path of the session's own folder would leave no room for the file's name. */
-export function shortPreview({ preview, cwd }: Session): string | null {
+/** The preview for a row, where the path of the session's own folder would leave no room for the file's name. A hint stands in for it. */
+export function shortPreview({ preview, hint, cwd }: Session): string | null {
+  if (hint) return hint;
   return preview && cwd ? preview.replace(`: ${cwd}${path.sep}`, ': ') : preview;
 }
 

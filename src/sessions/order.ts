@@ -5,7 +5,7 @@ export function callsForAttention({ blocked, origin, snoozed }: Session): boolea
   return blocked && origin !== 'headless' && !snoozed;
 }
 
-/** Blocked sessions first, the longest wait on top; then open dialogs, unread, finished, working and idle ones. */
+/** Blocked sessions first, the longest wait on top; then open dialogs, unread, finished, working, stalled and idle ones. */
 export function byUrgency(a: Session, b: Session): number {
   return rank(a) - rank(b) || age(a) - age(b) || byStart(a, b);
 }
@@ -18,13 +18,13 @@ export function byStart(a: Session, b: Session): number {
 }
 
 function rank(session: Session): number {
-  if (session.origin === 'headless') return 7;
-  if (session.snoozed) return 6;
+  if (session.origin === 'headless') return 8;
+  if (session.snoozed) return 7;
   if (session.blocked) return 0;
   if (session.reason === 'dialog') return 1;
   if (session.state === 'working') return 4;
   if (session.unread) return 2;
-  return session.reason === 'finished' ? 3 : 5;
+  return session.reason === 'finished' ? 3 : session.reason ? 5 : 6;
 }
 
 function age({ state, since }: Session): number {

@@ -12,7 +12,9 @@ import { processTable } from './processes';
 import type { SessionOptions } from './session';
 import { DEFAULT_QUIET_MS, type Evidence, unsettledMs } from './state';
 import { callsThatMayAsk, type RunningSubagent, runningSubagents } from './subagents';
+import { isTeamAtRest, teammatesOf } from './teams';
 import { TranscriptEnds } from './transcripts';
+import { UnreadableSessions } from './unreadable';
 
 export interface Scan {
   found: Findings[];
@@ -28,6 +30,7 @@ export class Scanner {
   private readonly quietMs: number;
   private readonly transcripts = new TranscriptEnds();
   private readonly discovery: Discovery;
+  private readonly unreadable: UnreadableSessions;
   private previous = new Map<string, Findings>();
 
   constructor({ env, configDirs, quietMs = DEFAULT_QUIET_MS }: SessionOptions) {
@@ -35,6 +38,7 @@ export class Scanner {
     this.configDirs = [...new Set(configDirs)];
     this.quietMs = quietMs;
     this.discovery = new Discovery(this.configDirs, processTable(env), this.transcripts);
+    this.unreadable = new UnreadableSessions(env);
   }
 
   /** One scan at a time. */
@@ -48,9 +52,10 @@ export class Scanner {
     const found = new Map<string, Findings>();
     let settlesInMs = 0;
 
-    for (const holder of holders) {
-      const subagents = await this.subagentsOf(holder);
-      const evidence = evidenceOf(holder, subagents);
+    const unreadable = await Promise.all(holders.map((holder) => this.unreadable.of(holder)));
+    for (const [index, holder] of holders.entries()) {
+      const subagents = [...(await this.subagentsOf(holder)), ...teammatesOf(holder)];
+      const evidence = { ...evidenceOf(holder, subagents), unreadable: unreadable[index] };
       const findings = {
         holder,
         evidence,
@@ -65,6 +70,7 @@ export class Scanner {
     }
     this.previous = found;
     this.transcripts.endScan();
+    this.unreadable.endScan();
     return { found: [...found.values()], marks, settlesInMs };
   }
 
@@ -84,11 +90,19 @@ export class Scanner {
   }
 }
 
-function evidenceOf({ process, entry, transcript }: Holder, subagents: RunningSubagent[]): Evidence {
+function evidenceOf(holder: Holder, subagents: RunningSubagent[]): Evidence {
+  const { process, entry, transcript } = holder;
   const tail = transcript?.tail;
   const ownCalls = tail?.openCalls ?? [];
   const openCalls = entry?.status === 'waiting' ? callsThatMayAsk(ownCalls, subagents) : ownCalls;
-  return { startedAt: process.startedAt - START_SLACK_MS, entry, tail, openCalls };
+  return {
+    startedAt: process.startedAt - START_SLACK_MS,
+    entry,
+    tail,
+    openCalls,
+    isSuspended: process.isSuspended,
+    isTeamAtRest: isTeamAtRest(holder, subagents),
+  };
 }
 
 /** The registry says `busy` for as long as a subagent runs, also one in the background. */

@@ -61,6 +61,8 @@ export interface Subagent {
   description: string | null;
   preview: string | null;
   transcript: string;
+  /** A teammate stays when it has finished, and waits for its next task. */
+  isWaiting?: boolean;
 }
 
 export interface SessionOptions {

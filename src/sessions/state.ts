@@ -1,8 +1,9 @@
-import { type RegistryEntry, waitOf } from '../claude/registry';
+import { mayShowForm, type RegistryEntry, waitOf } from '../claude/registry';
 import type { Tail } from '../claude/tail';
 import type { Step, ToolCall } from '../claude/tail-notes';
 import type { Reason, SessionState } from '../conversation/state';
 import type { HeldAsk } from './marks';
+import type { Unreadable } from './unreadable';
 
 export const DEFAULT_QUIET_MS = 10 * 60_000;
 
@@ -12,15 +13,21 @@ const FLUSH_MS = 170;
 const BLIP_MS = 40;
 /** A status may be newer than the scan that reads it. One from further in the future means that the clock was set. */
 const MAX_SCAN_MS = 1000;
+/** The CLI goes on a minute or two after a usage limit is lifted. */
+const CONTINUE_WITHIN_MS = 10 * 60_000;
 
 export interface Evidence {
   /** When the process started. */
   startedAt: number;
   entry?: RegistryEntry;
-  tail?: Pick<Tail, 'step' | 'at'>;
+  tail?: Pick<Tail, 'step' | 'at' | 'limitedUntil'>;
   /** The calls that have no result yet, in the order in which they ask for permission. */
   openCalls: ToolCall[];
   held?: HeldAsk;
+  unreadable?: Unreadable;
+  isSuspended?: boolean;
+  /** It leads a team, and it and all its members wait. */
+  isTeamAtRest?: boolean;
 }
 
 export interface Verdict {
@@ -31,11 +38,21 @@ export interface Verdict {
   call?: ToolCall;
   /** The turn has ended with an answer that the user did not already have on screen when they resumed the session. */
   isNews?: boolean;
+  /** Its dialog is not one that the user opened, and holds its work up. */
+  isHeldUp?: boolean;
+  limitedUntil?: number;
 }
 
 /** The table in docs/sessions.md: the state comes from the registry where it has one, the detail from the transcript. */
 export function decideState(evidence: Evidence, now: number, quietMs: number): Verdict {
-  const { entry, tail, openCalls, held } = evidence;
+  const verdict = stateIfRunning(evidence, now, quietMs);
+  if (!evidence.isSuspended) return verdict;
+  // Its entry stays as it was, but it neither works nor takes an answer.
+  return { state: 'idle', reason: 'suspended', since: verdict.since, isNews: verdict.isNews };
+}
+
+function stateIfRunning(evidence: Evidence, now: number, quietMs: number): Verdict {
+  const { entry, tail, openCalls, held, unreadable, isTeamAtRest } = evidence;
   const [firstCall] = openCalls;
   const askingCall = openCalls.find(({ askKind }) => askKind !== 'permission');
 
@@ -43,15 +60,12 @@ export function decideState(evidence: Evidence, now: number, quietMs: number): V
     const { kind, label, since } = held;
     return { state: 'needs-input', reason: kind, since, call: { id: '', askKind: kind, label } };
   }
-  if (entry?.status === 'busy') {
+  if (unreadable) return unreadableState(unreadable);
+  if (entry?.status === 'busy' && !isTeamAtRest) {
     return { state: 'working', reason: null, since: entry.statusUpdatedAt ?? tail?.at, call: firstCall };
   }
   if (entry?.status === 'waiting') {
-    const isPermission = waitOf(entry) === 'permission';
-    const call = isPermission ? firstCall : (askingCall ?? firstCall);
-    const kind = call?.askKind ?? 'permission';
-    const reason = kind !== 'permission' || isPermission ? kind : 'dialog';
-    return { state: 'needs-input', reason, since: entry.statusUpdatedAt ?? tail?.at, call };
+    return { state: 'needs-input', since: entry.statusUpdatedAt ?? tail?.at, ...waitState(entry, openCalls) };
   }
 
   const since = tail?.at;
@@ -63,12 +77,38 @@ export function decideState(evidence: Evidence, now: number, quietMs: number): V
       return { state: isQuiet ? 'idle' : 'working', reason: null, since, call: firstCall };
     }
   }
+  // The promise to go on ends with the process that made it.
+  if (tail?.limitedUntil && !isResumed(evidence)) return limitState(tail.limitedUntil, since, now);
   if (tail?.step === 'error') return { state: 'needs-input', reason: 'error', since };
   if (tail?.step !== 'answer') return { state: 'idle', reason: null, since };
   const isNews = !isResumed(evidence);
   return isQuiet
     ? { state: 'idle', reason: null, since, isNews }
     : { state: 'needs-input', reason: 'finished', since, isNews };
+}
+
+function waitState(entry: RegistryEntry, openCalls: ToolCall[]): Pick<Verdict, 'reason' | 'call' | 'isHeldUp'> {
+  const wait = waitOf(entry);
+  const [firstCall] = openCalls;
+  if (wait === 'permission') return { reason: firstCall?.askKind ?? 'permission', call: firstCall };
+  const askingCall = openCalls.find(({ askKind }) => askKind !== 'permission');
+  if (askingCall) return { reason: askingCall.askKind, call: askingCall };
+  const formCall = wait === 'input' ? openCalls.find(mayShowForm) : undefined;
+  if (formCall) return { reason: 'form', call: formCall };
+  return { reason: 'dialog', call: firstCall, isHeldUp: wait !== 'own-dialog' };
+}
+
+function unreadableState({ screen, since }: Unreadable): Verdict {
+  return screen && screen.kind !== 'prompt'
+    ? { state: 'needs-input', reason: 'dialog', since, isHeldUp: screen.kind === 'dialog' }
+    : { state: 'idle', reason: 'unknown', since };
+}
+
+function limitState(limitedUntil: number, since: number | undefined, now: number): Verdict {
+  const overdueAt = Math.max(limitedUntil, since ?? 0) + CONTINUE_WITHIN_MS;
+  // Its wait for a person begins only then, and is news then.
+  if (now >= overdueAt) return { state: 'needs-input', reason: 'error', since: overdueAt };
+  return { state: 'idle', reason: 'limit', since, limitedUntil };
 }
 
 /**

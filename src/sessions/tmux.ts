@@ -1,9 +1,8 @@
-import { execFile } from 'node:child_process';
-import fs from 'node:fs/promises';
 import path from 'node:path';
 import { HailtreeError } from '../base/errors';
 import { type Environment, withoutSecrets } from '../base/paths';
-import { ancestorsOf } from './processes';
+import { ancestorsOf, processTable } from './processes';
+import { serverSockets } from './tmux-servers';
 
 const TIMEOUT_MS = 5000;
 /** Where package managers put tmux. An editor that was started from the desktop may not have them on its PATH. */
@@ -26,9 +25,10 @@ export interface TmuxPane {
 
 /** The pane that a process runs in, on any of the user's tmux servers. */
 export async function findPane(pid: number, env: Environment): Promise<TmuxPane | undefined> {
-  const sockets = await serverSockets(env);
-  if (sockets.length === 0) return undefined;
-  const lineage = [pid, ...(await ancestorsOf(pid))];
+  if (process.platform === 'win32') return undefined;
+  const table = processTable();
+  const lineage = [pid, ...(await ancestorsOf(pid, table))];
+  const sockets = await serverSockets(lineage, table, env);
   // A socket outlives a server that was killed, so a failure only means that the pane is not there.
   const panes = (await Promise.all(sockets.map((socket) => listPanes(socket, env).catch(() => [])))).flat();
   // A window can be in several sessions. The one that somebody looks at is the one to go to.
@@ -47,7 +47,9 @@ export function attachArguments({ socket, session }: TmuxPane): string[] {
 }
 
 /** Runs a tmux command on one server, and returns what it prints. */
-export function tmux(socket: string, args: string[], env: Environment, input = ''): Promise<string> {
+export async function tmux(socket: string, args: string[], env: Environment, input = ''): Promise<string> {
+  // Loading it takes time that `hailtree list` seldom needs to spend.
+  const { execFile } = await import('node:child_process');
   const PATH = [env.PATH, ...USUAL_PLACES].filter(Boolean).join(path.delimiter);
   const options = { env: { ...withoutSecrets(env), PATH }, timeout: TIMEOUT_MS, killSignal: 'SIGKILL' as const };
   return new Promise((resolve, reject) => {
@@ -59,16 +61,6 @@ export function tmux(socket: string, args: string[], env: Environment, input = '
     });
     child.stdin?.on('error', () => undefined).end(input);
   });
-}
-
-/** Every server started with `-L` or by default, and the one that this environment is inside. */
-async function serverSockets(env: Environment): Promise<string[]> {
-  if (!process.getuid) return [];
-  const folder = path.join(env.TMUX_TMPDIR || '/tmp', `tmux-${process.getuid()}`);
-  const entries = await fs.readdir(folder, { withFileTypes: true }).catch(() => []);
-  const sockets = entries.filter((entry) => entry.isSocket()).map(({ name }) => path.join(folder, name));
-  const enclosing = env.TMUX?.replace(/,[^,]*,[^,]*$/, '');
-  return [...new Set(enclosing ? [enclosing, ...sockets] : sockets)];
 }
 
 async function listPanes(socket: string, env: Environment): Promise<TmuxPane[]> {

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
+import { startBackground } from '../support/background';
 import { tool } from '../support/mock-api';
+import { isAlive, signal } from '../support/processes';
 import { box, shop, useWindow, window } from '../support/shared-window';
 import { ago, AT_PERMISSION, jsonLines, needsProc, record, stageSession } from '../support/staged-session';
-import { needsTmux, startClaude } from '../support/terminal';
-import { eventually } from '../support/wait';
+import { needsTmux, startClaude, startPane } from '../support/terminal';
+import { eventually, waitFor } from '../support/wait';
 
 const { prompt, answer, call, error } = record;
 
@@ -148,6 +150,64 @@ describe('the Sessions view', () => {
     await eventually(async () => assert.deepEqual(await top(), [...rest, 'Release it', 'Headless runs']));
     assert.match((await shown('Release it')).description, /^permission .* · snoozed · shop · main/);
     assert.equal(await badge().textContent(), '1');
+  });
+
+  it('is red only where it counts, and says why a session stands still', async () => {
+    const stage = (title, entry, ...records) =>
+      stageSession(box, { cwd: shop(), entry, records: [prompt(title), ...records] });
+    stage('Pick a model', { status: 'waiting', waitingFor: 'dialog open' });
+    stage('Fetch', { status: 'waiting', waitingFor: 'sandbox request' });
+    const paused = stage('Refactor', { status: 'busy' });
+    signal(paused.pid, 'SIGSTOP');
+    const limit = { apiError: 'usage_limit_reached', quotaLimits: { resetsAt: Math.floor(Date.now() / 1000) + 60 } };
+    const content = 'Usage limit reached · set to continue automatically at 5:22pm';
+    stage('Migrate', {}, { ...error('Limit'), ...limit }, { type: 'system', subtype: 'informational', content });
+    box.expose(startPane(box, ['bash', '-c', 'exec -a claude cat'], { cwd: shop() }).pid);
+    box.expose(startPane(box, [box.env.CLAUDE_PATH], { cwd: box.folder('home/untrusted') }).pid);
+
+    const red = await themeColor('charts-red');
+    const word = ({ description, color }) =>
+      `${/^(limited until|\w+)/.exec(description)[0]}${color === red ? '!' : ''}`;
+    await eventually(async () =>
+      assert.deepEqual((await rows()).filter(({ level }) => level === 2).map(word), [
+        'dialog',
+        'permission!',
+        'suspended',
+        'limited until',
+        'unknown',
+        'dialog!',
+      ]),
+    );
+    assert.equal(await badge().textContent(), '2');
+    assert.match(await statusBar().textContent(), /2 blocked/);
+
+    await window.contextMenu(row('Migrate'), 'Open Transcript');
+    await window
+      .webview()
+      .getByText(/^Limited until/)
+      .waitFor();
+    await window.contextMenu(row('Refactor'), 'End Session…');
+    await window.dialog().getByRole('button', { name: 'End Session' }).click();
+    await waitFor('the suspended process to end', () => !isAlive(paused.pid));
+  });
+
+  it('attaches to a background session once, and has its daemon stop it', async () => {
+    const job = await startBackground(box, '<<say apple>>', { cwd: shop(), args: ['-n', 'Harvest'] });
+    const terminal = window.page.locator('.xterm-rows:visible', { hasText: '● apple' });
+    await row(/Harvest.*unread.*background/).click();
+    await terminal.waitFor();
+    await waitFor('the job to be viewed', () => !job.registry().unwatched);
+    await window.runCommand('View: Toggle Panel Visibility');
+    await terminal.waitFor({ state: 'hidden' });
+    await row('Harvest').click();
+    await terminal.waitFor();
+    assert.equal(await window.page.locator('.terminal-tabs-entry:visible').count(), 0);
+
+    await window.contextMenu(row('Harvest'), 'End Session…');
+    await window.dialog().getByRole('button', { name: 'End Session' }).click();
+    await row('Harvest').waitFor({ state: 'detached' });
+    const { stdout } = await box.spawn(box.env.CLAUDE_PATH, ['agents', '--json', '--all'], { input: '' }).done;
+    assert.equal(JSON.parse(stdout).find(({ id }) => id === job.jobId).state, 'stopped');
   });
 
   it('goes on by its own scan while the runner is stopped', async () => {

@@ -16,8 +16,15 @@ const COLUMNS: Column[] = [
   { title: 'PREVIEW', minWidth: 12 },
 ];
 
+const UNKNOWN_NOTE = [
+  'An unknown session waits at a start-up dialog, or belongs to another account.',
+  "`hailtree account add DIR` adds an account's config folder.",
+];
+
 export async function listAsTable(options: ListOptions): Promise<void> {
-  const lines = sessionTable(await listSessions(sessionOptions()), stdoutLayout(options));
+  const sessions = await listSessions(sessionOptions());
+  const lines = sessionTable(sessions, stdoutLayout(options));
+  if (sessions.some(({ reason, configDir }) => reason === 'unknown' && !configDir)) lines.push('', ...UNKNOWN_NOTE);
   process.stdout.write(`${lines.join('\n')}\n`);
 }
 

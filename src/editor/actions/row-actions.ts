@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { HailtreeError } from '../../base/errors';
 import { resumeCommand } from '../../claude/resume-command';
 import { quotedName } from '../../sessions/alerts';
+import { stopJob } from '../../sessions/background';
 import { endProcess } from '../../sessions/end';
 import { isLive, type Session } from '../../sessions/session';
 import { showTranscript } from '../attention/go-to';
@@ -10,6 +11,7 @@ import { markRead } from '../attention/marks';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { pickSession, type SessionChoice, type SessionTarget } from '../pick-session';
+import { clientContext } from '../settings';
 
 const STATUS_MS = 6000;
 const WITH_CONVERSATION = {
@@ -56,10 +58,11 @@ async function openFolder({ cwd }: Session): Promise<void> {
   await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(cwd), { forceNewWindow: true });
 }
 
-async function copyResumeCommand({ sessionId, cwd, configDir }: Session): Promise<void> {
+async function copyResumeCommand({ sessionId, cwd, configDir, jobId }: Session): Promise<void> {
   if (!sessionId) throw new HailtreeError('session-not-found', 'This session has no conversation to resume yet.');
-  await vscode.env.clipboard.writeText(resumeCommand({ sessionId, cwd, configDir }, process.env));
-  vscode.window.setStatusBarMessage('$(check) Copied. End the session before you resume it elsewhere.', STATUS_MS);
+  await vscode.env.clipboard.writeText(resumeCommand({ sessionId, cwd, configDir, jobId }, process.env));
+  const advice = jobId ? 'It attaches to the background session.' : 'End the session before you resume it elsewhere.';
+  vscode.window.setStatusBarMessage(`$(check) Copied. ${advice}`, STATUS_MS);
 }
 
 async function endSession(session: Session): Promise<void> {
@@ -71,10 +74,14 @@ async function endSession(session: Session): Promise<void> {
   }
   const name = inert(quotedName(session));
   const loss = session.state === 'working' ? 'It is working, and its turn is cut short. ' : '';
-  const detail = `${loss}Claude Code (process ${session.pid}) exits. The conversation stays in History, where you can resume it.`;
+  // A suspended process cannot exit by itself: it needs its terminal for that, and is stopped again.
+  const isSuspended = session.reason === 'suspended';
+  const ending = isSuspended ? 'is suspended, so it is killed' : 'exits';
+  const detail = `${loss}Claude Code (process ${session.pid}) ${ending}. The conversation stays in History, where you can resume it.`;
   if (!(await confirm(`End ${name}?`, detail, 'End Session'))) return;
+  if (session.origin === 'background') return stopJob(session, clientContext().env);
 
-  let outcome = await endProcess(session, 'SIGTERM');
+  let outcome = await endProcess(session, isSuspended ? 'SIGKILL' : 'SIGTERM');
   if (outcome === 'running') {
     if (!(await confirm(`${name} does not end. Kill it?`, 'Commands that it started may be left running.', 'Kill')))
       return;

@@ -2,8 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Reveal } from '../../api/attention';
 import { errorMessage } from '../../base/errors';
-import { isInside } from '../../base/paths';
+import { isInside, userHome } from '../../base/paths';
+import { statOf } from '../../base/small-files';
+import { attachArguments as attachToJob } from '../../claude/command-line';
 import { quotedName } from '../../sessions/alerts';
+import { viewersOf } from '../../sessions/background';
 import { ancestorsOf } from '../../sessions/processes';
 import { isLive, type LiveSession, type Session } from '../../sessions/session';
 import { attachArguments, findPane, focusPane, type TmuxPane } from '../../sessions/tmux';
@@ -11,7 +14,7 @@ import { Round } from '../../sessions/waiting';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { pickSession, type SessionTarget } from '../pick-session';
-import { terminalsByPid } from '../terminals';
+import { openClaudeTerminal, terminalsByPid } from '../terminals';
 import type { InView } from './in-view';
 import { markRead } from './marks';
 
@@ -36,7 +39,7 @@ export function registerGoTo(host: Host, inView: InView): void {
 
 /** Finds where a session lives, and brings that before the user. */
 class Navigator {
-  /** The terminals that were opened to attach to tmux, by server and session. */
+  /** The terminals that were opened to attach: to tmux, by server and session, or to a job, by its session's key. */
   private readonly attached = new Map<string, vscode.Terminal>();
 
   constructor(
@@ -68,6 +71,8 @@ class Navigator {
       case 'terminal':
         // VS Code itself may run inside tmux, so its own terminals come first.
         return (await this.showTerminal([session.pid], session)) || this.showPane(session);
+      case 'background':
+        return this.showJob(session);
       default:
         return false;
     }
@@ -92,6 +97,28 @@ class Navigator {
     if (!vscode.workspace.isTrusted) return false;
     if (pane.clients.length === 0) this.attach(pane);
     else this.host.background('Attaching to tmux', this.offerToAttach(pane, session));
+    return true;
+  }
+
+  private async showJob(session: LiveSession): Promise<boolean> {
+    const viewers = await viewersOf(session, process.env);
+    if (viewers.length > 0 && (await this.showTerminal(viewers, session))) return true;
+    for (const viewer of viewers) {
+      const pane = await findPane(viewer, process.env);
+      if (!pane || !(await this.showTerminal(pane.clients, session))) continue;
+      await focusPane(pane, process.env);
+      return true;
+    }
+    const { key, jobId, configDir } = session;
+    if (!jobId || !vscode.workspace.isTrusted) return false;
+    // A double click comes sooner than the first one's viewer has attached.
+    let terminal = this.attached.get(key);
+    if (!terminal || terminal.exitStatus) {
+      const cwd = session.cwd && statOf(session.cwd) ? session.cwd : userHome(process.env);
+      terminal = openClaudeTerminal(this.host, { cwd, args: attachToJob(jobId), configDir });
+      this.attached.set(key, terminal);
+    }
+    this.inView.show(terminal);
     return true;
   }
 
@@ -144,7 +171,10 @@ class Navigator {
 
 export async function showTranscript(session: Session): Promise<void> {
   if (session.transcript) await vscode.commands.executeCommand('hailtree.openTranscript', { session });
-  else void vscode.window.showInformationMessage(inert(`${quotedName(session)} has no conversation to show yet.`));
+  else
+    void vscode.window.showInformationMessage(
+      inert(session.hint ?? `${quotedName(session)} has no conversation to show yet.`),
+    );
 }
 
 async function openInExtension(sessionId: string): Promise<boolean> {

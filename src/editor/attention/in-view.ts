@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { Emitter } from '../../base/emitter';
+import { viewersOf } from '../../sessions/background';
 import type { Session } from '../../sessions/session';
 import { findPane } from '../../sessions/tmux';
 import type { Host } from '../host';
@@ -68,7 +69,8 @@ export class InView {
 
   /** A click back into the active terminal has no event either, but a prompt there shows in the session's state. */
   private followPrompts(sessions: Session[]): void {
-    const isPromptable = ({ state, reason }: Session): boolean => state === 'idle' || reason === 'finished';
+    // A session at a usage limit goes on with no prompt.
+    const isPromptable = ({ state, reason }: Session): boolean => (reason ?? state) === 'idle' || reason === 'finished';
     const prompted = sessions.filter((session) => this.promptable.has(session.pid) && !isPromptable(session));
     this.promptable = new Set(sessions.filter(isPromptable).map(({ pid }) => pid));
     const { activeTerminal: terminal, state } = vscode.window;
@@ -82,8 +84,14 @@ export class InView {
   }
 }
 
-async function shows(terminal: vscode.Terminal, { pid, origin }: Session): Promise<boolean> {
-  if (origin !== 'terminal' || !pid) return false;
+async function shows(terminal: vscode.Terminal, session: Session): Promise<boolean> {
+  const { pid, origin } = session;
+  const pids =
+    origin === 'background' ? await viewersOf(session, process.env) : origin === 'terminal' && pid ? [pid] : [];
+  return (await Promise.all(pids.map((each) => showsProcess(terminal, each)))).includes(true);
+}
+
+async function showsProcess(terminal: vscode.Terminal, pid: number): Promise<boolean> {
   const own = await findTerminal(pid);
   if (own) return own === terminal;
   const pane = await findPane(pid, process.env);

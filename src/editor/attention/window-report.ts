@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { coalesce } from '../../base/coalesce';
-import { REASONS } from '../../conversation/state';
+import { ALERT_KINDS } from '../../sessions/alerts';
 import type { Host } from '../host';
 import { onDidChangeSettings, setting } from '../settings';
 import { terminalsByPid } from '../terminals';
@@ -14,7 +14,7 @@ export function reportWindow(host: Host): void {
   const send = coalesce(async () => {
     const pids = [...(await terminalsByPid()).keys(), process.pid];
     const { focused, active } = vscode.window.state;
-    const reasons = Object.keys(REASONS).filter((reason) => setting(`notifications.${reason}`, reason !== 'finished'));
+    const reasons = ALERT_KINDS.filter((reason) => setting(`notifications.${reason}`, reason !== 'finished'));
     const alerts = { reasons, since: newsSince.toISOString() };
     await host.runner.current?.call('attention/window', {
       name: vscode.workspace.name ?? '',

@@ -5,8 +5,8 @@ import { abbreviateHome } from '../../base/paths';
 import { isSubagentFile } from '../../claude/subagent-files';
 import { readerOf } from '../../client/stand-in';
 import type { Ask, Settlement } from '../../conversation/asks';
-import { wordsFor } from '../../conversation/state';
-import type { Session } from '../../sessions/session';
+import { stateText } from '../../sessions/labels';
+import type { Session, Subagent } from '../../sessions/session';
 import type { Action, FromPage, Header, Target } from '../../webview/messages';
 import type { Host } from '../host';
 import { ConversationFeed, type Search } from './conversation-feed';
@@ -67,7 +67,14 @@ export class SessionPanel {
   }
 
   private get isSubagent(): boolean {
-    return isSubagentFile(this.target.transcript ?? '');
+    const { transcript } = this.target;
+    // A teammate's transcript is named like any session's.
+    return isSubagentFile(transcript ?? '') || this.subagent !== undefined;
+  }
+
+  private get subagent(): Subagent | undefined {
+    const all = this.host.sessions.value.flatMap(({ subagents }) => subagents);
+    return all.find(({ transcript }) => transcript === this.target.transcript);
   }
 
   /** The live session that writes this transcript. For a subagent at work, that is its parent. */
@@ -140,17 +147,18 @@ export class SessionPanel {
   private update(): void {
     const { session, target } = this;
     if (session && !this.isSubagent) {
-      const { sessionId, transcript, title, cwd, branch } = session;
+      const { sessionId, transcript, title, cwd, branch, origin } = session;
+      // A session gets its transcript with its first prompt, and a new one with its first turn in the background.
+      const isNew = transcript && transcript !== target.transcript && (!target.transcript || origin === 'background');
       this.target = {
         ...target,
         sessionId,
-        transcript: target.transcript ?? transcript,
+        transcript: isNew ? transcript : target.transcript,
         title: title ?? target.title,
         cwd,
         branch,
       };
-      // A session gets its transcript with its first prompt.
-      if (transcript && !target.transcript) void this.show();
+      if (isNew) void this.show();
     }
     for (const ask of this.asks) {
       if (!this.shownAsks || this.shownAsks.has(ask.id)) continue;
@@ -167,7 +175,7 @@ export class SessionPanel {
   private header(): Header {
     const { session, problem, isSubagent } = this;
     const { title, cwd, transcript } = this.target;
-    const [state, stateLabel] = session && isSubagent ? (['working', 'Working'] as const) : stateOf(session);
+    const [state, stateLabel] = this.subagent ? subagentStateOf(this.subagent) : stateOf(session);
     const [notice, ...actions] = problem ? ([problem, 'reconnect'] as const) : this.advice();
     return {
       title: title ?? (isSubagent ? 'Subagent' : transcript ? 'Untitled session' : 'New session'),
@@ -191,12 +199,20 @@ export class SessionPanel {
     if (session.origin === 'headless') return ['Another program runs this session.'];
     if (session.origin === 'agent') return [`The agent ${session.agent} has this session.`, 'go-to'];
     if (session.origin === 'editor') return ["This session runs in Anthropic's extension.", 'go-to'];
+    if (session.origin === 'desktop') return ['This session runs in Claude Desktop.'];
+    if (session.hint) return [session.hint, 'go-to'];
+    if (session.reason === 'suspended')
+      return ['This session is suspended. It goes on after fg in its terminal.', 'go-to'];
+    if (session.reason === 'limit') return ['This session goes on by itself once the limit is lifted.', 'go-to'];
+    const isBackground = session.origin === 'background';
     if (session.reason === 'finished' || session.reason === 'error' || session.state === 'idle') {
-      return ['This session waits in its terminal.', 'reply', 'go-to'];
+      return [`This session waits in ${isBackground ? 'the background' : 'its terminal'}.`, 'reply', 'go-to'];
     }
     const isOutOfReach = session.state === 'needs-input' && this.asks.length === 0;
     return [
-      isOutOfReach ? 'This session must be answered in its terminal.' : 'This session runs in a terminal.',
+      isOutOfReach
+        ? 'This session must be answered in its terminal.'
+        : `This session runs in ${isBackground ? 'the background' : 'a terminal'}.`,
       'go-to',
     ];
   }
@@ -204,11 +220,11 @@ export class SessionPanel {
 
 function stateOf(session: Session | undefined): [Header['state'], string] {
   if (!session) return ['ended', 'Ended'];
-  const { state, reason } = session;
-  if (reason)
-    return [
-      reason === 'finished' ? reason : 'blocked',
-      wordsFor(reason).status.replace(/^./, (first) => first.toUpperCase()),
-    ];
-  return state === 'working' ? ['working', 'Working'] : ['idle', 'Idle'];
+  const { state, reason, blocked } = session;
+  const kind = blocked ? 'blocked' : reason === 'finished' ? reason : state === 'working' ? state : 'idle';
+  return [kind, stateText(session).replace(/^./, (first) => first.toUpperCase())];
+}
+
+function subagentStateOf({ isWaiting }: Subagent): [Header['state'], string] {
+  return isWaiting ? ['idle', 'Idle'] : ['working', 'Working'];
 }

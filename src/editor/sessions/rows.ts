@@ -105,7 +105,7 @@ function headlessRow(sessions: Session[], options: RowOptions): Row {
 }
 
 function sessionRow(session: Session, { answerable, now }: RowOptions, namesFolder: boolean): Row {
-  const { state, reason, origin, unread, snoozed, since, repo, cwd, subagents } = session;
+  const { state, reason, origin, unread, snoozed, since, limitedUntil, repo, cwd, subagents } = session;
   const id = `session ${session.key}`;
   const isAnswerable = session.sessionId !== null && answerable.has(session.sessionId);
   const folder = repo ?? cwd;
@@ -120,7 +120,7 @@ function sessionRow(session: Session, { answerable, now }: RowOptions, namesFold
     id,
     label: oneLine(sessionName(session), MAX_LABEL),
     description: joined([
-      since ? `${stateWord(session)} ${coarseAge(now - Date.parse(since))}` : stateWord(session),
+      since && !limitedUntil ? `${stateWord(session)} ${coarseAge(now - Date.parse(since))}` : stateWord(session),
       snoozed ? 'snoozed' : unread && 'unread',
       // VS Code leaves a row folded when it gets its first child.
       subagents.length > 0 && counted(subagents.length, 'subagent'),
@@ -150,9 +150,13 @@ function subagentRow(subagent: Subagent, { cwd }: Session, parentId: string): Ro
   return {
     id: `${parentId} ${subagent.id}`,
     label: oneLine(subagent.description ?? 'Subagent', MAX_LABEL),
-    description: joined([subagent.type, subagent.preview && oneLine(subagent.preview, MAX_PREVIEW)]),
+    description: joined([
+      subagent.isWaiting && 'waiting',
+      subagent.type,
+      subagent.preview && oneLine(subagent.preview, MAX_PREVIEW),
+    ]),
     icon: 'type-hierarchy-sub',
-    color: 'green',
+    color: subagent.isWaiting ? 'grey' : 'green',
     contextValue: 'subagent',
     children: [],
     subagent: { ...subagent, cwd },

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { abbreviateHome } from '../../base/paths';
 import { formatCount } from '../../conversation/labels';
 import { wordsFor } from '../../conversation/state';
-import { sessionName } from '../../sessions/labels';
+import { sessionName, stateText } from '../../sessions/labels';
 import type { Session, SessionOrigin } from '../../sessions/session';
 import { factList, literal, markdown } from '../hover';
 import { needsItsTerminal, type Row } from './rows';
@@ -34,6 +34,8 @@ function sessionTooltip(session: Session, isAnswerable: boolean): vscode.Markdow
   return markdown([
     `**${literal(sessionName(session))}**`,
     since ? `${doing} since ${clockTime(new Date(since))}` : doing,
+    session.hint ? literal(session.hint) : false,
+    adviceFor(session),
     factList([
       ['Title', session.agent && session.title],
       openTool ? ['Tool call', openTool] : ['Last said', session.preview],
@@ -48,8 +50,15 @@ function sessionTooltip(session: Session, isAnswerable: boolean): vscode.Markdow
     needsItsTerminal(session, isAnswerable) &&
       'It has to be answered in its terminal. After **Hailtree: Install Hook**, most requests can be answered here.',
     session.source === 'transcript' &&
+      !session.hint &&
       '_The state is inferred from the transcript, where a permission prompt looks like work._',
   ]);
+}
+
+function adviceFor(session: Session): string | false {
+  if (session.limitedUntil) return `It is ${stateText(session)}, and then goes on by itself.`;
+  if (session.reason === 'suspended') return 'It goes on after `fg` in its terminal.';
+  return session.reason === 'unknown' && !session.configDir && '**Hailtree: Add Account…** adds one.';
 }
 
 function clockTime(time: Date): string {

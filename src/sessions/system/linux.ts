@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import os from 'node:os';
+import path from 'node:path';
 import { namesIn, statOf } from '../../base/small-files';
 import { parseInvocation } from '../../claude/command-line';
 import type { ClaudeProcess, ProcessInfo, ProcessTable } from './table';
@@ -9,6 +10,8 @@ const TICK_MS = 10;
 /** A process can become another program at any time, but nearly always does so just after it starts. */
 const YOUNG_MS = 5000;
 const RECHECK_MS = 60_000;
+/** A row of `/proc/net/unix` with the flag of a listener. It ends in the inode and the path as it was bound. */
+const LISTENING = /^\S+ \S+ \S+ 00010000 \S+ \S+ +(\d+) ([^@].*)$/gm;
 
 export class LinuxProcesses implements ProcessTable {
   /** Processes that are not Claude Code, so that a watcher need not read every command line again and again. */
@@ -39,6 +42,24 @@ export class LinuxProcesses implements ProcessTable {
     }
     return Promise.resolve(found);
   }
+
+  commandLine(pid: number): Promise<string[]> {
+    return Promise.resolve(argumentsIn(`/proc/${pid}`));
+  }
+
+  commandLines(): Promise<{ pid: number; argv: string[] }[]> {
+    const own = namesIn(this.root).filter((name) => /^\d+$/.test(name) && isOwn(`${this.root}/${name}`));
+    return Promise.resolve(own.map((name) => ({ pid: Number(name), argv: argumentsIn(`${this.root}/${name}`) })));
+  }
+
+  listeningSockets(pid: number): Promise<string[]> {
+    const folder = `/proc/${pid}`;
+    const open = new Set(namesIn(`${folder}/fd`).map((name) => readLink(`${folder}/fd/${name}`)));
+    const sockets = [...read(`${folder}/net/unix`).matchAll(LISTENING)].flatMap(([, inode, file = '']) =>
+      open.has(`socket:[${inode}]`) ? path.resolve(workingFolder(folder) ?? '/', file) : [],
+    );
+    return Promise.resolve(sockets);
+  }
 }
 
 /** Reads `/proc/<pid>/stat`. The name in brackets may itself hold spaces and brackets. */
@@ -53,19 +74,32 @@ export function parseStat(text: string, bootedAt: number): ProcessInfo | undefin
     procStart,
     startedAt: bootedAt + Number(procStart) * TICK_MS,
     hasTerminal: terminal !== '0',
+    ...(state === 'T' && { isSuspended: true }),
   };
 }
 
 function inspect(folder: string): ClaudeProcess | undefined {
-  const invocation = parseInvocation(read(`${folder}/cmdline`).split('\0'));
-  if (!invocation || statOf(folder)?.uid !== process.getuid?.()) return undefined;
+  const invocation = parseInvocation(argumentsIn(folder));
+  if (!invocation || !isOwn(folder)) return undefined;
   const info = parseStat(read(`${folder}/stat`), bootTime());
   return info && { ...info, ...invocation, cwd: workingFolder(folder) };
 }
 
+function argumentsIn(folder: string): string[] {
+  return read(`${folder}/cmdline`).split('\0');
+}
+
+function isOwn(folder: string): boolean {
+  return statOf(folder)?.uid === process.getuid?.();
+}
+
 function workingFolder(folder: string): string | undefined {
+  return readLink(`${folder}/cwd`)?.replace(/ \(deleted\)$/, '');
+}
+
+function readLink(link: string): string | undefined {
   try {
-    return fs.readlinkSync(`${folder}/cwd`).replace(/ \(deleted\)$/, '');
+    return fs.readlinkSync(link);
   } catch {
     return undefined;
   }

@@ -17,6 +17,7 @@ export interface Lister {
   maxAgeMs: number;
   list(run: Run): Promise<ListedProcess[]>;
   workingFolder?(run: Run, pid: number): Promise<string | undefined>;
+  listeningSockets?(run: Run, pid: number): Promise<string[]>;
 }
 
 /** A table that asks a program for the list, as seldom as it can: whether a process has ended is known without it. */
@@ -46,13 +47,11 @@ export class ListedProcesses implements ProcessTable {
   }
 
   async findClaude(except: ReadonlySet<number>): Promise<ClaudeProcess[]> {
-    const allowed = this.root === undefined ? undefined : namesIn(this.root).map(Number);
     const folders = new Map<string, string | undefined>();
     const found: ClaudeProcess[] = [];
-    for (const { argv, ...info } of (await this.list(Date.now() - this.lister.maxAgeMs)).values()) {
+    for (const { argv, ...info } of await this.commandLines()) {
       const invocation = parseInvocation(argv);
-      if (!invocation || except.has(info.pid) || allowed?.includes(info.pid) === false) continue;
-      if (!pidExists(info.pid)) continue;
+      if (!invocation || except.has(info.pid) || !pidExists(info.pid)) continue;
       const key = `${info.pid} ${info.procStart}`;
       const cwd = this.folders.has(key) ? this.folders.get(key) : await this.lister.workingFolder?.(this.run, info.pid);
       folders.set(key, cwd);
@@ -60,6 +59,20 @@ export class ListedProcesses implements ProcessTable {
     }
     this.folders = folders;
     return found;
+  }
+
+  async commandLine(pid: number): Promise<string[]> {
+    return (await this.list(Date.now() - this.lister.maxAgeMs)).get(pid)?.argv ?? [];
+  }
+
+  async commandLines(): Promise<ListedProcess[]> {
+    const allowed = this.root === undefined ? undefined : namesIn(this.root).map(Number);
+    const all = [...(await this.list(Date.now() - this.lister.maxAgeMs)).values()];
+    return all.filter(({ pid }) => allowed?.includes(pid) !== false);
+  }
+
+  async listeningSockets(pid: number): Promise<string[]> {
+    return (await this.lister.listeningSockets?.(this.run, pid)) ?? [];
   }
 
   private list(notBefore: number): Promise<Map<number, ListedProcess>> {

@@ -19,6 +19,12 @@ export const macos: Lister = {
     const output = await run('/usr/sbin/lsof', ['-a', '-d', 'cwd', '-Fn', '-p', String(pid)]).catch(() => '');
     return /^n(\/.*)$/m.exec(output)?.[1];
   },
+
+  async listeningSockets(run, pid) {
+    const output = await run('/usr/sbin/lsof', ['-a', '-U', '-Fn', '-p', String(pid)]).catch(() => '');
+    // A connection that it has accepted bears the listener's path too, and one that it has made bears none.
+    return [...new Set(output.split('\n').flatMap((line) => (line.startsWith('n/') ? line.slice(1) : [])))];
+  },
 };
 
 /** Reads the output of `ps`, whose times are in UTC. */
@@ -33,6 +39,7 @@ export function parsePs(output: string, ownUid: number | undefined, exists: Exis
       procStart: String(startedAt),
       startedAt,
       hasTerminal: !terminal?.startsWith('?'),
+      ...(state?.startsWith('T') && { isSuspended: true }),
       argv: Number(uid) === ownUid ? splitCommand(command.trim(), exists) : [],
     };
   });

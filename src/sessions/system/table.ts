@@ -9,6 +9,8 @@ export interface ProcessInfo {
   startedAt: number;
   /** Undefined where the system does not say. */
   hasTerminal?: boolean;
+  /** It was stopped, as by Ctrl+Z. */
+  isSuspended?: true;
 }
 
 export interface ClaudeProcess extends ProcessInfo, Invocation {
@@ -21,6 +23,12 @@ export interface ProcessTable {
   get(pid: number, seenAt?: number): Promise<ProcessInfo | undefined>;
   /** This user's Claude Code sessions, but for the pids in `except`. */
   findClaude(except: ReadonlySet<number>): Promise<ClaudeProcess[]>;
+  /** Empty once it has ended. */
+  commandLine(pid: number): Promise<string[]>;
+  /** Those of all this user's processes. */
+  commandLines(): Promise<{ pid: number; argv: string[] }[]>;
+  /** The paths of the Unix sockets on which it listens. */
+  listeningSockets(pid: number): Promise<string[]>;
 }
 
 /** A cheap check that knows nothing of zombies or reused pids. */

@@ -85,6 +85,8 @@ describe('finding live sessions', () => {
       box.write(box.paths.marks, JSON.stringify({ agents: { [agent.sessionId]: 'ada', [lent.sessionId]: 'bob' } }));
       await check(terminal, { origin: 'terminal', agent: null, unread: true });
       await check(editor, { origin: 'editor' });
+      for (const app of ['claude-desktop', 'claude-desktop-3p', 'local-agent'])
+        await check(from(app), { origin: 'desktop' });
       await check(headless, { origin: 'headless', unread: false });
       await check(agent, { origin: 'agent', agent: 'ada' });
       await check(lent, { origin: 'terminal', agent: 'bob' });
@@ -114,7 +116,7 @@ describe('finding live sessions', () => {
       fs.utimesSync(ended.file, new Date(ago(1)), new Date(ago(1)));
       const fresh = stageSession(box, { entry: null });
       stageSession(box, { records: TURN });
-      await check(fresh, { sessionId: null, state: 'idle', source: 'transcript' });
+      await check(fresh, { sessionId: null, state: 'idle', reason: 'unknown', source: 'transcript' });
       ended.append(prompt('Resumed'));
       await check(fresh, { sessionId: ended.sessionId, state: 'working' });
     });
@@ -228,6 +230,31 @@ describe('finding live sessions', () => {
       subagents.map(({ description, type, preview }) => [description, type, preview]),
       [['running', 'Explore', 'Grep: todo']],
     );
+  });
+
+  it("takes a team's lead for working while it, a member or a subagent is", async () => {
+    const lead = stageSession(box, {
+      entry: { status: 'busy', startedAt: Date.now() - 120_000, sessionId: 'cleared' },
+      records: TURN,
+    });
+    const team = (...members) => {
+      const config = { leadSessionId: 'first', leadProcess: { pid: lead.pid }, members };
+      const file = box.write(path.join(box.configDir, 'teams', 'crew', 'config.json'), JSON.stringify(config));
+      fs.utimesSync(file, new Date(ago(1)), new Date(ago(1)));
+    };
+    const member = (isActive) => ({ agentId: 'scout', backendType: 'tmux', isActive });
+    for (const members of [[], [member(false), member(true)], [member(undefined)]]) {
+      team(...members);
+      await check(lead, { state: 'working' });
+    }
+    team(member(false), member(false));
+    await check(lead, { reason: 'finished', unread: true });
+    const subagent = `${lead.file.replace('.jsonl', '')}/subagents/agent-a.jsonl`;
+    box.write(subagent, jsonLines([call('Grep', {})]));
+    await check(lead, { state: 'working' });
+    fs.rmSync(subagent);
+    lead.append(prompt('Go on'));
+    await check(lead, { state: 'working' });
   });
 
   it('lets no damage hide a session, and counts what it skipped', async () => {

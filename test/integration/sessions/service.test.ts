@@ -81,9 +81,10 @@ describe("the runner's sessions", () => {
       assert.deepEqual(views.map(shown), [['Home needs-input'], ['Home idle'], ['Work needs-input']]),
     );
 
-    assert.ok(watchedFolders() > 0);
+    // One watch is for config.json, and lasts.
+    assert.ok(watchedFolders() > 1);
     for (const { client } of views) client.dispose();
-    await eventually(() => assert.equal(watchedFolders(), 0));
+    await eventually(() => assert.equal(watchedFolders(), 1));
   });
 
   it('reach every client, however it names their folder and however often it asks', async () => {

@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
+import manifest from '../../../package.json';
 import { completeRow } from '../../../src/client/sessions';
 import { REASONS } from '../../../src/conversation/state';
+import { ALERT_KINDS, alertKind } from '../../../src/sessions/alerts';
 import { countSessions, stateColor, stateText } from '../../../src/sessions/labels';
-import { callsForAttention } from '../../../src/sessions/order';
+import { byUrgency, callsForAttention } from '../../../src/sessions/order';
 import { waitingSessions } from '../../../src/sessions/waiting';
 
 const IDLE_REASONS = [null, 'limit', 'suspended', 'unknown'];
@@ -23,6 +25,25 @@ describe('what is shown of a session', () => {
   it("is blocked by its reason in an older runner's row", () => {
     const blocked = Object.keys(REASONS).filter((reason) => row(reason).blocked);
     assert.deepEqual(blocked, ['permission', 'question', 'plan', 'form', 'error']);
+  });
+
+  it('has a setting for whatever can block it', () => {
+    const blocking = Object.keys(REASONS).filter((reason) => row(reason).blocked || reason === 'dialog');
+    const kinds = [...blocking.map((reason) => alertKind(row(reason, { blocked: true }))), 'finished'];
+    assert.deepEqual(new Set(kinds), new Set(ALERT_KINDS));
+    for (const kind of kinds)
+      assert.ok(manifest.contributes.configuration.properties[`hailtree.notifications.${kind}`]);
+  });
+
+  it('comes before plain idle ones, uncounted, if it is stalled or unknown', () => {
+    const rows = [null, 'limit', 'suspended', 'unknown', 'dialog'].map((reason, pid) =>
+      row(reason, { pid, since: null }),
+    );
+    assert.deepEqual(
+      rows.toSorted(byUrgency).map(({ pid }) => pid),
+      [4, 1, 2, 3, 0],
+    );
+    assert.deepEqual(countSessions(rows), { blocked: 0, working: 0, finished: 0 });
   });
 
   it('says until when it is limited, with the day if that is another', () => {

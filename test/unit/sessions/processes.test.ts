@@ -16,7 +16,7 @@ const PS = `
   504   400   502 S+   ttys003  Fri Dec 25 09:33:00 2026     claude
   505   400   501 Z    ??       Fri Dec 25 09:34:00 2026     <defunct>
   506   400   501 S+   ttys004  Fri Dec 25 09:35:00 2026     /usr/bin/vim /tmp/claude
-  507   400   501 S+   ttys004  Fri Dec 25 09:35:00 2026     /usr/bin/vim notes/claude
+  507   400   501 T    ttys004  Fri Dec 25 09:35:00 2026     /usr/bin/vim notes/claude
 `;
 const powerShellLine = (pid, command) =>
   `${JSON.stringify({ parent: 4, command, started: '2026-12-25T09:30:05.1234567Z', pid })}\r\n`;
@@ -27,6 +27,7 @@ describe('the process table', () => {
       `15488 (a) S (b) ${state} 15487 15488 15488 34816 15488 4194304 13992 6022 119 27 46 21 5 6 20 0 8 0 52996 405`;
     const expected = { pid: 15488, parent: 15487, procStart: '52996', startedAt: 530_960, hasTerminal: true };
     assert.deepEqual(parseStat(stat('S'), 1000), expected);
+    assert.deepEqual(parseStat(stat('T'), 1000), { ...expected, isSuspended: true });
     assert.deepEqual([parseStat(stat('Z'), 0), parseStat('', 0)], [undefined, undefined]);
   });
 
@@ -42,6 +43,10 @@ describe('the process table', () => {
       507: ['/usr/bin/vim', 'notes/claude'],
     });
     assert.equal(new Date(rows[1].startedAt).toISOString(), '2026-12-25T09:30:05.000Z');
+    assert.deepEqual(
+      rows.flatMap(({ pid, isSuspended }) => (isSuspended ? pid : [])),
+      [507],
+    );
     assert.deepEqual([rows[1].hasTerminal, rows[3].hasTerminal], [true, false]);
   });
 
@@ -66,6 +71,11 @@ describe('the process table', () => {
     const [{ pid, cwd }] = await table.findClaude(new Set());
     assert.deepEqual([pid, cwd, programs], [process.pid, '/Users/a b/code', ['/bin/ps', '/usr/sbin/lsof']]);
     assert.deepEqual(await table.findClaude(new Set([process.pid])), []);
+  });
+
+  it("finds a server's socket with lsof", async () => {
+    const run = async () => 'p9\nf5\nn->0x1a2b\nf6\nn/Users/a b/sock\nf7\nn/Users/a b/sock\n';
+    assert.deepEqual(await new ListedProcesses(macos, undefined, run).listeningSockets(9), ['/Users/a b/sock']);
   });
 
   it('starts PowerShell again only for a process that it has not seen, or after a failure', async () => {

@@ -56,6 +56,14 @@ describe("a session's state", () => {
     check('local command', IDLE, [...TURN, local, prompt('Caveat', { isMeta: true })], 'idle');
     check('a picker is open', waiting('dialog open'), TURN, 'dialog');
     check('a new kind of wait', waiting('tea'), [BASH], 'dialog');
+    check('a sandboxed command wants the network', waiting('sandbox request'), [BASH], 'permission');
+    check('a worker asks', waiting('worker request'), TURN, 'permission');
+    check(
+      'an MCP server asks',
+      waiting('input needed'),
+      [BASH, call('mcp__a__b', {}, 'mcp', { id: 'one-message' })],
+      'form',
+    );
     check('shell command running', BUSY, TURN, 'working');
     check('background shell', SHELL, TURN, 'finished');
     check('subagent running', BUSY, [call('Agent', {}), result(), answer('Started')], 'working');
@@ -102,6 +110,35 @@ describe("a session's state", () => {
     check('just resumed', { ...IDLE, statusUpdatedAt: NOW, startedAt: NOW }, TURN, 'idle', 11);
     const late = { type: 'system', subtype: 'away_summary', timestamp: new Date(NOW).toISOString() };
     check('late bookkeeping', IDLE, [...TURN, late], 'idle', 11);
+  });
+
+  it('is held up by every dialog but a picker', async () => {
+    const waits = ['dialog open', 'input needed', 'goal proposal', undefined];
+    const verdicts = await Promise.all(waits.map((wait) => decide(waiting(wait), TURN)));
+    assert.deepEqual(
+      verdicts.map(({ reason, isHeldUp }) => [reason, isHeldUp]),
+      [false, true, true, true].map((isHeldUp) => ['dialog', isHeldUp]),
+    );
+  });
+
+  it('is suspended whatever the entry says, and keeps an answer that is news', async () => {
+    for (const entry of [BUSY, waiting('permission prompt'), IDLE, null]) {
+      const verdict = decideState({ ...(await evidence(entry, TURN)), isSuspended: true }, NOW, DEFAULT_QUIET_MS);
+      assert.deepEqual(
+        [verdict.state, verdict.reason, verdict.isNews],
+        ['idle', 'suspended', entry?.waitingFor || entry === BUSY ? undefined : true],
+      );
+    }
+  });
+
+  it('is limited only while the promise to go on can still be kept', () => {
+    const tail = { step: 'error', at: NOW - 60 * MINUTE, limitedUntil: NOW };
+    const after = (minutes, startedAt = 0) =>
+      decideState({ entry: IDLE, tail, openCalls: [], startedAt }, NOW + minutes * MINUTE, DEFAULT_QUIET_MS);
+    const limited = { state: 'idle', reason: 'limit', since: tail.at, limitedUntil: NOW };
+    assert.deepEqual([after(-30), after(2)], [limited, limited]);
+    assert.deepEqual(after(60), { state: 'needs-input', reason: 'error', since: NOW + 10 * MINUTE });
+    assert.equal(after(-30, NOW - 40 * MINUTE).reason, 'error', 'in a later process');
   });
 
   it('takes its time from the registry only when busy or waiting', async () => {

@@ -1,0 +1,34 @@
+// What a transcript tells of the process that writes it, for processes that have no registry entry.
+import { closeSync, openSync } from 'node:fs';
+import { asString, parseObject } from '../base/json';
+import { readBytes } from '../base/lines';
+import type { Teammate } from './command-line';
+
+const EDGE_BYTES = 16 * 1024;
+
+/** Whether its process has left it. A CLI writes these records when it exits, clears or goes to the background. */
+export function isClosed(file: string, size: number): boolean {
+  const lastLine = readEdge(file, Math.max(0, size - EDGE_BYTES))
+    .trimEnd()
+    .split('\n')
+    .at(-1);
+  return ['cost-state', 'continued-in'].includes(asString(parseObject(lastLine ?? '')?.type) ?? '');
+}
+
+/** The teammate whose conversation it is. The first message may be too long to parse, but it begins with the names. */
+export function teammateOf(file: string): Pick<Teammate, 'team' | 'name'> | undefined {
+  const [, team, name] = /"teamName":"([^"]+)","agentName":"([^"]+)"/.exec(readEdge(file, 0)) ?? [];
+  return team && name ? { team, name } : undefined;
+}
+
+function readEdge(file: string, position: number): string {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(file, 'r');
+    return readBytes(descriptor, position, EDGE_BYTES).toString();
+  } catch {
+    return '';
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
