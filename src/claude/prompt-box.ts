@@ -1,7 +1,7 @@
 /* eslint-disable no-control-regex -- The screen comes with its colours as escape sequences. */
 
 /** The upper one holds the session's name, which may leave nothing of it but its end. A draft's rows are indented further. */
-const RULE = /^(?:─{2,}|─* \S.* ─+)$/;
+const RULE = /^(?:─{2,}|─* [^ ].* ─+)$/;
 /** Below the prompt: a menu's pointer, or the search of earlier prompts, where Enter would send the match. */
 const TAKES_THE_KEYS = /^\s*(?:❯|search prompts:|no matching prompt:)/;
 const STYLE = /\x1b\[([\d;:]*)m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)/y;

@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { attachArguments, findPane, focusPane } from '../../../src/sessions/tmux';
 import { tool } from '../../support/mock-api';
-import { childrenOf, isAlive } from '../../support/processes';
+import { modelInputs } from '../../support/plain-terminal';
+import { childrenOf } from '../../support/processes';
 import { CLAUDE } from '../../support/project';
 import { useSandbox } from '../../support/sandbox';
 import { needsTmux, startPane, tmux } from '../../support/terminal';
@@ -50,11 +51,24 @@ describe('replying to a terminal session', () => {
     return prompts().at(-1);
   }
 
+  async function throughInbox(text, why) {
+    let delivery;
+    assert.ok((await delivered(async () => (delivery = await reply(text)))).includes(`"hailtree">\n${text}\n<`));
+    assert.equal(delivery.via, 'inbox');
+    assert.match(delivery.notTypedBecause, why);
+  }
+
   afterEach(() => assert.ok(!prompts().some((prompt) => prompt.includes('never sent'))));
 
   it('sends the first prompt from the shell, by the start of the id', async () => {
     const send = async () =>
-      assert.equal((await box.json(['reply', sessionId.slice(0, 8), 'hello'])).sessionId, sessionId);
+      assert.deepEqual(await box.json(['reply', sessionId.slice(0, 8), 'hello']), {
+        sessionId,
+        agent: null,
+        runId: null,
+        via: 'typed',
+        id: null,
+      });
     assert.equal(await delivered(send), 'hello');
   });
 
@@ -124,15 +138,16 @@ describe('replying to a terminal session', () => {
     assert.match(sent, /^(one|two) <<wait 500>>$/);
   });
 
-  it('leaves a draft as it is, and a lone ! too', async () => {
+  it('goes round a draft, and a lone ! too, through the inbox', async () => {
     for (const [draft, shown] of [
       ['x', /^❯\sx\s*$/m],
       ['!', /^!\s*$/m],
     ]) {
       claude.type(draft);
       await claude.waitForText(shown);
-      await refused('terminal-draft');
-      assert.match(claude.screen(), shown);
+      await throughInbox(`past ${draft}`, /half-typed/);
+      await assert.rejects(reply('/never sent'), { code: 'terminal-draft', message: /stay mere text/ });
+      await claude.waitForText(shown);
       claude.keys('BSpace');
       await atEmptyPrompt();
     }
@@ -141,7 +156,7 @@ describe('replying to a terminal session', () => {
   it('types into no search, editor or shell', async () => {
     claude.keys('C-r');
     await waitFor('the search', () => /history|search prompts/i.test(claude.screen()));
-    await refused('terminal-not-at-prompt');
+    await throughInbox('past the search', /something other than its prompt/);
     claude.keys('Escape');
     await atEmptyPrompt();
 
@@ -158,85 +173,40 @@ describe('replying to a terminal session', () => {
     await atEmptyPrompt();
   });
 
-  it('waits for neither work nor a dialog', async () => {
+  it('is refused at a dialog, and during work unless it is meant for the running turn', async () => {
     await reply(tool('Bash', { command: 'touch x; until [ -e go ]; do sleep 0.05; done' }));
     await claude.waitForStatus('waiting');
-    await refused('session-waiting');
+    for (const when of [undefined, 'now', 'queue']) {
+      await assert.rejects(runner.call('terminal/reply', { sessionId, text: 'never sent', when }), {
+        code: 'session-waiting',
+      });
+    }
     await claude.pressUntil('Enter', () => claude.registry()?.status === 'busy');
-    await refused('session-busy');
+    const { code, stderr } = await box.hailtree(['reply', sessionId, 'never sent']);
+    assert.equal(code, 1);
+    assert.match(stderr, /is working.*\n.*--queue.*--now/);
     await assert.rejects(runner.call('terminal/end', { sessionId }), { code: 'session-busy' });
+
+    assert.equal((await box.json(['reply', sessionId, 'use tabs\nplease', '--now'])).via, 'typed');
+    const before = modelInputs(box).length;
     box.write('project/go', '');
+    await waitFor('the turn to go on', () => modelInputs(box).length > before);
+    assert.match(
+      modelInputs(box)[before],
+      /tool_result.*user sent a new message while you were working:\\nuse tabs\\nplease/,
+    );
     await claude.waitForStatus('idle');
   });
 
-  describe("in a terminal whose screen cannot be read, as VS Code's", () => {
-    // This client stands in for a window. With another TMUX_TMPDIR, the runner finds no pane of its own.
-    let window;
-    before(async () => {
-      window = await box.connect('editor', { TMUX_TMPDIR: box.folder('no tmux') });
-      window.on('terminal/find', ({ searchId }) => window.call('terminal/found', { searchId, terminalPid: shell.pid }));
-      window.on('terminal/type', ({ keys }) =>
-        tmux(box, ['load-buffer', '-', ';', 'paste-buffer', '-d', '-t', shell.id], keys),
-      );
+  it('types into a narrow pane whose rule has made way for a long name', async () => {
+    const pane = startPane(box, [CLAUDE, '--permission-mode', 'default', '--name', 'n'.repeat(63)], {
+      cwd,
+      columns: 60,
     });
-    after(() => window.dispose());
-
-    it('sends to an empty prompt, and keeps a draft that was stashed', async () => {
-      claude.type('put aside');
-      await claude.waitForText(/❯\sput aside/);
-      claude.keys('C-s');
-      await atEmptyPrompt();
-      assert.equal(await delivered(() => reply(PARAGRAPHS, window)), PARAGRAPHS);
-      await claude.waitForText(/^❯\sput aside\s*\n─/m);
-      claude.keys('C-e', 'C-u');
-      await atEmptyPrompt();
-    });
-
-    it('refuses on a draft, and puts it back with its cursor', async () => {
-      claude.type('put aside');
-      await claude.waitForText(/❯\sput aside/);
-      claude.keys('Left', 'Left');
-      await assert.rejects(reply('never sent', window), { code: 'terminal-draft' });
-      await claude.waitForText(/^❯\sput aside\s*\n─/m);
-      claude.type('|');
-      await claude.waitForText(/^❯\sput asi\|de\s*\n─/m);
-      claude.keys('C-e', 'C-u');
-      await atEmptyPrompt();
-    });
-
-    it('refuses in shell mode', async () => {
-      claude.type('!');
-      await claude.waitForText(/^!\s*$/m);
-      await assert.rejects(reply('touch never', window), { code: 'terminal-draft' });
-      await claude.waitForText(/^!\s*$/m);
-      claude.keys('BSpace');
-      await atEmptyPrompt();
-      assert.ok(!fs.existsSync(path.join(cwd, 'never')));
-    });
-  });
-
-  describe('in any other terminal', () => {
-    beforeEach(async () => {
-      ({ shell, claude, sessionId } = await startInShell());
-      await delivered(() => reply('only here'));
-    });
-
-    it('offers to end it and carry on as an agent', async () => {
-      const env = { TMUX_TMPDIR: box.folder('no tmux') };
-      const { code, stderr } = await box.hailtree(['reply', sessionId, 'never sent'], { env });
-      assert.equal(code, 1);
-      assert.match(stderr, /neither in tmux nor.*\n.*--as-agent NAME/);
-
-      const handOver = ['reply', sessionId, 'carry on', '--as-agent', 'heir'];
-      assert.match((await box.hailtree(handOver, { env })).stderr, /--trust/);
-      assert.ok(isAlive(claude.pid));
-      const { runId } = await box.json([...handOver, '--trust'], { env });
-      assert.ok(!isAlive(claude.pid));
-      await eventually(async () => assert.equal((await runner.call('run/get', { runId })).status, 'completed'));
-      const { body } = box.api.requests.findLast(({ prompt }) => prompt.includes('carry on'));
-      assert.match(JSON.stringify(body.messages), /only here/);
-      await refused('session-not-found');
-    });
+    box.expose(pane.pid);
+    await pane.waitForText(/^ n+… ─\n❯/m);
+    assert.equal((await box.json(['reply', (await pane.waitForStatus('idle')).sessionId, 'narrow'])).via, 'typed');
+    await pane.waitForText('● ok');
   });
 
   describe('in a new session', () => {

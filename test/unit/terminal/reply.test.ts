@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { readPromptBox } from '../../../src/claude/prompt-box';
-import { holdsReply, piecesOf, replyText } from '../../../src/runner/terminal/reply-text';
+import { holdsReply, piecesOf, replyText, textToType } from '../../../src/runner/terminal/reply-text';
 import { jobIn } from '../../../src/sessions/foreground';
 
 describe("a reply's text", () => {
@@ -40,10 +40,10 @@ describe("a reply's text", () => {
 
   it('attaches no file from Discord', () => {
     assert.equal(
-      replyText('@a.txt and @"b c" 。@d, ada@example.invalid\n~/shot.PNG', 'discord'),
+      textToType('@a.txt and @"b c" 。@d, ada@example.invalid\n~/shot.PNG', 'discord'),
       '\\@a.txt and \\@"b c" 。\\@d, ada@example.invalid\n`~/shot.PNG`',
     );
-    assert.equal(replyText('@a.txt shot.png', 'cli'), '@a.txt shot.png');
+    assert.equal(textToType('@a.txt shot.png', 'cli'), '@a.txt shot.png');
   });
 
   it('is pasted in small pieces that add up to it and cut no word', () => {
@@ -69,6 +69,8 @@ describe("Claude Code's prompt on a screen", () => {
   const SCREENS = {
     'nothing typed': [box(`\x1b[39m❯\u00a0${CURSOR}`), 'empty'],
     'a name in the rule': [box('❯ ').replace('─\n', '─ my session ─\n'), 'empty'],
+    'a name in place of the rule': [box('❯ ').replace(RULE, ` ${'long name '.repeat(6)}… ─`), 'empty'],
+    'a draft that ends as a rule does': [box('❯ a', '  b ─', '  ❯ '), 'draft'],
     'a suggestion': [box('❯ \x1b[7mr\x1b[0;2mun the tests\x1b[0m'), 'empty'],
     'a suggestion with no cursor': [box('❯ \x1b[2mrun the tests\x1b[22m'), 'empty'],
     'a draft': [box(`❯ half${CURSOR}`), 'draft'],
