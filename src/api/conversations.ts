@@ -67,6 +67,6 @@ export const CONVERSATION_METHODS = {
 export interface ConversationEvents {
   /** An agent's run begins with its `prompt` (unless nobody prompted it) and ends with `run-end`. */
   'conversation/events': { id: string; events: ConversationEvent[]; runId?: string | null; end?: Cursor };
-  /** The conversation was cleared, replaced or continued elsewhere, so whoever shows all of it starts over. */
+  /** The conversation was cleared, replaced, rewound or continued elsewhere, so whoever shows all of it starts over. */
   'conversation/reset': { id: string };
 }

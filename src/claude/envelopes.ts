@@ -1,5 +1,5 @@
 // The tags in which the CLI hands the model a message from another session, a teammate or a channel.
-import { asString, type JsonObject } from '../base/json';
+import { asString, type JsonObject, parseObject } from '../base/json';
 
 export interface Letter {
   sender?: string;
@@ -19,8 +19,15 @@ export function lettersIn(text: string): Letter[] {
     sender: /\s(?:from-name|teammate_id|source)="([^"]*)"/.exec(attributes)?.[1],
     address: /\sfrom="([^"]*)"/.exec(attributes)?.[1],
     // The CLI escapes a closing tag inside a message.
-    text: body.replaceAll(`<\\/${tag}`, `</${tag}`),
+    text: (tag === 'teammate-message' && signalIn(body)) || body.replaceAll(`<\\/${tag}`, `</${tag}`),
   }));
+}
+
+/** The CLIs of a team signal to each other in JSON: `{"type":"idle_notification","result":"Done"}`. */
+function signalIn(body: string): string | undefined {
+  const { type, from, result, reason } = parseObject(body) ?? {};
+  if (typeof type !== 'string' || from === undefined) return undefined;
+  return `(${type.replaceAll('_', ' ')}) ${asString(result) ?? asString(reason) ?? ''}`.trim();
 }
 
 /** A message that came through the inbox. `origin` lacks its name and text where the CLI had to escape something. */

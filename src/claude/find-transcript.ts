@@ -21,7 +21,7 @@ export interface ListedTranscript {
 }
 
 /**
- * A session's transcript, if it has one yet. A resumed session stays under the slug of the folder where it began, so
+ * A session's transcript, if it has one yet. A session that is resumed in another folder stays under its old slug, so
  * `cwd` only says where to look first.
  */
 export function findTranscript(configDir: string, sessionId: string, cwd?: string): string | undefined {
@@ -32,6 +32,22 @@ export function findTranscript(configDir: string, sessionId: string, cwd?: strin
   return listProjectDirs(configDir)
     .map((folder) => path.join(folder, name))
     .find((file) => fs.existsSync(file));
+}
+
+/** Where a transcript is now. A session that moves to another folder takes it along, with its subagents'. */
+export function followMove(transcript: string): string {
+  if (fs.existsSync(transcript)) return transcript;
+  const parts = transcript.split(path.sep);
+  const project = parts.length - (parts.at(-2) === SUBAGENTS_FOLDER ? 4 : 2);
+  const configDir = parts.slice(0, project - 1).join(path.sep);
+  if (projectsDir(configDir) !== parts.slice(0, project).join(path.sep)) return transcript;
+  const places = listProjectDirs(configDir).map((folder) => path.join(folder, ...parts.slice(project + 1)));
+  return places.find((file) => fs.existsSync(file)) ?? transcript;
+}
+
+/** Whether a folder under `projects/` is named after `cwd`. */
+export function isProjectDirOf(folder: string, cwd: string): boolean {
+  return path.basename(folder) === projectSlug(cwd);
 }
 
 /** The folders that may hold transcripts of `cwd`. CLIs differ in how they end a slug that is too long. */

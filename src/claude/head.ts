@@ -1,6 +1,10 @@
 import { parseObject } from '../base/json';
 import { type OpenFile, readLines } from '../base/lines';
+import { findCuts } from './branch';
+import { type Cut, isCut } from './cuts';
+import { linkOf } from './links';
 import { classifyUserRecord } from './records';
+import { mayStartOver } from './skim';
 import { noteOf, shortText } from './tail-notes';
 
 /** How a transcript begins. */
@@ -19,12 +23,28 @@ export interface Head {
 
 const MAX_LINES = 200;
 const CHUNK_BYTES = 16 * 1024;
+/** How far a rewind of the first prompt is looked for. The CLI's own notes make a first turn about 160 KB long. */
+const REWIND_BYTES = 384 * 1024;
 
-/** Reads up to the first prompt. */
+/** Reads up to the first prompt, and a little further in case that was taken back. */
 export async function readHead(file: OpenFile, size: number): Promise<Head> {
+  const { head, firstTurnAt: start } = await readToPrompt(file, size, []);
+  if (start === undefined) return head;
+  const end = Math.min(size, start + REWIND_BYTES);
+  const isFinal = end < size;
+  const buffer = Buffer.allocUnsafe(end - start);
+  const { bytesRead } = await file.read(buffer, 0, buffer.length, start);
+  if (!mayStartOver(buffer.subarray(0, bytesRead))) return { ...head, isFinal };
+  const { prompt, command } = (await readToPrompt(file, size, await findCuts(file, { start, end }))).head;
+  return { ...head, prompt, command, isFinal: isFinal && prompt !== undefined };
+}
+
+/** `firstTurnAt` is where the prompt ends, if the CLI numbers its turns. Without that, no new start can be told. */
+async function readToPrompt(file: OpenFile, size: number, cuts: Cut[]): Promise<{ head: Head; firstTurnAt?: number }> {
   const head: Head = { followsClear: false, isFinal: false };
   let lines = 0;
   for await (const line of readLines(file, { end: size, chunkBytes: CHUNK_BYTES })) {
+    if (isCut(cuts, line.start)) continue;
     const record = parseObject(line.bytes.toString());
     if (record && record.isSidechain !== true) {
       const { at, facts } = noteOf(record);
@@ -34,8 +54,9 @@ export async function readHead(file: OpenFile, size: number): Promise<Head> {
       if (user?.kind === 'prompt') head.prompt = shortText(user.text);
       if (user?.kind === 'command' && user.startsTurn) head.command ??= shortText(user.text);
       if (user?.kind === 'command' && /^\/clear\b/.test(user.text)) head.followsClear = true;
+      if (head.prompt && linkOf(record)?.isFirst) return { head, firstTurnAt: line.end };
     }
-    if (head.prompt || ++lines >= MAX_LINES) return { ...head, isFinal: true };
+    if (head.prompt || ++lines >= MAX_LINES) return { head: { ...head, isFinal: true } };
   }
-  return head;
+  return { head };
 }

@@ -6,6 +6,7 @@ import {
   classifyUserRecord,
   contentBlocks,
   isApiError,
+  isFiller,
   joinedMessageOf,
   modelOf,
   textsOf,
@@ -25,7 +26,7 @@ function untimedEvents(record: JsonObject, id: string): ConversationEvent[] {
     case 'user':
       return userEvents(classifyUserRecord(record), record, id);
     case 'assistant':
-      return assistantEvents(record, id);
+      return isFiller(record) ? [] : assistantEvents(record, id);
     case 'system':
       return systemEvents(record, id);
     case 'attachment': {

@@ -1,12 +1,14 @@
 // What history keeps of a record. It runs for every record of every transcript, so each part is read only on demand.
 import { asNumber, asObject, asString, type JsonObject } from '../base/json';
 import type { Tokens } from '../conversation/events';
+import { movedToOf } from './latest-folder';
 import { recordEvents } from './record-events';
 import {
   classifyTaggedText,
   classifyUserRecord,
   contentBlocks,
   isApiError,
+  isFiller,
   textsOf,
   tokensOf,
   type UserRecord,
@@ -36,6 +38,7 @@ export type RecordFact =
   | { kind: 'custom-title' | 'generated-title'; text?: string; isTurn?: false }
   /** It belongs to the session that holds the record `leaf`. */
   | { kind: 'summary'; leaf: string; text: string; isTurn?: false }
+  | { kind: 'move'; cwd: string; isTurn?: false }
   | { kind: 'cost'; usd: number; isTurn?: false }
   | { kind: 'other'; isTurn: boolean };
 
@@ -64,7 +67,11 @@ export function placeOf(record: JsonObject): RecordPlace {
 export function factOf(record: JsonObject): RecordFact | undefined {
   switch (record.type) {
     case 'assistant':
-      return { kind: 'other', isTurn: true };
+      return { kind: 'other', isTurn: !isFiller(record) };
+    case 'relocated': {
+      const cwd = movedToOf(record);
+      return cwd ? { kind: 'move', cwd } : undefined;
+    }
     case 'user':
       return userFact(classifyUserRecord(record), true);
     case 'system': {
@@ -102,7 +109,7 @@ export function passageOf(record: JsonObject): string {
     const event = recordEvents(record, '')[0];
     return event?.type === 'prompt' ? event.text : '';
   }
-  if (isApiError(record)) return '';
+  if (isApiError(record) || isFiller(record)) return '';
   const blocks = contentBlocks(record);
   // This runs for most records, nearly all of which are a single block.
   if (blocks.length === 1) return (blocks[0]?.type === 'text' && asString(blocks[0].text)) || '';

@@ -19,6 +19,9 @@ export type UserRecord =
 /** Text that the CLI or an editor puts in front of what the person wrote. */
 const INJECTED_CONTEXT = /^\s*(?:<(ide_[a-z_]+|system-reminder)>[\s\S]*?<\/\1>\s*)+/;
 
+const SYNTHETIC = '<synthetic>';
+const FILLERS = ['No response requested.', '(no content)'];
+
 export function classifyUserRecord(record: JsonObject): UserRecord {
   const blocks = contentBlocks(record);
   if (blocks.some((block) => block.type === 'tool_result')) return { kind: 'tool-result' };
@@ -38,10 +41,16 @@ export function classifyUserRecord(record: JsonObject): UserRecord {
     .filter(Boolean)
     .join('\n');
   if (text.startsWith('[Request interrupted by user')) return { kind: 'interrupt' };
+  if (record.isSidechain === true && text.startsWith('[SUGGESTION MODE:')) return { kind: 'meta' };
   const tagged = classifyTaggedText(text);
   if (tagged) return tagged;
   const hasMedia = blocks.some((block) => block.type === 'image' || block.type === 'document');
   return text.trim() || hasMedia ? { kind: 'prompt', text } : { kind: 'meta' };
+}
+
+export function startsTurn(user: UserRecord): boolean {
+  if (user.kind === 'command') return user.startsTurn;
+  return ['prompt', 'task-notification', 'letters', 'continuation'].includes(user.kind);
 }
 
 /** A message that arrives during a turn joins it as an attachment. This is the `user` record that it stands for. */
@@ -110,10 +119,16 @@ export function isApiError(record: JsonObject): boolean {
   return record.isApiErrorMessage === true;
 }
 
+/** What the CLI puts in the place of an answer that never came, so that the model sees the two sides take turns. */
+export function isFiller(record: JsonObject): boolean {
+  if (record.type !== 'assistant' || asObject(record.message)?.model !== SYNTHETIC) return false;
+  return FILLERS.includes(textsOf(contentBlocks(record)).join(''));
+}
+
 /** The model that wrote an `assistant` record, unless the CLI made the record up. */
 export function modelOf(record: JsonObject): string | undefined {
   const model = asString(asObject(record.message)?.model);
-  return model === '<synthetic>' ? undefined : model;
+  return model === SYNTHETIC ? undefined : model;
 }
 
 /** Reads the Messages API's `usage` object. */

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { asArray, asString, isObject, parseObject } from '../base/json';
 import { readSmallFile } from '../base/small-files';
+import { classifyUserRecord } from './records';
 import { shortText } from './tail-notes';
 
 export interface IndexedTitles {
@@ -22,8 +23,15 @@ export function readSessionsIndex(file: string): Map<string, IndexedTitles> {
       {
         customTitle: shortText(entry.customTitle),
         summary: shortText(entry.summary),
-        firstPrompt: entry.firstPrompt === 'No prompt' ? undefined : shortText(entry.firstPrompt),
+        firstPrompt: promptOf(asString(entry.firstPrompt) ?? ''),
       },
     ]),
   );
+}
+
+/** The index takes whatever came first for a prompt, and cuts it short, so a tag at its start may be left open. */
+function promptOf(content: string): string | undefined {
+  const user = classifyUserRecord({ message: { content } });
+  const isPrompt = user.kind === 'prompt' && user.text !== 'No prompt' && !/^<[a-z]+[_-][a-z_-]+[ >]/.test(user.text);
+  return isPrompt ? shortText(user.text) : undefined;
 }

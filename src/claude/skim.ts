@@ -8,12 +8,24 @@ const TOOL_RESULT = String.raw`"message":\{"role":"user","content":\[\{(?:"tool_
 const BOOKKEEPING = String.raw`"type":"(?:progress|file-history-snapshot|queue-operation|api-request[a-z-]*)"`;
 const ATTACHMENT = String.raw`"attachment":\{"type":"(?!queued_command)`;
 const BULK = new RegExp(`${PLAIN_FIELDS}(?:(${TOOL_RESULT})|${BOOKKEEPING}|${ATTACHMENT})`);
+const ANSWER = String.raw`"message":\{"(?:model|id)":`;
+const NO_ACT = new RegExp(`${PLAIN_FIELDS}(?:${TOOL_RESULT}|${ANSWER}|${BOOKKEEPING}|${ATTACHMENT})`);
 
 /** Most bytes are tool output and bookkeeping, which a line's start tells. */
 export function bulkKindOf(line: Buffer): 'tool-result' | 'bookkeeping' | undefined {
   const match = BULK.exec(line.toString('latin1', 0, HEAD_BYTES));
   if (!match) return undefined;
   return match[1] ? 'tool-result' : 'bookkeeping';
+}
+
+/** False for a line that is surely no prompt, command or rewind. */
+export function mayBeUsersAct(line: Buffer): boolean {
+  return !NO_ACT.test(line.toString('latin1', 0, HEAD_BYTES));
+}
+
+/** Whether any of these lines is a session's first prompt, or the note of a rewind. */
+export function mayStartOver(lines: Buffer): boolean {
+  return lines.includes('turnIndex":1}') || lines.includes('wound":true');
 }
 
 /** Whether a line is one more block of this response, with no text and the same count of output tokens. */

@@ -9,8 +9,10 @@ import {
   classifyUserRecord,
   contentBlocks,
   isApiError,
+  isFiller,
   joinedMessageOf,
   modelOf,
+  startsTurn,
   textsOf,
   timeOf,
   tokensOf,
@@ -75,6 +77,7 @@ const BOOKKEEPING = new Set([
   'continued-in',
   'cost-state',
   'declined-call',
+  'file-history-delta',
   'file-history-snapshot',
   'frame-link',
   'last-prompt',
@@ -82,6 +85,7 @@ const BOOKKEEPING = new Set([
   'permission-mode',
   'pr-link',
   'queue-operation',
+  'relocated',
   'summary',
   'tools-used',
   'worktree-state',
@@ -100,7 +104,7 @@ function readRecord(record: JsonObject): Note {
   const type = asString(record.type) ?? '(none)';
   switch (type) {
     case 'assistant':
-      return readAssistant(record);
+      return isFiller(record) ? { step: 'interrupt', facts: {} } : readAssistant(record);
     case 'user':
       return readUser(record);
     case 'system':
@@ -171,22 +175,16 @@ function readSystem(record: JsonObject): Note {
 }
 
 function stepOf(user: UserRecord): Step | undefined {
+  if (startsTurn(user)) return 'prompt';
   switch (user.kind) {
-    case 'prompt':
-    case 'task-notification':
-    case 'letters':
-    case 'continuation':
-      return 'prompt';
     case 'command':
-      return user.startsTurn ? 'prompt' : 'local';
     case 'shell-input':
     case 'local-output':
       return 'local';
     case 'tool-result':
     case 'interrupt':
       return user.kind;
-    case 'compact-summary':
-    case 'meta':
+    default:
       return undefined;
   }
 }

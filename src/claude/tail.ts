@@ -1,5 +1,6 @@
 import { parseObject } from '../base/json';
 import { type OpenFile, readLinesBackward } from '../base/lines';
+import { Branch } from './branch';
 import { type Facts, type Note, noteOf, type Step, type ToolCall } from './tail-notes';
 
 /** How a transcript ends. */
@@ -25,10 +26,11 @@ export interface Tail extends Facts {
 
 /** How many conversational records are searched for the assistant's last words. */
 const MAX_STEPS = 100;
+const TITLE = /"type": ?"(?:custom|ai)-title"/;
 
 /**
  * Reads backwards from `size` until it knows enough. With `earlier`, a tail of the same file, it reads only what was
- * appended since. Subagents' records count only in a subagent's own file.
+ * appended since. Subagents' records count only in a subagent's own file, and those that a rewind dropped not at all.
  */
 export async function readTail(
   file: OpenFile,
@@ -39,9 +41,12 @@ export async function readTail(
   const start = tail.offset;
   const knowsEnough = searchLimit();
   const notes: Note[] = [];
+  const branch = new Branch(file);
   tail.offset = size;
 
   for await (const line of readLinesBackward(file, { start, end: size })) {
+    // A title is the session's, on whichever branch it was given.
+    if (!isSubagent && !(await branch.holds(line)) && !TITLE.test(line.bytes.toString('latin1', 0, 40))) continue;
     const text = line.bytes.toString();
     const record = parseObject(text);
     if (!record) {
@@ -54,7 +59,13 @@ export async function readTail(
     }
   }
   for (const note of notes.reverse()) apply(tail, note);
-  return tail;
+  if (!earlier) return tail;
+
+  await branch.settle(start);
+  if (!branch.cuts.some((cut) => cut.start < start)) return tail;
+  // What was read earlier has been dropped. A new reading may stop before it gets to what holds for the whole session.
+  const { customTitle, generatedTitle, endedTasks } = tail;
+  return { ...(await readTail(file, size)), customTitle, generatedTitle, endedTasks };
 }
 
 function emptyTail(): Tail {

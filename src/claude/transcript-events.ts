@@ -1,7 +1,10 @@
+import type { Stats } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { asString, parseObject } from '../base/json';
-import { type Line, readLines, readLinesBackward } from '../base/lines';
+import { type Line, type OpenFile, readLines, readLinesBackward } from '../base/lines';
 import type { ConversationEvent } from '../conversation/events';
+import { Branch, findCuts } from './branch';
+import { type Cut, isCut } from './cuts';
 import { recordEvents } from './record-events';
 import { isSubagentFile } from './subagent-files';
 
@@ -14,6 +17,8 @@ export interface TranscriptPage {
   end: number;
   /** Whether the page was full before the file ended, in the direction of reading. */
   hasMore: boolean;
+  /** In reading forward: a rewind has dropped something that the pages before this one showed. */
+  isRewound?: boolean;
 }
 
 const PAGE_RECORDS = 100;
@@ -21,24 +26,31 @@ const PAGE_RECORDS = 100;
 const PAGE_BYTES = 8 * 1024 * 1024;
 /** Most of a transcript's bytes are bookkeeping, which need not be parsed. Quotes inside strings are escaped. */
 const SHOWN_TYPES = ['"user"', '"assistant"', '"system"', '"queued_command"'];
+/** A search for rewinds through more than this is remembered, since the next page would repeat it. */
+const LONG_SEARCH_BYTES = 8 * 1024 * 1024;
 
-/** The last `records` records that show something before the offset `end`, by default the end of the file. */
+let lastLongSearch: { stamp: string; start: number; cuts: Cut[] } | undefined;
+
+/**
+ * The last `records` records that show something before the offset `end`, by default the end of the file. Rewinds
+ * after `end` are not looked for, so it has to be where a page starts or ends.
+ */
 export async function readPageBefore(file: string, end = Infinity, records = PAGE_RECORDS): Promise<TranscriptPage> {
   const handle = await open(file);
   try {
     end = Math.min(end, (await handle.stat()).size);
+    const branch = new Branch(handle);
     const found: ConversationEvent[][] = [];
-    let start = end;
     let bytes = 0;
     for await (const line of readLinesBackward(handle, { end })) {
-      if (isTorn(line)) end = start = line.start;
-      const events = lineEvents(file, line);
+      if (isTorn(line)) end = line.start;
+      const events = (await branch.holds(line)) ? lineEvents(file, line) : [];
       if (events.length === 0) continue;
-      if (found.length >= records || bytes >= PAGE_BYTES)
-        return { events: found.reverse().flat(), start, end, hasMore: true };
+      // The page takes in what was dropped before it, which the page before could not tell from the conversation.
+      if ((found.length >= records || bytes >= PAGE_BYTES) && branch.canRestartAt(line))
+        return { events: found.reverse().flat(), start: line.end, end, hasMore: true };
       found.push(events);
       bytes += line.bytes.length;
-      start = line.start;
     }
     return { events: found.reverse().flat(), start: 0, end, hasMore: false };
   } finally {
@@ -50,32 +62,74 @@ export async function readPageBefore(file: string, end = Infinity, records = PAG
 export async function readPageAfter(file: string, start: number, records = PAGE_RECORDS): Promise<TranscriptPage> {
   const handle = await open(file);
   try {
-    const found: ConversationEvent[][] = [];
-    let end = start;
-    let bytes = 0;
-    for await (const line of readLines(handle, { start, end: (await handle.stat()).size })) {
-      if (isTorn(line)) break;
-      const events = lineEvents(file, line);
-      if (events.length > 0) {
-        if (found.length >= records || bytes >= PAGE_BYTES) return { events: found.flat(), start, end, hasMore: true };
-        found.push(events);
-        bytes += line.bytes.length;
-      }
-      end = line.end;
-    }
-    return { events: found.flat(), start, end, hasMore: false };
+    const stats = await handle.stat();
+    const cuts = isSubagentFile(file) ? [] : await cutsFrom(handle, start, stats);
+    const page = await readForward(file, handle, { start, end: stats.size }, cuts, records);
+    return (await wasShown(file, handle, cuts, start)) ? { ...page, isRewound: true } : page;
   } finally {
     await handle.close();
   }
 }
 
-/** All of a transcript, a page at a time, so that a large one need not fit in memory. */
+/** All of a transcript as it is now, a page at a time, so that a large one need not fit in memory. */
 export async function* readPages(file: string): AsyncGenerator<TranscriptPage> {
-  for (let start = 0, hasMore = true; hasMore;) {
-    const page = await readPageAfter(file, start);
-    yield page;
-    ({ end: start, hasMore } = page);
+  const handle = await open(file);
+  try {
+    const { size: end } = await handle.stat();
+    const cuts = await findCuts(handle, { start: 0, end });
+    for (let start = 0, hasMore = true; hasMore;) {
+      const page = await readForward(file, handle, { start, end }, cuts, PAGE_RECORDS);
+      yield page;
+      ({ end: start, hasMore } = page);
+    }
+  } finally {
+    await handle.close();
   }
+}
+
+async function readForward(
+  file: string,
+  handle: OpenFile,
+  range: { start: number; end: number },
+  cuts: Cut[],
+  records: number,
+): Promise<TranscriptPage> {
+  const { start } = range;
+  const found: ConversationEvent[][] = [];
+  let [end, shownEnd, bytes] = [start, start, 0];
+  for await (const line of readLines(handle, range)) {
+    if (isTorn(line)) break;
+    const events = isCut(cuts, line.start) ? [] : lineEvents(file, line);
+    if (events.length > 0) {
+      if (found.length >= records || bytes >= PAGE_BYTES)
+        return { events: found.flat(), start, end: shownEnd, hasMore: true };
+      found.push(events);
+      bytes += line.bytes.length;
+      shownEnd = line.end;
+    }
+    end = line.end;
+  }
+  return { events: found.flat(), start, end, hasMore: false };
+}
+
+/** Any later record may have dropped what follows `start`, so this takes all the rest of the file. */
+async function cutsFrom(handle: OpenFile, start: number, { ino, size, mtimeMs }: Stats): Promise<Cut[]> {
+  const stamp = `${ino} ${size} ${mtimeMs}`;
+  if (lastLongSearch?.stamp === stamp && lastLongSearch.start <= start) {
+    return lastLongSearch.cuts.filter((cut) => cut.end >= start);
+  }
+  const cuts = await findCuts(handle, { start, end: size });
+  if (size - start > LONG_SEARCH_BYTES) lastLongSearch = { stamp, start, cuts };
+  return cuts;
+}
+
+/** Whether pages up to `end` showed any of these cuts. The prompt after a noted rewind drops the same turns once more. */
+async function wasShown(file: string, handle: OpenFile, cuts: Cut[], end: number): Promise<boolean> {
+  const branch = new Branch(handle);
+  for await (const line of readLinesBackward(handle, { start: Math.min(cuts.at(-1)?.start ?? end, end), end })) {
+    if ((await branch.holds(line)) && isCut(cuts, line.start) && lineEvents(file, line).length > 0) return true;
+  }
+  return false;
 }
 
 function isTorn(line: Line): boolean {

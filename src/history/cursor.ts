@@ -22,5 +22,10 @@ export function placeOf(file: string | null, cursor: Cursor): Place {
   // A file that is gone is the reader's to report.
   const fits = !stats || place.offset === 0 || (stats.ino === Number(inode) && place.offset <= stats.size);
   if (offset && fits) return place;
-  throw new HailtreeError('cursor-stale', 'The conversation was replaced while it was being read. Open it again.');
+  throw staleCursor();
+}
+
+export function staleCursor(): HailtreeError {
+  const message = 'The conversation was replaced or rewound while it was being read. Open it again.';
+  return new HailtreeError('cursor-stale', message);
 }

@@ -1,7 +1,7 @@
-import path from 'node:path';
 import type { JsonObject } from '../base/json';
 import { withUpperDrive } from '../base/paths';
-import { projectSlug } from '../claude/config-dir';
+import { type Cut, isCut } from '../claude/cuts';
+import { isProjectDirOf } from '../claude/find-transcript';
 import {
   type ApiResponse,
   factOf,
@@ -28,6 +28,11 @@ export interface Facts {
   generatedTitle?: string;
   firstPrompt?: string;
   firstCommand?: string;
+  /** Where those two stand in the file. */
+  firstPromptAt?: number;
+  firstCommandAt?: number;
+  /** What rewinds have dropped, in the order of writing. Its text stays in the index, and its tokens count. */
+  cuts?: Cut[];
   costUsd?: number;
   models: string[];
 }
@@ -71,10 +76,17 @@ export class Digest {
       this.addLeaf(place.id);
     }
     const fact = factOf(record);
-    if (fact) this.addFact(fact);
+    if (fact) this.addFact(fact, start);
     if (!fact?.isTurn) return false;
     this.addTurn(place);
     return true;
+  }
+
+  addCut(cut: Cut): void {
+    const { known } = this;
+    (known.cuts ??= []).push(cut);
+    if (isCut([cut], known.firstPromptAt ?? -1)) known.firstPrompt = undefined;
+    if (isCut([cut], known.firstCommandAt ?? -1)) known.firstCommand = undefined;
   }
 
   finish(): Facts {
@@ -99,18 +111,25 @@ export class Digest {
 
   /** `cwd` moves with every `cd`, and a fork opens with another folder's records. The file's place tells the real one. */
   private addCwd(cwd: string): void {
-    const isHome = (folder: string): boolean => projectSlug(folder) === path.basename(this.file.folder);
-    if (!this.known.cwd || (!isHome(this.known.cwd) && isHome(cwd))) this.known.cwd = withUpperDrive(cwd) || undefined;
+    const { known } = this;
+    if (!known.cwd || (!this.isHome(known.cwd) && this.isHome(cwd))) known.cwd = withUpperDrive(cwd) || undefined;
   }
 
-  private addFact(fact: RecordFact): void {
+  private isHome(cwd: string | undefined): boolean {
+    return cwd !== undefined && isProjectDirOf(this.file.folder, cwd);
+  }
+
+  private addFact(fact: RecordFact, offset: number): void {
     const { known } = this;
     switch (fact.kind) {
       case 'prompt':
-        known.firstPrompt ??= shortText(fact.text);
+        if (!known.firstPrompt) [known.firstPrompt, known.firstPromptAt] = [shortText(fact.text), offset];
         break;
       case 'command':
-        known.firstCommand ??= shortText(fact.text);
+        if (!known.firstCommand) [known.firstCommand, known.firstCommandAt] = [shortText(fact.text), offset];
+        break;
+      case 'move':
+        if (this.isHome(fact.cwd) || !this.isHome(known.cwd)) known.cwd = withUpperDrive(fact.cwd);
         break;
       case 'custom-title':
         known.customTitle = fact.text;

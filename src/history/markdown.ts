@@ -2,6 +2,7 @@ import fs from 'node:fs/promises';
 import MarkdownIt, { type Env } from 'markdown-it';
 import { errorMessage, HailtreeError } from '../base/errors';
 import { replaceFile } from '../base/files';
+import { followMove } from '../claude/find-transcript';
 import { readPages } from '../claude/transcript-events';
 import type { ConversationEvent } from '../conversation/events';
 import { oneLine, plainText } from '../conversation/safe-text';
@@ -35,7 +36,7 @@ async function* markdownOf(session: ExportedSession): AsyncGenerator<string> {
   const place = session.cwd ? ` in ${code(session.cwd)}` : '';
   yield `# ${literal(titleOf(session))}\n\nClaude Code session ${code(session.sessionId)}${place}\n`;
   let previous: ConversationEvent['type'] = 'prompt';
-  for await (const { events } of readPages(session.transcript)) {
+  for await (const { events } of readPages(followMove(session.transcript))) {
     let page = '';
     for (const event of events) {
       const block = blockOf(event);

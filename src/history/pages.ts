@@ -2,11 +2,11 @@
 import fs from 'node:fs';
 import type { Page, PageRequest, Source } from '../api/conversations';
 import { errorCode, errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
-import { findTranscript } from '../claude/find-transcript';
+import { findTranscript, followMove } from '../claude/find-transcript';
 import { readPageAfter, readPageBefore, type TranscriptPage } from '../claude/transcript-events';
 import type { ConversationEvent } from '../conversation/events';
 import { oneLine } from '../conversation/safe-text';
-import { cursorAt, placeOf } from './cursor';
+import { cursorAt, placeOf, staleCursor } from './cursor';
 import { findFolded, fold } from './fold';
 
 /** How many records are shown before and after what a search has found. */
@@ -16,7 +16,7 @@ const RECORDS_AFTER = 40;
 type Match = NonNullable<Page['match']>;
 
 export function transcriptOf(source: Exclude<Source, { agent: string }>, configDirs: string[]): string {
-  if ('transcript' in source) return source.transcript;
+  if ('transcript' in source) return followMove(source.transcript);
   const [file] = configDirs.flatMap((configDir) => findTranscript(configDir, source.sessionId) ?? []);
   if (file) return file;
   throw new HailtreeError('session-not-found', `No conversation has the id "${oneLine(source.sessionId, 60)}".`);
@@ -51,7 +51,11 @@ async function readRange(
   file: string,
   { before, after, find }: Omit<PageRequest, 'of'>,
 ): Promise<TranscriptPage & { match?: Match }> {
-  if (after) return readPageAfter(file, placeOf(file, after).offset);
+  if (after) {
+    const page = await readPageAfter(file, placeOf(file, after).offset);
+    if (page.isRewound) throw staleCursor();
+    return page;
+  }
   const found = find && (await search(file, find));
   if (!found)
     return { ...(await readPageBefore(file, before ? placeOf(file, before).offset : undefined)), hasMore: false };
@@ -67,7 +71,8 @@ async function search(
 ): Promise<{ page: TranscriptPage; match: Match } | undefined> {
   const wanted = fold(text);
   if (offset !== undefined) {
-    const page = await readPageAfter(file, offset, 1);
+    // It is read backward, so that it starts where the page before it can take over.
+    const page = await readPageBefore(file, (await readPageAfter(file, offset, 1)).end, 1);
     const match = lastMatch(page.events, wanted);
     if (match) return { page, match };
   }

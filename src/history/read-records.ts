@@ -2,6 +2,7 @@ import { type JsonObject, parseObject } from '../base/json';
 import { readBytes, type ScannedLine, scanLines } from '../base/lines';
 import { bulkKindOf, repeatsResponse } from '../claude/skim';
 import type { Digest } from './digest';
+import { Rewinds } from './rewinds';
 
 /** A transcript is read and stored this much at a time, which bounds both memory and how long the index is locked. */
 const SLICE_BYTES = 8 * 1024 * 1024;
@@ -22,6 +23,7 @@ export function digestLines(
   let hasMore = false;
   /** The turns since the last one that was parsed. They only matter if one of them is the last of all. */
   const passedOver: ScannedLine[] = [];
+  const rewinds = new Rewinds(descriptor);
 
   // The buffer is small enough to stay in the processor's cache between the read and the search for newlines.
   scanLines(descriptor, { start, end }, (buffer ??= Buffer.allocUnsafe(256 * 1024)), (line) => {
@@ -32,6 +34,7 @@ export function digestLines(
       const record = parseObject(text);
       // Its writer may be in the middle of it, so it is read again next time.
       if (!record && !line.terminated) return false;
+      if (record) for (const cut of rewinds.cutsBy(record, line.start)) digest.addCut(cut);
       if (record && digest.add(record, line.start, line.length)) passedOver.length = 0;
     }
     offset = line.end;

@@ -1,5 +1,5 @@
 /** Raise it with every change to the tables or to what goes into them. An index of another format is built anew. */
-export const FORMAT = 1;
+export const FORMAT = 2;
 
 export const SCHEMA = `
   CREATE TABLE files (
@@ -30,7 +30,9 @@ export const SCHEMA = `
       'cwd', cwd, 'branch', facts ->> 'branch',
       'modified', strftime('%Y-%m-%dT%H:%M:%fZ', modified_ms / 1000, 'unixepoch'),
       'configDir', config_dir, 'transcript', path)) STORED,
-    cost_usd REAL AS (facts ->> 'costUsd') STORED
+    cost_usd REAL AS (facts ->> 'costUsd') STORED,
+    -- Null unless it was ever rewound.
+    cuts TEXT AS (facts ->> 'cuts') STORED
   );
   CREATE INDEX files_by_folder ON files (folder, summary);
   CREATE INDEX files_by_time ON files (modified_ms DESC, path);

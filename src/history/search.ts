@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { type Cut, isCut, standingCuts } from '../claude/cuts';
 import { passageOf } from '../claude/record-facts';
 import { plainText } from '../conversation/safe-text';
 import { findFolded, fold, wholeCharacters } from './fold';
@@ -22,6 +23,16 @@ export function search(store: IndexStore, text: string, query: SessionQuery): Se
     needle,
   );
   const slices = new Map(inText.map(({ file, slice }) => [file, slice]));
+  const rewound = store.rows<[number, Cut[]]>(
+    "SELECT format('[%d,%s]', id, cuts) AS row FROM files WHERE cuts NOT NULL",
+  );
+  const cuts = new Map(rewound.map(([id, all]) => [id, standingCuts(all)]));
+  for (const [id, dropped] of cuts) {
+    if (!slices.has(id)) continue;
+    const slice = lastSliceWith(store, id, needle, dropped);
+    if (slice === undefined) slices.delete(id);
+    else slices.set(id, slice);
+  }
   const inTitle = store
     .rows<[number, string]>('SELECT json_array(id, given_title) AS row FROM files WHERE given_title NOT NULL')
     .flatMap(([id, title]) => (fold(title).includes(folded) ? [id] : []));
@@ -33,7 +44,7 @@ export function search(store: IndexStore, text: string, query: SessionQuery): Se
     ...selectionValues(store, query),
   );
   return rows.map(([id, session]) => {
-    const place = lastPlace(store, slices.get(id), needle);
+    const place = lastPlace(store, slices.get(id), needle, cuts.get(id) ?? []);
     const passage = place && readPassage(session.transcript, place);
     const range = passage && findFolded(passage, folded);
     if (!range) return { ...session, snippet: session.title ?? '', match: null, offset: null };
@@ -47,16 +58,30 @@ interface Place {
   length: number;
 }
 
-/** The record of a slice's last match. */
-function lastPlace(store: IndexStore, slice: number | undefined, needle: Buffer): Place | undefined {
+function lastSliceWith(store: IndexStore, file: number, needle: Buffer, cuts: Cut[]): number | undefined {
+  const slices = store.all<{ slice: number }>(
+    'SELECT rowid AS slice FROM texts WHERE file = ? ORDER BY rowid DESC',
+    file,
+  );
+  return slices.find(({ slice }) => lastPlace(store, slice, needle, cuts))?.slice;
+}
+
+/** The record of a slice's last match that no rewind has dropped. */
+function lastPlace(store: IndexStore, slice: number | undefined, needle: Buffer, cuts: Cut[]): Place | undefined {
   const row = store.get<{ text: Uint8Array; places: string }>('SELECT * FROM texts WHERE rowid = ?', slice ?? null);
   if (!row) return undefined;
   const text = Buffer.from(row.text.buffer, row.text.byteOffset, row.text.length);
-  const match = text.lastIndexOf(needle);
-  let line = 0;
-  for (let at = text.indexOf(NEWLINE); at !== -1 && at < match; at = text.indexOf(NEWLINE, at + 1)) line++;
-  const place = (JSON.parse(row.places) as [number, number][])[line];
-  return place && { start: place[0], length: place[1] };
+  let match = text.lastIndexOf(needle);
+  let end = text.length;
+  for (const [start, length] of (JSON.parse(row.places) as [number, number][]).reverse()) {
+    if (match === -1) break;
+    // From here on, `end` is the newline before this passage.
+    end = text.subarray(0, end).lastIndexOf(NEWLINE);
+    if (match <= end) continue;
+    if (!isCut(cuts, start)) return { start, length };
+    match = text.subarray(0, end + 1).lastIndexOf(needle);
+  }
+  return undefined;
 }
 
 /** The index has only folded text, so a snippet comes from the transcript. */

@@ -4,6 +4,7 @@ import type { Events } from '../api/methods';
 import type { Disposables } from '../base/disposable';
 import { errorCode } from '../base/errors';
 import { statOf } from '../base/small-files';
+import { followMove } from '../claude/find-transcript';
 import { findSubagentFile } from '../claude/subagent-files';
 import { readPageBefore } from '../claude/transcript-events';
 import type { ConversationEvent } from '../conversation/events';
@@ -39,10 +40,18 @@ async function tail(
   let file = subagent ? undefined : transcript;
   /** The file as it was when it was last read to its end, which may be a torn line. */
   let read: string | undefined;
+  let wasThere = true;
   while (!watch.isDisposed) {
     // A subagent that has only just started may have no file yet.
     file ??= subagent && findSubagentFile(transcript, subagent.callId, subagent.id);
-    const stats = statOf(file ?? '');
+    let stats = statOf(file ?? '');
+    // A move keeps the inode, and so the cursor. It takes a look at every project, which a deleted file gets only once.
+    if (!stats && wasThere) {
+      transcript = followMove(transcript);
+      file &&= followMove(file);
+      stats = statOf(file ?? '');
+    }
+    wasThere = stats !== undefined;
     const stamp = stats && `${stats.ino} ${stats.size}`;
     if (!file || !stamp || stamp === read) {
       await sleep(POLL_MS, undefined, { ref: false });

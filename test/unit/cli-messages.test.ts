@@ -2,16 +2,18 @@ import assert from 'node:assert/strict';
 import { readHead } from '../../src/claude/head';
 import { recordEvents } from '../../src/claude/record-events';
 import { passageOf } from '../../src/claude/record-facts';
+import { readSessionsIndex } from '../../src/claude/sessions-index';
 import { readTail } from '../../src/claude/tail';
+import { useSandbox } from '../support/sandbox';
+import { jsonLines, memoryFile } from '../support/staged-session';
 
 const user = (content, more = {}) => ({ type: 'user', message: { content }, ...more });
 const said = (text, more = {}) => ({ type: 'assistant', message: { content: [{ type: 'text', text }] }, ...more });
 const shown = (record) => recordEvents(record, 'id').map(({ type, kind, text }) => `${kind ?? type}: ${text}`);
 
 function read(reader, records) {
-  const bytes = Buffer.from(records.map((record) => `${JSON.stringify(record)}\n`).join(''));
-  const file = { read: async (into, at, length, from) => ({ bytesRead: bytes.copy(into, at, from, from + length) }) };
-  return reader(file, bytes.length);
+  const file = memoryFile(jsonLines(records));
+  return reader(file, file.size);
 }
 
 describe('messages that nobody typed into the prompt', () => {
@@ -49,6 +51,12 @@ describe('messages that nobody typed into the prompt', () => {
       [letter('api', 'hello'), 'info: Message from api: hello'],
       [joined(letter('api', 'hello')), 'info: Message from api: hello'],
       [letter('hailtree', 'hello', { from: 'uds:/run/1.sock' }), 'info: Message from hailtree: hello'],
+      [
+        user(
+          `Another Claude session sent a message:\n${teammate('a', '{"type":"idle_notification","from":"a"}')}\n\nThis`,
+        ),
+        'info: Message from a: (idle notification)',
+      ],
       [peer('bare'), 'info: Message from another session: bare'],
       [user(`${teammate('a', 'x')}\n\n${teammate('b', 'y')}`), 'info: Message from a: x', 'info: Message from b: y'],
       [user('Go on.', { isMeta: true, origin: { kind: 'auto-continuation' } }), 'info: Continued automatically'],
@@ -64,6 +72,38 @@ describe('messages that nobody typed into the prompt', () => {
   it('leaves an envelope that the user typed as it is', () => {
     const text = envelope('api', 'what is this?');
     assert.deepEqual(shown(user(text, { origin: { kind: 'human' } })), [`prompt: ${text}`]);
+  });
+});
+
+describe("the CLI's filler", () => {
+  const box = useSandbox();
+  const answer = (text, model) => ({ type: 'assistant', message: { model, content: [{ type: 'text', text }] } });
+  const filler = answer('No response requested.', '<synthetic>');
+
+  it('is no answer, and ends the turn that it stands in for', async () => {
+    assert.deepEqual([shown(filler), passageOf(filler)], [[], '']);
+    const { step, text } = await read(readTail, [said('Earlier'), user('go'), filler]);
+    assert.deepEqual({ step, text }, { step: 'interrupt', text: 'Earlier' });
+  });
+
+  it('is told from the same words of the model, and from an interrupted answer', () => {
+    assert.equal(passageOf(answer('No response requested.', 'claude-test')), 'No response requested.');
+    assert.equal(passageOf(answer('1. One is', '<synthetic>')), '1. One is');
+  });
+
+  it('is no title in an index of sessions', () => {
+    const prompts = [
+      'No prompt',
+      '<teammate-message teammate_id="a">\ncut sh…',
+      '<ide_opened_file>cut',
+      '<div> is off',
+    ];
+    const entries = prompts.map((firstPrompt) => ({ sessionId: firstPrompt, firstPrompt }));
+    const titles = readSessionsIndex(box.write('index.json', JSON.stringify({ entries })));
+    assert.deepEqual(
+      [...titles.values()].flatMap(({ firstPrompt }) => firstPrompt ?? []),
+      ['<div> is off'],
+    );
   });
 });
 

@@ -4,6 +4,7 @@ import { HailtreeError } from '../../base/errors';
 import { claudeConfigDir, isSessionId } from '../../claude/config-dir';
 import { findTranscript } from '../../claude/find-transcript';
 import { readHead } from '../../claude/head';
+import { latestFolder } from '../../claude/latest-folder';
 import { oneLine } from '../../conversation/safe-text';
 import { listSessions } from '../../sessions/list';
 import type { Claim } from '../records';
@@ -12,7 +13,7 @@ export interface PastSession {
   sessionId: string;
   transcript: string;
   configDir: string;
-  /** The folder that it began in, which may be gone. */
+  /** The folder that it was last in, which may be gone. */
   cwd: string | undefined;
 }
 
@@ -24,7 +25,7 @@ export async function findSession(typed: string, { env, configDirs }: ClientCont
     if (!transcript) continue;
     const file = await fs.promises.open(transcript);
     const head = await readHead(file, fs.statSync(transcript).size).finally(() => file.close());
-    if (head.at !== undefined) return { sessionId, transcript, configDir, cwd: head.cwd };
+    if (head.at !== undefined) return { sessionId, transcript, configDir, cwd: await latestFolder(transcript) };
   }
   throw new HailtreeError(
     'session-not-found',

@@ -7,6 +7,8 @@ import { abbreviateHome } from '../../base/paths';
 import { statOf } from '../../base/small-files';
 import { isSessionId } from '../../claude/config-dir';
 import { findCli } from '../../claude/find-cli';
+import { followMove } from '../../claude/find-transcript';
+import { latestFolder } from '../../claude/latest-folder';
 import { oneLine } from '../../conversation/safe-text';
 import { titleOf } from '../../history/labels';
 import type { Host } from '../host';
@@ -20,9 +22,15 @@ import type { StoredSession } from './picker';
 const startedIn = new Map<string, vscode.Terminal>();
 
 /** Continues a session in a terminal or as an agent. It never lets two processes write to one session. */
-export async function resumeSession(host: Host, session: StoredSession): Promise<void> {
-  const { sessionId, configDir } = session;
-  requireResumable(session);
+export async function resumeSession(host: Host, listed: StoredSession): Promise<void> {
+  const { sessionId, configDir } = listed;
+  // The session may have moved since it was listed.
+  const transcript = followMove(listed.transcript);
+  requireResumable({ ...listed, transcript });
+  const session =
+    transcript === listed.transcript
+      ? listed
+      : { ...listed, transcript, cwd: (await latestFolder(transcript)) ?? null };
   const owner = await agentOf(host, sessionId);
   const fork = !owner && isHeld(host, sessionId);
   if (fork && !(await agreesToFork(host, session))) return;
