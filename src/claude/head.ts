@@ -32,11 +32,19 @@ export async function readHead(file: OpenFile, size: number): Promise<Head> {
   if (start === undefined) return head;
   const end = Math.min(size, start + REWIND_BYTES);
   const isFinal = end < size;
-  const buffer = Buffer.allocUnsafe(end - start);
-  const { bytesRead } = await file.read(buffer, 0, buffer.length, start);
-  if (!mayStartOver(buffer.subarray(0, bytesRead))) return { ...head, isFinal };
+  if (!(await mayHoldNewStart(file, start, end))) return { ...head, isFinal };
   const { prompt, command } = (await readToPrompt(file, size, await findCuts(file, { start, end }))).head;
   return { ...head, prompt, command, isFinal: isFinal && prompt !== undefined };
+}
+
+async function mayHoldNewStart(file: OpenFile, start: number, end: number): Promise<boolean> {
+  const buffer = Buffer.allocUnsafe(4 * CHUNK_BYTES);
+  // The reads overlap, so that none cuts what is looked for in two.
+  for (let position = start; position < end; position += buffer.length - 16) {
+    const { bytesRead } = await file.read(buffer, 0, Math.min(buffer.length, end - position), position);
+    if (mayStartOver(buffer.subarray(0, bytesRead))) return true;
+  }
+  return false;
 }
 
 /** `firstTurnAt` is where the prompt ends, if the CLI numbers its turns. Without that, no new start can be told. */

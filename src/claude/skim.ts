@@ -23,9 +23,10 @@ export function mayBeUsersAct(line: Buffer): boolean {
   return !NO_ACT.test(line.toString('latin1', 0, HEAD_BYTES));
 }
 
-/** Whether any of these lines is a session's first prompt, or the note of a rewind. */
-export function mayStartOver(lines: Buffer): boolean {
-  return lines.includes('turnIndex":1}') || lines.includes('wound":true');
+/** False if these bytes hold neither a session's first prompt, `"turnIndex":1}`, nor a note with `"rewound":true`. */
+export function mayStartOver(bytes: Buffer): boolean {
+  // A few bytes that open with a rare letter are found ten times as fast as the whole.
+  return bytes.includes('x":1}') || bytes.includes('wound"');
 }
 
 /** Whether a line is one more block of this response, with no text and the same count of output tokens. */
