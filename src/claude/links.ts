@@ -25,9 +25,9 @@ export function linkOf(record: JsonObject): Link | undefined {
   }
   const id = asString(record.uuid);
   if (!id || record.isSidechain === true) return undefined;
-  if (record.subtype === 'compact_boundary')
+  if (record.type === 'system' && record.subtype === 'compact_boundary')
     return { id, parentId: compactedEndOf(record), role: 'command', isFirst: false };
-  const isFirst = asObject(record.turnPosition)?.turnIndex === 1;
+  const isFirst = record.type === 'user' && asObject(record.turnPosition)?.turnIndex === 1;
   return { id, parentId: idOf(record.parentUuid), role: roleOf(record), isFirst };
 }
 
