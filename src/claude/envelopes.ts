@@ -9,12 +9,13 @@ export interface Letter {
 }
 
 /** The CLI's own line may stand before the first envelope. */
-const OPENING = /^\s*(?:[^<\n]* sent a message[^<\n]*:\n)?<(?:cross-session-message|teammate-message|channel) /;
+const OPENING =
+  /^\s*(?:[^<\n]{1,80} sent a message[^<\n]{0,80}:\n)?<(?:cross-session-message|teammate-message|channel) /;
 const ENVELOPE = /<(cross-session-message|teammate-message|channel)( [^>\n]*)>\n?([\s\S]*?)\n?<\/\1>/g;
 
 /** The messages in a `user` record's text, if it is made of envelopes. Teammates' come several at a time. */
 export function lettersIn(text: string): Letter[] {
-  if (!OPENING.test(text)) return [];
+  if (!text.includes('<') || !OPENING.test(text)) return [];
   return [...text.matchAll(ENVELOPE)].map(([, tag, attributes = '', body = '']) => ({
     sender: /\s(?:from-name|teammate_id|source)="([^"]*)"/.exec(attributes)?.[1],
     address: /\sfrom="([^"]*)"/.exec(attributes)?.[1],

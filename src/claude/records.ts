@@ -26,17 +26,18 @@ export function classifyUserRecord(record: JsonObject): UserRecord {
   const blocks = contentBlocks(record);
   if (blocks.some((block) => block.type === 'tool_result')) return { kind: 'tool-result' };
   if (record.isCompactSummary === true) return { kind: 'compact-summary' };
+  const texts = textsOf(blocks);
   const origin = asObject(record.origin);
   if (origin?.kind === 'auto-continuation') return { kind: 'continuation' };
   if (origin?.kind === 'peer') {
-    const letter = peerLetter(origin, textsOf(blocks).join('\n'));
+    const letter = peerLetter(origin, texts.join('\n'));
     return isFromHailtree(letter) ? { kind: 'prompt', text: letter.text } : { kind: 'letters', letters: [letter] };
   }
-  const letters = origin?.kind === 'human' ? [] : lettersIn(textsOf(blocks).join('\n'));
+  const letters = origin?.kind === 'human' ? [] : lettersIn(texts.join('\n'));
   if (letters.length > 0) return { kind: 'letters', letters };
   if (record.isMeta === true) return { kind: 'meta' };
 
-  const text = textsOf(blocks)
+  const text = texts
     .map((part) => withoutPasteMarks(part.replace(INJECTED_CONTEXT, '')))
     .filter(Boolean)
     .join('\n');
@@ -107,7 +108,7 @@ export function asBlocks(content: unknown): JsonObject[] {
 }
 
 export function textsOf(blocks: JsonObject[]): string[] {
-  return blocks.flatMap((block) => (block.type === 'text' ? (asString(block.text) ?? []) : []));
+  return blocks.map((block) => block.type === 'text' && block.text).filter((text) => typeof text === 'string');
 }
 
 export function timeOf(record: JsonObject): number | undefined {
