@@ -1,5 +1,5 @@
 import { HailtreeError } from '../base/errors';
-import { expectedTranscript } from '../claude/config-dir';
+import { expectedTranscript, sessionIdOf } from '../claude/config-dir';
 import { readRegistryEntry, type RegistryEntry } from '../claude/registry';
 import { listSessions } from './list';
 import type { LiveSession, SessionOptions } from './session';
@@ -28,9 +28,11 @@ export async function findTerminalSession(typed: string, options: SessionOptions
   throw new HailtreeError('session-not-terminal', reasons[session.origin]);
 }
 
-/** There is no transcript before the first prompt. */
+/** There is none before the first prompt, and a row shows the one that it came from after a move to the background. */
 export function transcriptToCome({ transcript, configDir, cwd, sessionId }: TerminalSession): string {
-  return transcript ?? expectedTranscript(configDir, cwd ?? '', sessionId);
+  return transcript && sessionIdOf(transcript) === sessionId
+    ? transcript
+    : expectedTranscript(configDir, cwd ?? '', sessionId);
 }
 
 /** What Claude Code itself says of the session at this moment. It refuses one that does not say. */

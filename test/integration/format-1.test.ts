@@ -90,10 +90,11 @@ const DELETED = 'A deleted secret';
   });
 
   it('keeps its marks and drafts, and takes its hook out to the byte', async () => {
-    assert.deepEqual(
-      JSON.parse(JSON.stringify(readMarks(box.paths.marks))),
-      JSON.parse(files['home/.hailtree/marks.json']),
-    );
+    assert.deepEqual(JSON.parse(JSON.stringify(readMarks(box.paths.marks))), {
+      ...JSON.parse(files['home/.hailtree/marks.json']),
+      replies: {},
+      held: {},
+    });
     assert.deepEqual(readDraft(path.join(box.root, 'drafts', 'scribe')), { text: 'Half a thought', files: [] });
     assert.equal((await box.json(['hook', 'status'])).missing, null);
     await box.json(['hook', 'uninstall']);

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { Emitter } from '../../src/base/emitter';
 import { isBlocked } from '../../src/conversation/state';
 import { Alerts } from '../../src/runner/attention/alerts';
+import { Presence } from '../../src/runner/attention/presence';
 import { Windows } from '../../src/runner/attention/windows';
 
 const IN_USE = { focused: true, active: true };
@@ -32,6 +33,7 @@ function setUp() {
   const state = { sessions: [], asks: [], due: undefined };
   const alerts = new Alerts({
     windows,
+    presence: new Presence(windows, { lastAt: () => Promise.resolve(0) }),
     sessions: { sessionsOf: () => state.sessions },
     asks: { list: () => state.asks },
   });

@@ -20,7 +20,7 @@ export interface AlertSources {
   sessions: Pick<SessionWatcher, 'sessionsOf'>;
   asks: Pick<AskBoard, 'list'>;
   windows: Windows;
-  presence?: Pick<Presence, 'seemsAway'>;
+  presence: Pick<Presence, 'seemsAway'>;
 }
 
 /** A wait as one client has met it. */
@@ -115,10 +115,7 @@ export class Alerts implements Disposable {
   }
 
   private dueFor(peer: Peer, { awayAfterSeconds, alertAfterSeconds, showsTerminalAsks }: AwayRules): Due {
-    const inactiveSince = this.sources.windows.inactiveSince.value;
-    const isAway =
-      this.sources.presence?.seemsAway(awayAfterSeconds * 1000) ??
-      (inactiveSince !== null && hasPassed(awayAfterSeconds * 1000, Date.parse(inactiveSince)));
+    const isAway = this.sources.presence.seemsAway(awayAfterSeconds * 1000);
     const asks = this.sources.asks.list().filter(({ agent }) => agent || showsTerminalAsks);
     const waits = this.meet(peer).flatMap(([session, met]) => {
       const { sessionId, origin, reason, since, snoozed } = session;

@@ -11,6 +11,8 @@ const KEPT_MARKS = 1000;
  */
 export class MarksFile {
   private marks: Marks;
+  /** The file may still name asks that an earlier runner held. */
+  private isWritten = false;
 
   constructor(private readonly file: string) {
     this.marks = { ...readMarks(file), held: {} };
@@ -48,9 +50,10 @@ export class MarksFile {
   /** Every write makes the watchers scan again, so one that changes nothing is left out. */
   private save(changes: Partial<Marks>): void {
     const marks = { ...this.marks, ...changes };
-    if (JSON.stringify(marks) === JSON.stringify(this.marks)) return;
+    if (this.isWritten && JSON.stringify(marks) === JSON.stringify(this.marks)) return;
     writeFileAtomic(this.file, JSON.stringify(marks));
     this.marks = marks;
+    this.isWritten = true;
   }
 
   private withWaits(marks: Record<string, string>, waits: Wait[]): Record<string, string> {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readRegistryEntry, waitOf } from '../../claude/registry';
+import { waitOf } from '../../claude/registry';
 import { followPromptHistory, usesVimKeys } from '../../claude/typed-input';
 import { currentEntry, type TerminalSession } from '../../sessions/terminal-session';
 import { bracketed, DRAFT, type Keyboard, notAtPrompt } from './keyboard';
@@ -9,43 +9,43 @@ import { poll } from './poll';
 const ESCAPE = '\x1b[27u';
 /** Ctrl+_ */
 const UNDO = '\x1f';
-/** Claude Code answers within some 30 ms. This is waited out only where it gives no answer. */
+/** Claude Code answers within some 30 ms. These are waited out only where it leaves no trace. */
 const PROBE_MS = 3000;
 const NEW_SESSION_PROBE_MS = 700;
+const MENU_MS = 200;
 const PASTE_MS = 400;
 
 /**
  * Types into a VS Code terminal, whose screen an extension cannot read. Claude Code is made to tell instead, with keys
- * that write nothing. At an empty prompt Esc Esc opens the rewind menu, which the registry shows, and Esc closes that.
- * A draft it moves into the prompt history, which is a file, and an undo brings it back.
+ * that write nothing. At an empty prompt Esc Esc opens the rewind menu, which the registry shows. A draft it moves into
+ * the prompt history, from where an undo brings it back. One more Esc closes that menu, or first a list of completions.
  */
 export function windowKeyboard(type: (keys: string) => void, session: TerminalSession): Keyboard {
-  const { configDir, pid, sessionId, transcript } = session;
-  const showsMenu = async (): Promise<boolean> => {
-    const entry = await readRegistryEntry(configDir, pid);
-    return entry?.status === 'waiting' && waitOf(entry) === 'own-dialog';
-  };
+  const { configDir, sessionId, transcript } = session;
+  const hasNoMenu = async (): Promise<boolean> => waitOf(await currentEntry(session)) !== 'own-dialog';
 
   return {
     async obstacle() {
-      if ((await currentEntry(session)).status === 'busy')
-        return notAtPrompt('a VS Code terminal takes no keys safely during a turn');
+      const before = await currentEntry(session);
+      if (before.status === 'busy') return notAtPrompt('a VS Code terminal takes no keys safely during a turn');
       if (usesVimKeys(configDir))
         return notAtPrompt("Hailtree cannot check a prompt with vim's keys in a VS Code terminal");
 
       const hasClearedDraft = followPromptHistory(configDir, sessionId);
-      // A new session has nothing to rewind, so its prompt is empty if no draft turns up. A list of completions takes one Esc.
-      type(ESCAPE.repeat(transcript ? 2 : 4));
-      const found = await poll(transcript ? PROBE_MS : NEW_SESSION_PROBE_MS, async () =>
-        (await showsMenu()) ? 'menu' : (await hasClearedDraft()) && 'draft',
-      );
-      if (found === 'draft') {
+      type(ESCAPE.repeat(3));
+      const found = await poll(transcript ? PROBE_MS : NEW_SESSION_PROBE_MS, async () => {
+        if (await hasClearedDraft()) return 'draft';
+        return (await currentEntry(session)).statusUpdatedAt !== before.statusUpdatedAt && 'menu';
+      });
+      // The history leaves out a draft that repeats its last entry. A new session has nothing to rewind, and so no menu.
+      if (found === 'draft' || (!found && transcript)) {
         type(UNDO);
         return DRAFT;
       }
-      if (found) type(ESCAPE);
-      const isEmpty = found ? await poll(PROBE_MS, async () => !(await showsMenu())) : !transcript;
-      return isEmpty ? undefined : notAtPrompt("Hailtree could not tell that the session's prompt is empty");
+      // The first Esc may have gone to a search or the help, which leaves the menu open.
+      if (await poll(MENU_MS, hasNoMenu)) return undefined;
+      type(ESCAPE);
+      return (await poll(PROBE_MS, hasNoMenu)) ? undefined : notAtPrompt("the session's terminal shows a menu");
     },
     async paste(pieces) {
       type(pieces.map(bracketed).join(''));

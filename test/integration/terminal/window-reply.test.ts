@@ -42,6 +42,7 @@ describe("replying in a terminal whose screen cannot be read, as VS Code's", () 
   /** Nothing that was typed was text. */
   const assertOnlyKeys = () => assert.equal(typed.replaceAll('\x1b[27u', '').replace('\x1f', ''), '');
 
+  // The second time, the prompt history takes the draft for a repeat and tells nothing of it.
   for (const age of ['new', 'old']) {
     it(`leaves a draft that ends in a mention as it is, in a session that is ${age}`, async () => {
       claude.type('please refactor @src/cart.js');
@@ -74,6 +75,12 @@ describe("replying in a terminal whose screen cannot be read, as VS Code's", () 
     await prompt('❯\\shalf typ\\|ed');
     assertOnlyKeys();
     await clear();
+  });
+
+  it('closes a search, and types into the prompt behind it', async () => {
+    claude.keys('C-r');
+    await claude.waitForText(/search prompts/i);
+    assert.equal(await reply('past the search'), 'typed');
   });
 
   it('runs nothing in shell mode', async () => {
