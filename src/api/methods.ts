@@ -8,6 +8,7 @@ import { CONFIG_METHODS, type ConfigEvents } from './config';
 import { CONVERSATION_METHODS, type ConversationEvents } from './conversations';
 import type { Definition } from './define';
 import { RELEASED_METHODS, type ReleasedEvents } from './released';
+import { RESTORE_METHODS } from './restore';
 import { RUNNER_METHODS, type RunnerEvents } from './runner';
 import { SESSION_METHODS, type SessionEvents } from './sessions';
 import { TERMINAL_METHODS, type TerminalEvents, type TerminalRequests } from './terminal';
@@ -22,6 +23,7 @@ export const METHODS = {
   ...ASK_METHODS,
   ...AGENT_METHODS,
   ...TERMINAL_METHODS,
+  ...RESTORE_METHODS,
   ...BRIDGE_METHODS,
   ...RELEASED_METHODS,
 } satisfies Record<string, Definition>;

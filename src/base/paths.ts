@@ -14,6 +14,8 @@ export interface Paths {
   marks: string;
   /** What the user has chosen for all surfaces: accounts, and whether they are away. */
   config: string;
+  /** What the hook notes of each terminal session's end. */
+  endings: string;
   workspaces: string;
   logs: string;
   /** The runner's lock, address and socket. */
@@ -32,6 +34,7 @@ export function hailtreePaths(env: Environment): Paths {
     historyIndex: path.join(home, 'cache', 'history.db'),
     marks: path.join(home, 'marks.json'),
     config: path.join(home, 'config.json'),
+    endings: path.join(home, 'endings'),
     workspaces: pathVariable(env, 'HAILTREE_WORKSPACE_ROOT') ?? path.join(home, 'workspaces'),
     logs: path.join(home, 'logs'),
     run: path.join(home, 'run'),

@@ -3,14 +3,15 @@ import { AGENT_OPTIONS_AS_JSON, AGENT_TABLES } from '../agents/schema';
 import { errorMessage, HailtreeError } from '../base/errors';
 import { compact, type Database, openDatabase, transaction } from '../base/sqlite';
 import { BRIDGE_TABLES } from './bridge/schema';
-import { SEEN_TABLE } from './sessions/seen';
+import { RESTORE_TABLE } from './restore/marks';
+import { SEEN_TABLE, SEEN_WATCH } from './sessions/seen';
 import { REPLY_TABLE } from './terminal/reply-store';
 
 /** The steps from one format to the next; the format's number is their count. A released step never changes. */
 export const MIGRATIONS: readonly string[] = [
   AGENT_TABLES + BRIDGE_TABLES,
   AGENT_OPTIONS_AS_JSON + SEEN_TABLE,
-  REPLY_TABLE,
+  REPLY_TABLE + SEEN_WATCH + RESTORE_TABLE,
 ];
 
 /** Opens the runner's database in the current format. A damaged one is set aside, and `problem` says where. */

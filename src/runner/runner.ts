@@ -83,7 +83,7 @@ export class Runner {
     if (notice) this.broadcast('runner/closing', notice);
     for (const service of this.services.toReversed()) {
       try {
-        await service.dispose?.();
+        await service.dispose?.({ isSignalled: why.startsWith('SIG') });
       } catch (error) {
         explainFailure('Closing', error, this.options);
       }

@@ -18,7 +18,7 @@ export interface Service<Definitions = unknown> {
   /** While this is true the runner does not exit for being idle. A newer one can take the work over. */
   isNeeded?(): boolean;
   /** Ends the service's processes. Clients still get events meanwhile, and the database is still open. */
-  dispose?(): void | Promise<void>;
+  dispose?(end: { isSignalled: boolean }): void | Promise<void>;
 }
 
 /** A handler gets checked parameters from a client that has the method's capability. It refuses with a HailtreeError. */

@@ -9,6 +9,7 @@ import { bridgeService } from './bridge';
 import { configService } from './config';
 import { conversationService } from './conversations';
 import { releasedService } from './released';
+import { restoreService } from './restore';
 import type { RunnerContext, Service } from './service';
 import { sessionService } from './sessions';
 import { terminalService } from './terminal';
@@ -23,6 +24,7 @@ export function allServices(context: RunnerContext, timings = TIMINGS): Service[
   const conversations = conversationService(context, agents);
   const sessions = sessionService(context, agents);
   const attention = attentionService(context, windows, sessions.watcher);
+  const restore = restoreService(context, sessions, agents);
   return servingAll([
     asks,
     bridgeService(context),
@@ -31,7 +33,8 @@ export function allServices(context: RunnerContext, timings = TIMINGS): Service[
     sessions,
     attention,
     configService(context),
-    terminalService(context, { windows, agents, sessions, attention }),
+    restore,
+    terminalService(context, { windows, agents, sessions, attention, restore }),
     releasedService(context, { agents, windows, alerts: attention.alerts }),
   ]);
 }

@@ -46,19 +46,24 @@ export function attachArguments({ socket, session }: TmuxPane): string[] {
   return ['-S', socket, 'attach-session', '-t', session];
 }
 
-/** Runs a tmux command on one server, and returns what it prints. */
-export async function tmux(socket: string, args: string[], env: Environment, input = ''): Promise<string> {
+/** Runs a tmux command on one server, or on the one that `env` leads to, and returns what it prints. */
+export async function tmux(socket: string | undefined, args: string[], env: Environment, input = ''): Promise<string> {
   // Loading it takes time that `hailtree list` seldom needs to spend.
   const { execFile } = await import('node:child_process');
   const PATH = [env.PATH, ...USUAL_PLACES].filter(Boolean).join(path.delimiter);
   const options = { env: { ...withoutSecrets(env), PATH }, timeout: TIMEOUT_MS, killSignal: 'SIGKILL' as const };
   return new Promise((resolve, reject) => {
     // Without -u, tmux prints `_` for other scripts where the locale is not UTF-8.
-    const child = execFile('tmux', ['-u', '-S', socket, ...args], options, (error, stdout, stderr) => {
-      if (!error) return resolve(stdout);
-      const reason = stderr.trim() || (error.killed ? 'it did not answer' : `it did not start (${error.code})`);
-      reject(new HailtreeError('tmux-failed', `tmux failed: ${reason}.`));
-    });
+    const child = execFile(
+      'tmux',
+      ['-u', ...(socket ? ['-S', socket] : []), ...args],
+      options,
+      (error, stdout, stderr) => {
+        if (!error) return resolve(stdout);
+        const reason = stderr.trim() || (error.killed ? 'it did not answer' : `it did not start (${error.code})`);
+        reject(new HailtreeError('tmux-failed', `tmux failed: ${reason}.`));
+      },
+    );
     child.stdin?.on('error', () => undefined).end(input);
   });
 }

@@ -42,6 +42,7 @@ describe('what a surface may do', () => {
       'bridge/start',
       'bridge/stop',
       'folder/trust',
+      'restore/offer',
       'runner/stop',
       'terminal/ask',
       'terminal/found',

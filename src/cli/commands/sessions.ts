@@ -3,6 +3,7 @@ import type { AwayMode } from '../../sessions/config';
 import type { LimitOptions } from '../agents/list';
 import type { OutputOptions } from '../output';
 import { count, seconds } from '../parsers';
+import type { RestoreOptions } from '../sessions/restore';
 import type { WaitOptions } from '../sessions/wait';
 
 const TARGET = "an agent's name, or a session's id or the start of it";
@@ -31,6 +32,17 @@ export function addSessionCommands(program: Command): void {
     .option('--limit <n>', 'only the latest so many prompts, with what followed; 0, the default, for all', count)
     .option(...JSON_FLAG)
     .action(async (target: string, options: LimitOptions) => (await import('../sessions/show')).show(target, options));
+  program
+    .command('restore')
+    .description('start the sessions again, in tmux, that a shutdown, a logout or a crash has ended')
+    .argument('[sessions...]', 'only these, by their ids or the starts of those')
+    .option('--dry-run', 'only list them')
+    .option('--yes', 'restore without asking first')
+    .option('--dismiss', 'take them off the list instead')
+    .option(...JSON_FLAG)
+    .action(async (ids: string[], options: RestoreOptions) =>
+      (await import('../sessions/restore')).restore(ids, options),
+    );
   const away = program.command('away');
   away
     .description('say whether you are away from this machine, or let Hailtree tell')

@@ -1,15 +1,18 @@
-// The hook. It passes a session's request to the runner, and prints only what a person has decided.
+// The hook. It notes a session's end, or passes its request to the runner and prints only what a person has decided.
 // In every other case it leaves with no output and exit code 0, and Claude Code behaves as without it.
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, type RunnerClient } from '../../api/client';
-import { parseObject } from '../../base/json';
+import { type JsonObject, parseObject } from '../../base/json';
 import { hailtreePaths } from '../../base/paths';
 import { compareVersions, VERSION } from '../../base/version';
 import { claudeConfigDir } from '../../claude/config-dir';
 import { dialogFor, hookOrigin, hookOutput, isAskHook, isAttended } from '../../claude/hook-request';
 import { readRegistry, readRegistryEntry, type RegistryEntry } from '../../claude/registry';
+import { isEndHook, ranInTerminal, wasSignalled } from '../../claude/session-end';
+import { writeEnding } from '../../sessions/endings';
 import { isRunning } from '../../sessions/is-running';
+import { processTable } from '../../sessions/processes';
 
 const CONNECT_TIMEOUT_MS = 3000;
 const CHECK_MS = 4000;
@@ -25,6 +28,7 @@ relay().then(leave, leave);
 async function relay(): Promise<void> {
   // Read before anything else, or Claude Code's write fails.
   const request = parseObject(await text(process.stdin));
+  if (request && isEndHook(request)) return noteEnd(request);
   if (!request || !isAskHook(request)) return;
   const { sessionId } = hookOrigin(request);
   // An agent has asks of its own.
@@ -52,6 +56,15 @@ async function relay(): Promise<void> {
   const decision = await runner.call('terminal/ask', { request, pid, configDir, startedAt: performance.timeOrigin });
   if (!decision) return;
   await new Promise((resolve) => process.stdout.write(hookOutput(request, decision), resolve));
+}
+
+async function noteEnd(request: JsonObject): Promise<void> {
+  const { sessionId } = hookOrigin(request);
+  if (!sessionId || !ranInTerminal(env)) return;
+  const ending = { sessionId, configDir: claudeConfigDir(env), at: Date.now(), wasSignalled: wasSignalled(request) };
+  // Windows would take seconds to say nothing.
+  const session = process.platform === 'win32' ? undefined : await processTable().get(Number(env.CLAUDE_PID));
+  writeEnding(hailtreePaths(env).endings, { ...ending, wasHungUp: session?.hasTerminal === false });
 }
 
 /** Two processes can hold one session. Newer CLIs say which of them this is; with older ones there must be no doubt. */

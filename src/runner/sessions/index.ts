@@ -18,6 +18,7 @@ import { SessionWatcher } from './watcher';
 export interface SessionService extends Service<typeof SESSION_METHODS> {
   watcher: SessionWatcher;
   marks: MarksFile;
+  seen: SeenSessions;
 }
 
 /** Gives every client the same sessions, and keeps their marks. */
@@ -88,12 +89,13 @@ export function sessionService(context: RunnerContext, { fleet, store }: AgentSe
   return {
     watcher,
     marks,
+    seen,
     handlers: {
       'session/watch': (wish, peer) => watcher.watch(peer, wish),
       'session/list': (_, peer) => listFor(peer),
       'session/find': async ({ target }, peer) =>
         findTarget(target, fleet.list(), await listFor(peer), peer.configDirs),
-      'session/seen': () => seen.list(),
+      'session/seen': () => seen.list().map(({ watch, ...session }) => session),
       'attention/read': ({ waits }) => marks.markRead(waits),
       'attention/snooze': ({ snoozed, ...wait }) => (snoozed ? marks.snooze(wait) : marks.wake(wait.sessionId)),
     },
@@ -101,9 +103,10 @@ export function sessionService(context: RunnerContext, { fleet, store }: AgentSe
       fleet.list().forEach(follow);
       publishSoon();
     },
-    dispose: () => {
+    dispose: ({ isSignalled }) => {
       clearImmediate(publishing);
       watcher.dispose();
+      if (isSignalled) seen.noteSignal();
     },
   };
 }

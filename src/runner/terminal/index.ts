@@ -2,6 +2,7 @@ import type { TERMINAL_METHODS } from '../../api/terminal';
 import type { AgentService } from '../agents';
 import type { AttentionService } from '../attention';
 import type { Windows } from '../attention/windows';
+import type { RestoreService } from '../restore';
 import type { RunnerContext, Service } from '../service';
 import type { SessionService } from '../sessions';
 import { continueAsAgent } from './continue';
@@ -15,16 +16,17 @@ interface Others {
   agents: AgentService;
   sessions: SessionService;
   attention: AttentionService;
+  restore: RestoreService;
 }
 
 /** Lets sessions that run in terminals be answered and replied to from outside. */
 export function terminalService(
   context: RunnerContext,
-  { windows, agents, sessions, attention }: Others,
+  { windows, agents, sessions, attention, restore }: Others,
 ): Service<typeof TERMINAL_METHODS> {
   const asks = new HookAsks(context, attention.presence, sessions.marks);
   const queue = new ReplyQueue(context, sessions, (session, reply) => replies.deliver(session, reply));
-  const replies: Replies = new Replies(context, new Courier(windows, attention.terminals), queue);
+  const replies: Replies = new Replies(context, new Courier(windows, attention.terminals), queue, restore.marks);
   return {
     handlers: {
       'terminal/ask': (call, peer) => asks.relay(call, peer),

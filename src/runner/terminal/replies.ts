@@ -13,6 +13,7 @@ import {
   sessionWaiting,
   type TerminalSession,
 } from '../../sessions/terminal-session';
+import type { RestoreMarks } from '../restore/marks';
 import { accountsOf, type Peer, type RunnerContext } from '../service';
 import type { Courier, Reply } from './courier';
 import type { ReplyQueue } from './reply-queue';
@@ -28,6 +29,7 @@ export class Replies {
     private readonly context: RunnerContext,
     private readonly courier: Courier,
     private readonly queue: Pick<ReplyQueue, 'add' | 'hasFor'>,
+    private readonly restoreMarks: RestoreMarks,
   ) {}
 
   async send({ sessionId: id, text: typed, when }: Checked<'terminal/reply'>, peer: Peer): Promise<Delivery> {
@@ -85,8 +87,10 @@ export class Replies {
     const session = await this.findEndable(id, peer);
     await this.alone(session, async () => {
       this.context.log.info(`Ending process ${session.pid} for ${peer.surface}`);
-      if ((await endProcess(session, 'SIGTERM')) !== 'running') return;
-      throw new HailtreeError('end-failed', `Process ${session.pid} has not ended. End it in its terminal.`);
+      if ((await endProcess(session, 'SIGTERM')) === 'running') {
+        throw new HailtreeError('end-failed', `Process ${session.pid} has not ended. End it in its terminal.`);
+      }
+      this.restoreMarks.set('settled', [session.sessionId]);
     });
   }
 
