@@ -19,8 +19,7 @@ export function lettersIn(text: string): Letter[] {
   return [...text.matchAll(ENVELOPE)].map(([, tag, attributes = '', body = '']) => ({
     sender: /\s(?:from-name|teammate_id|source)="([^"]*)"/.exec(attributes)?.[1],
     address: /\sfrom="([^"]*)"/.exec(attributes)?.[1],
-    // The CLI escapes a closing tag inside a message.
-    text: (tag === 'teammate-message' && signalIn(body)) || body.replaceAll(`<\\/${tag}`, `</${tag}`),
+    text: (tag === 'teammate-message' && signalIn(body)) || unescaped(body),
   }));
 }
 
@@ -35,7 +34,7 @@ function signalIn(body: string): string | undefined {
 export function peerLetter(origin: JsonObject, text: string): Letter {
   const address = origin.from === 'unknown' ? undefined : asString(origin.from);
   const body = asString(origin.body);
-  if (body !== undefined) return { sender: asString(origin.name), address, text: body };
+  if (body !== undefined) return { sender: asString(origin.name), address, text: unescaped(body) };
   const bare = text.replace(/^[^\n]* sent a message[^\n]*:\n/, '').replace(/\n\nThis came from another [^\n]*\s*$/, '');
   return lettersIn(text)[0] ?? { address, text: bare };
 }
@@ -43,4 +42,9 @@ export function peerLetter(origin: JsonObject, text: string): Letter {
 /** A session that happens to be named so is not Hailtree, which has no address. */
 export function isFromHailtree({ sender, address }: Letter): boolean {
   return sender === 'hailtree' && address === undefined;
+}
+
+/** A tag inside a message is escaped, by the CLI or by its sender. */
+function unescaped(body: string): string {
+  return body.replace(/<\\(?=\s*\/?\s*(?:cross-session-message|teammate-message|channel))/gi, '<');
 }

@@ -1,6 +1,8 @@
 // The runner's refusals are shown in dialogs and on phones too, so they name no flag. The shell adds its own.
 import { errorCode, errorMessage } from '../base/errors';
 
+const TRUST = 'Add --trust to agree, or run `hailtree trust add DIR`.';
+
 /** By command, and then by the refusal's code. */
 const ADVICE: Record<string, Record<string, string>> = {
   reply: {
@@ -8,8 +10,15 @@ const ADVICE: Record<string, Record<string, string>> = {
     'session-waiting': '`hailtree asks` shows what can be answered from here.',
     'terminal-unreachable': 'Or add --as-agent NAME to end it there and carry on as an agent.',
     'session-not-found': '`hailtree list --json` gives the ids.',
-    'folder-not-trusted': 'Add --trust to agree.',
+    'folder-not-trusted': TRUST,
   },
+  agent: {
+    'folder-not-trusted': TRUST,
+    'folder-gone': '--folder names another.',
+    'session-live': 'With `agent create`, --fork does that.',
+    'session-not-found': '`hailtree history --json` gives the ids.',
+  },
+  run: { 'folder-not-trusted': '`hailtree trust add DIR` agrees.' },
 };
 
 export function explain(error: unknown, [command = '']: string[]): string {

@@ -1,4 +1,11 @@
 import type { Whereabouts } from '../api/attention';
+import type { AwayMode } from '../sessions/config';
+
+export const AWAY_CHOICES: { away: AwayMode; meaning: string }[] = [
+  { away: 'auto', meaning: 'Go by my windows and terminals' },
+  { away: 'on', meaning: 'I am away' },
+  { away: 'off', meaning: 'I am at the desk' },
+];
 
 export function whereaboutsText({ away, isAway }: Whereabouts): string {
   if (away === 'on') return 'You count as away until you set this back to auto, also while you type on the machine.';

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { RunnerLink } from '../api/link';
+import type { QueuedReply } from '../api/terminal';
 import { Cell } from '../base/cell';
 import type { Disposable } from '../base/disposable';
 import { errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
@@ -19,6 +20,8 @@ export class Host {
   readonly isRunnerSilent = new Cell(false);
   /** The open asks of agents and terminal sessions. */
   readonly asks = new Cell<Ask[]>([]);
+  /** The replies that are queued for sessions, or could not be delivered. */
+  readonly replies = new Cell<QueuedReply[]>([]);
   /** What the visible panels of this window show: sessions by their ids, and agents by their names. */
   readonly panelsInView = new Cell<string[]>([]);
 

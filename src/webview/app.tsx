@@ -24,7 +24,12 @@ export function App(): VNode {
         {isBusy && <TodoStrip entries={conversation.entries} />}
         {header && <Footer header={header} />}
         <Queue queue={state.queue} />
-        <Composer name={header?.title ?? 'the agent'} isBusy={isBusy} entries={conversation.entries} />
+        <Composer
+          name={header?.title ?? 'the agent'}
+          isBusy={isBusy}
+          isWorking={header?.state === 'working'}
+          entries={conversation.entries}
+        />
       </footer>
       <Announcer />
     </Folder.Provider>

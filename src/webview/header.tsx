@@ -41,7 +41,6 @@ export function HeaderBar({ header, context }: { header: Header; context: Conver
 }
 
 const BUTTONS: [Action, string][] = [
-  ['reply', 'Reply'],
   ['go-to', 'Go to Session'],
   ['resume', 'Resume Session'],
   ['reconnect', 'Try Again'],

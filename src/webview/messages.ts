@@ -17,7 +17,7 @@ export const targetSchema = z.discriminatedUnion('kind', [
   }),
 ]);
 
-const actionSchema = z.enum(['go-to', 'reply', 'resume', 'export', 'model', 'permissions', 'reconnect']);
+const actionSchema = z.enum(['go-to', 'resume', 'export', 'model', 'permissions', 'reconnect']);
 
 const headerSchema = z.object({
   title: text,
@@ -43,7 +43,8 @@ const draftSchema = z.object({
 export const parseDraft = (value: unknown): Draft | undefined => draftSchema.safeParse(value).data;
 
 const triggerSchema = z.enum(['@', '/']);
-const queuedSchema = z.object({ runId: text, prompt: text, attachments: z.number() });
+/** With a `problem` it will not be delivered, and is only kept. */
+const queuedSchema = z.object({ runId: text, prompt: text, attachments: z.number(), problem: z.optional(text) });
 const completionSchema = z.object({ text, detail: text });
 /** The entry that a search found, and the words as they are written there. */
 const matchSchema = z.object({ id: text, text });
@@ -62,8 +63,8 @@ export const toPageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('earlier'), events: eventList, hasEarlier: z.boolean() }),
   z.object({ type: z.literal('later'), events: eventList, hasLater: z.boolean() }),
   z.object({ type: z.literal('queue'), queue: z.array(queuedSchema) }),
-  /** The saved draft. A page that never gets one is read-only. */
-  z.object({ type: z.literal('draft'), draft: draftSchema }),
+  /** The saved draft. A page that never gets one is read-only. A reply to a session is text alone. */
+  z.object({ type: z.literal('draft'), draft: draftSchema, isReply: z.optional(z.boolean()) }),
   /** Adds to the draft, and moves the focus there. */
   z.object({ type: z.literal('insert'), draft: draftSchema, problem: z.optional(text) }),
   z.object({ type: z.literal('completions'), trigger: triggerSchema, query: text, items: z.array(completionSchema) }),
@@ -80,7 +81,7 @@ export const fromPageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('open-diff'), tool: text, input: z.record(text, z.unknown()), applied: z.boolean() }),
   z.object({ type: z.literal('answer'), id: text, answer: answerSchema }),
   z.object({ type: z.literal('save-draft'), draft: draftSchema }),
-  z.object({ type: z.literal('send'), draft: draftSchema }),
+  z.object({ type: z.literal('send'), draft: draftSchema, isNow: z.optional(z.boolean()) }),
   z.object({ type: z.literal('stop') }),
   z.object({ type: z.literal('withdraw'), runId: text, edit: z.boolean() }),
   z.object({ type: z.literal('pick-files') }),

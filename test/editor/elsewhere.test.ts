@@ -2,10 +2,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { listSessions } from '../../src/sessions/list';
+import { tool } from '../support/mock-api';
 import { agentPage, openAgent, send } from '../support/panel';
-import { isAlive } from '../support/processes';
+import { startInPlainTerminal } from '../support/plain-terminal';
+import { isAlive, signal } from '../support/processes';
 import { box, discord, moveTo, runner, shop, useWindow, window } from '../support/shared-window';
-import { ago, record, stageTranscript } from '../support/staged-session';
+import { ago, record, stageSession, stageTranscript } from '../support/staged-session';
 import { needsTmux, startClaude } from '../support/terminal';
 import { eventually, waitFor } from '../support/wait';
 
@@ -33,11 +35,85 @@ describe('conversations from elsewhere, in the editor', () => {
     await waitFor('the session to end', () => !isAlive(claude.pid));
   }
 
-  it('replies to a terminal session from its row', async () => {
+  /** Chooses Reply on a row, and writes into the box that then has the focus. */
+  async function writeReply(row, ...lines) {
+    await window.contextMenu(window.row('Sessions', row), 'Reply to Session…');
+    await window.webview().locator('#message:focus').waitFor();
+    for (const [index, line] of lines.entries()) {
+      if (index > 0) await window.page.keyboard.press('Shift+Enter');
+      await window.page.keyboard.insertText(line);
+    }
+    return window.webview();
+  }
+
+  it('replies to a terminal session from its row, in several lines', async () => {
     await startRelease();
-    await window.contextMenu(window.row('Sessions', /Release.*finished/), 'Reply to Session…');
-    await window.answer('It said: Shall I tag it?', 'Yes, tag the quokka');
-    await toldModel('Yes, tag the quokka');
+    const page = await writeReply(/Release.*finished/, 'Yes, tag the quokka', 'and push it');
+    await page.getByText('Shall I tag it?', { exact: true }).waitFor();
+    await press(page, 'Reply');
+    await toldModel('Yes, tag the quokka\nand push it');
+    await page.getByText('typed into its terminal').waitFor();
+  });
+
+  it("queues a reply for a working session, takes it back, and sends one into the turn through the session's inbox", async function () {
+    if (process.platform !== 'linux') this.skip();
+    const claude = await startInPlainTerminal(box, { cwd: shop(), args: ['-n', 'Builder', '--allowedTools', 'Bash'] });
+    const gate = box.write('home/shop/gate', '');
+    await claude.submit(tool('Bash', { command: 'while [ -e gate ]; do sleep 0.05; done' }));
+    const page = await writeReply(/Builder.*working/, 'Then the docs');
+    await press(page, 'Queue');
+    await window.row('Sessions', /Builder.*1 queued/).waitFor();
+    await press(page.getByRole('list', { name: 'Queued messages' }), 'Edit');
+    await eventually(async () => assert.equal(await page.locator('#message').inputValue(), 'Then the docs'));
+    await press(page, 'Send now');
+    await page.getByText(/through its inbox.*teammate's request/).waitFor();
+    await send(page, 'Last of all, the changelog');
+    await page.getByRole('list', { name: 'Queued messages' }).waitFor();
+
+    fs.rmSync(gate);
+    await toldModel('Last of all, the changelog');
+    await eventually(async () =>
+      assert.match(await page.getByRole('log').innerText(), /Then the docs[^]*Last of all, the changelog/),
+    );
+    assert.doesNotMatch(await page.getByRole('log').innerText(), /cross-session|Another Claude/);
+  });
+
+  it('offers once to restore what was lost, in terminals of the window, and not what the user ended there', async () => {
+    const lost = await startRelease();
+    const { sessionId } = lost.registry();
+    const ended = stageSession(box, { cwd: shop(), records: [record.prompt('Ended'), record.answer('Done')] });
+    // Suspended, it has to be killed, which leaves what a crash leaves.
+    signal(ended.pid, 'SIGSTOP');
+    await window.contextMenu(window.row('Sessions', /Ended.*suspended/), 'End Session…');
+    await press(window.dialog(), 'End Session');
+    await waitFor('it to end', () => !isAlive(ended.pid));
+    signal(lost.pid, 'SIGKILL');
+    await eventually(async () =>
+      assert.deepEqual(
+        (await runner.call('restore/list')).map(({ title }) => title),
+        ['Release'],
+      ),
+    );
+
+    await window.reload();
+    await press(window.notification('A session was lost in a shutdown or a crash: “Release”.'), 'Restore');
+    await terminal().getByText('● Shall I tag it?').waitFor();
+    const { pid, cwd } = await live(
+      'the session',
+      (each) => each.sessionId === sessionId && each.source === 'registry',
+    );
+    box.adopt(pid);
+    assert.deepEqual([cwd, await runner.call('restore/offer')], [shop(), []]);
+  });
+
+  it('shows the sessions of an account as soon as the shell has added it', async () => {
+    const configDir = box.folder('home/.claude-work');
+    stageSession(box, { configDir, cwd: shop(), records: [record.prompt('At work'), record.answer('Done')] });
+    await box.json(['account', 'add', configDir]);
+    await window.row('Sessions', /At work.*finished/).waitFor();
+    await window.runCommand('Hailtree: Remove Account…');
+    await window.pick('~/.claude-work');
+    await window.row('Sessions', 'At work').waitFor({ state: 'detached' });
   });
 
   describe('a past session', () => {
@@ -84,9 +160,17 @@ describe('conversations from elsewhere, in the editor', () => {
       );
       box.adopt(pid);
       assert.equal(cwd, shop());
-      await box.json(['reply', sessionId, 'Now push it']);
+      assert.equal((await box.json(['reply', sessionId, 'Now push it'])).via, 'typed');
       await live('the answer', ({ reason }) => reason === 'finished');
       assert.match(JSON.stringify((await toldModel('Now push it')).body.messages), /Shall I tag it/);
+      await terminal().click({ force: true });
+      await window.page.keyboard.type('please refactor @src/cart.ts');
+      await terminal().getByText('+ src/cart.ts').waitFor();
+      assert.equal((await box.json(['reply', sessionId, 'Past the draft'])).via, 'inbox');
+      await toldModel('Past the draft');
+      await eventually(async () =>
+        assert.match(await terminal().innerText(), /❯\splease refactor @src\/cart\.ts\s*\n─/),
+      );
       await window.runCommand('Terminal: Kill All Terminals');
       await waitFor('the session to end', () => !isAlive(pid));
     });
@@ -113,13 +197,10 @@ describe('conversations from elsewhere, in the editor', () => {
       if (process.platform !== 'linux') this.skip();
       box.trust(shop());
       await runner.call('folder/trust', { folder: shop() });
-      // `script` gives the CLI a terminal that is neither tmux's nor VS Code's.
-      const command = `exec ${box.env.CLAUDE_PATH} --permission-mode default -n Faraway '<<say Out of reach>>'`;
+      // `script` gives the CLI a terminal that is neither tmux's nor VS Code's, and with --bare it has no inbox.
+      const command = `exec ${box.env.CLAUDE_PATH} --permission-mode default --bare -n Faraway '<<say Out of reach>>'`;
       const script = box.spawn('script', ['-qec', command, '/dev/null'], { cwd: shop(), env: { TERM: 'xterm' } });
-      const row = window.row('Sessions', /Faraway.*finished/);
-      await row.waitFor();
-      await window.contextMenu(row, 'Reply to Session…');
-      await window.answer('It said: Out of reach', 'Carry on here');
+      await press(await writeReply(/Faraway.*finished/, 'Carry on here'), 'Reply');
       await press(window.dialog(), 'End and Continue as Agent');
       await window.answer('Name of the agent', 'heir');
       assert.match(JSON.stringify((await toldModel('Carry on here')).body.messages), /Out of reach/);

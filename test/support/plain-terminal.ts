@@ -15,7 +15,9 @@ export async function startInPlainTerminal(box: Sandbox, { cwd = box.folder('pro
   const outer = startPane(box, ['script', '-qec', command, '/dev/null'], { cwd, env: { TMUX: '', ...env } });
   const { pid } = await waitFor('the CLI to register', () =>
     registryEntries(box).find((entry) => entry.status && descendantsOf(outer.pid).includes(entry.pid)),
-  );
+  ).catch((error) => {
+    throw new Error(`${error.message}\n${outer.screen()}`);
+  });
   box.expose(pid);
   const terminal = new Pane(box, outer.id, pid);
   await terminal.waitForText(/^\s*❯/m);

@@ -31,7 +31,7 @@ const QUIET_SETTINGS = {
 };
 /** Settings under which no blocked session puts a notification over the window. */
 export const NO_ALERTS = Object.fromEntries(
-  ['permission', 'question', 'error'].map((kind) => [`hailtree.notifications.${kind}`, false]),
+  ['permission', 'question', 'error', 'form', 'dialog'].map((kind) => [`hailtree.notifications.${kind}`, false]),
 );
 // The other ninety add a quarter to the start of every window.
 const NEEDED_BUILT_INS = ['theme-defaults', 'json', 'typescript-basics'];

@@ -7,6 +7,7 @@ import { readHead } from '../../claude/head';
 import { latestFolder } from '../../claude/latest-folder';
 import { oneLine } from '../../conversation/safe-text';
 import { listSessions } from '../../sessions/list';
+import { storedSessions, withId } from '../../sessions/session-id';
 import type { Claim } from '../records';
 
 export interface PastSession {
@@ -19,8 +20,10 @@ export interface PastSession {
 
 /** Finds a session in the client's config folders. */
 export async function findSession(typed: string, { env, configDirs }: ClientContext): Promise<PastSession> {
-  const sessionId = typed.trim().toLowerCase();
-  for (const configDir of isSessionId(sessionId) ? new Set([claudeConfigDir(env), ...configDirs]) : []) {
+  const accounts = [...new Set([claudeConfigDir(env), ...configDirs])];
+  const whole = typed.trim().toLowerCase();
+  const sessionId = isSessionId(whole) ? whole : (withId(storedSessions(accounts), typed)[0]?.sessionId ?? '');
+  for (const configDir of isSessionId(sessionId) ? accounts : []) {
     const transcript = findTranscript(configDir, sessionId);
     if (!transcript) continue;
     const file = await fs.promises.open(transcript);
@@ -29,24 +32,27 @@ export async function findSession(typed: string, { env, configDirs }: ClientCont
   }
   throw new HailtreeError(
     'session-not-found',
-    `No conversation has the id "${oneLine(typed, 60)}". \`hailtree history --json\` lists sessions with their whole ids.`,
+    `No conversation has the id "${oneLine(typed, 60)}". The history lists those that are kept.`,
   );
 }
 
 /** Two writers would corrupt a session, and the CLI does not prevent that. */
 export async function checkFree(
-  { sessionId, configDir }: PastSession,
+  { sessionId, configDir, transcript }: PastSession,
   agents: Claim[],
   env: ClientContext['env'],
 ): Promise<void> {
   const owner = agents.find((agent) => agent.sessionId === sessionId);
   const live = owner
     ? undefined
-    : (await listSessions({ env, configDirs: [configDir] })).find((session) => session.sessionId === sessionId);
+    : (await listSessions({ env, configDirs: [configDir] })).find(
+        (session) =>
+          session.sessionId === sessionId || session.subagents.some((each) => each.transcript === transcript),
+      );
   if (!owner && !live) return;
   const holder = owner ? `belongs to the agent ${owner.name}` : `is still live in process ${live?.pid}`;
   throw new HailtreeError(
     'session-live',
-    `Session ${sessionId} ${holder}. Fork it (--fork) to go on from a copy${owner ? '' : ', or end it first'}.`,
+    `Session ${sessionId} ${holder}. Fork it to go on from a copy${owner ? '' : ', or end it first'}.`,
   );
 }

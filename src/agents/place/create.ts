@@ -43,13 +43,12 @@ export async function designAgent(
   const { instructions, fork } = request;
   const { env } = client;
   const name = freeName(request.name, agents);
-  if (fork && request.fromSession === undefined)
-    throw new HailtreeError('usage', 'A fork needs a session: add --from-session.');
+  if (fork && request.fromSession === undefined) throw new HailtreeError('usage', 'A fork needs a session to copy.');
   const session = request.fromSession === undefined ? undefined : await findSession(request.fromSession, client);
   if (session && !fork) await checkFree(session, agents, env);
 
   const folder = request.folder === undefined ? session && folderOf(session) : realFolder(request.folder);
-  if (request.worktree && !folder) throw new HailtreeError('usage', 'A worktree needs a repository: add --folder.');
+  if (request.worktree && !folder) throw new HailtreeError('usage', "A worktree needs a repository's folder.");
   if (folder && !request.trust) checkTrusted(folder, store);
 
   const configDir = session?.configDir ?? claudeConfigDir(env);
@@ -132,6 +131,6 @@ function folderOf({ cwd }: PastSession): string {
   if (cwd && statOf(cwd)?.isDirectory()) return realFolder(cwd);
   throw new HailtreeError(
     'folder-gone',
-    `The session's folder${cwd ? `, ${cwd},` : ''} no longer exists. Put it back, or choose another folder to go on in (--folder).`,
+    `The session's folder${cwd ? `, ${cwd},` : ''} no longer exists. Put it back, or choose another folder to go on in.`,
   );
 }

@@ -10,7 +10,7 @@ export function checkTrusted(folder: string, store: AgentStore): void {
   if (coveringFolder(folder, store)) return;
   throw new HailtreeError(
     'folder-not-trusted',
-    `An agent in ${folder} runs that project's hooks and MCP servers, which are code. If you trust the folder, say so once with --trust or \`hailtree trust add\`.`,
+    `An agent in ${folder} runs that project's hooks and MCP servers, which are code. You have to agree to that once, in the editor or the shell.`,
   );
 }
 

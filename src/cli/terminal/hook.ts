@@ -1,4 +1,3 @@
-import { claudeConfigDir } from '../../claude/config-dir';
 import {
   changedLines,
   type HookChange,
@@ -8,6 +7,7 @@ import {
   uninstallHook,
 } from '../../setup/hook/install';
 import { type HookStatus, hookStatus } from '../../setup/hook/status';
+import { configDirs } from '../accounts';
 import { type OutputOptions, print, printJson } from '../output';
 
 export interface ChangeOptions extends OutputOptions {
@@ -15,29 +15,50 @@ export interface ChangeOptions extends OutputOptions {
 }
 
 const { env } = process;
-const configDir = claudeConfigDir(env);
 
 export async function install({ dryRun, json }: ChangeOptions): Promise<void> {
-  const change = planInstall(env, configDir);
-  if (change && !json) printChange(change, dryRun);
-  // Without a change to the settings too, since it puts back a launcher that has gone.
-  const changed = !dryRun && (await installHook(env, configDir));
-  if (json) return printResult(change, changed);
-  if (!change) print('The settings have the hook already.');
-  if (!dryRun) printStatus(await hookStatus(env, configDir));
+  await forEachAccount(json, async (configDir) => {
+    const change = planInstall(env, configDir);
+    if (change && !json) printChange(change, dryRun);
+    // Without a change to the settings too, since it puts back a launcher that has gone.
+    const changed = !dryRun && (await installHook(env, configDir));
+    if (json) return resultOf(configDir, change, changed);
+    if (!change) print('The settings have the hook already.');
+    return dryRun ? undefined : printStatus(await hookStatus(env, configDir));
+  });
 }
 
 export async function uninstall({ dryRun, json }: ChangeOptions): Promise<void> {
-  const change = planUninstall(env, configDir);
-  if (change && !json) printChange(change, dryRun);
-  const changed = !dryRun && uninstallHook(env, configDir);
-  if (json) return printResult(change, changed);
-  if (!change) print('The hook is not installed.');
-  if (changed) print('The hook is removed.');
+  await forEachAccount(json, async (configDir) => {
+    const change = planUninstall(env, configDir);
+    if (change && !json) printChange(change, dryRun);
+    const changed = !dryRun && uninstallHook(env, configDir);
+    if (json) return resultOf(configDir, change, changed);
+    if (!change) print('The hook is not installed.');
+    return changed ? print('The hook is removed.') : undefined;
+  });
 }
 
 export async function status({ json }: OutputOptions): Promise<void> {
-  (json ? printJson : printStatus)(await hookStatus(env, configDir));
+  await forEachAccount(json, async (configDir) => {
+    const found = await hookStatus(env, configDir);
+    return json ? found : printStatus(found);
+  });
+}
+
+/** The JSON is that of the shell's own account, with those that were added as a field of it. */
+async function forEachAccount(
+  json: boolean | undefined,
+  work: (configDir: string) => Promise<object | void>,
+): Promise<void> {
+  const accounts = configDirs();
+  const results = [];
+  for (const [index, configDir] of accounts.entries()) {
+    if (!json && accounts.length > 1) print(`${index > 0 ? '\n' : ''}${configDir}:`);
+    results.push(await work(configDir));
+  }
+  const [own, ...added] = results;
+  if (json) printJson({ ...own, ...(added.length > 0 && { accounts: added }) });
 }
 
 function printChange(change: HookChange, dryRun = false): void {
@@ -48,6 +69,6 @@ function printStatus({ message, fix, update }: HookStatus): void {
   print([message, fix, update].filter(Boolean).join('\n'));
 }
 
-async function printResult(change: HookChange | undefined, changed: boolean): Promise<void> {
-  printJson({ ...(await hookStatus(env, configDir)), changed, diff: change ? changedLines(change) : [] });
+async function resultOf(configDir: string, change: HookChange | undefined, changed: boolean): Promise<object> {
+  return { ...(await hookStatus(env, configDir)), changed, diff: change ? changedLines(change) : [] };
 }

@@ -66,7 +66,10 @@ export class Asks {
       await interaction.deferUpdate();
       const decision = action === 'allow' || action === 'always' ? action : 'deny';
       await answer({ decision });
-      if (ask.defaultToNo && decision !== 'deny') await interaction.editReply(replyOf({ content: 'Allowed.' }));
+      // A message that only the user sees is not on record, so nothing else would conclude it.
+      if (interaction.message.flags.has(MessageFlags.Ephemeral)) {
+        await interaction.editReply(replyOf({ content: decision === 'deny' ? 'Denied.' : 'Allowed.' }));
+      }
       return;
     }
 

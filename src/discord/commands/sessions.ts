@@ -1,5 +1,5 @@
 import { HailtreeError } from '../../base/errors';
-import { whereaboutsText } from '../../client/presence-labels';
+import { AWAY_CHOICES, whereaboutsText } from '../../client/presence-labels';
 import type { Session } from '../../sessions/session';
 import { placeNames, stateOf, timeAgo } from '../attention/describe';
 import { type Bridge, mayShow } from '../bridge';
@@ -11,7 +11,6 @@ import { type Command, sessionsOf } from './command';
 
 /** Two rows of buttons. */
 const SESSIONS_A_POST = 10;
-const AWAY_MODES = { on: 'I am away', off: 'I am at the desk', auto: 'Go by my windows and terminals' };
 
 export const SESSION_COMMANDS = [
   {
@@ -32,20 +31,17 @@ export const SESSION_COMMANDS = [
       {
         name: 'mode',
         description: 'on, off or auto; without one, it shows how things stand',
-        suggest: () => Object.entries(AWAY_MODES).map(([value, meaning]) => ({ value, name: `${value}: ${meaning}` })),
+        suggest: () => AWAY_CHOICES.map(({ away, meaning }) => ({ value: away, name: `${away}: ${meaning}` })),
       },
     ],
     async run({ runner }, { options }) {
-      const away = options.getString('mode')?.trim().toLowerCase();
-      if (away !== undefined && !isAwayMode(away)) throw new HailtreeError('usage', 'The mode is on, off or auto.');
+      const typed = options.getString('mode')?.trim().toLowerCase();
+      const away = AWAY_CHOICES.find((choice) => choice.away === typed)?.away;
+      if (typed && !away) throw new HailtreeError('usage', 'The mode is on, off or auto.');
       return whereaboutsText(await runner.call('attention/override', { away }));
     },
   },
 ] satisfies Command[];
-
-function isAwayMode(word: string): word is keyof typeof AWAY_MODES {
-  return Object.hasOwn(AWAY_MODES, word);
-}
 
 /** A button cannot stand beside its line, so both have a number, and stay in one message. */
 function sessionPosts(bridge: Bridge, heading: string, sessions: Session[]): Post[] {

@@ -1,11 +1,13 @@
 import type { Host } from '../host';
 import { registerChanges } from './changes';
 import { registerNewSession } from './new-session';
+import { registerRestore } from './restore';
 import { registerRowActions } from './row-actions';
 
-/** What the menu of a row in the Sessions view offers. */
+/** What the menus of the Sessions view offer. */
 export function registerActions(host: Host): void {
   registerRowActions(host);
+  registerRestore(host);
   registerChanges(host);
   registerNewSession(host);
 }

@@ -44,7 +44,7 @@ export function registerRowActions(host: Host): void {
       none: 'No session is running, apart from agents.',
       fits: ({ origin }) => origin !== 'agent',
     },
-    endSession,
+    (session) => endSession(host, session),
   );
 }
 
@@ -65,7 +65,7 @@ async function copyResumeCommand({ sessionId, cwd, configDir, jobId }: Session):
   vscode.window.setStatusBarMessage(`$(check) Copied. ${advice}`, STATUS_MS);
 }
 
-async function endSession(session: Session): Promise<void> {
+async function endSession(host: Host, session: Session): Promise<void> {
   if (session.origin === 'agent' || !isLive(session)) {
     throw new HailtreeError(
       'session-of-agent',
@@ -93,7 +93,10 @@ async function endSession(session: Session): Promise<void> {
       `Process ${session.pid} is stuck in the system, and ends when that lets it go.`,
     );
   }
-  if (outcome === 'gone') void vscode.window.showInformationMessage(`${name} had already ended.`);
+  if (outcome === 'gone') return void vscode.window.showInformationMessage(`${name} had already ended.`);
+  // A signal is also how a shutdown ends a session.
+  if (session.sessionId)
+    host.background('Noting the end', host.runner.call('restore/settle', { sessionIds: [session.sessionId] }));
 }
 
 async function confirm(question: string, detail: string, action: string): Promise<boolean> {

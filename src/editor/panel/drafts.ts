@@ -10,9 +10,9 @@ import type { Host } from '../host';
 const DRAFT_FILE = 'draft.json';
 const FORMAT = 1;
 
-/** Holds an agent's unsent message in this workspace, and the files that were pasted into it. */
-export function draftFolder({ context }: Host, agent: string): string {
-  return path.join((context.storageUri ?? context.globalStorageUri).fsPath, 'drafts', encodeURIComponent(agent));
+/** Holds an agent's or a session's unsent message in this workspace, and the files that were pasted into it. */
+export function draftFolder({ context }: Host, owner: string): string {
+  return path.join((context.storageUri ?? context.globalStorageUri).fsPath, 'drafts', encodeURIComponent(owner));
 }
 
 export function readDraft(folder: string): Draft {
@@ -39,6 +39,6 @@ export async function removePasted(folder: string, isUnwanted: (file: string) =>
   await Promise.all(pasted.filter(isUnwanted).map((file) => fs.rm(file, { force: true })));
 }
 
-export function removeDraft(host: Host, agent: string): Promise<void> {
-  return fs.rm(draftFolder(host, agent), { recursive: true, force: true });
+export function removeDraft(host: Host, owner: string): Promise<void> {
+  return fs.rm(draftFolder(host, owner), { recursive: true, force: true });
 }

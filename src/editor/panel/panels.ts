@@ -14,6 +14,8 @@ export interface TranscriptRequest {
   session?: Partial<Omit<Target & { kind: 'session' }, 'kind'>>;
   match?: string;
   offset?: number;
+  /** Puts the cursor into the reply box. */
+  toReply?: boolean;
 }
 
 /** This window's conversation panels: one for each agent or session. */
@@ -43,7 +45,7 @@ export class Panels {
     return panel;
   }
 
-  openTranscript({ session = {}, match, offset }: TranscriptRequest = {}): void {
+  openTranscript({ session = {}, match, offset, toReply }: TranscriptRequest = {}): void {
     const { sessionId = null, transcript = null, title = null, cwd = null, branch = null } = session;
     if (!sessionId && !transcript) {
       throw new HailtreeError(
@@ -57,12 +59,14 @@ export class Panels {
     if (existing) {
       existing.page.panel.reveal();
       if (search) existing.find(search);
+      if (toReply) existing.replyBox?.focus();
       return;
     }
     // Looking through past sessions should not leave a tab behind for each.
     const replaced = sessions.find(({ page, isLive }) => page.panel.active && !isLive && !isPinned(page.panel));
     const target = { kind: 'session', sessionId, transcript, title, cwd, branch } as const;
-    const { isLive } = this.addSession(this.create(vscode.ViewColumn.Active), target, search);
+    const { isLive, replyBox } = this.addSession(this.create(vscode.ViewColumn.Active), target, search);
+    if (toReply) replyBox?.focus();
     if (!isLive) replaced?.page.close();
   }
 

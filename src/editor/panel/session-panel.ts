@@ -2,25 +2,34 @@ import * as vscode from 'vscode';
 import type { RunnerApi } from '../../api/methods';
 import { errorMessage } from '../../base/errors';
 import { abbreviateHome } from '../../base/paths';
+import { followMove } from '../../claude/find-transcript';
 import { isSubagentFile } from '../../claude/subagent-files';
 import { readerOf } from '../../client/stand-in';
 import type { Ask, Settlement } from '../../conversation/asks';
 import { stateText } from '../../sessions/labels';
+import { hasOpenAsk, takesReplies } from '../../sessions/reach';
 import type { Session, Subagent } from '../../sessions/session';
 import type { Action, FromPage, Header, Target } from '../../webview/messages';
 import type { Host } from '../host';
 import { ConversationFeed, type Search } from './conversation-feed';
 import type { Page } from './page';
+import { ReplyBox } from './reply-box';
 
 const COMMANDS: Partial<Record<Action, string>> = {
   'go-to': 'hailtree.goToSession',
-  reply: 'hailtree.replyToSession',
   resume: 'hailtree.resumeSession',
   export: 'hailtree.exportSession',
 };
 
-/** The read-only view of any session, live or past. Its open asks can be answered. */
+const PLACES: Partial<Record<Session['origin'], string>> = {
+  editor: "Anthropic's extension",
+  desktop: 'Claude Desktop',
+  background: 'the background',
+};
+
+/** The view of any session, live or past. A live one can be answered and replied to. */
 export class SessionPanel {
+  readonly replyBox: ReplyBox | undefined;
   private feed: ConversationFeed | undefined;
   private isReady = false;
   private problem: string | undefined;
@@ -33,6 +42,9 @@ export class SessionPanel {
     private target: Target & { kind: 'session' },
     private search?: Search,
   ) {
+    const isOpen = (): boolean => this.session !== undefined && takesReplies(this.session);
+    this.replyBox = this.sessionId ? new ReplyBox(host, page, this.sessionId, isOpen) : undefined;
+    this.replyBox?.outcome.onDidChange(() => this.update());
     page.onMessage((message) => this.handle(message));
     page.owned.defer(() => this.feed?.dispose());
     page.owned.add(host.sessions.onDidChange(() => this.update()));
@@ -58,7 +70,8 @@ export class SessionPanel {
   }
 
   shows(sessionId: string | null, transcript: string | null): boolean {
-    return transcript && this.target.transcript ? transcript === this.target.transcript : sessionId === this.sessionId;
+    const own = this.target.transcript;
+    return transcript && own ? followMove(transcript) === followMove(own) : sessionId === this.sessionId;
   }
 
   find(search: Search): void {
@@ -120,10 +133,11 @@ export class SessionPanel {
     this.problem = this.shownAsks = undefined;
     this.feed?.dispose();
     const listener = { onReset: () => void this.show() };
-    const { transcript } = target;
-    const feed = (this.feed = transcript
-      ? new ConversationFeed(page, this.reader(), { transcript }, listener)
-      : undefined);
+    const { transcript, sessionId } = target;
+    // A reply that was not delivered leads here by its session's id alone.
+    const keepsReply = !this.isLive && this.host.replies.value.some((reply) => reply.sessionId === sessionId);
+    const source = transcript ? { transcript } : sessionId && keepsReply && { sessionId };
+    const feed = (this.feed = source ? new ConversationFeed(page, this.reader(), source, listener) : undefined);
     const problem = await feed?.open(search).catch(errorMessage);
     if (feed !== this.feed) return;
     if (!feed || problem) page.post({ type: 'show', events: [], hasEarlier: false, hasLater: false });
@@ -198,23 +212,19 @@ export class SessionPanel {
     if (!session) return ['This session has ended.', 'resume'];
     if (session.origin === 'headless') return ['Another program runs this session.'];
     if (session.origin === 'agent') return [`The agent ${session.agent} has this session.`, 'go-to'];
-    if (session.origin === 'editor') return ["This session runs in Anthropic's extension.", 'go-to'];
-    if (session.origin === 'desktop') return ['This session runs in Claude Desktop.'];
-    if (session.hint) return [session.hint, 'go-to'];
-    if (session.reason === 'suspended')
-      return ['This session is suspended. It goes on after fg in its terminal.', 'go-to'];
-    if (session.reason === 'limit') return ['This session goes on by itself once the limit is lifted.', 'go-to'];
-    const isBackground = session.origin === 'background';
-    if (session.reason === 'finished' || session.reason === 'error' || session.state === 'idle') {
-      return [`This session waits in ${isBackground ? 'the background' : 'its terminal'}.`, 'reply', 'go-to'];
-    }
-    const isOutOfReach = session.state === 'needs-input' && this.asks.length === 0;
-    return [
-      isOutOfReach
-        ? 'This session must be answered in its terminal.'
-        : `This session runs in ${isBackground ? 'the background' : 'a terminal'}.`,
-      'go-to',
-    ];
+    const notice = session.hint ?? this.whereabouts(session);
+    return session.origin === 'desktop' ? [notice] : [notice, 'go-to'];
+  }
+
+  private whereabouts(session: Session): string {
+    if (session.reason === 'suspended') return 'This session is suspended. It goes on after fg in its terminal.';
+    const place = PLACES[session.origin] ?? 'its terminal';
+    if (hasOpenAsk(session))
+      return `This session ${this.asks.length > 0 ? 'waits for your answer, here or' : 'must be answered'} in ${place}.`;
+    if (session.reason === 'limit') return 'This session goes on by itself once the limit is lifted.';
+    return (
+      this.replyBox?.outcome.value ?? `This session ${session.state === 'working' ? 'runs' : 'waits'} in ${place}.`
+    );
   }
 }
 

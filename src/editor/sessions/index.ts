@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { countSessions } from '../../sessions/labels';
 import type { Host } from '../host';
+import { registerAccounts } from './accounts';
 import { registerDecorations } from './decorations';
 import { SessionFeed } from './feed';
 import { buildRows } from './rows';
@@ -55,6 +56,7 @@ export function registerSessions(host: Host): void {
     view.message = problem;
     host.setContext('hailtree.sessionsLoaded', true);
   });
+  registerAccounts(host);
   registerDecorations(host);
   registerStatusBar(host);
 }

@@ -14,6 +14,7 @@ import {
   stateWord,
 } from '../../sessions/labels';
 import { byStart } from '../../sessions/order';
+import { hasOpenAsk, takesReplies } from '../../sessions/reach';
 import type { Session, Subagent } from '../../sessions/session';
 
 export interface Row {
@@ -115,6 +116,8 @@ function sessionRow(session: Session, { answerable, now }: RowOptions, namesFold
     snoozed,
     transcript: session.transcript,
     answerable: isAnswerable,
+    replyable: takesReplies(session) && !hasOpenAsk(session) && reason !== 'suspended',
+    hookable: takesReplies(session) && waitsForAnswer(reason),
   };
   return {
     id,
@@ -122,6 +125,7 @@ function sessionRow(session: Session, { answerable, now }: RowOptions, namesFold
     description: joined([
       since && !limitedUntil ? `${stateWord(session)} ${coarseAge(now - Date.parse(since))}` : stateWord(session),
       snoozed ? 'snoozed' : unread && 'unread',
+      session.queuedReplies > 0 && `${session.queuedReplies} queued`,
       // VS Code leaves a row folded when it gets its first child.
       subagents.length > 0 && counted(subagents.length, 'subagent'),
       namesFolder && folder && folderName(folder),

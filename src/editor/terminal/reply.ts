@@ -1,46 +1,43 @@
 import * as vscode from 'vscode';
-import { errorCode, errorMessage } from '../../base/errors';
+import type { QueuedReply } from '../../api/terminal';
 import { Serial } from '../../base/serial';
-import { sessionName } from '../../sessions/labels';
-import type { Session } from '../../sessions/session';
-import { openPanel } from '../agents/conversation';
-import { askName, withConsent } from '../agents/new-agent';
+import { oneLine } from '../../conversation/safe-text';
+import { hasOpenAsk, takesReplies } from '../../sessions/reach';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { pickSession, type SessionTarget } from '../pick-session';
 import { findTerminal, terminalsByPid } from '../terminals';
 
-const NOTICE_MS = 4000;
-
-/** Replies that were refused, by session id, so that nobody has to type one twice. */
-const unsent = new Map<string, string>();
-
+/** Opens the session's panel at its reply box. An input box would make one line of several. */
 export async function replyToSession(host: Host, target: SessionTarget | undefined): Promise<void> {
   const session = await pickSession(host, target, {
     placeHolder: 'Session to reply to',
-    fits: takesReply,
-    none: 'No terminal session is waiting for a prompt.',
+    fits: (each) => takesReplies(each) && !hasOpenAsk(each),
+    none: 'No session takes a reply just now.',
   });
-  const sessionId = session.sessionId ?? '';
-  const text = await vscode.window.showInputBox({
-    title: inert(`Reply to ${sessionName(session)}`),
-    prompt: session.preview ? inert(`It said: ${session.preview}`) : 'The reply is typed into its terminal',
-    placeHolder: 'Your reply',
-    value: unsent.get(sessionId),
-    ignoreFocusOut: true,
-  });
-  if (!text?.trim()) return;
+  await vscode.commands.executeCommand('hailtree.openTranscript', { session, toReply: true });
+}
 
-  unsent.set(sessionId, text);
-  try {
-    const inView = { location: { viewId: 'hailtree.sessions' } };
-    await vscode.window.withProgress(inView, () => host.runner.call('terminal/reply', { sessionId, text }));
-    vscode.window.setStatusBarMessage('The session has your reply', NOTICE_MS);
-  } catch (error) {
-    if (errorCode(error) !== 'terminal-unreachable') return showRefusal(session, error);
-    if (!(await continueAsAgent(host, sessionId, text, errorMessage(error)))) return;
-  }
-  unsent.delete(sessionId);
+/** Keeps `host.replies` current, and tells of one that was queued here and will not be delivered. */
+export function followReplies(host: Host): void {
+  const { runner, replies } = host;
+  runner.on('reply/changed', (changed) => replies.set(changed.replies));
+  runner.onDidConnect((client) => {
+    if (client.announces('reply/list'))
+      host.background(
+        'Listing replies',
+        client.call('reply/list').then((list) => replies.set(list)),
+      );
+  });
+  runner.on('reply/concluded', (news) => {
+    if (news.outcome === 'failed' && news.reply.origin === 'editor') void reportFailure(news.reply, news.problem);
+  });
+}
+
+async function reportFailure({ sessionId, cwd, text }: QueuedReply, problem: string): Promise<void> {
+  const message = `Your reply “${oneLine(text, 40)}” was not delivered. ${problem}`;
+  if (!(await vscode.window.showWarningMessage(inert(message), 'Show Reply'))) return;
+  await vscode.commands.executeCommand('hailtree.openTranscript', { session: { sessionId, cwd } });
 }
 
 /** Lets the runner type into this window's terminals, whichever surface the reply came from. */
@@ -59,37 +56,4 @@ export function lendTerminals(host: Host): void {
     const type = async (): Promise<void> => (await terminalsByPid()).get(terminalPid)?.sendText(keys, false);
     host.background('Typing into a terminal', typing.run(type));
   });
-}
-
-function takesReply({ origin, sessionId, state, reason }: Session): boolean {
-  return (
-    origin === 'terminal' && sessionId !== null && (state === 'idle' || reason === 'finished' || reason === 'error')
-  );
-}
-
-/** Most refusals are settled in the session's terminal. */
-async function showRefusal(session: Session, error: unknown): Promise<void> {
-  if (!/^(terminal-|reply-unconfirmed|session-waiting)/.test(errorCode(error) ?? '')) throw error;
-  if (await vscode.window.showWarningMessage(inert(errorMessage(error)), 'Go to Session')) {
-    await vscode.commands.executeCommand('hailtree.goToSession', { session });
-  }
-}
-
-/** Returns whether an agent has taken the reply. */
-async function continueAsAgent(host: Host, sessionId: string, prompt: string, why: string): Promise<boolean> {
-  const detail = `${why}\n\nYou can reply in its own terminal. Or Hailtree ends it there, and an agent carries on with the whole conversation and your reply. Anything half typed in that terminal is lost.`;
-  const button = 'End and Continue as Agent';
-  if (
-    !(await vscode.window.showWarningMessage('Continue this session as an agent?', { modal: true, detail }, button))
-  ) {
-    return false;
-  }
-  host.requireTrust();
-  const name = await askName(host, 'New Agent');
-  if (!name) return false;
-  const created = await withConsent(({ trust }) =>
-    host.runner.call('terminal/continue', { sessionId, name, prompt, trust }),
-  );
-  if (created) await openPanel(created.agent);
-  return created !== undefined;
 }

@@ -115,8 +115,5 @@ export function notTheBridge(): HailtreeError {
 }
 
 function notOnline(): HailtreeError {
-  return new HailtreeError(
-    'bridge-not-online',
-    'The Discord bridge is not online. Run Set Up Discord, or `hailtree serve --discord`, and try again.',
-  );
+  return new HailtreeError('bridge-not-online', 'The Discord bridge is not online. Run Set Up Discord, and try again.');
 }

@@ -21,7 +21,7 @@ export interface Records {
   notBefore: number;
 }
 
-interface Candidate extends Pick<Remains, 'killedProcessStart' | 'ending' | 'sighting'> {
+interface Candidate extends Pick<Remains, 'killedSeenAt' | 'ending' | 'sighting'> {
   sessionId: string;
   configDir: string;
 }
@@ -73,9 +73,9 @@ async function candidatesIn(configDirs: string[], { endings, sightings }: Record
   for (const configDir of configDirs) {
     const entries = (await readRegistry(configDir)).sort((a, b) => (a.startedAt ?? 0) - (b.startedAt ?? 0));
     for (const entry of entries) {
-      const { sessionId, entrypoint, jobId, startedAt } = entry;
+      const { sessionId, entrypoint, jobId, startedAt, statusUpdatedAt = startedAt } = entry;
       if (sessionId && entrypoint === 'cli' && !jobId && holdsConversation(entry))
-        add({ sessionId, configDir, killedProcessStart: startedAt });
+        add({ sessionId, configDir, killedSeenAt: statusUpdatedAt });
     }
   }
   return [...candidates.values()];

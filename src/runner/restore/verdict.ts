@@ -14,8 +14,8 @@ export interface Remains {
   /** The transcript's last write, and whether that was the record of an exit. */
   writtenAt: number;
   isOrderly: boolean;
-  /** When the last process began that has left its entry in the registry. */
-  killedProcessStart?: number;
+  /** The last sign of life of a process that has left its entry in the registry. Resuming touches the transcript before that. */
+  killedSeenAt?: number;
   ending?: Ending;
   sighting?: Sighting;
   typedExit: boolean;
@@ -23,10 +23,9 @@ export interface Remains {
 
 /** When the session was lost, as nearly as is known. Undefined if the user ended it, or may well have. */
 export function timeOfLoss(remains: Remains, all: Remains[], bootedAt: number): number | undefined {
-  const { writtenAt, isOrderly, killedProcessStart, ending, sighting, typedExit } = remains;
+  const { writtenAt, isOrderly, killedSeenAt, ending, sighting, typedExit } = remains;
   // The entry also outlasts a later process that resumed the session and left in good order.
-  if (killedProcessStart && !(isOrderly && writtenAt > killedProcessStart))
-    return Math.max(killedProcessStart, writtenAt);
+  if (killedSeenAt && !(isOrderly && writtenAt > killedSeenAt)) return Math.max(killedSeenAt, writtenAt);
   if (ending && ending.at > writtenAt - HOOK_MS) return ending.wasSignalled ? ending.at : undefined;
   if (!sighting || typedExit) return undefined;
 

@@ -57,7 +57,7 @@ export async function checkBridge(runner: RunnerApi): Promise<Finding> {
   if (state === 'off') {
     return finding(
       'note',
-      'The bridge is off. To use it, run "Hailtree: Set Up Discord" or `hailtree serve --discord`.',
+      'The bridge is off. To use it, run "Hailtree: Set Up Discord", or have `hailtree serve` run it.',
     );
   }
   if (state !== 'online') return finding('note', 'The bridge is connecting. Run the doctor again in a moment.');

@@ -19,16 +19,21 @@ const EMPTY_DRAFT: Draft = { text: '', files: [] };
 interface ComposerProps {
   name: string;
   isBusy: boolean;
+  isWorking: boolean;
   entries: readonly Entry[];
 }
 
-/** It appears when the editor sends a draft, which it does for agents only. */
+/** It appears when the editor sends a draft, which it does for agents and for sessions that take replies. */
 export function Composer(props: ComposerProps): VNode | null {
   const [draft, setDraft] = useState<Draft>();
+  const [isReply, setReply] = useState(false);
   const [problem, setProblem] = useState<string>();
   const [insertions, setInsertions] = useState(0);
   useMessages((message) => {
-    if (message.type === 'draft') setDraft(message.draft);
+    if (message.type === 'draft') {
+      setDraft(message.draft);
+      setReply(message.isReply === true);
+    }
     if (message.type !== 'insert') return;
     setDraft((old) => merge(old ?? EMPTY_DRAFT, message.draft));
     setProblem(message.problem);
@@ -37,6 +42,7 @@ export function Composer(props: ComposerProps): VNode | null {
   return draft ? (
     <Box
       {...props}
+      isReply={isReply}
       draft={draft}
       setDraft={setDraft}
       problem={problem}
@@ -53,6 +59,7 @@ function merge(draft: Draft, added: Draft): Draft {
 }
 
 interface BoxProps extends ComposerProps {
+  isReply: boolean;
   draft: Draft;
   setDraft: (draft: Draft) => void;
   problem: string | undefined;
@@ -60,7 +67,8 @@ interface BoxProps extends ComposerProps {
   insertions: number;
 }
 
-function Box({ name, isBusy, entries, draft, setDraft, problem, setProblem, insertions }: BoxProps): VNode {
+function Box(props: BoxProps): VNode {
+  const { name, isBusy, isWorking, isReply, entries, draft, setDraft, problem, setProblem, insertions } = props;
   const input = useRef<HTMLTextAreaElement>(null);
   const [caret, setCaret] = useState<number>();
   const isDropTarget = useDrop(setProblem);
@@ -84,15 +92,15 @@ function Box({ name, isBusy, entries, draft, setDraft, problem, setProblem, inse
     setDraft({ ...draft, text });
     setCaret(position);
   };
-  const mention = caret === undefined ? undefined : mentionAt(draft.text, caret);
+  const mention = caret === undefined || isReply ? undefined : mentionAt(draft.text, caret);
   const completions = useCompletions(mention, (choice) => mention && setText(...complete(draft.text, mention, choice)));
 
-  const send = (): void => {
+  const send = (isNow?: true): void => {
     if (isEmpty) return;
     const refusal = exceededLimit(new Blob([draft.text]).size, draft.files);
     setProblem(refusal);
     if (refusal) return;
-    post({ type: 'send', draft });
+    post({ type: 'send', draft, ...(isNow && { isNow }) });
     setDraft(EMPTY_DRAFT);
     window.dispatchEvent(new Event(SENT_EVENT));
     input.current?.focus();
@@ -140,7 +148,7 @@ function Box({ name, isBusy, entries, draft, setDraft, problem, setProblem, inse
           aria-autocomplete="list"
           aria-controls={completions.list && 'completions'}
           aria-activedescendant={completions.activeId}
-          placeholder={isBusy ? `Queue a message for ${name}` : `Write to ${name}`}
+          placeholder={placeholderOf(props)}
           rows={1}
           value={draft.text}
           onInput={({ currentTarget: { value, selectionStart } }) => {
@@ -154,9 +162,19 @@ function Box({ name, isBusy, entries, draft, setDraft, problem, setProblem, inse
           onPaste={onPaste}
         />
         <div class="row">
-          <IconButton icon="attach" label="Attach files" onClick={() => post({ type: 'pick-files' })} />
+          {!isReply && <IconButton icon="attach" label="Attach files" onClick={() => post({ type: 'pick-files' })} />}
           <span class="clipped grows hint">{draft.text && 'Shift+Enter for a new line'}</span>
-          {isBusy && (
+          {isReply && isWorking && (
+            <button
+              class="secondary"
+              title="Send it into the running turn"
+              disabled={isEmpty}
+              onClick={() => send(true)}
+            >
+              Send now
+            </button>
+          )}
+          {isBusy && !isReply && (
             <button
               class="secondary"
               onClick={() => {
@@ -168,13 +186,35 @@ function Box({ name, isBusy, entries, draft, setDraft, problem, setProblem, inse
               Stop
             </button>
           )}
-          <button class="primary send" aria-label="Send" title="Send (Enter)" disabled={isEmpty} onClick={send}>
-            <Icon name="arrow-up" />
-          </button>
+          {isReply ? (
+            <button
+              class="primary"
+              title={isWorking ? 'Send it when the turn has ended (Enter)' : 'Reply (Enter)'}
+              disabled={isEmpty}
+              onClick={() => send()}
+            >
+              {isWorking ? 'Queue' : 'Reply'}
+            </button>
+          ) : (
+            <button
+              class="primary send"
+              aria-label="Send"
+              title="Send (Enter)"
+              disabled={isEmpty}
+              onClick={() => send()}
+            >
+              <Icon name="arrow-up" />
+            </button>
+          )}
         </div>
       </div>
     </div>
   );
+}
+
+function placeholderOf({ name, isBusy, isWorking, isReply }: BoxProps): string {
+  if (isReply) return isWorking ? 'Queue a reply for the end of its turn' : 'Reply to this session';
+  return isBusy ? `Queue a message for ${name}` : `Write to ${name}`;
 }
 
 /** Has the editor save the draft whenever typing pauses. */

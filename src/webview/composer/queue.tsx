@@ -9,10 +9,12 @@ export function Queue({ queue }: { queue: Queued[] }): VNode | null {
   if (queue.length === 0) return null;
   return (
     <ul class="queue" aria-label="Queued messages">
-      {queue.map(({ runId, prompt, attachments }) => (
+      {queue.map(({ runId, prompt, attachments, problem }) => (
         <li key={runId} class="row">
-          <Icon name="clock" />
-          <span class="muted">Queued</span>
+          <Icon name={problem ? 'warning' : 'clock'} />
+          <span class="muted" title={problem}>
+            {problem ? 'Not delivered' : 'Queued'}
+          </span>
           <span class="clipped grows" title={prompt}>
             {prompt}
           </span>

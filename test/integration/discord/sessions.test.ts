@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setPresent, useBridge } from '../../support/bridge';
 import { tool } from '../../support/mock-api';
+import { modelInputs, startInPlainTerminal } from '../../support/plain-terminal';
 import { isAlive, signal } from '../../support/processes';
 import { useSandbox } from '../../support/sandbox';
 import { needsTmux, startClaude } from '../../support/terminal';
@@ -87,12 +88,95 @@ describe('terminal sessions on Discord', () => {
     assert.equal(alerts().at(-2).id, ask.id);
   });
 
-  it('gives the last answer in full on /show', async () => {
-    await finish('<<long 2500>>');
+  const fillIn = ({ modal }, text) =>
+    discord.outcome(
+      discord.userSubmitsModal({
+        customId: modal.custom_id,
+        fields: { text },
+        channelId: discord.channel('general').id,
+      }),
+    );
+  const write = async (message, text, label = 'Reply') => fillIn(await discord.press(message, label), text);
+  const toldModel = (text) =>
+    waitFor(`the model to get ${text}`, () => modelInputs(box).some((input) => input.includes(text)));
+
+  it('gives the last few turns on /show, the last answer in full, and Reply', async () => {
+    for (const word of ['one', 'two', 'three']) {
+      box.api.script(word, `<<say answer ${word}>>`);
+      await box.json(['reply', sessionId, word]);
+      await box.json(['wait', sessionId]);
+    }
+    box.api.script('four', '<<long 2500>>');
+    await pane.submit('four');
+    await alertWith(/finished[^]*lorem/);
     const [{ value }] = await discord.command('show', { session: 'shop' }, { focused: 'session' });
     const shown = discord.userRunsCommand({ name: 'show', options: { session: value } });
-    await waitFor('the second piece', () => shown.followUps.length === 1);
-    assert.equal(`${shown.response().content} ${shown.followUps[0].content}`.match(/lorem/g).length, 208);
+    await waitFor('the last piece', () => shown.followUps.some(({ components }) => components.length > 0));
+    const text = [shown.response(), ...shown.followUps].map(({ content }) => content).join('\n');
+    assert.match(
+      text,
+      /^> \*\*You:\*\* two\nanswer two\n> \*\*You:\*\* three\nanswer three\n> \*\*You:\*\* four\nlorem/,
+    );
+    assert.equal(text.match(/lorem/g).length, 208);
+    assert.match((await write(shown.followUps.at(-1), 'five\nlines')).content, /typed into its terminal/);
+    await toldModel('five\\nlines');
+  });
+
+  it("has Reply on every row of /sessions, for a plain terminal and an agent too, and shows a blocked one's ask", async function () {
+    if (process.platform !== 'linux') this.skip();
+    await startInPlainTerminal(box, { cwd: repo });
+    await box.json(['agent', 'create', 'clerk']);
+    await box.json(['run', 'clerk', 'hello']);
+    await pane.submit(tool('Bash', { command: 'touch first' }));
+    await alertWith(/```bash\ntouch first/);
+    const list = await waitFor('the rows', async () => {
+      const message = await discord.command('sessions');
+      return /`1` 🔴.*shop ·[^]*`2` 🟡.*clerk[^]*`3` ⚪.*shop/.test(message.content) && message;
+    });
+    assert.deepEqual(discord.labels(list), ['Reply 1', 'Reply 2', 'Reply 3']);
+
+    assert.match((await write(list, 'from afar', 'Reply 3')).content, /through its inbox.*teammate's request/);
+    assert.match((await write(list, 'for the clerk', 'Reply 2')).content, /clerk\*\* has your message/);
+    await Promise.all([toldModel('from afar'), toldModel('for the clerk')]);
+    const ask = await discord.press(list, 'Reply 1');
+    assert.match(ask.content, /^This comes first:[^]*touch first/);
+    assert.equal((await discord.press(ask, 'Allow')).content, 'Allowed.');
+    await waitFor('the file', () => fs.existsSync(path.join(repo, 'first')));
+  });
+
+  it('offers to queue a reply to a working session or to send it now, and loses no text', async () => {
+    const alert = await finish('Hello');
+    await pane.submit('<<slow 6000 50>>');
+    await waitFor('the alert to be resolved', () => /working again/.test(discord.current(alert).content));
+    const offer = await write(alert, 'first thought');
+    assert.deepEqual(discord.labels(offer), ['Queue it', 'Send now', 'Edit', 'Discard']);
+    const form = await discord.press(offer, 'Edit');
+    assert.equal(form.modal.components[0].components[0].value, 'first thought');
+    const queued = await discord.press(await fillIn(form, 'second thought'), 'Queue it');
+    assert.match(queued.content, /is queued/);
+    assert.match((await discord.press(offer, 'Send now')).content, /sent, changed or discarded already/);
+    assert.match((await discord.command('show', { session: sessionId })).content, /Queued 1: second thought/);
+    assert.match((await discord.press(queued, 'Withdraw')).content, /^Withdrawn:\n```\nsecond thought\n```/);
+
+    assert.match(
+      (await discord.press(await answerTo(await reply(alert, 'at once')), 'Send now')).content,
+      /has your reply/,
+    );
+    await discord.press(await write(alert, 'too late'), 'Queue it');
+    signal(pane.pid, 'SIGKILL');
+    const failure = await alertWith(/not delivered[^]*```\ntoo late/);
+    await discord.press(failure, 'Discard');
+    assert.deepEqual(await box.json(['replies']), []);
+  });
+
+  it('follows /away', async () => {
+    assert.match((await discord.command('away', { mode: 'maybe' })).content, /on, off or auto/);
+    assert.match((await discord.command('away', { mode: 'off' })).content, /at the desk until/);
+    await pane.submit('Hello');
+    await box.json(['wait', sessionId]);
+    assert.deepEqual([await box.json(['away']), alerts()], [{ away: 'off', isAway: false }, []]);
+    await discord.command('away', { mode: 'auto' });
+    await alertWith(/finished/);
   });
 
   it('types a reply to an alert into the session, but no command', async () => {
@@ -122,8 +206,9 @@ describe('terminal sessions on Discord', () => {
     await finish('<<say An earlier answer>>');
     await pane.submit('/exit');
     await waitFor('the session to end', () => !isAlive(pane.pid));
-    await alertWith(/The session has ended/);
-    await discord.command('resume', { session: sessionId });
+    const alert = await alertWith(/The session has ended/);
+    assert.deepEqual(discord.labels(await discord.command('show', { session: sessionId.slice(0, 8) })), ['Resume']);
+    await discord.press(alert, 'Resume');
     const name = `shop-${sessionId.slice(0, 4)}`;
     discord.say(name, '<<say resumed>>');
     await discord.post(name, /^resumed/);
@@ -133,11 +218,23 @@ describe('terminal sessions on Discord', () => {
     );
   });
 
-  it('offers to carry on as an agent where it cannot type', async function () {
+  it('offers Resume for a reply to a session that has ended since it was listed', async () => {
+    await discord.runner().call('folder/trust', { folder: repo });
+    await finish('<<say An earlier answer>>');
+    const list = await discord.command('sessions');
+    const form = await discord.press(list, 'Reply');
+    signal(pane.pid, 'SIGTERM');
+    await alertWith(/The session has ended/);
+    assert.deepEqual(discord.labels(await discord.press(list, 'Reply')), ['Resume']);
+    await discord.press(await fillIn(form, '<<say carried on>>'), 'Resume as an agent');
+    await discord.post(`shop-${sessionId.slice(0, 4)}`, /^carried on/);
+  });
+
+  it('offers to carry on as an agent where nothing reaches the session', async function () {
     if (process.platform !== 'linux') this.skip();
     await discord.runner().call('folder/trust', { folder: repo });
-    // `script` gives the CLI a terminal that is neither tmux's nor VS Code's.
-    const command = `exec ${box.env.CLAUDE_PATH} --permission-mode default '<<say elsewhere>>'`;
+    // `script` gives the CLI a terminal that is neither tmux's nor VS Code's, and with --bare it has no inbox.
+    const command = `exec ${box.env.CLAUDE_PATH} --permission-mode default --bare '<<say elsewhere>>'`;
     const terminal = box.spawn('script', ['-qec', command, '/dev/null'], { cwd: repo, env: { TERM: 'xterm' } });
     const offer = await answerTo(await reply(await alertWith(/finished[^]*\nelsewhere/), '<<say adopted>>'));
     assert.match(offer.content, /neither in tmux/);
@@ -165,7 +262,7 @@ describe("an agent's result on Discord", () => {
     await setPresent(runner, false);
     const alert = await discord.post('needs-you', /scout[^]*finished/);
     assert.match(await listed(), /finished\*\* · agent scout/);
-    assert.equal((await discord.command('show', { session: sessionId })).content, 'The findings');
+    assert.match((await discord.command('show', { session: sessionId })).content, /\nThe findings$/);
     await waitFor('the alert to be resolved', () => /Resolved/.test(discord.current(alert).content));
     assert.match(await listed(), /No session is running/);
   });
@@ -200,7 +297,7 @@ describe("an agent's conversation in a terminal, with sharing off", () => {
     await run('/context');
     assert.doesNotMatch(await show(), /not shared|No live session/);
     await run('<<say From the agent again>>');
-    assert.equal(await show(), 'From the agent again');
+    assert.match(await show(), /\nFrom the agent again$/);
     await discord.command('sessions');
     await discord.command('show', { session: '' }, { focused: 'session' });
     assert.doesNotMatch(JSON.stringify(discord.requests), /secret/);

@@ -1,0 +1,75 @@
+import * as vscode from 'vscode';
+import type { RunnerClient } from '../../api/client';
+import type { LostSession } from '../../api/restore';
+import { errorMessage } from '../../base/errors';
+import { abbreviateHome } from '../../base/paths';
+import { timeAgo } from '../../client/agent-labels';
+import { restoreWith, settleLost } from '../../client/lost-sessions';
+import { oneLine } from '../../conversation/safe-text';
+import type { Host } from '../host';
+import { inert } from '../inert';
+import { despiteLateFocus } from '../quick-pick';
+import { openClaudeTerminal } from '../terminals';
+
+const NAMED_IN_OFFER = 3;
+
+export function registerRestore(host: Host): void {
+  host.command('hailtree.restoreSessions', async (target?: { lost?: LostSession[] }) => {
+    host.requireTrust();
+    await restore(host, target?.lost ?? (await choose(await host.runner.call('restore/list'))));
+  });
+  const opening = host.runner.onDidConnect((runner) => {
+    if (!runner.announces('restore/offer')) return;
+    opening.dispose();
+    host.background('Offering lost sessions', offer(host, runner));
+  });
+}
+
+/** The runner gives each loss to one window, once. */
+async function offer(host: Host, runner: RunnerClient): Promise<void> {
+  const lost = await runner.call('restore/offer');
+  if (lost.length === 0) return;
+  const names = lost.slice(0, NAMED_IN_OFFER).map(nameOf).join(', ');
+  const more = lost.length > NAMED_IN_OFFER ? ` and ${lost.length - NAMED_IN_OFFER} more` : '';
+  const message = `${lost.length === 1 ? 'A session was' : `${lost.length} sessions were`} lost in a shutdown or a crash: ${names}${more}.`;
+  const buttons = lost.length === 1 ? ['Restore', 'Dismiss'] : ['Restore All', 'Choose…', 'Dismiss'];
+  const choice = await vscode.window.showInformationMessage(inert(message), ...buttons);
+  if (choice === 'Dismiss') await settleLost(host.runner, lost);
+  else if (choice)
+    await vscode.commands.executeCommand('hailtree.restoreSessions', choice === 'Choose…' ? undefined : { lost });
+}
+
+async function choose(lost: LostSession[]): Promise<LostSession[]> {
+  if (lost.length === 0) {
+    void vscode.window.showInformationMessage('No session was lost. History has those that you ended.');
+    return [];
+  }
+  const items = lost.map((session) => ({
+    session,
+    label: inert(oneLine(session.title, 60)),
+    description: inert(`${abbreviateHome(session.cwd ?? '', process.env)} · ${timeAgo(session.lostAt)}`),
+    picked: true,
+  }));
+  const options = {
+    title: 'Restore Sessions',
+    placeHolder: 'Each goes on in a terminal of this window',
+    canPickMany: true,
+  } as const;
+  return ((await despiteLateFocus(() => vscode.window.showQuickPick(items, options))) ?? []).map(
+    ({ session }) => session,
+  );
+}
+
+async function restore(host: Host, chosen: LostSession[]): Promise<void> {
+  if (chosen.length === 0) return;
+  const { failed } = await restoreWith(host.runner, chosen, ({ sessionId, title, cwd, configDir }) =>
+    openClaudeTerminal(host, { cwd, configDir, args: ['--resume', sessionId], name: oneLine(title, 30) }),
+  );
+  for (const { session, error } of failed) {
+    void vscode.window.showWarningMessage(inert(`${nameOf(session)} was not restored. ${errorMessage(error)}`));
+  }
+}
+
+function nameOf({ title }: LostSession): string {
+  return `“${oneLine(title, 30)}”`;
+}

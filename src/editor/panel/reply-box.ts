@@ -1,0 +1,130 @@
+import * as vscode from 'vscode';
+import { Cell } from '../../base/cell';
+import { errorCode, errorMessage } from '../../base/errors';
+import { Serial } from '../../base/serial';
+import { deliveryText } from '../../client/reply-labels';
+import { plainText } from '../../conversation/safe-text';
+import type { FromPage } from '../../webview/messages';
+import { openPanel } from '../agents/conversation';
+import { askName, withConsent } from '../agents/new-agent';
+import type { Host } from '../host';
+import { draftFolder, readDraft, removeDraft, saveDraft } from './drafts';
+import type { Page } from './page';
+
+/** The editor's half of the box in which a session is replied to, and of the queue above it. */
+export class ReplyBox {
+  /** What came of the last reply. */
+  readonly outcome = new Cell<string | undefined>(undefined);
+  /** No agent's name has a space. */
+  private readonly draftName: string;
+  /** Sends and saves happen in order, so a draft is not saved as empty before its reply has arrived. */
+  private readonly work = new Serial();
+  private isReady = false;
+  private isShown = false;
+  private wantsFocus = false;
+
+  constructor(
+    private readonly host: Host,
+    private readonly page: Page,
+    private readonly sessionId: string,
+    private readonly takesReplies: () => boolean,
+  ) {
+    this.draftName = `session ${sessionId}`;
+    page.onMessage((message) => this.handle(message));
+    page.owned.add(host.replies.onDidChange(() => this.update()));
+    page.owned.add(host.sessions.onDidChange(() => this.isShown || this.update()));
+    page.owned.add(
+      host.runner.on('reply/concluded', (news) => {
+        if (news.reply.sessionId === sessionId)
+          this.outcome.set(news.outcome === 'delivered' ? deliveryText(news.delivery) : undefined);
+      }),
+    );
+  }
+
+  focus(): void {
+    this.wantsFocus = true;
+    this.update();
+  }
+
+  /** The box appears once there is a use for it, and then stays, with whatever it holds. */
+  private update(): void {
+    if (!this.isReady) return;
+    const queue = this.host.replies.value
+      .filter(({ sessionId }) => sessionId === this.sessionId)
+      .map(({ id, text, problem }) => ({ runId: id, prompt: text, attachments: 0, problem: problem ?? undefined }));
+    this.page.post({ type: 'queue', queue });
+    const draft = this.isShown ? undefined : readDraft(draftFolder(this.host, this.draftName));
+    if (draft && (this.takesReplies() || draft.text || queue.length > 0)) {
+      this.isShown = true;
+      this.page.post({ type: 'draft', draft, isReply: true });
+    }
+    if (this.isShown && this.wantsFocus) this.insert('');
+    this.wantsFocus = false;
+  }
+
+  private async handle(message: FromPage): Promise<void> {
+    switch (message.type) {
+      case 'ready':
+        [this.isReady, this.isShown] = [true, false];
+        return this.update();
+      case 'save-draft':
+        return this.work.run(() => this.save(message.draft.text));
+      case 'send':
+        return this.work.run(() => this.send(message.draft.text, message.isNow ? 'now' : 'queue'));
+      case 'withdraw': {
+        const { text } = await this.host.runner.call('reply/withdraw', { id: message.runId });
+        return message.edit ? this.insert(text) : undefined;
+      }
+      case 'attach-bytes':
+      case 'attach-uris':
+        return this.insert('', 'A reply takes only text. Name the file in it instead.');
+      default:
+    }
+  }
+
+  private async send(text: string, when: 'now' | 'queue'): Promise<void> {
+    const { host, sessionId } = this;
+    await this.save(text);
+    this.outcome.set('Sending your reply…');
+    try {
+      const runner = await host.runner.connect();
+      // An older runner keeps no queue, and replies to an idle session only.
+      const request = { sessionId, text, when: runner.announces('reply/list') ? when : undefined };
+      const delivery = await runner
+        .call('terminal/reply', request)
+        .catch((error: unknown) => this.offerAgent(text, error));
+      this.outcome.set(delivery && deliveryText(delivery));
+      await this.save('');
+    } catch (error) {
+      this.outcome.set(undefined);
+      this.insert(text, errorMessage(error));
+    }
+  }
+
+  /** For a session that nothing reaches. Unless an agent takes the reply, the refusal stands. */
+  private async offerAgent(prompt: string, refusal: unknown): Promise<undefined> {
+    if (errorCode(refusal) !== 'terminal-unreachable') throw refusal;
+    const { host, sessionId } = this;
+    const detail = `${plainText(errorMessage(refusal))}\n\nOr Hailtree ends it there, and an agent carries on with the whole conversation and your reply. Anything half typed in that terminal is lost.`;
+    const question = 'Continue this session as an agent?';
+    if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'End and Continue as Agent')))
+      throw refusal;
+    host.requireTrust();
+    const name = await askName(host, 'New Agent');
+    const created =
+      name &&
+      (await withConsent(({ trust }) => host.runner.call('terminal/continue', { sessionId, name, prompt, trust })));
+    if (!created) throw refusal;
+    await openPanel(created.agent);
+  }
+
+  private insert(text: string, problem?: string): void {
+    this.page.post({ type: 'insert', draft: { text, files: [] }, problem });
+  }
+
+  /** Sessions come and go, so an empty draft leaves nothing behind. */
+  private async save(text: string): Promise<void> {
+    if (text) saveDraft(draftFolder(this.host, this.draftName), { text, files: [] });
+    else await removeDraft(this.host, this.draftName);
+  }
+}
