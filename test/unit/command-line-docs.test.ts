@@ -26,8 +26,8 @@ function realCommands() {
 function shapeOf(command) {
   const options = command.options.filter(({ hidden }) => !hidden);
   return {
-    positionals: command.registeredArguments.map(({ required, argChoices }) => {
-      return argChoices?.join('|') ?? (required ? 'X' : '[X]');
+    positionals: command.registeredArguments.map(({ required, variadic, argChoices }) => {
+      return argChoices?.join('|') ?? (required ? 'X' : variadic ? '[X]...' : '[X]');
     }),
     flags: options.map(({ long, required }) => (required ? `${long} X` : long)).sort(),
   };

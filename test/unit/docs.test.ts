@@ -7,6 +7,7 @@ import { CONVERSATION_COMMANDS } from '../../src/discord/commands/conversation';
 import { resumeCommand } from '../../src/discord/commands/resume';
 import { SESSION_COMMANDS } from '../../src/discord/commands/sessions';
 import { SETUP } from '../../src/discord/commands/setup';
+import { SHOW } from '../../src/discord/commands/show';
 import { PROJECT } from '../support/project';
 
 const read = (file) => fs.readFileSync(path.resolve(PROJECT, file), 'utf8');
@@ -43,7 +44,7 @@ describe('the manual', () => {
 
   it('has every Discord command with its options, and no other', () => {
     const resume = resumeCommand({ config: { onDidChange() {} } }).command;
-    const usages = [SETUP, ...AGENT_COMMANDS, ...CONVERSATION_COMMANDS, ...SESSION_COMMANDS, resume].map(
+    const usages = [SETUP, ...AGENT_COMMANDS, ...CONVERSATION_COMMANDS, ...SESSION_COMMANDS, SHOW, resume].map(
       ({ name, options = [] }) =>
         [name, ...options.map((one) => (one.required ? one.name : `[${one.name}]`))].join(' '),
     );
