@@ -22,6 +22,8 @@ export interface Delivery {
   via?: 'typed' | 'inbox' | 'queued';
   /** With `inbox`. */
   notTypedBecause?: string;
+  /** It went into a running turn, whose next step takes it up. */
+  joinsTurn?: boolean;
   /** With `queued`: the id that `reply/list` has it under. */
   id?: string;
 }

@@ -2,7 +2,7 @@ import { starterOf } from '../claude/registry';
 import type { IndexedTitles } from '../claude/sessions-index';
 import { shortText } from '../claude/tail-notes';
 import { isBlocked } from '../conversation/state';
-import type { Holder } from './discovery';
+import type { Holder } from './holder';
 import type { GitFacts } from './git';
 import { markId, type Marks } from './marks';
 import { byUrgency } from './order';

@@ -1,6 +1,5 @@
 import path from 'node:path';
 import { namesIn, statOf } from '../base/small-files';
-import type { Invocation } from '../claude/command-line';
 import { isSessionFile, projectDirsOf } from '../claude/find-transcript';
 import {
   holdsConversation,
@@ -10,25 +9,13 @@ import {
   type RegistryEntry,
 } from '../claude/registry';
 import { isClosed, teammateOf } from '../claude/transcript-owner';
+import type { Holder } from './holder';
 import { type Candidate, followClears, matchTranscripts, START_SLACK_MS } from './matching';
 import { Memo } from './memo';
 import { wroteEntry } from './processes';
 import { pidExists, type ProcessInfo, type ProcessTable } from './system/table';
 import { foldTeams } from './teams';
 import type { Transcript, TranscriptEnds } from './transcripts';
-
-/** A process that holds a session, with all that was found about it. */
-export interface Holder {
-  process: ProcessInfo & Partial<Invocation>;
-  cwd?: string;
-  configDir?: string;
-  entry?: RegistryEntry;
-  /** Where the transcript is, or will be after the first prompt. */
-  file?: string;
-  transcript?: Transcript;
-  /** The members of its team that have processes of their own. */
-  teammates?: Holder[];
-}
 
 type Found = Candidate & { transcript: Transcript; configDir: string };
 

@@ -1,5 +1,5 @@
 import { readTeams, type Team } from '../claude/teams';
-import type { Holder } from './discovery';
+import type { Holder } from './holder';
 import { isMidTurn } from './state';
 import type { RunningSubagent } from './subagents';
 

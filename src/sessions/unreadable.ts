@@ -1,7 +1,7 @@
 import type { Environment } from '../base/paths';
 import { isCurrentVersion } from '../claude/registry';
 import { readStartScreen, type StartScreen } from '../claude/start-screens';
-import type { Holder } from './discovery';
+import type { Holder } from './holder';
 import { Memo } from './memo';
 import { findPane, tmux, type TmuxPane } from './tmux';
 

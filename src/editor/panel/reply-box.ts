@@ -97,7 +97,11 @@ export class ReplyBox {
       await this.save('');
     } catch (error) {
       this.outcome.set(undefined);
-      this.insert(text, errorMessage(error));
+      const hasEnded = errorCode(error) === 'session-not-found';
+      this.insert(
+        text,
+        hasEnded ? 'Not sent: the session has ended. Resume it, and send this again.' : errorMessage(error),
+      );
     }
   }
 

@@ -45,7 +45,8 @@ export class Replies {
     }
     if (session.reason === 'suspended') throw notInFront();
     if (session.state === 'working' && when !== 'now') throw sessionBusy();
-    return this.deliver(session, reply, { env: this.envOf(peer), isNow: when === 'now' });
+    const delivery = await this.deliver(session, reply, { env: this.envOf(peer), isNow: when === 'now' });
+    return { ...delivery, joinsTurn: session.state === 'working' };
   }
 
   async deliver(

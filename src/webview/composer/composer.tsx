@@ -68,7 +68,7 @@ interface BoxProps extends ComposerProps {
 }
 
 function Box(props: BoxProps): VNode {
-  const { name, isBusy, isWorking, isReply, entries, draft, setDraft, problem, setProblem, insertions } = props;
+  const { isBusy, isWorking, isReply, entries, draft, setDraft, problem, setProblem, insertions } = props;
   const input = useRef<HTMLTextAreaElement>(null);
   const [caret, setCaret] = useState<number>();
   const isDropTarget = useDrop(setProblem);

@@ -21,14 +21,14 @@ describe('handing a conversation over', () => {
     await waitFor('the answer on disk', async () => (await box.json(['list']))[0].reason === 'finished');
     const fromSession = pane.registry().sessionId;
 
-    await refuses(agents.create({ fromSession }), 'session-live', /--fork/);
+    await refuses(agents.create({ fromSession }), 'session-live', /Fork it/);
     const fork = await agents.complete(await agents.create({ fromSession, fork: true }), 'in the fork');
     assert.notEqual(fork.sessionId, fromSession);
     assert.match(fork.request, /remember the ibis/);
 
     await exit(pane);
     fs.rmSync(cwd, { recursive: true });
-    await refuses(agents.create({ fromSession }), 'folder-gone', /--folder/);
+    await refuses(agents.create({ fromSession }), 'folder-gone', /choose another folder/);
     const moved = await agents.complete(await agents.create({ fromSession, folder: box.folder('new') }), 'moved');
     assert.equal(moved.sessionId, fromSession);
     assert.match(moved.request, /remember the ibis/);

@@ -52,7 +52,7 @@ describe("an agent's identity and place", () => {
     await refuses(agents.create({ name, folder: box.folder('plain'), worktree: true }), 'not-a-repository');
     await refuses(agents.create({ name, folder: path.join(box.root, 'nowhere') }), 'bad-folder', /does not exist/);
     await refuses(agents.create({ name, folder: path.join(repo, 'README.md') }), 'bad-folder', /not a folder/);
-    await refuses(agents.create({ name, worktree: true }), 'usage', /--folder/);
+    await refuses(agents.create({ name, worktree: true }), 'usage', /repository's folder/);
     await refuses(agents.create({ name, model: 'a & b' }), 'usage', /not a model's name/);
     await refuses(agents.create({ name, dailyBudgetUsd: -1 }), 'usage', /above zero/);
     await refuses(agents.create({ name, instructions: 'x'.repeat(3_000_000) }), 'too-large', /2 MB/);
@@ -110,7 +110,7 @@ describe("an agent's identity and place", () => {
   });
 
   it("works in a user's folder with the project's instructions, and writes nothing there", async () => {
-    await refuses(agents.create({ folder: repo, trust: false }), 'folder-not-trusted', /--trust/);
+    await refuses(agents.create({ folder: repo, trust: false }), 'folder-not-trusted', /agree to that once/);
     const before = box.git(repo, 'status', '--porcelain', '--ignored');
     const agent = await agents.create({ folder: repo, instructions: 'MARK-OWN' });
     const { request } = await agents.complete(agent, 'in the folder');

@@ -43,8 +43,8 @@ describe("replying through a session's inbox", () => {
   });
 
   it('delivers the same words twice in a row', async () => {
-    for (const _ of [1, 2]) {
-      assert.equal((await reply('yes')).via, 'inbox');
+    for (const text of ['yes', 'yes']) {
+      assert.equal((await reply(text)).via, 'inbox');
       await claude.waitForStatus('idle');
     }
     await eventually(async () =>
