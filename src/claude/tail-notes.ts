@@ -47,6 +47,8 @@ export interface Note {
   limitResetsAt?: number;
   /** The CLI says that it will go on by itself after a usage limit, or that it will not after all. */
   willContinue?: boolean;
+  /** It came through the inbox, or from the CLI itself. */
+  isUntyped?: boolean;
   facts: Facts;
   /** The record's type, if this version of Hailtree does not know it. */
   unknownType?: string;
@@ -157,6 +159,7 @@ function readUser(record: JsonObject): Note {
   return {
     step: stepOf(user),
     results: contentBlocks(record).flatMap((block) => asString(block.tool_use_id) ?? []),
+    isUntyped: record.isMeta === true,
     willContinue: user.kind === 'local-output' ? promisesToContinue(user.text) : undefined,
     endedTask: user.kind === 'task-notification' ? user.toolUseId : undefined,
     facts: {},

@@ -12,8 +12,9 @@ export interface Tail extends Facts {
   at?: number;
   /** Set while it ends at a usage limit after which the CLI has promised to go on by itself: when that is lifted. */
   limitedUntil?: number;
-  /** The same time, whatever the CLI has promised. */
+  /** The two halves of that, which the CLI writes in either order. */
   limitResetsAt?: number;
+  willContinue?: boolean;
   /** The calls of the last assistant message that have no result yet, in order. */
   openCalls: ToolCall[];
   messageId?: string;
@@ -95,9 +96,11 @@ function apply(tail: Tail, note: Note): void {
   const { step, at, messageId, calls = [], results, endedTask, facts, unknownType } = note;
   Object.assign(tail, Object.fromEntries(Object.entries(facts).filter(([, value]) => value !== undefined)));
   if (unknownType) tail.unknownTypes.set(unknownType, (tail.unknownTypes.get(unknownType) ?? 0) + 1);
-  // A local command can renew the promise, so it leaves the limit itself standing.
   if (step && step !== 'local') tail.limitResetsAt = note.limitResetsAt;
-  if (step || note.willContinue !== undefined) tail.limitedUntil = note.willContinue ? tail.limitResetsAt : undefined;
+  // The promise outlasts a local command, and a message from the inbox that meets the limit again.
+  const keepsPromise = !step || step === 'local' || step === 'error' || note.isUntyped;
+  tail.willContinue = note.willContinue ?? (keepsPromise ? tail.willContinue : undefined);
+  tail.limitedUntil = tail.willContinue ? tail.limitResetsAt : undefined;
   if (!step) return;
 
   if (endsCalls(step) || (messageId !== undefined && messageId !== tail.messageId)) tail.openCalls = [];

@@ -15,6 +15,11 @@ export function isClosed(file: string, size: number): boolean {
   return ['cost-state', 'continued-in'].includes(asString(parseObject(lastLine ?? '')?.type) ?? '');
 }
 
+/** Whether its conversation went on in the background as this session. */
+export function isContinuedIn(file: string, size: number, sessionId: string): boolean {
+  return readEdge(file, Math.max(0, size - EDGE_BYTES)).includes(`"continuedInSessionId":"${sessionId}"`);
+}
+
 /** The teammate whose conversation it is. The first message may be too long to parse, but it begins with the names. */
 export function teammateOf(file: string): Pick<Teammate, 'team' | 'name'> | undefined {
   const [, team, name] = /"teamName":"([^"]+)","agentName":"([^"]+)"/.exec(readEdge(file, 0)) ?? [];

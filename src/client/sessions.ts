@@ -24,9 +24,17 @@ export async function followSessions(
   listener(snapshot);
 }
 
-type Later = 'blocked' | 'limitedUntil' | 'hint' | 'jobId' | 'queuedReplies';
+type Later = 'blocked' | 'limitedUntil' | 'hint' | 'jobId' | 'formerId' | 'queuedReplies';
 
 /** Gives a row the fields that an older runner does not send. */
 export function completeRow(row: Omit<Session, Later> & Partial<Session>): Session {
-  return { blocked: isBlocked(row.reason), limitedUntil: null, hint: null, jobId: null, queuedReplies: 0, ...row };
+  return {
+    blocked: isBlocked(row.reason),
+    limitedUntil: null,
+    hint: null,
+    jobId: null,
+    formerId: null,
+    queuedReplies: 0,
+    ...row,
+  };
 }

@@ -3,7 +3,7 @@ import type { AskKind } from './asks';
 export type SessionState = 'needs-input' | 'working' | 'idle';
 
 /** Why a session needs input or, for the last three, why it is idle. */
-export type Reason = AskKind | 'form' | 'error' | 'dialog' | 'finished' | 'limit' | 'suspended' | 'unknown';
+export type Reason = AskKind | 'error' | 'dialog' | 'finished' | 'limit' | 'suspended' | 'unknown';
 
 interface ReasonWords {
   /** What holds the session's work up until a person acts, if anything does. */

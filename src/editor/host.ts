@@ -5,7 +5,7 @@ import { Cell } from '../base/cell';
 import type { Disposable } from '../base/disposable';
 import { errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
 import type { Ask } from '../conversation/asks';
-import { isLive, type Session } from '../sessions/session';
+import { isLive, rowOfSession, type Session } from '../sessions/session';
 import { linkRunner } from '../setup/runner';
 import { inert } from './inert';
 import { clientContext } from './settings';
@@ -32,7 +32,7 @@ export class Host {
 
   /** The session with this id, if a process holds it. */
   liveSession(id: string): Session | undefined {
-    return this.sessions.value.find((session) => session.sessionId === id && isLive(session));
+    return rowOfSession(this.sessions.value.filter(isLive), id);
   }
 
   /** Disposes `item` with the extension. */

@@ -50,6 +50,7 @@ function describeSession(findings: Findings, marks: Marks, quietMs: number): Liv
     pid: process.pid,
     procStart: process.procStart,
     sessionId,
+    formerId: holder.formerId ?? null,
     title: titleOf(holder, indexed) ?? null,
     state: verdict.state,
     reason: verdict.reason,

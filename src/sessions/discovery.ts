@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { namesIn, statOf } from '../base/small-files';
 import { isSessionFile, projectDirsOf } from '../claude/find-transcript';
+import { movedFrom } from '../claude/jobs';
 import {
   holdsConversation,
   isCurrentVersion,
@@ -28,6 +29,7 @@ export class Discovery {
   private previous: Holder[] = [];
   /** When a transcript was found to have lost its process, so that no other process inherits it. */
   private readonly endedAt = new Memo<number>();
+  private readonly formerIds = new Memo<string>();
 
   constructor(
     private readonly configDirs: string[],
@@ -45,8 +47,22 @@ export class Discovery {
     this.previous = holders;
     this.entries.endScan();
     this.endedAt.endScan();
+    this.formerIds.endScan();
     const conversations = holders.filter(({ entry }) => !entry || holdsConversation(entry));
-    return foldTeams(conversations.map((holder) => withParkedTranscript(holder, holders)));
+    return foldTeams(await Promise.all(conversations.map((holder) => this.withFormerSession(holder))));
+  }
+
+  /** A session that was sent to the background has a new id at once, but no transcript of its own until its next turn. */
+  private async withFormerSession(holder: Holder): Promise<Holder> {
+    const { configDir, entry, transcript } = holder;
+    if (!configDir || !entry?.jobId || !entry.sessionId || entry.sessionSince) return holder;
+    const { jobId, sessionId } = entry;
+    const formerId = this.formerIds.get(sessionId) ?? movedFrom(configDir, jobId, sessionId);
+    if (!formerId) return holder;
+    this.formerIds.set(sessionId, formerId);
+    const file = transcript ? undefined : this.transcripts.locate(configDir, { ...entry, sessionId: formerId });
+    const earlier = file && (await this.transcripts.read(file));
+    return { ...holder, formerId, transcript: earlier ? { ...earlier, sessionId } : transcript };
   }
 
   private async findRegistered(): Promise<Holder[]> {
@@ -155,14 +171,6 @@ export class Discovery {
 
 function needsMatching({ entry }: Holder): boolean {
   return !entry?.sessionId || !isCurrentVersion(entry);
-}
-
-/** A session that was sent to the background has a new id at once, but no transcript of its own until its next turn. */
-function withParkedTranscript(holder: Holder, all: Holder[]): Holder {
-  const { jobId, sessionId, sessionSince } = holder.entry ?? {};
-  if (holder.transcript || !jobId || !sessionId || sessionSince) return holder;
-  const parked = all.find(({ entry }) => entry?.parkedJobId === jobId)?.transcript;
-  return parked ? { ...holder, transcript: { ...parked, sessionId } } : holder;
 }
 
 function candidateOf({ sessionId, head, tail, stats }: Transcript): Candidate {

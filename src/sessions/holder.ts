@@ -12,6 +12,8 @@ export interface Holder {
   /** Where the transcript is, or will be after the first prompt. */
   file?: string;
   transcript?: Transcript;
+  /** The id that a background session had in its terminal. */
+  formerId?: string;
   /** The members of its team that have processes of their own. */
   teammates?: Holder[];
 }

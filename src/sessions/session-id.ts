@@ -5,9 +5,14 @@ import { oneLine } from '../conversation/safe-text';
 const SHORTEST_ID = 4;
 
 /** Those of `sessions` with this id, or with an id that starts like this. It refuses a start that fits several ids. */
-export function withId<T extends { sessionId: string | null }>(sessions: T[], typed: string): T[] {
+export function withId<T extends { sessionId: string | null; formerId?: string | null }>(
+  sessions: T[],
+  typed: string,
+): T[] {
   const start = typed.trim().toLowerCase();
-  const fitting = start.length < SHORTEST_ID ? [] : sessions.filter(({ sessionId }) => sessionId?.startsWith(start));
+  const by = (field: 'sessionId' | 'formerId'): T[] =>
+    start.length < SHORTEST_ID ? [] : sessions.filter((session) => session[field]?.startsWith(start));
+  const fitting = by('sessionId').length > 0 ? by('sessionId') : by('formerId');
   const ids = [...new Set(fitting.map(({ sessionId }) => sessionId))];
   if (ids.length < 2) return fitting;
   const message = `"${oneLine(typed, 40)}" fits ${ids.slice(0, 3).join(', ')}${ids.length > 3 ? ' and more' : ''}. Give more of the id.`;

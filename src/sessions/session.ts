@@ -12,6 +12,8 @@ export interface Session {
   /** Tells this process from a later one with the same pid. */
   procStart: string | null;
   sessionId: string | null;
+  /** The id that it had before it was sent to the background. */
+  formerId: string | null;
   title: string | null;
   state: SessionState;
   reason: Reason | null;
@@ -81,6 +83,13 @@ export function localKey(id: string): string {
 /** The agent that drives a session. None while a terminal has that agent's conversation. */
 export function drivingAgent({ agent, origin }: Session): string | null {
   return origin === 'agent' ? agent : null;
+}
+
+/** The row that holds the conversation with this id, also if that has moved to the background since. */
+export function rowOfSession<T extends Session>(rows: T[], id: string | null): T | undefined {
+  return id === null
+    ? undefined
+    : (rows.find(({ sessionId }) => sessionId === id) ?? rows.find(({ formerId }) => formerId === id));
 }
 
 export function isLive(session: Session): session is LiveSession {

@@ -54,7 +54,7 @@ export function decideState(evidence: Evidence, now: number, quietMs: number): V
 function stateIfRunning(evidence: Evidence, now: number, quietMs: number): Verdict {
   const { entry, tail, openCalls, held, unreadable, isTeamAtRest } = evidence;
   const [firstCall] = openCalls;
-  const askingCall = openCalls.find(({ askKind }) => askKind !== 'permission');
+  const askingCall = openCalls.find(asksByItself);
 
   if (held) {
     const { kind, label, since } = held;
@@ -91,11 +91,16 @@ function waitState(entry: RegistryEntry, openCalls: ToolCall[]): Pick<Verdict, '
   const wait = waitOf(entry);
   const [firstCall] = openCalls;
   if (wait === 'permission') return { reason: firstCall?.askKind ?? 'permission', call: firstCall };
-  const askingCall = openCalls.find(({ askKind }) => askKind !== 'permission');
+  const askingCall = openCalls.find(asksByItself);
   if (askingCall) return { reason: askingCall.askKind, call: askingCall };
   const formCall = wait === 'input' ? openCalls.find(mayShowForm) : undefined;
   if (formCall) return { reason: 'form', call: formCall };
   return { reason: 'dialog', call: firstCall, isHeldUp: wait !== 'own-dialog' };
+}
+
+/** A question or a plan waits for a person whatever the permissions. */
+function asksByItself({ askKind }: ToolCall): boolean {
+  return askKind !== 'permission';
 }
 
 function unreadableState({ screen, since }: Unreadable): Verdict {

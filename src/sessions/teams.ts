@@ -5,6 +5,7 @@ import type { RunningSubagent } from './subagents';
 
 /** A member that has finished says so at once, and its lead takes up its report about a second later. */
 const REPORT_MS = 2000;
+const UNANSWERED_MS = 5 * 60_000;
 
 /** Takes the teammates that have processes of their own out of the list, and gives them to their leads. */
 export function foldTeams(holders: Holder[]): Holder[] {
@@ -39,7 +40,10 @@ export function teammatesOf({ teammates = [] }: Holder): RunningSubagent[] {
 /** The registry says `busy` of a lead for as long as a member has a pane, also one that only waits. */
 export function isTeamAtRest(lead: Holder, subagents: RunningSubagent[]): boolean {
   const { entry, transcript } = lead;
-  if (entry?.status !== 'busy' || !transcript || isMidTurn(transcript.tail.step)) return false;
+  if (entry?.status !== 'busy' || !transcript) return false;
+  // Esc before any output leaves no record, so a prompt that nothing has followed for minutes was taken back.
+  const { step, at = 0 } = transcript.tail;
+  if (isMidTurn(step) && !(step === 'prompt' && Date.now() - at > UNANSWERED_MS)) return false;
   if (subagents.some(({ subagent }) => !subagent.isWaiting)) return false;
   const team = teamOf(lead);
   if (!team?.paneMembers.length || Math.abs(Date.now() - team.changedAt) < REPORT_MS) return false;

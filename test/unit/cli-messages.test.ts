@@ -122,6 +122,9 @@ describe('a usage limit at the end of a transcript', () => {
   const until = async (...records) => (await read(readTail, [user('go'), limit, ...records])).limitedUntil;
 
   it('has a time while the CLI promises to go on', async () => {
+    const second = notice('Usage limit reached again · set to continue automatically at 10:06am');
+    assert.equal(await until(promise, user('more'), second, limit), 1_800_000_000_000);
+    assert.equal(await until(promise, user('<command-name>/rename</command-name>')), 1_800_000_000_000);
     assert.equal(await until(promise, { type: 'last-prompt' }, notice('Something else')), 1_800_000_000_000);
     assert.equal(await until(promise, cancel, again), 1_800_000_000_000);
   });

@@ -47,7 +47,8 @@ export async function checkFree(
     ? undefined
     : (await listSessions({ env, configDirs: [configDir] })).find(
         (session) =>
-          session.sessionId === sessionId || session.subagents.some((each) => each.transcript === transcript),
+          [session.sessionId, session.formerId].includes(sessionId) ||
+          session.subagents.some((each) => each.transcript === transcript),
       );
   if (!owner && !live) return;
   const holder = owner ? `belongs to the agent ${owner.name}` : `is still live in process ${live?.pid}`;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunnerApi } from '../../api/methods';
 import type { Found } from '../../api/sessions';
 import { isRunnerGone } from '../../api/runner-errors';
@@ -10,7 +11,7 @@ import { quotedName } from '../../sessions/alerts';
 import { stateText } from '../../sessions/labels';
 import { callsForAttention } from '../../sessions/order';
 import { isAtPrompt } from '../../sessions/reach';
-import type { Session } from '../../sessions/session';
+import { rowOfSession, type Session } from '../../sessions/session';
 import { linkRunner } from '../../setup/runner';
 import { clientOptions } from '../connection';
 import { type OutputOptions, print, printJson, warn } from '../output';
@@ -22,6 +23,7 @@ export interface WaitOptions extends OutputOptions {
 /** Gives the row that ends the wait, or undefined to go on. An agent that has nothing to show has no row. */
 type Judge = (sessions: Session[], runner: RunnerApi) => Promise<Session | null | undefined>;
 
+const MOVE_MS = 3000;
 /** The longest that a timer takes. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
@@ -92,12 +94,19 @@ function anyBlocked(sessions: Session[]): Promise<Session | undefined> {
 
 function sessionDone({ session: first, sessionId }: Found): Judge {
   return async (sessions, runner) => {
-    // The process stays through a /clear, and the key through a move to the background.
-    const row = sessions.find(({ key }) => key === first?.key) ?? sessions.find(({ pid }) => pid && pid === first?.pid);
+    // The process stays through a /clear.
+    const row = rowOfSession(sessions, sessionId) ?? sessions.find(({ pid }) => pid && pid === first?.pid);
+    if (!row && (await reappears(runner, sessionId))) return undefined;
     if (row?.origin === 'agent' && row.agent) return agentDone(row.agent)(sessions, runner);
     if (!row) throw new HailtreeError('session-not-found', `The session ${sessionId} has ended.`);
     return row.blocked || (isAtPrompt(row) && row.queuedReplies === 0) ? row : undefined;
   };
+}
+
+/** A session has no row for a moment while it moves to the background. */
+async function reappears(runner: RunnerApi, sessionId: string | null): Promise<boolean> {
+  await sleep(MOVE_MS);
+  return rowOfSession(await runner.call('session/list'), sessionId) !== undefined;
 }
 
 function agentDone(name: string): Judge {

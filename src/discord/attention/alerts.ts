@@ -1,6 +1,6 @@
 import { isSessionId } from '../../claude/config-dir';
 import { hasOpenAsk } from '../../sessions/reach';
-import { drivingAgent, type Session } from '../../sessions/session';
+import { drivingAgent, rowOfSession, type Session } from '../../sessions/session';
 import { waitingSessions, waitKey } from '../../sessions/waiting';
 import { type Bridge, mayShow } from '../bridge';
 import { persist } from '../persist';
@@ -20,7 +20,7 @@ export function alertOfSessions(bridge: Bridge): () => Promise<void> {
   async function resolve(live: Session[], waits: Map<string, Session>): Promise<void> {
     const counts = new Map<string, number>();
     for (const [key, alert] of records.all('alert').reverse()) {
-      const session = live.find((each) => sessionKey(each) === alert.session);
+      const session = live.find((each) => sessionKey(each) === alert.session) ?? rowOfSession(live, alert.session);
       if (!alert.isResolved && !waits.has(key)) {
         const isResumable = !alert.agent && isSessionId(alert.session);
         const buttons = session ? replyButtons(bridge, session) : isResumable ? [resumeButton(alert.session)] : [];

@@ -39,7 +39,7 @@ export class Asks {
     });
     runner.on('ask/settled', ({ ask, settlement }) => {
       this.open.delete(ask.id);
-      this.settlements.set(ask.id, settlement);
+      this.settlements.set(ask.id, formOf(ask) ? withoutChoices(settlement) : settlement);
       void this.update();
     });
     void this.update();
@@ -156,7 +156,10 @@ export class Asks {
 
   private async conclude(id: string, record: AskRecord): Promise<void> {
     // An agent's run knows who answered while no bridge was listening.
-    const settlement = this.settlements.get(id) ?? (await this.runOf(record.runId))?.asks.find((ask) => ask.id === id);
+    const stored = this.settlements.has(id)
+      ? undefined
+      : (await this.runOf(record.runId))?.asks.find((ask) => ask.id === id);
+    const settlement = stored ? withoutChoices(stored) : this.settlements.get(id);
     const unknown = this.open.has(id)
       ? '🔒 Terminal sessions are no longer shared: answer it there.'
       : '↩️ No longer open';
@@ -171,6 +174,11 @@ export class Asks {
       return undefined;
     });
   }
+}
+
+/** A form's values may be secrets, and a run does not say which of its asks were forms. */
+function withoutChoices(settlement: Settlement): Settlement {
+  return { ...settlement, choices: settlement.choices && [] };
 }
 
 function settlementLine(settlement: Settlement): string {

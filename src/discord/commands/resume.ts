@@ -1,5 +1,6 @@
 import { ButtonStyle, MessageFlags } from 'discord.js';
 import { errorCode, HailtreeError } from '../../base/errors';
+import { isSessionId } from '../../claude/config-dir';
 import { formatAge } from '../../conversation/labels';
 import { HistoryClient } from '../../history/client';
 import { nameFor } from '../agents/link';
@@ -52,10 +53,10 @@ export function resumeCommand(bridge: Bridge): { command: Command; controls: Rec
     if (!session) {
       const owner = (await runner.call('agent/list')).find(({ sessionId }) => sessionId === typed);
       if (owner) return { content: await announce(bridge, owner.name) };
-      throw new HailtreeError(
-        'session-not-found',
-        'That is no past session that can be resumed from here. Discord offers only those in folders that you agreed to in the editor or the shell.',
-      );
+      const fault = isSessionId(typed) ? 'That session cannot be resumed from here.' : 'No past session matches that.';
+      const rule =
+        'Discord offers only those in folders that you agreed to on the machine, as with "Hailtree: Trust Folder for Agents".';
+      throw new HailtreeError('session-not-found', `${fault} ${rule}`);
     }
     const name = chosenName ?? nameFor(session.cwd, session.value);
     try {

@@ -1,3 +1,4 @@
+import type { Found } from '../../api/sessions';
 import type { QueuedReply } from '../../api/terminal';
 import { errorCode, HailtreeError } from '../../base/errors';
 import { eventsBackward, listRuns } from '../../client/paging';
@@ -39,8 +40,10 @@ export const SHOW: Command = {
   async run(bridge, { options }) {
     const { runner } = bridge;
     const typed = options.getString('session', true);
-    const { session } = chosen(choices(bridge, await sessionsOf(bridge)), typed) ?? {};
-    if (!session) return showPast(bridge, typed);
+    const live = chosen(choices(bridge, await sessionsOf(bridge)), typed)?.session;
+    const found = await find(bridge, typed, live);
+    const { session } = found;
+    if (!session) return showPast(bridge, found);
     const agent = drivingAgent(session);
     if (!agent) requireSharing(bridge);
     const turns = await (agent ? turnsOfAgent(bridge, agent, session.sessionId) : turnsOf(bridge, session.transcript));
@@ -55,12 +58,16 @@ export const SHOW: Command = {
   },
 };
 
-async function showPast(bridge: Bridge, target: string): Promise<Post[]> {
-  const { runner } = bridge;
-  const { agent, sessionId, transcript } = await runner.call('session/find', { target }).catch((error: unknown) => {
+async function find({ runner }: Bridge, target: string, session: Session | undefined): Promise<Found> {
+  if (session) return { ...session, session };
+  return runner.call('session/find', { target }).catch((error: unknown) => {
     if (errorCode(error) !== 'session-not-found') throw error;
     throw new HailtreeError('session-not-found', 'No session matches that. /sessions lists the live ones.');
   });
+}
+
+async function showPast(bridge: Bridge, { agent, sessionId, transcript }: Found): Promise<Post[]> {
+  const { runner } = bridge;
   const owner = agent ?? (await runner.call('agent/list')).find((each) => each.sessionId === sessionId)?.name;
   if (owner) return postsOf(await turnsOfAgent(bridge, owner, sessionId), [], [replyButton(`@${owner}`)]);
   requireSharing(bridge);

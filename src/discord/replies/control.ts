@@ -9,7 +9,7 @@ import { HailtreeError } from '../../base/errors';
 import { oneLine } from '../../conversation/safe-text';
 import { stateText } from '../../sessions/labels';
 import { hasOpenAsk } from '../../sessions/reach';
-import type { Session } from '../../sessions/session';
+import { rowOfSession, type Session } from '../../sessions/session';
 import { askPost } from '../attention/ask-post';
 import { placeNames } from '../attention/describe';
 import { type Bridge, mayShow } from '../bridge';
@@ -58,7 +58,7 @@ export function replyControl(bridge: Bridge): Control {
 async function write(bridge: Bridge, interaction: ButtonInteraction, to: string, draftId: string): Promise<void> {
   const { sessions, records } = bridge;
   if (!agentIn(to)) requireSharing(bridge);
-  const session = sessions.value?.find((each) => addresseeOf(each) === to);
+  const session = sessions.value?.find((each) => addresseeOf(each) === to) ?? rowOfSession(sessions.value ?? [], to);
   const draft = records.get('draft', draftId)?.text;
   if (draft && draft.length > MAX_FIELD_LENGTH) {
     return void (await interaction.reply({

@@ -4,6 +4,8 @@ import { errorCode, errorMessage } from '../../base/errors';
 import { Serial } from '../../base/serial';
 import { deliveryText } from '../../client/reply-labels';
 import { plainText } from '../../conversation/safe-text';
+import { takesReplies } from '../../sessions/reach';
+import type { Session } from '../../sessions/session';
 import type { FromPage } from '../../webview/messages';
 import { openPanel } from '../agents/conversation';
 import { askName, withConsent } from '../agents/new-agent';
@@ -26,19 +28,24 @@ export class ReplyBox {
   constructor(
     private readonly host: Host,
     private readonly page: Page,
-    private readonly sessionId: string,
-    private readonly takesReplies: () => boolean,
+    private readonly firstId: string,
+    private readonly row: () => Session | undefined,
   ) {
-    this.draftName = `session ${sessionId}`;
+    this.draftName = `session ${firstId}`;
     page.onMessage((message) => this.handle(message));
     page.owned.add(host.replies.onDidChange(() => this.update()));
     page.owned.add(host.sessions.onDidChange(() => this.isShown || this.update()));
     page.owned.add(
       host.runner.on('reply/concluded', (news) => {
-        if (news.reply.sessionId === sessionId)
+        if (news.reply.sessionId === this.sessionId)
           this.outcome.set(news.outcome === 'delivered' ? deliveryText(news.delivery) : undefined);
       }),
     );
+  }
+
+  /** It changes when the session is sent to the background. */
+  private get sessionId(): string {
+    return this.row()?.sessionId ?? this.firstId;
   }
 
   focus(): void {
@@ -54,7 +61,8 @@ export class ReplyBox {
       .map(({ id, text, problem }) => ({ runId: id, prompt: text, attachments: 0, problem: problem ?? undefined }));
     this.page.post({ type: 'queue', queue });
     const draft = this.isShown ? undefined : readDraft(draftFolder(this.host, this.draftName));
-    if (draft && (this.takesReplies() || draft.text || queue.length > 0)) {
+    const row = this.row();
+    if (draft && ((row && takesReplies(row)) || draft.text || queue.length > 0)) {
       this.isShown = true;
       this.page.post({ type: 'draft', draft, isReply: true });
     }

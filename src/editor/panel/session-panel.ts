@@ -7,8 +7,8 @@ import { isSubagentFile } from '../../claude/subagent-files';
 import { readerOf } from '../../client/stand-in';
 import type { Ask, Settlement } from '../../conversation/asks';
 import { stateText } from '../../sessions/labels';
-import { hasOpenAsk, takesReplies } from '../../sessions/reach';
-import type { Session, Subagent } from '../../sessions/session';
+import { hasOpenAsk } from '../../sessions/reach';
+import { rowOfSession, type Session, type Subagent } from '../../sessions/session';
 import type { Action, FromPage, Header, Target } from '../../webview/messages';
 import type { Host } from '../host';
 import { ConversationFeed, type Search } from './conversation-feed';
@@ -42,8 +42,7 @@ export class SessionPanel {
     private target: Target & { kind: 'session' },
     private search?: Search,
   ) {
-    const isOpen = (): boolean => this.session !== undefined && takesReplies(this.session);
-    this.replyBox = this.sessionId ? new ReplyBox(host, page, this.sessionId, isOpen) : undefined;
+    this.replyBox = this.sessionId ? new ReplyBox(host, page, this.sessionId, () => this.session) : undefined;
     this.replyBox?.outcome.onDidChange(() => this.update());
     page.onMessage((message) => this.handle(message));
     page.owned.defer(() => this.feed?.dispose());
@@ -93,11 +92,9 @@ export class SessionPanel {
   /** The live session that writes this transcript. For a subagent at work, that is its parent. */
   private get session(): Session | undefined {
     const { sessionId, transcript } = this.target;
-    return this.host.sessions.value.find((live) =>
-      this.isSubagent
-        ? live.subagents.some((subagent) => subagent.transcript === transcript)
-        : (sessionId && live.sessionId === sessionId) || (transcript && live.transcript === transcript),
-    );
+    const rows = this.host.sessions.value;
+    if (this.isSubagent) return rows.find(({ subagents }) => subagents.some((each) => each.transcript === transcript));
+    return rowOfSession(rows, sessionId) ?? rows.find((live) => transcript && live.transcript === transcript);
   }
 
   private get asks(): Ask[] {
@@ -221,7 +218,8 @@ export class SessionPanel {
     const place = PLACES[session.origin] ?? 'its terminal';
     if (hasOpenAsk(session))
       return `This session ${this.asks.length > 0 ? 'waits for your answer, here or' : 'must be answered'} in ${place}.`;
-    if (session.reason === 'limit') return 'This session goes on by itself once the limit is lifted.';
+    if (session.reason === 'limit')
+      return 'This session goes on by itself once the limit is lifted. A reply is queued for after that.';
     return (
       this.replyBox?.outcome.value ?? `This session ${session.state === 'working' ? 'runs' : 'waits'} in ${place}.`
     );

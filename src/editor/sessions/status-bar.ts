@@ -5,6 +5,7 @@ import { oneLine } from '../../conversation/safe-text';
 import { countSessions, countsLabel, sessionName, stateWord } from '../../sessions/labels';
 import { callsForAttention } from '../../sessions/order';
 import type { Session } from '../../sessions/session';
+import { waitingSessions } from '../../sessions/waiting';
 import type { Host } from '../host';
 import { inert } from '../inert';
 
@@ -41,7 +42,7 @@ function render(item: vscode.StatusBarItem, all: Session[], bridge: BridgeStatus
   if (sessions.length === 0 && !bridge) return item.hide();
 
   const counts = countSessions(sessions);
-  const waiting = sessions.filter((session) => callsForAttention(session) || (session.unread && !session.snoozed));
+  const waiting = waitingSessions(sessions);
   const summary = countsLabel(counts) || (sessions.length > 0 && counted(sessions.length, 'session'));
   const text = [summary, bridge && bridgeLabel(bridge)].filter(Boolean).join(' · ');
   const icon = counts.blocked > 0 ? 'bell-dot' : bridge?.problem ? 'warning' : 'list-tree';

@@ -1,5 +1,7 @@
 import type { LostSession, RESTORE_METHODS } from '../../api/restore';
+import { errorMessage } from '../../base/errors';
 import { recentEndings } from '../../sessions/endings';
+import { listSessions } from '../../sessions/list';
 import type { AgentService } from '../agents';
 import type { Peer, RunnerContext, Service } from '../service';
 import type { SessionService } from '../sessions';
@@ -43,8 +45,17 @@ export function restoreService(
     return lost.filter((session) => !marks.covers('settled', session));
   }
 
+  async function noteSurvivors(): Promise<void> {
+    const configDirs = new Set(
+      seen.list().flatMap(({ watch, configDir, endedAt }) => (watch && !endedAt && configDir) || []),
+    );
+    if (configDirs.size > 0) seen.noteSurvivors(await listSessions({ env: context.env, configDirs: [...configDirs] }));
+  }
+
   return {
     marks,
+    start: () =>
+      noteSurvivors().catch((error: unknown) => context.log.warn(`Reading sessions failed: ${errorMessage(error)}`)),
     handlers: {
       'restore/list': (_, peer) => lostFor(peer),
       'restore/offer': async (_, peer) => {

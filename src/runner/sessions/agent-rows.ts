@@ -75,6 +75,7 @@ function retiredRow(agent: Agent): Omit<Session, OfResult> {
     pid: null,
     procStart: null,
     sessionId: agent.sessionId,
+    formerId: null,
     title: null,
     source: 'registry',
     cwd: agent.cwd,

@@ -64,6 +64,12 @@ export class SeenSessions {
     if (live.length > 0) this.write(live, [], null);
   }
 
+  /** These have outlived the last runner, so its end says nothing of theirs. */
+  noteSurvivors(sessions: Session[]): void {
+    const clear = this.database.prepare('UPDATE seen_sessions SET watch = NULL WHERE key = ?');
+    for (const { key } of sessions) if (!this.live.has(key)) clear.run(key);
+  }
+
   /** The system is ending the runner, and so perhaps everything else. */
   noteSignal(): void {
     const ago = (ms: number): string => new Date(Date.now() - ms).toISOString();

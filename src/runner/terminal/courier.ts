@@ -76,10 +76,13 @@ function noKeyboard({ origin }: TerminalSession): Obstacle {
 
 async function requireInbox(session: TerminalSession, text: string, { code, why }: Obstacle): Promise<string> {
   const entry = await currentEntry(session);
-  const problem = isCommand(text)
-    ? 'through its inbox a command would stay mere text'
-    : await inboxObstacle(session, entry, text);
-  if (entry.inbox && !problem) return entry.inbox;
-  const fix = isCommand(text) ? 'Put a word in front of it, or reply' : 'Reply';
-  throw new HailtreeError(code, `Nothing was sent: ${why}, and ${problem}. ${fix} where it runs.`);
+  const problem = await inboxObstacle(session, entry, text);
+  if (!entry.inbox || problem)
+    throw new HailtreeError(code, `Nothing was sent: ${why}, and ${problem}. Reply where it runs.`);
+  if (!isCommand(text)) return entry.inbox;
+  // The session can be reached, so this must not invite ending it.
+  throw new HailtreeError(
+    code === 'terminal-unreachable' ? 'reply-is-command' : code,
+    `Nothing was sent: ${why}, and through its inbox a command would stay mere text. Type it where the session runs, or put a word in front of it.`,
+  );
 }

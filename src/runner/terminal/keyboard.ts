@@ -4,7 +4,8 @@ export interface Keyboard {
   obstacle(): Promise<Obstacle | undefined>;
   /** Makes one paste of each piece, and returns once they can be sent. */
   paste(pieces: string[]): Promise<void>;
-  pressEnter(): Promise<void>;
+  /** Returns false, with nothing pressed, if the key would not go to a prompt with text in it. */
+  pressEnter(): Promise<boolean>;
 }
 
 /** What keeps a reply from being typed. `why` fits after "because". */

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Delivery, QueuedReply, ReplyOutcome } from '../../api/terminal';
 import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
 import { findTranscript } from '../../claude/find-transcript';
@@ -5,8 +6,10 @@ import { enclosedText } from '../../claude/inbox';
 import { submittedSince } from '../../claude/typed-input';
 import { LIMITS } from '../../conversation/limits';
 import { oneLine } from '../../conversation/safe-text';
-import { isAtPrompt } from '../../sessions/reach';
+import { isAtPrompt, takesReplies } from '../../sessions/reach';
+import { rowOfSession } from '../../sessions/session';
 import type { TerminalSession } from '../../sessions/terminal-session';
+import { TranscriptEnds } from '../../sessions/transcripts';
 import type { RunnerContext } from '../service';
 import type { SessionService } from '../sessions';
 import type { Viewer } from '../sessions/watcher';
@@ -27,7 +30,7 @@ const REVIEW_MS = 1000;
 /** Finding a draft in a VS Code terminal takes keys, which must not get in the way of whoever writes it. */
 const RETRY_MS = 15_000;
 /** A session is gone for a moment when it moves to the background. */
-const ABSENCE_MS = 5000;
+const ABSENCE_MS = 6000;
 
 type Deliver = (session: TerminalSession, reply: Reply) => Promise<Delivery>;
 
@@ -61,7 +64,7 @@ export class ReplyQueue {
   }
 
   hasFor(sessionId: string): boolean {
-    return this.waiting.some((reply) => reply.sessionId === sessionId);
+    return this.waitingFor(sessionId).length > 0;
   }
 
   get isEmpty(): boolean {
@@ -69,7 +72,7 @@ export class ReplyQueue {
   }
 
   add({ sessionId, configDir, cwd }: TerminalSession, { text, surface }: Reply): string {
-    if (this.waiting.filter((reply) => reply.sessionId === sessionId).length >= LIMITS.queuedMessages) {
+    if (this.waitingFor(sessionId).length >= LIMITS.queuedMessages) {
       throw new HailtreeError(
         'queue-full',
         `${LIMITS.queuedMessages} replies wait for this session already. Withdraw some first.`,
@@ -107,22 +110,43 @@ export class ReplyQueue {
   private review(): void {
     const rows = this.sessions.watcher.sessionsOf(this.viewer);
     if (!rows || this.isDisposed) return;
+    const sessions = rows.filter((row): row is TerminalSession => takesReplies(row));
     for (const sessionId of new Set(this.waiting.map((reply) => reply.sessionId))) {
-      const own = this.waiting.filter((reply) => reply.sessionId === sessionId);
-      const session = rows.find((row): row is TerminalSession => row.sessionId === sessionId && row.origin !== 'agent');
-      if (this.sending.has(sessionId) || !own[0]) continue;
-      if (!session) {
-        if (!this.isGone(sessionId)) continue;
-        const problem = 'The session ended or was cleared before it could be given this reply.';
-        for (const reply of own) this.conclude(reply, { outcome: 'failed', problem });
-      } else if (isAtPrompt(session) && Date.now() >= (this.notBefore.get(sessionId) ?? 0)) {
-        this.sending.set(
-          sessionId,
-          this.send(session, own[0]).finally(() => this.sending.delete(sessionId)),
-        );
-      }
-      this.missedSince.delete(sessionId);
+      if (!this.sending.has(sessionId)) this.advance(sessionId, rowOfSession(sessions, sessionId));
     }
+  }
+
+  private advance(sessionId: string, session: TerminalSession | undefined): void {
+    if (session) this.missedSince.delete(sessionId);
+    if (!session) {
+      if (this.isGone(sessionId))
+        this.failAll(sessionId, 'The session ended or was cleared before it could be given this reply.');
+    } else if (session.sessionId !== sessionId) {
+      this.store.readdress(sessionId, session.sessionId);
+      this.publish();
+    } else if (isAtPrompt(session) && Date.now() >= (this.notBefore.get(sessionId) ?? 0)) {
+      this.sending.set(
+        sessionId,
+        this.sendNext(session).finally(() => this.sending.delete(sessionId)),
+      );
+    }
+  }
+
+  private failAll(sessionId: string, problem: string): void {
+    for (const reply of this.waitingFor(sessionId)) this.conclude(reply, { outcome: 'failed', problem });
+  }
+
+  private waitingFor(sessionId: string): StoredReply[] {
+    return this.waiting.filter((reply) => reply.sessionId === sessionId);
+  }
+
+  /** Whoever has pressed Esc is at the terminal and wants something else than what was queued. */
+  private async sendNext(session: TerminalSession): Promise<void> {
+    const interruptedAt = session.reason === null ? await interruptionOf(session) : undefined;
+    const [reply] = this.waitingFor(session.sessionId);
+    if (!reply) return;
+    if ((interruptedAt ?? 0) < Date.parse(reply.createdAt)) return this.send(session, reply);
+    this.failAll(session.sessionId, 'The turn was interrupted, so what was to follow it was not sent.');
   }
 
   private isGone(sessionId: string): boolean {
@@ -188,6 +212,14 @@ export class ReplyQueue {
     // A scan that fails is repeated, and the next change asks again.
     sessions.watcher.watch(viewer, {}).catch(() => undefined);
   }
+}
+
+/** When a session that is idle with no answer was interrupted. Esc before any output leaves nothing after the prompt. */
+async function interruptionOf({ transcript }: TerminalSession): Promise<number | undefined> {
+  // On a busy machine an answer is written well after the status.
+  await sleep(REVIEW_MS);
+  const tail = transcript ? (await new TranscriptEnds().read(transcript))?.tail : undefined;
+  return tail?.step === 'interrupt' ? tail.at : tail?.step === 'prompt' ? Date.now() : undefined;
 }
 
 function publicReply({ id, sessionId, cwd, text, origin, createdAt, problem }: StoredReply): QueuedReply {

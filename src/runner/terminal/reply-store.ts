@@ -56,6 +56,10 @@ export class ReplyStore {
       .run(sendingAt, problem, id);
   }
 
+  readdress(formerId: string, sessionId: string): void {
+    this.database.prepare('UPDATE queued_replies SET session_id = ? WHERE session_id = ?').run(sessionId, formerId);
+  }
+
   remove(id: string): void {
     this.database.prepare('DELETE FROM queued_replies WHERE id = ?').run(id);
   }

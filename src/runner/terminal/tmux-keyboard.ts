@@ -38,8 +38,10 @@ export function tmuxKeyboard({ socket, id }: TmuxPane, env: Environment): Keyboa
       );
     },
     async pressEnter() {
-      // In a running turn a dialog may have come up, where Enter would allow a request. A new one takes no keys at first.
-      if ((await look()) === 'draft') await write('\r');
+      // In a running turn a request may come up. Claude Code shows its dialog only once the prompt is empty.
+      if ((await look()) !== 'draft') return false;
+      await write('\r');
+      return true;
     },
   };
 }

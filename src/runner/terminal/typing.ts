@@ -3,7 +3,7 @@ import type { Environment } from '../../base/paths';
 import { readRegistryEntry, type RegistryEntry } from '../../claude/registry';
 import { followSubmitted } from '../../claude/typed-input';
 import { standingOf } from '../../sessions/foreground';
-import { requireIdle, type TerminalSession, transcriptToCome } from '../../sessions/terminal-session';
+import { currentEntry, requireIdle, type TerminalSession, transcriptToCome } from '../../sessions/terminal-session';
 import { findPane } from '../../sessions/tmux';
 import type { Windows } from '../attention/windows';
 import type { Keyboard } from './keyboard';
@@ -45,7 +45,7 @@ export async function typeReply(
   await requireIdle(session, { mayWork });
   await keyboard.paste(piecesOf(text));
   const newlySubmitted = followSubmitted(transcriptToCome(session));
-  const before = await requireIdle(session, { mayWork }).catch((error: unknown) => {
+  const before = await (mayWork ? currentEntry(session) : requireIdle(session)).catch((error: unknown) => {
     throw new HailtreeError(
       'reply-unconfirmed',
       `The reply is in the prompt, but was not sent. ${errorMessage(error)}`,
@@ -57,7 +57,9 @@ export async function typeReply(
     (await newlySubmitted()).some((submitted) => confirms(submitted, text)) || (isCommand(text) && (await hasMoved()));
 
   for (let pressed = 0; pressed < ENTERS && (mayWork || !(await hasMoved())); pressed++) {
-    await keyboard.pressEnter();
+    const wasInPrompt = await keyboard.pressEnter();
+    // A busy session's entry does not tell of a command, which is known only by having left the prompt.
+    if (!wasInPrompt && pressed > 0 && isCommand(text)) return;
     if (await poll(ENTER_MS, hasArrived)) return;
   }
   if (await poll(CONFIRM_MS, hasArrived)) return;

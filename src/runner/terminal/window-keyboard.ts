@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { waitOf } from '../../claude/registry';
+import { readRegistryEntry, waitOf } from '../../claude/registry';
 import { followPromptHistory, usesVimKeys } from '../../claude/typed-input';
 import { currentEntry, type TerminalSession } from '../../sessions/terminal-session';
 import { bracketed, DRAFT, type Keyboard, notAtPrompt } from './keyboard';
@@ -28,6 +28,8 @@ export function windowKeyboard(type: (keys: string) => void, session: TerminalSe
     async obstacle() {
       const before = await currentEntry(session);
       if (before.status === 'busy') return notAtPrompt('a VS Code terminal takes no keys safely during a turn');
+      if (session.reason === 'limit')
+        return notAtPrompt('checking its prompt would cancel its wait for the usage limit');
       if (usesVimKeys(configDir))
         return notAtPrompt("Hailtree cannot check a prompt with vim's keys in a VS Code terminal");
 
@@ -52,6 +54,12 @@ export function windowKeyboard(type: (keys: string) => void, session: TerminalSe
       // Claude Code may take an Enter that follows at once for a part of the paste.
       await sleep(PASTE_MS);
     },
-    pressEnter: () => Promise.resolve(type('\r')),
+    async pressEnter() {
+      // Without the screen, a prompt with text is known only by the session still being idle.
+      const status = (await readRegistryEntry(configDir, session.pid))?.status;
+      if (status !== 'idle' && status !== 'shell') return false;
+      type('\r');
+      return true;
+    },
   };
 }

@@ -152,7 +152,7 @@ describe("agents' asks on Discord", () => {
       ['ada', '2', undefined],
     );
     await submit(again, { 0: 'ada@example.com', 1: '2', 5: '' });
-    assert.match((await discord.press(ask, 'Send')).content, /Answered on Discord by owner/);
+    assert.match((await discord.press(ask, 'Send')).content, /Answered on Discord by owner\*\*$/);
     const second = await nextAsk();
     const content = { email: 'ada@example.com', count: 2, size: 'l', extras: ['ham', 'egg'], express: false };
     assert.deepEqual(lastFormAnswer(box.api), { action: 'accept', content });

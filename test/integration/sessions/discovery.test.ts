@@ -255,6 +255,8 @@ describe('finding live sessions', () => {
     fs.rmSync(subagent);
     lead.append(prompt('Go on'));
     await check(lead, { state: 'working' });
+    lead.append(prompt('Taken back with Esc', { timestamp: ago(6) }));
+    await check(lead, { state: 'idle' });
   });
 
   it('lets no damage hide a session, and counts what it skipped', async () => {

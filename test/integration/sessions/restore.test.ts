@@ -115,6 +115,16 @@ describe('restoring lost sessions', () => {
     assert.deepEqual([offers.flat().length, await lost()], [1, ['shut down']]);
   });
 
+  it("takes a runner's crash for no loss of a session that outlived it", async () => {
+    const survivor = await start('survivor');
+    const runner = await watch(1);
+    signal(box.runnerPid(), 'SIGKILL');
+    await runner.closed;
+    await box.connect();
+    await leave(survivor);
+    assert.deepEqual(await lost(), []);
+  });
+
   it('keeps on the list what cannot start, and says why', async () => {
     const cwd = box.folder('doomed');
     const panes = [await start('homeless', { cwd }), await start('broken')];

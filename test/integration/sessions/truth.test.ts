@@ -10,7 +10,7 @@ import { findPane } from '../../../src/sessions/tmux';
 import { watchSessions } from '../../../src/sessions/watch';
 import { backgroundJob, startBackground } from '../../support/background';
 import { tool } from '../../support/mock-api';
-import { childrenOf, isAlive } from '../../support/processes';
+import { childrenOf, isAlive, signal } from '../../support/processes';
 import { useSandbox } from '../../support/sandbox';
 import { fieldsOf, needsProc, sessionOptions } from '../../support/staged-session';
 import { needsTmux, startClaude, startPane, tmux } from '../../support/terminal';
@@ -79,6 +79,27 @@ describe('real sessions that are easily misread', () => {
     await claude.submit('<<say pear>>');
     const row = await onlyRows({ ...expected, preview: 'pear', unread: true });
     assert.deepEqual(await viewersOf(row, box.env), [claude.pid]);
+  });
+
+  it('a session that was sent to the background keeps its conversation when its terminal closes, and takes a reply', async () => {
+    const claude = await startClaude(box);
+    await claude.submit('<<say kiwi>>');
+    const { sessionId: formerId } = await onlyRows({ reason: 'finished' });
+    claude.keys('Left');
+    const job = await backgroundJob(box, await waitFor('the job', () => claude.registry().parkedJobId));
+    await job.waitForStatus('idle');
+    signal(claude.pid, 'SIGKILL');
+    await waitFor('the terminal to end', () => !isAlive(claude.pid));
+    await onlyRows({ sessionId: job.sessionId, preview: 'kiwi' });
+    // The id that it had in its terminal still leads to it.
+    assert.equal((await box.json(['reply', formerId, '<<say lime>>'])).via, 'inbox');
+    assert.equal((await box.json(['wait', formerId])).preview, 'lime');
+    assert.equal((await box.json(['show', formerId])).at(-1).text, 'lime');
+    assert.match(
+      (await box.hailtree(['agent', 'create', 'twin', '--from-session', formerId, '--trust'])).stderr,
+      /still live/,
+    );
+    assert.deepEqual(await box.json(['restore', '--dry-run']), []);
   });
 
   it("a team is its lead's row, which is finished once all wait", async () => {

@@ -68,7 +68,7 @@ describe("replying through a session's inbox", () => {
     await waitFor('the model to have it', () => modelInputs(box).at(-1).includes('THE END'));
     await claude.waitForStatus('idle');
     await assert.rejects(reply('never sent '.repeat(100_000)), { code: 'terminal-unreachable', message: /over 1 MB/ });
-    await assert.rejects(reply('!echo never sent'), { code: 'terminal-unreachable', message: /stay mere text/ });
+    await assert.rejects(reply('!echo never sent'), { code: 'reply-is-command', message: /stay mere text/ });
   });
 
   for (const [file, value, effect] of [

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { openDatabase } from '../../../src/base/sqlite';
+import { backgroundJob } from '../../support/background';
 import { tool } from '../../support/mock-api';
 import { modelInputs, needsScript, startInPlainTerminal } from '../../support/plain-terminal';
 import { isAlive, signal } from '../../support/processes';
@@ -110,6 +111,27 @@ describe('a reply that is queued for a working session', () => {
         [true, true],
       ],
     );
+  });
+
+  it('is kept back when the user interrupts the turn', async () => {
+    await work();
+    const { id } = await queue('then push');
+    await claude.pressUntil('Escape', () => claude.registry()?.status === 'idle');
+    await eventually(async () => assert.match((await box.json(['replies']))[0].problem, /was interrupted/));
+    await box.json(['withdraw', id]);
+    assert.ok(!(await prompts()).includes('then push'));
+  });
+
+  it('follows its session to the background', async () => {
+    const leaving = await startClaude(box, { args });
+    const formerId = (await leaving.waitForStatus('idle')).sessionId;
+    const finish = await work(leaving);
+    await queue('over there', formerId);
+    leaving.keys('Left');
+    finish();
+    await backgroundJob(box, await waitFor('the job', () => leaving.registry().parkedJobId));
+    assert.equal((await box.json(['wait', formerId])).origin, 'background');
+    assert.deepEqual([await box.json(['replies']), await prompts(formerId)], [[], ['over there']]);
   });
 
   it('is kept, with the cause, when its session ends first', async () => {

@@ -103,6 +103,18 @@ describe("replying in a terminal whose screen cannot be read, as VS Code's", () 
     await waitFor('the whole answer and the reply', () => /word14.*and then/.test(modelInputs(box).at(-1)));
   });
 
+  it('presses no key at a usage limit, where Esc would cancel the wait', async () => {
+    claude = await startInPlainTerminal(box, {
+      env: { ANTHROPIC_API_KEY: '', CLAUDE_CODE_OAUTH_TOKEN: 'dummy-token' },
+    });
+    const limit = `<<limit ${Math.floor(Date.now() / 1000) + 7200}>>`;
+    const isLimited = async () => (await box.json(['list'])).find(({ pid }) => pid === claude.pid).reason === 'limit';
+    await claude.submit(limit);
+    await waitFor('the limit', isLimited);
+    assert.deepEqual([await reply(`and then ${limit}`), typed], ['inbox', '']);
+    await waitFor('the wait to go on', isLimited);
+  });
+
   it('types the first prompt of a new session', async () => {
     claude = await startInPlainTerminal(box);
     assert.equal(await reply('first words'), 'typed');
