@@ -1,12 +1,19 @@
 import { randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { Emitter } from '../base/emitter';
 import { HailtreeError } from '../base/errors';
+import { readReplaced } from '../claude/replaced-file';
 import { type Answer, type Ask, questionsOf, type Settlement } from '../conversation/asks';
 import { formOf } from '../conversation/forms';
 import { checkedValues } from './form-values';
 
 const EXPIRY_MS = 12 * 60 * 60 * 1000;
 const REMEMBERED_SETTLEMENTS = 200;
+const CHANGED_FILE: Settlement = {
+  outcome: 'deny',
+  by: 'changed-file',
+  message: 'The file changed while this waited for approval. Read it again before you write it.',
+};
 
 interface OpenAsk {
   ask: Ask;
@@ -29,8 +36,10 @@ export class AskBoard {
 
   /** `onSettled` is called once, also when the ask expires or is withdrawn. */
   open(request: Omit<Ask, 'id' | 'createdAt'>, onSettled: (settlement: Settlement) => void): Ask {
+    const replaced = readReplaced(request);
     // Short enough to type, and random, so that a button left from an earlier runner cannot settle a new ask.
-    const ask = { id: randomBytes(5).toString('hex'), ...request, createdAt: new Date().toISOString() };
+    const id = randomBytes(5).toString('hex');
+    const ask = { id, ...request, ...(replaced && { replaced }), createdAt: new Date().toISOString() };
     // Hailtree never decides for a terminal session: its own dialog is still there.
     const expiry: Settlement = ask.agent
       ? { outcome: 'deny', by: 'timeout', message: 'Nobody answered within 12 hours.' }
@@ -49,6 +58,13 @@ export class AskBoard {
     const ask = this.asks.get(id)?.ask;
     if (!ask) throw this.notOpen(id);
     checkAnswer(ask, { decision, message, choices });
+    // Claude Code would overwrite the change, unless the model had read the file.
+    if (decision !== 'deny' && ask.replaced && !isDeepStrictEqual(readReplaced(ask), ask.replaced)) {
+      this.settle(id, CHANGED_FILE);
+      const message =
+        'The file has changed since this was asked, so nothing was written. The model is told to read it again.';
+      throw new HailtreeError('ask-settled', message);
+    }
     const form = decision === 'allow' ? formOf(ask) : undefined;
     this.settle(id, { outcome: decision, by, message, choices: form ? checkedValues(form, choices) : choices });
   }

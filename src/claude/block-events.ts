@@ -3,6 +3,7 @@ import type { ConversationEvent, EventOf, NoticeKind } from '../conversation/eve
 import { formatCount } from '../conversation/labels';
 import { plainText, truncate } from '../conversation/safe-text';
 import { asBlocks, contentBlocks } from './records';
+import { replacedIn } from './replaced-file';
 import { readToolOutput, toolDetail } from './tools';
 
 /** A tool can print megabytes. What is shown is cut here, before it is sent anywhere; the transcript has the rest. */
@@ -34,13 +35,15 @@ export function toolResultEvents(record: JsonObject): ConversationEvent[] {
   const details = asObject(record.toolUseResult ?? record.tool_use_result);
   const background = details?.isAsync === true;
   const subagentId = asString(details?.agentId);
+  const replaced = details && replacedIn(details);
   return contentBlocks(record).flatMap((block): ConversationEvent[] => {
     const id = asString(block.tool_use_id);
     if (block.type !== 'tool_result' || !id) return [];
     // A background subagent's first result only tells the model how to wait for it.
     if (background) return [{ type: 'tool-result', id, output: '', isError: false, background }];
     const parts = asBlocks(block.content).map((part) => asString(part.text) ?? `[${asString(part.type) ?? 'data'}]`);
-    return [{ ...toolResultEvent(id, parts.join('\n'), block.is_error === true), ...(subagentId && { subagentId }) }];
+    const result = toolResultEvent(id, parts.join('\n'), block.is_error === true);
+    return [{ ...result, ...(subagentId && { subagentId }), ...(replaced && { replaced }) }];
   });
 }
 

@@ -1,4 +1,5 @@
 import { type Ask, isAskKind } from '../conversation/asks';
+import { editOf } from '../conversation/edits';
 import type { ConversationEvent } from '../conversation/events';
 import { formDetail } from './elicitation';
 import { readToolOutput, toolDetail } from './tools';
@@ -14,7 +15,9 @@ export function withDetail(item: Ask | ConversationEvent): Ask | ConversationEve
     const form = item.kind === 'form' ? formDetail(item.input) : undefined;
     if (form) return { ...item, detail: form };
     const kind = isAskKind(item.kind) && item.kind !== 'form' ? item.kind : 'permission';
-    return { ...item, kind, detail: toolDetail(item.tool, item.input) };
+    const ask = { ...item, kind, detail: toolDetail(item.tool, item.input) };
+    // An older runner does not look at the file, which must not pass for a new one.
+    return editOf(ask)?.replacesFile && !ask.replaced ? { ...ask, replaced: { unseen: 'unknown' } } : ask;
   }
   switch (item.type) {
     case 'ask':

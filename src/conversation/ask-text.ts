@@ -1,10 +1,11 @@
 import { type Ask, type Question, questionsOf } from './asks';
-import { diffLineText, diffOf, editOf } from './edits';
+import { countRemoved, diffLineText, diffOf, editOf } from './edits';
 import { formOf, formText } from './forms';
+import { counted } from './labels';
 import { oneLine, revealInvisible } from './safe-text';
 import { commandOf, otherFields, planOf } from './tools';
 
-type Request = Pick<Ask, 'kind' | 'tool' | 'input' | 'detail'>;
+type Request = Pick<Ask, 'kind' | 'tool' | 'input' | 'detail' | 'replaced'>;
 
 export interface AskText {
   /** `Run a command`, `Edit src/a.ts`: one safe line. */
@@ -88,6 +89,10 @@ function describe(ask: Request): { language: AskText['language']; parts: string[
   if (command !== undefined) return { language: 'bash', parts: [command, others.replace(/^(?=.)/gm, '# ')] };
   const edit = editOf(ask);
   if (!edit) return { language: 'text', parts: [fieldsText(ask.input)] };
-  const heading = edit.replacesFile ? `${edit.file} (the whole file)` : edit.file;
-  return { language: 'diff', parts: [[heading, ...diffOf(edit).map(diffLineText)].join('\n'), others] };
+  const lines = diffOf(edit);
+  // A removed line is easily missed among all those that stay.
+  const removed = countRemoved(lines);
+  const loss = removed > 0 ? `, with ${counted(removed, 'line')} removed` : '';
+  const heading = edit.replacesFile ? `${edit.file} (the whole file${loss})` : edit.file;
+  return { language: 'diff', parts: [[heading, ...lines.map(diffLineText)].join('\n'), others] };
 }

@@ -93,10 +93,23 @@ export const toolDetailSchema = z.discriminatedUnion('kind', [
   z.object({ ...everyTool, kind: z.enum(['search', 'fetch', 'other']) }),
 ]);
 
+/** What a file holds before a call replaces all of it. A new file holds the empty text. */
+export const replacedSchema = z.union([
+  /** A private file may hold secrets, so its text stays on this machine. */
+  z.object({ text, isPrivate: z.optional(z.boolean()) }),
+  z.object({
+    unseen: z.catch(z.enum(['too-large', 'binary', 'unreadable', 'login', 'private', 'unknown']), 'unknown'),
+    /** How many lines go, where that is known. */
+    removed: z.optional(count),
+  }),
+]);
+
 export const toolUseSchema = z.object({
   /** The tool's whole input, as the model wrote it. */
   input: fields,
   detail: z.catch(toolDetailSchema, { kind: 'other', subject: '', files: [], covers: [] }),
+  /** An ask has it from the file, and a call from its result. */
+  replaced: z.optional(replacedSchema),
 });
 
 export const askSchema = z.object({
@@ -132,7 +145,8 @@ export const settlementSchema = z.object({
   outcome: z.catch(z.enum([...decision.options, 'withdrawn']), 'withdrawn'),
   /**
    * Who answered: `editor`, `cli`, `discord:<user>` or `timeout`, or in the session's own dialog `terminal` or `window`.
-   * `hand-back` when it was left to that dialog. Null when the ask just went away.
+   * `hand-back` when it was left to that dialog, and `changed-file` when it no longer showed what it would remove. Null
+   * when the ask just went away.
    */
   by: z.nullable(text),
   ...answerContent,
@@ -176,6 +190,7 @@ export const eventSchema = z.discriminatedUnion('type', [
     background: z.optional(z.boolean()),
     subagentId: z.optional(text),
     todoId: z.optional(text),
+    replaced: z.optional(replacedSchema),
   }),
   z.object({
     ...inConversation,

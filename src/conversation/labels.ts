@@ -67,6 +67,7 @@ const PLACES: Record<string, string> = {
   editor: 'in the editor',
   cli: 'in the shell',
   timeout: 'because nobody answered in time',
+  'changed-file': 'because the file had changed',
 };
 
 /** `Allowed in the editor`, `Denied on Discord by ada` */

@@ -78,13 +78,14 @@ function apply(entries: Entry[], event: EntryEvent): boolean {
     });
   }
   if (event.type === 'tool-result') {
-    const { output, subagentId, todoId } = event;
+    const { output, subagentId, todoId, replaced } = event;
     const state = event.isError ? 'failed' : event.background ? 'background' : 'done';
     return updateTool(entries, event.id, (tool) => ({
       ...tool,
       state,
       output,
       todoId,
+      ...(replaced && { replaced }),
       subagentId: subagentId ?? tool.subagentId,
     }));
   }

@@ -22,6 +22,7 @@ export function isObeyed({ application, config }: Login, userId: string): boolea
 /**
  * Whether a text may leave the machine. An agent's asks and runs may. What comes from a session's transcript may only
  * if sessions are shared, an agent's too, since that holds whatever was said while a terminal had the conversation.
+ * No ask takes the text of a private file along: see `askPost`.
  */
 export function mayShow({ config }: Login, source: Ask | 'transcript'): boolean {
   const isAgentsAsk = source !== 'transcript' && source.agent !== null;

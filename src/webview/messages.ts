@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { answerSchema, eventList } from '../conversation/event-schema';
+import { answerSchema, eventList, replacedSchema } from '../conversation/event-schema';
 
 const text = z.string();
 const textOrNull = z.nullable(text);
@@ -78,7 +78,13 @@ export const fromPageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('action'), action: actionSchema }),
   z.object({ type: z.literal('copy'), text }),
   z.object({ type: z.literal('open-file'), path: text, line: z.optional(z.int().check(z.positive())) }),
-  z.object({ type: z.literal('open-diff'), tool: text, input: z.record(text, z.unknown()), applied: z.boolean() }),
+  z.object({
+    type: z.literal('open-diff'),
+    tool: text,
+    input: z.record(text, z.unknown()),
+    replaced: z.optional(replacedSchema),
+    applied: z.boolean(),
+  }),
   z.object({ type: z.literal('answer'), id: text, answer: answerSchema }),
   z.object({ type: z.literal('save-draft'), draft: draftSchema }),
   z.object({ type: z.literal('send'), draft: draftSchema, isNow: z.optional(z.boolean()) }),

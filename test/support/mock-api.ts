@@ -9,6 +9,8 @@
 //   <<tool NAME JSON>>    tool_use block (several in one step are parallel calls)
 //   <<wait MS>>           delay before the response starts
 //   <<error STATUS [N]>>  HTTP error; with N, only the first N attempts fail
+//   <<cut HOW>>           the first attempt gets the blocks before it, and later ones those after it. It ends as HOW says:
+//                         `drop` (the connection), `overloaded` (an error event) or a stop reason such as `refusal`
 //   <<limit TIME>>        a subscription's usage limit, which resets at TIME (seconds since 1970)
 //   <<usage IN OUT [CREATED READ]>>  token counts to report (default 100 / 20), with those of the cache
 //   <<then>>              what follows answers the next request, i.e. the tool results
@@ -20,7 +22,8 @@ import { randomBytes } from 'node:crypto';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const DIRECTIVE = /<<(say|think|slow|long|tool|wait|error|limit|usage|then)(?: (.*?))?>>/gs;
+const DIRECTIVE = /<<(say|think|slow|long|tool|wait|error|cut|limit|usage|then)(?: (.*?))?>>/gs;
+const DROP_MS = 150;
 const ERROR_TYPES = {
   400: 'invalid_request_error',
   401: 'authentication_error',
@@ -70,6 +73,7 @@ function plan(prompt, step) {
     }
     if (name === 'wait') reply.waitMs = a;
     if (name === 'error') reply.error = { status: a, times: b ?? Infinity };
+    if (name === 'cut') reply.cut = { how: arg, blocks: reply.blocks.splice(0) };
     if (name === 'limit') reply.limitResetsAt = a;
     if (name === 'usage') Object.assign(reply, { input: a, output: b, created, read });
   }
@@ -105,8 +109,9 @@ function sendUsageLimit(res, resetsAt) {
   sendError(res, 429);
 }
 
-async function sendMessage(res, { model, stream }, { blocks, input, output, created, read }) {
-  const stop_reason = blocks.some((b) => b.type === 'tool_use') ? 'tool_use' : 'end_turn';
+async function sendMessage(res, { model, stream }, { blocks, how, input, output, created, read }) {
+  const usual = blocks.some((b) => b.type === 'tool_use') ? 'tool_use' : 'end_turn';
+  const stop_reason = how ?? usual;
   const usage = {
     input_tokens: input,
     cache_creation_input_tokens: created,
@@ -130,6 +135,12 @@ async function sendMessage(res, { model, stream }, { blocks, input, output, crea
       emit('content_block_delta', { index, delta: delta(block, chunk) });
       if (block.gapMs) await sleep(block.gapMs);
     }
+    // A reset that comes with the text would take that along unread.
+    if (index === blocks.length - 1 && how === 'drop') return sleep(DROP_MS).then(() => res.destroy());
+    if (index === blocks.length - 1 && how === 'overloaded') {
+      emit('error', { error: { type: 'overloaded_error', message: 'Overloaded' } });
+      return res.end();
+    }
     if (block.type === 'thinking') {
       emit('content_block_delta', { index, delta: { type: 'signature_delta', signature: 'mock' } });
     }
@@ -146,7 +157,7 @@ async function sendMessage(res, { model, stream }, { blocks, input, output, crea
  */
 export async function startMockApi() {
   const requests = [];
-  const failures = new Map();
+  const attempts = new Map();
   const scripts = new Map();
 
   async function handle(req, res) {
@@ -163,12 +174,10 @@ export async function startMockApi() {
     const reply = plan(scripts.get(prompt.trim()) ?? (prompt.includes('<<') ? prompt : (scripts.get('*') ?? '')), step);
     await sleep(reply.waitMs, undefined, { ref: false });
     if (reply.limitResetsAt) return sendUsageLimit(res, reply.limitResetsAt);
-    if (reply.error) {
-      const key = `${step}:${prompt}`;
-      failures.set(key, (failures.get(key) ?? 0) + 1);
-      if (failures.get(key) <= reply.error.times) return sendError(res, reply.error.status);
-    }
-    return sendMessage(res, body, reply);
+    const key = `${step}:${prompt.trim()}`;
+    if (reply.error || reply.cut) attempts.set(key, (attempts.get(key) ?? 0) + 1);
+    if (reply.error && attempts.get(key) <= reply.error.times) return sendError(res, reply.error.status);
+    return sendMessage(res, body, { ...reply, ...(attempts.get(key) === 1 && reply.cut) });
   }
 
   const server = createServer((req, res) => {

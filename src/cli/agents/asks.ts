@@ -19,8 +19,8 @@ export async function asks({ json }: OutputOptions): Promise<void> {
   // Asks end with their runner, so a new one would have none.
   const runner = await connect(clientOptions());
   const open = (await runner?.call('ask/list').finally(() => runner.dispose())) ?? [];
-  // The detail is there to draw an ask with, and no promise to scripts.
-  if (json) printJson(open.map(({ detail, ...ask }) => ask));
+  // These two are there to draw an ask with, and no promise to scripts.
+  if (json) printJson(open.map(({ detail, replaced, ...ask }) => ask));
   else print(open.length > 0 ? open.map(askBlock).join('\n\n') : 'Nothing waits for an answer.');
 }
 

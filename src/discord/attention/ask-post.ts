@@ -1,6 +1,7 @@
 import { type APIModalInteractionResponseCallbackData, ButtonStyle, ComponentType, TextInputStyle } from 'discord.js';
 import { askText, askTitle, askWarning } from '../../conversation/ask-text';
 import { type Ask, type AskKind, questionsOf } from '../../conversation/asks';
+import { withoutPrivateText } from '../../conversation/edits';
 import { formOf } from '../../conversation/forms';
 import { oneLine, revealInvisible, truncate } from '../../conversation/safe-text';
 import { button, MAX_FILE_BYTES, type Post, row, type Row } from '../post';
@@ -28,7 +29,7 @@ const LOOKS: Record<AskKind, { mark: string; isProse: boolean }> = {
 
 /** An ask as a message that shows its whole input. `lead` is its first line. */
 export function askPost(ask: Ask, lead: string): Post {
-  const { title, text, language } = askText(ask);
+  const { title, text, language } = askText(withoutPrivateText(ask));
   const { mark, isProse } = LOOKS[ask.kind];
   const heading = [lead, `${mark} **${literal(title, 150)}**`].filter(Boolean).join('\n');
   const rules = revealInvisible(ask.rules.join(', '));

@@ -2,9 +2,11 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { Disposables } from '../../base/disposable';
 import { readSmallFile } from '../../base/small-files';
+import { readReplaced } from '../../claude/replaced-file';
 import { toolDetail } from '../../claude/tools';
 import { editOf, editSides } from '../../conversation/edits';
 import { oneLine } from '../../conversation/safe-text';
+import type { FromPage } from '../../webview/messages';
 import { inert } from '../inert';
 import { resolveWritten } from './open-file';
 
@@ -26,14 +28,19 @@ export class DiffDocuments extends Disposables {
   }
 
   async show(
-    { tool, input, applied }: { tool: string; input: Record<string, unknown>; applied: boolean },
+    { tool, input, replaced, applied }: Extract<FromPage, { type: 'open-diff' }>,
     cwd: string | undefined,
     viewColumn: vscode.ViewColumn,
   ): Promise<void> {
-    const edit = editOf({ input, detail: toolDetail(tool, input) });
+    const call = { input, detail: toolDetail(tool, input) };
+    // A call that was not carried out has no result to tell what it would have replaced.
+    const edit = editOf({
+      ...call,
+      replaced: replaced ?? (applied ? undefined : readReplaced({ ...call, cwd: cwd ?? null })),
+    });
     if (!edit) return;
     const file = resolveWritten(edit.file, cwd);
-    const { before, after, isExcerpt } = editSides(edit, readSmallFile(file), applied);
+    const { before, after, isExcerpt } = editSides(edit, edit.replacesFile ? undefined : readSmallFile(file), applied);
     const [left, right] = [before, after].map((text) => {
       const query = crypto.randomUUID();
       this.texts.set(query, text);

@@ -84,7 +84,9 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
           <IconButton
             icon="diff"
             label="Open diff"
-            onClick={() => post({ type: 'open-diff', tool: ask.tool, input: ask.input, applied: false })}
+            onClick={() =>
+              post({ type: 'open-diff', tool: ask.tool, input: ask.input, replaced: ask.replaced, applied: false })
+            }
           />
         )}
       </h2>

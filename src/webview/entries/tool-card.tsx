@@ -31,7 +31,7 @@ export function ToolCard({ tool: recorded, steps }: { tool: ToolEntry; steps: VN
   const isLive = useContext(IsLive);
   const asked = useContext(AskedCalls);
   const { name, input, detail } = recorded;
-  const edit = useMemo(() => editOf(recorded), [input]);
+  const edit = useMemo(() => editOf(recorded), [input, recorded.replaced]);
   if (recorded.state === 'running' && asked.has(toolLabel(name, detail))) return null;
 
   const isUnfinished = recorded.state === 'running' || recorded.state === 'background';
@@ -95,7 +95,8 @@ function EditCard({ tool, edit }: { tool: ToolEntry; edit: Edit }): VNode {
   const lines = useMemo(() => diffOf(edit), [edit]);
   const { name, input, detail, state } = tool;
   const isPlanDraft = detail.kind === 'edit' && detail.isPlanDraft;
-  const openDiff = (): void => post({ type: 'open-diff', tool: name, input, applied: state === 'done' });
+  const openDiff = (): void =>
+    post({ type: 'open-diff', tool: name, input, replaced: tool.replaced, applied: state === 'done' });
   return (
     <Fold
       // A change that was not made should not look like one that was.

@@ -68,6 +68,20 @@ describe("agents' asks on Discord", () => {
     assert.deepEqual(discord.posts('needs-you'), []);
   });
 
+  it('shows the lines that a Write removes, but only counts those of a private file', async () => {
+    for (const [name, shown] of [
+      ['notes.txt', /\n one\n-OLD-LINE\n```/],
+      ['.env', /removes 1 line @@\n\+one\n```/],
+    ]) {
+      const file_path = box.write(path.join(workspace, name), 'one\nOLD-LINE\n');
+      await send(tool('Write', { file_path, content: 'one\n' }));
+      const ask = await nextAsk();
+      assert.match(ask.content, shown);
+      assert.equal(JSON.stringify(ask).includes('OLD-LINE'), name === 'notes.txt');
+      await discord.press(ask, 'Deny');
+    }
+  });
+
   it("shows Claude Code's warning, and takes two taps to allow what it warns of", async () => {
     // The sandbox's home is not empty, so this removes nothing.
     await send(tool('Bash', { command: 'rmdir ~' }));
