@@ -6,6 +6,7 @@ import { registerConnection } from './editor/connection';
 import { registerDiscord } from './editor/discord';
 import { registerHistory } from './editor/history';
 import { Host } from './editor/host';
+import { registerNeedsYou } from './editor/needs-you';
 import { registerPanel } from './editor/panel';
 import { registerSessions } from './editor/sessions';
 import { registerSetup } from './editor/setup';
@@ -14,6 +15,7 @@ import { registerTerminal } from './editor/terminal';
 const FEATURES = [
   registerConnection,
   registerSessions,
+  registerNeedsYou,
   registerAgents,
   registerHistory,
   registerPanel,

@@ -14,6 +14,8 @@ const page = {
   /** With none of these three, it is the newest page. */
   before: optionalText,
   after: optionalText,
+  /** For less than a whole page: about how many records to read back. */
+  records: z.optional(z.int().check(z.positive(), z.lte(100))),
   /** The page around this text's last occurrence, or around the one at a search hit's `offset`. */
   find: z.optional(z.object({ text, offset: z.optional(z.int().check(z.nonnegative())) })),
 };

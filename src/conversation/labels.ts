@@ -10,6 +10,11 @@ export function formatAge(ms: number): string {
   return seconds < 86_400 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
 }
 
+/** The same for what stays on screen, which seconds would redraw all the time. */
+export function coarseAge(ms: number): string {
+  return ms < 60_000 ? '<1m' : formatAge(ms);
+}
+
 /** How long something took: `0.4s`, `42s`, `3m 5s`, `1h 20m`. */
 export function formatDuration(ms: number): string {
   if (ms < 9950) return `${(ms / 1000).toFixed(1)}s`;

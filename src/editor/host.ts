@@ -16,6 +16,8 @@ export class Host {
   readonly runner: RunnerLink;
   /** As the Sessions view shows them, most urgent first. */
   readonly sessions = new Cell<Session[]>([]);
+  /** Why they may be out of date, or null. It is undefined until the first scan has ended. */
+  readonly sessionsProblem = new Cell<string | null | undefined>(undefined);
   /** The runner is connected, but has stopped answering. */
   readonly isRunnerSilent = new Cell(false);
   /** The open asks of agents and terminal sessions. */

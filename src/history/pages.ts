@@ -49,7 +49,7 @@ export async function reading<T>(file: string, work: () => Promise<T>): Promise<
 /** `hasMore` is about what follows the range. */
 async function readRange(
   file: string,
-  { before, after, find }: Omit<PageRequest, 'of'>,
+  { before, after, find, records }: Omit<PageRequest, 'of'>,
 ): Promise<TranscriptPage & { match?: Match }> {
   if (after) {
     const page = await readPageAfter(file, placeOf(file, after).offset);
@@ -58,7 +58,10 @@ async function readRange(
   }
   const found = find && (await search(file, find));
   if (!found)
-    return { ...(await readPageBefore(file, before ? placeOf(file, before).offset : undefined)), hasMore: false };
+    return {
+      ...(await readPageBefore(file, before ? placeOf(file, before).offset : undefined, records)),
+      hasMore: false,
+    };
   const { page, match } = found;
   const earlier = await readPageBefore(file, page.start, RECORDS_BEFORE);
   const later = await readPageAfter(file, page.end, RECORDS_AFTER);

@@ -46,8 +46,8 @@ export function folderName(folder: string): string {
 
 export interface Counts {
   blocked: number;
+  unread: number;
   working: number;
-  finished: number;
 }
 
 /** Other programs' headless runs and snoozed sessions are not counted. */
@@ -55,14 +55,14 @@ export function countSessions(sessions: Session[]): Counts {
   const counted = sessions.filter(({ origin, snoozed }) => origin !== 'headless' && !snoozed);
   return {
     blocked: counted.filter(callsForAttention).length,
+    unread: counted.filter(({ unread, blocked }) => unread && !blocked).length,
     working: counted.filter(({ state }) => state === 'working').length,
-    finished: counted.filter(({ reason, unread, blocked }) => reason === 'finished' || (unread && !blocked)).length,
   };
 }
 
-/** `1 blocked · 2 working`, or nothing when all is idle. */
+/** `1 blocked · 2 working`, or nothing when all is read and idle. */
 export function countsLabel(counts: Counts): string {
-  return (['blocked', 'working', 'finished'] as const)
+  return (['blocked', 'unread', 'working'] as const)
     .flatMap((kind) => (counts[kind] > 0 ? `${counts[kind]} ${kind}` : []))
     .join(' · ');
 }

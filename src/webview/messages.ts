@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { answerSchema, eventList, replacedSchema } from '../conversation/event-schema';
+import { FROM_CARDS, TO_CARDS } from './needs-you/messages';
 
 const text = z.string();
 const textOrNull = z.nullable(text);
@@ -69,6 +70,7 @@ export const toPageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('insert'), draft: draftSchema, problem: z.optional(text) }),
   z.object({ type: z.literal('completions'), trigger: triggerSchema, query: text, items: z.array(completionSchema) }),
   z.object({ type: z.literal('answer-failed'), id: text, problem: text }),
+  ...TO_CARDS,
 ]);
 
 export const fromPageSchema = z.discriminatedUnion('type', [
@@ -94,6 +96,7 @@ export const fromPageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('attach-bytes'), name: text, bytes: z.instanceof(Uint8Array) }),
   z.object({ type: z.literal('attach-uris'), uris: z.array(text) }),
   z.object({ type: z.literal('complete'), trigger: triggerSchema, query: text }),
+  ...FROM_CARDS,
 ]);
 
 export type ToPage = z.infer<typeof toPageSchema>;

@@ -184,13 +184,13 @@ async function openEditor(box, folder) {
   return { ...editor, probe };
 }
 
-/** Resolves with the time at which the row with this label first has a description that starts with `word`. */
+/** Resolves with the time at which the row with this title first shows the state `word`. */
 async function whenShown(editor, label, word) {
   const pending = await editor.page.evaluateHandle(`({ time: new Promise((resolve) => {
     const observer = new MutationObserver(() => {
       for (const row of document.querySelectorAll('.customview-tree .monaco-list-row')) {
-        if (row.querySelector('.label-name')?.textContent !== ${JSON.stringify(label)}) continue;
-        if (!row.querySelector('.label-description')?.textContent.startsWith(${JSON.stringify(word)})) continue;
+        const [state, title] = row.querySelector('.label-name')?.textContent.split(' · ') ?? [];
+        if (title !== ${JSON.stringify(label)} || !state.startsWith(${JSON.stringify(word)})) continue;
         observer.disconnect();
         resolve(Date.now());
       }
@@ -209,7 +209,7 @@ function reportLatency(name, times, atMost) {
 async function realChanges(editor, claude) {
   const times = [];
   await claude.submit('Real');
-  await editor.row('Sessions', /^Realfinished/).waitFor();
+  await editor.row('Sessions', /^finished.*Real/).waitFor();
   while (times.length < CHANGES / 2) {
     const working = await whenShown(editor, 'Real', 'working');
     await claude.submit('<<wait 900>><<say Done>>');

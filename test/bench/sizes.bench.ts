@@ -33,6 +33,7 @@ export default async function () {
 
     const window = await openWorkbench(box);
     await window.showViews();
+    await window.unfold('Agents');
     await window.row('Agents', 'busy').waitFor();
     const opening = await timed(async () => {
       const page = await openAgent(window, 'busy');

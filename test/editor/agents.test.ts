@@ -68,7 +68,7 @@ describe('agents in the editor', () => {
     await create('scout');
     await runner.call('run/send', { agent: 'scout', prompt: tool('Bash', { command: 'rmdir ~' }) });
     await shows('scout', ['bell-dot', 'waiting: permission']);
-    await window.contextMenu(window.row('Sessions', /scout.*permission/), 'Answer Session…');
+    await window.contextMenu(window.row('Sessions', /permission.*scout/), 'Answer Session…');
     const card = window.webview().getByRole('group', { name: 'Needs your answer' });
     await card.getByText(/^Dangerous rm/).waitFor();
     assert.equal(await card.locator('button.primary').textContent(), 'Deny');
@@ -207,7 +207,7 @@ describe('agents in the editor', () => {
   it('keeps a failed run in both views after its process has gone, until the panel shows it', async () => {
     await create('scout', inShop());
     await runner.call('run/send', { agent: 'scout', prompt: '<<error 400>>' });
-    const result = () => window.row('Sessions', /scout.*error/);
+    const result = () => window.row('Sessions', /error.*scout/);
     await result().waitFor();
     await shows('scout', ['error', 'error · shop']);
 

@@ -219,9 +219,9 @@ describe('attention in the editor', () => {
     /** "Fix login" waits longer, for the answer to a question. */
     async function blockBoth() {
       await login.submit('Ask me');
-      await row(first, /Fix login.*question/).waitFor();
+      await row(first, /question.*Fix login/).waitFor();
       await router.submit('Touch a file');
-      await row(first, /Router.*permission/).waitFor();
+      await row(first, /permission.*Router/).waitFor();
     }
 
     async function leaveAndReturnTo(window) {
@@ -245,7 +245,7 @@ describe('attention in the editor', () => {
       await showLogin();
       await login.submit('Ask me');
       await router.submit('Finish');
-      await Promise.all([row(first, /Fix login.*question/).waitFor(), row(first, /Router.*finished/).waitFor()]);
+      await Promise.all([row(first, /question.*Fix login/).waitFor(), row(first, /finished.*Router/).waitFor()]);
       // Notifications keep their order, so once this one is there, no earlier one can still come.
       await router.submit('Touch a file');
       await first.notification('“Router” in web needs permission').waitFor();
@@ -278,7 +278,7 @@ describe('attention in the editor', () => {
       await blockBoth();
       await badge(first, '2');
       await turnTo(second);
-      await row(second, /Router.*permission/).waitFor();
+      await row(second, /permission.*Router/).waitFor();
       await second.contextMenu(row(second, 'Fix login'), 'Snooze Session');
       await Promise.all([badge(first, '1'), badge(second, '1')]);
       await Promise.all([login, router].map(dismiss));
@@ -315,7 +315,7 @@ describe('attention in the editor', () => {
     it('takes a terminal for out of view after a turn to an editor, and for in view after a prompt', async () => {
       await showLogin();
       await login.submit('Touch a file');
-      await row(first, /Fix login.*permission/).waitFor();
+      await row(first, /permission.*Fix login/).waitFor();
       await first.runCommand('File: New Untitled Text File');
       await tab(first, 'Untitled-1');
       await login.pressUntil('Enter', () => login.registry().status !== 'waiting');
@@ -326,7 +326,7 @@ describe('attention in the editor', () => {
 
     it('shows changes, the transcript and the folder of a row, and copies its resume command', async () => {
       await login.submit('Review the login');
-      await row(second, /Fix login.*finished.*ok/).waitFor();
+      await row(second, /finished.*Fix login.*ok/).waitFor();
       await turnTo(second);
       box.write('api/README.md', 'A rewritten line\n');
       box.write('api/notes.txt', 'A new file\n');

@@ -48,7 +48,7 @@ describe('conversations from elsewhere, in the editor', () => {
 
   it('replies to a terminal session from its row, in several lines', async () => {
     await startRelease();
-    const page = await writeReply(/Release.*finished/, 'Yes, tag the quokka', 'and push it');
+    const page = await writeReply(/finished.*Release/, 'Yes, tag the quokka', 'and push it');
     await page.getByText('Shall I tag it?', { exact: true }).waitFor();
     await press(page, 'Reply');
     await toldModel('Yes, tag the quokka\nand push it');
@@ -84,7 +84,7 @@ describe('conversations from elsewhere, in the editor', () => {
     const ended = stageSession(box, { cwd: shop(), records: [record.prompt('Ended'), record.answer('Done')] });
     // Suspended, it has to be killed, which leaves what a crash leaves.
     signal(ended.pid, 'SIGSTOP');
-    await window.contextMenu(window.row('Sessions', /Ended.*suspended/), 'End Session…');
+    await window.contextMenu(window.row('Sessions', /suspended.*Ended/), 'End Session…');
     await press(window.dialog(), 'End Session');
     await waitFor('it to end', () => !isAlive(ended.pid));
     signal(lost.pid, 'SIGKILL');
@@ -110,7 +110,7 @@ describe('conversations from elsewhere, in the editor', () => {
     const configDir = box.folder('home/.claude-work');
     stageSession(box, { configDir, cwd: shop(), records: [record.prompt('At work'), record.answer('Done')] });
     await box.json(['account', 'add', configDir]);
-    await window.row('Sessions', /At work.*finished/).waitFor();
+    await window.row('Sessions', /finished.*At work/).waitFor();
     await window.runCommand('Hailtree: Remove Account…');
     await window.pick('~/.claude-work');
     await window.row('Sessions', 'At work').waitFor({ state: 'detached' });

@@ -246,7 +246,7 @@ describe("a session's panel", () => {
     box.api.script('Watch me', '<<say Seen from the editor>>');
     await terminal.submit('Watch me');
     // A menu forgets its row when the count of the row's group changes.
-    await window.contextMenu(window.row('Sessions', /Watch me.*finished/), 'Open Transcript');
+    await window.contextMenu(window.row('Sessions', /finished.*Watch me/), 'Open Transcript');
     await window.webview().getByText('Seen from the editor').waitFor();
     await terminal.submit(tool('Bash', { command: 'touch from-terminal' }));
     await button('Allow', askCard()).click();

@@ -12,7 +12,7 @@ function takeFocusOnce(placeholder) {
     if (!document.activeElement.placeholder?.startsWith(placeholder)) return;
     observer.disconnect();
     // VS Code replaces this frame's own `focus` by one that takes the focus a second time.
-    HTMLElement.prototype.focus.call(document.querySelector('iframe.webview'));
+    HTMLElement.prototype.focus.call(document.querySelector('iframe.webview:not([src*=webviewView])'));
     globalThis.hasTakenFocus = true;
   });
   observer.observe(document.body, { subtree: true, attributes: true });
@@ -73,7 +73,10 @@ describe("what changes under the user's hand", () => {
   for (const view of ['Sessions', 'History']) {
     it(`a row of ${view} takes the click`, async () => {
       await cross(
-        () => window.row(view, /(cart|Clicked|Resumed).*(working|live)/).click({ position: { x: 90, y: 10 } }),
+        () =>
+          window
+            .row(view, /working.*(cart|Clicked|Resumed)|(cart|Clicked|Resumed).*live/)
+            .click({ position: { x: 90, y: 10 } }),
         () => rename(`Clicked in ${view}`),
       );
       await window.webview().getByRole('log').getByText('Mend the cart').waitFor();

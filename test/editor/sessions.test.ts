@@ -9,12 +9,23 @@ import { eventually, waitFor } from '../support/wait';
 
 const { prompt, answer, call, error } = record;
 
+/** In degrees. */
+function hueOf(color: string) {
+  const [red, green, blue] = color.match(/\d+/g).map(Number);
+  return (Math.atan2(Math.sqrt(3) * (green - blue), 2 * red - green - blue) * 180) / Math.PI;
+}
+
 describe('the Sessions view', () => {
   needsProc();
   needsTmux();
   useWindow({ each: true });
 
-  const rows = () => window.rows('Sessions');
+  /** A session's state and wait, which lead its label, are given apart. */
+  const rows = async () =>
+    (await window.rows('Sessions')).map((row) => {
+      const [label, state] = row.label.split(' · ').reverse();
+      return { ...row, label, state };
+    });
   const row = (label) => window.row('Sessions', label);
   const shown = async (label) => (await rows()).find((one) => one.label === label);
   const outline = async () => (await rows()).map(({ level, label }) => `${'  '.repeat(level - 1)}${label}`);
@@ -75,8 +86,9 @@ describe('the Sessions view', () => {
     box.api.script('Release it', tool('Bash', { command: 'touch released' }));
     await claude.submit('Release it');
     await eventually(async () => {
-      const { description, icon, color } = await shown('Release it');
-      assert.match(description, /^permission <?1m · main · answer in its terminal · Bash: touch released$/);
+      const { state, description, icon, color } = await shown('Release it');
+      assert.match(state, /^permission <?1m$/);
+      assert.equal(description, 'main · answer in its terminal · Bash: touch released');
       assert.deepEqual([icon, color], ['shield', await themeColor('charts-red')]);
       assert.deepEqual([await badge().textContent(), (await statusBar().textContent()).trim()], ['1', '1 blocked']);
     });
@@ -96,13 +108,67 @@ describe('the Sessions view', () => {
     ];
     await eventually(async () => assert.deepEqual(await outline(), expected));
 
-    assert.match(
-      (await shown('Mend the cart')).description,
-      /^working .* · 1 subagent · fix\/cart \(worktree cart\) · terminal$/,
-    );
-    assert.match((await shown('Write the docs')).description, /^finished .* · unread · main · terminal · They are/);
-    assert.equal((await statusBar().textContent()).trim(), '2 blocked · 1 working · 1 finished');
+    assert.equal((await shown('Mend the cart')).description, '1 subagent · fix/cart (worktree cart)');
+    assert.equal((await shown('Write the docs')).description, 'unread · main · They are written.');
+    assert.equal((await statusBar().textContent()).trim(), '2 blocked · 1 unread · 1 working');
     assert.equal(await badge().textContent(), '2');
+
+    await window.runCommand('Hailtree: Mark All Read');
+    await eventually(async () => assert.equal((await statusBar().textContent()).trim(), '2 blocked · 1 working'));
+    assert.match((await shown('Write the docs')).state, /^finished/);
+  });
+
+  it('has room for the state and the wait in the side bar as it opens, whatever the title', async () => {
+    const statusUpdatedAt = Date.parse(ago(45));
+    for (const title of ['W'.repeat(80), '未適用のマイグレーションをすべて適用してください'])
+      stageSession(box, { cwd: shop(), entry: { ...AT_PERMISSION, statusUpdatedAt }, records: [prompt(title)] });
+    assert.ok((await window.page.locator('.part.sidebar').boundingBox()).width <= 300);
+    for (const title of ['WWW', '未適用']) {
+      // The row's buttons take some of the room.
+      await row(title).hover({ position: { x: 80, y: 10 } });
+      const [lead, isInSight] = await row(title).evaluate((row) => {
+        const text = document.createTreeWalker(row.querySelector('.label-name'), NodeFilter.SHOW_TEXT).nextNode();
+        const range = new Range();
+        range.setStart(text, 0);
+        range.setEnd(text, text.data.indexOf(' · '));
+        const room = row.querySelector('.monaco-icon-label-container').getBoundingClientRect();
+        return [range.toString(), range.getBoundingClientRect().right < room.right - 12];
+      });
+      assert.match(lead, /^permission 4\dm$/);
+      assert.ok(isInSight);
+    }
+    await window.page.mouse.move(800, 600);
+  });
+
+  it('tells finished from working by colour in every default theme', async () => {
+    await stageMany();
+    box.defer(() => window.configure({}));
+    const themes = {
+      'Light 2026': '2026-light',
+      'Dark 2026': '2026-dark',
+      'Light Modern': 'light_modern',
+      'Dark Modern': 'dark_modern',
+      'Light+': 'light_plus',
+      'Dark+': 'dark_plus',
+      'Default High Contrast': 'hc_black',
+      'Default High Contrast Light': 'hc_light',
+    };
+    for (const [theme, file] of Object.entries(themes)) {
+      await window.configure({
+        'workbench.preferredLightColorTheme': theme,
+        'workbench.preferredDarkColorTheme': theme,
+      });
+      await window.page.locator(`.monaco-workbench[class*="themes-${file}-json"]`).waitFor();
+      await eventually(async () => {
+        const hues = await Promise.all(
+          ['Write the docs', 'Mend the cart', 'Release it'].map(async (title) => hueOf((await shown(title)).color)),
+        );
+        for (const [index, hue] of hues.entries()) {
+          const apart = Math.abs(hue - hues.at(index - 1));
+          assert.ok(Math.min(apart, 360 - apart) > 60, `${theme}: ${hues}`);
+        }
+      });
+    }
   });
 
   it('keeps selection and expansion while rows change, come and go', async () => {
@@ -148,7 +214,7 @@ describe('the Sessions view', () => {
 
     await window.contextMenu(row('Release it'), 'Snooze Session');
     await eventually(async () => assert.deepEqual(await top(), [...rest, 'Release it', 'Headless runs']));
-    assert.match((await shown('Release it')).description, /^permission .* · snoozed · shop · main/);
+    assert.match((await shown('Release it')).description, /^snoozed · shop · main/);
     assert.equal(await badge().textContent(), '1');
   });
 
@@ -166,8 +232,7 @@ describe('the Sessions view', () => {
     box.expose(startPane(box, [box.env.CLAUDE_PATH], { cwd: box.folder('home/untrusted') }).pid);
 
     const red = await themeColor('charts-red');
-    const word = ({ description, color }) =>
-      `${/^(limited until|\w+)/.exec(description)[0]}${color === red ? '!' : ''}`;
+    const word = ({ state, color }) => `${/^(limited until|\w+)/.exec(state)[0]}${color === red ? '!' : ''}`;
     await eventually(async () =>
       assert.deepEqual((await rows()).filter(({ level }) => level === 2).map(word), [
         'dialog',
@@ -212,10 +277,10 @@ describe('the Sessions view', () => {
 
   it('goes on by its own scan while the runner is stopped', async () => {
     const session = stageSession(box, { cwd: shop(), entry: { status: 'busy' }, records: [prompt('Release it')] });
-    await row(/Release it.*working/).waitFor();
+    await row(/working.*Release it/).waitFor();
     assert.equal((await box.hailtree(['runner', 'stop'])).code, 0);
     session.register(AT_PERMISSION);
-    await row(/Release it.*permission/).waitFor();
+    await row(/permission.*Release it/).waitFor();
     assert.equal((await box.json(['runner', 'status'])).running, false);
   });
 
@@ -230,6 +295,6 @@ describe('the Sessions view', () => {
     });
     box.defer(() => window.configure({}));
     await window.configure({ 'hailtree.configDirs': [box.configDir, '~/.claude-work'], 'hailtree.quietMinutes': 60 });
-    await eventually(async () => assert.match((await shown('At work')).description, /^finished 3\dm/));
+    await eventually(async () => assert.match((await shown('At work')).state, /^finished 3\dm/));
   });
 });

@@ -1,4 +1,4 @@
-// The panel's page in plain Chromium, with the test in the editor's place.
+// The page of a panel or of Needs You in plain Chromium, with the test in the editor's place.
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
@@ -39,7 +39,7 @@ export function askEvent(tool_name: string, input: object, more = {}) {
 }
 
 /** Loads the page anew for each test of the surrounding `describe`. No test may leave an error or a malformed message. */
-export function usePage() {
+export function usePage(target = { kind: 'agent', name: 'dev' }) {
   const box = useSandbox();
   let page, posted, faults, requests;
 
@@ -51,7 +51,7 @@ export function usePage() {
     await page.route(`${ORIGIN}/`, (route) =>
       route.fulfill({
         contentType: 'text/html',
-        body: pageHtml({ kind: 'agent', name: 'dev' }, ORIGIN, `${ORIGIN}/dist`),
+        body: pageHtml(target, ORIGIN, `${ORIGIN}/dist`),
       }),
     );
     await page.route(`${ORIGIN}/dist/*`, (route) =>

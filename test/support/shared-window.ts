@@ -12,7 +12,7 @@ after(() => shared.box?.dispose());
 
 const standIn = (name) => new Proxy({}, { get: (_, key) => shared[name][key] });
 export const box = standIn('box') as Sandbox;
-/** See window.ts and workbench.ts. It shows Hailtree's views, and has the repository `shop()` open. */
+/** See window.ts and workbench.ts. It shows Hailtree's trees, and has the repository `shop()` open. */
 export const window = standIn('window');
 /** A client of the window's runner. */
 export const runner = standIn('runner');
@@ -46,6 +46,8 @@ export async function moveTo(next) {
   // The lists are virtual, so they need room for every row.
   await window.page.setViewportSize({ width: 1280, height: 1200 });
   await window.showViews();
+  await window.unfold('Needs You', false);
+  for (const view of ['Agents', 'History']) await window.unfold(view);
 }
 
 async function open() {

@@ -20,11 +20,10 @@ export async function openWindow(context, url: string) {
       .locator('.monaco-list-row')
       .filter({ has: exactly(label) })
       .first();
-  const rowsOf = (view) =>
-    page
-      .locator('.part.sidebar .pane')
-      .filter({ has: page.locator('.pane-header .title', { hasText: view }) })
-      .locator('.customview-tree .monaco-list-row');
+  const pane = (view) =>
+    page.locator('.part.sidebar .pane').filter({ has: page.locator('.pane-header .title', { hasText: view }) });
+  const rowsOf = (view) => pane(view).locator('.customview-tree .monaco-list-row');
+  const documentOf = (webview) => webview.contentFrame().locator('#active-frame').contentFrame();
 
   /** Runs a palette command by its full title. It tries again, since extensions register after the first paint. */
   async function runCommand(title: string) {
@@ -50,6 +49,12 @@ export async function openWindow(context, url: string) {
     runCommand,
     /** Opens Hailtree's side bar. */
     showViews: () => runCommand('View: Show Hailtree'),
+    /** Folds or unfolds the view with this title. */
+    async unfold(view: string, isOpen = true) {
+      const header = pane(view).locator('.pane-header');
+      if ((await header.getAttribute('aria-expanded')) !== String(isOpen)) await header.locator('.title').click();
+      await header.and(page.locator(`[aria-expanded=${isOpen}]`)).waitFor();
+    },
     /** Answers the input box whose prompt contains `prompt`. */
     async answer(prompt: string, text: string) {
       await widget.locator('.quick-input-message', { hasText: prompt }).waitFor();
@@ -95,9 +100,10 @@ export async function openWindow(context, url: string) {
     notification: (text: string | RegExp) => page.locator('.notification-toast').filter({ hasText: text }),
     /** The modal dialog. */
     dialog: () => page.locator('.monaco-dialog-box'),
-    /** The document of the nth visible webview. */
-    webview: (nth = 0) =>
-      page.locator('iframe.webview.ready:visible').nth(nth).contentFrame().locator('#active-frame').contentFrame(),
+    /** The document of the nth visible panel. */
+    webview: (nth = 0) => documentOf(page.locator('iframe.webview.ready:not([src*=webviewView]):visible').nth(nth)),
+    /** The document of Needs You. */
+    needsYou: () => documentOf(page.locator('iframe.webview.ready[src*=webviewView]')),
     async setTheme(theme: keyof typeof THEMES) {
       const forcedColors = theme === 'high contrast' ? 'active' : 'none';
       await page.emulateMedia({ colorScheme: theme === 'light' ? 'light' : 'dark', forcedColors });

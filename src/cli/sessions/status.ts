@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from '../../api/client';
 import { withAbsolutePaths } from '../../base/paths';
-import { countSessions } from '../../sessions/labels';
+import { countSessions, countsLabel } from '../../sessions/labels';
 import { listSessions } from '../../sessions/list';
 import type { Session } from '../../sessions/session';
 import { sessionOptions } from '../list/options';
@@ -16,17 +16,9 @@ export async function status({ json }: OutputOptions): Promise<void> {
     sleep(PATIENCE_MS, undefined, { ref: false }),
   ]);
   const sessions = fromRunner ?? (await listSessions(sessionOptions()));
-  const { blocked, working } = countSessions(sessions);
-  const unread = sessions.filter((session) => session.unread && !session.snoozed && !session.blocked).length;
-  const counts = { blocked, unread, working };
+  const counts = countSessions(sessions);
   if (json) printJson(counts);
-  else if (blocked + unread > 0) {
-    print(
-      Object.entries(counts)
-        .flatMap(([kind, count]) => (count > 0 ? `${count} ${kind}` : []))
-        .join(' · '),
-    );
-  }
+  else if (counts.blocked + counts.unread > 0) print(countsLabel(counts));
   if (!fromRunner) process.stdout.write('', () => process.exit());
 }
 

@@ -31,7 +31,7 @@ export async function wait(target: string | undefined, { timeout, json }: WaitOp
   const link = linkRunner(clientOptions);
   const watch = new Disposables();
   try {
-    const found = target === undefined ? undefined : await link.call('session/find', { target });
+    const found = target === undefined ? undefined : await find(link, target);
     const judge = !found ? anyBlocked : found.agent ? agentDone(found.agent) : sessionDone(found);
     const session = await new Promise<Session | null>((resolve, reject) => {
       const fail = (error: Error): void => void (isRunnerGone(error) || reject(error));
@@ -61,6 +61,12 @@ export async function wait(target: string | undefined, { timeout, json }: WaitOp
     watch.dispose();
     link.dispose();
   }
+}
+
+/** A runner that dies under this call is followed by another, as it is during the wait. */
+async function find(link: RunnerApi, target: string): Promise<Found> {
+  const ask = (): Promise<Found> => link.call('session/find', { target });
+  return ask().catch((error: Error) => (isRunnerGone(error) ? ask() : Promise.reject(error)));
 }
 
 async function followWith(

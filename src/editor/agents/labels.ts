@@ -15,8 +15,8 @@ const ICONS: Record<AgentState, [id: string, colour?: string]> = {
   waiting: ['bell-dot', 'charts.red'],
   error: [REASONS.error.icon, 'charts.red'],
   working: ['play-circle', 'charts.green'],
-  held: ['debug-pause', 'charts.yellow'],
-  unread: [REASONS.finished.icon, 'charts.yellow'],
+  held: ['debug-pause', 'charts.blue'],
+  unread: [REASONS.finished.icon, 'charts.blue'],
   idle: ['hubot'],
 };
 

@@ -27,6 +27,10 @@ export function registerPanel(host: Host): void {
     const { name, cwd } = await pickAgent(host, target, 'Send the selection to which agent?');
     (await panels()).openAgent(name, quote(cwd));
   });
+  // The underscore keeps it out of the list of keyboard shortcuts.
+  host.command('_hailtree.openDiff', async (edit: Parameters<Panels['diffs']['show']>[0], cwd?: string) =>
+    (await panels()).diffs.show(edit, cwd, vscode.ViewColumn.Active),
+  );
   host.own(
     vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
       deserializeWebviewPanel: async (panel, state) => (await panels()).restore(panel, state),

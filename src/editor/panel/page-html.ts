@@ -1,8 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { Target } from '../../webview/messages';
 
-/** The panel's document. `own` is what its policy calls the extension's files, and `dist` the address of the bundles. */
-export function pageHtml(target: Target, own: string, dist: string): string {
+/**
+ * The document of a panel on `target`, or with none that of Needs You. `own` is what its policy calls the extension's
+ * files, and `dist` the address of the bundles.
+ */
+export function pageHtml(target: Target | null, own: string, dist: string): string {
+  const [title, bundle] = target ? ['Conversation', 'webview'] : ['Needs You', 'webview-needs-you'];
   const nonce = randomBytes(16).toString('base64url');
   const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${own}; font-src ${own}; img-src ${own}; base-uri 'none'; form-action 'none'`;
   return `<!DOCTYPE html>
@@ -11,12 +15,12 @@ export function pageHtml(target: Target, own: string, dist: string): string {
     <meta charset="UTF-8">
     <meta http-equiv="Content-Security-Policy" content="${policy}">
     <meta name="viewport" content="width=device-width, initial-scale=1">
-    <title>Conversation</title>
-    <link rel="stylesheet" href="${dist}/webview.css">
+    <title>${title}</title>
+    <link rel="stylesheet" href="${dist}/${bundle}.css">
   </head>
   <body>
     <div id="root" data-target="${encodeURIComponent(JSON.stringify(target))}"></div>
-    <script nonce="${nonce}" src="${dist}/webview.js"></script>
+    <script nonce="${nonce}" src="${dist}/${bundle}.js"></script>
   </body>
 </html>`;
 }

@@ -21,7 +21,7 @@ export interface TranscriptRequest {
 /** This window's conversation panels: one for each agent or session. */
 export class Panels {
   private readonly open = new Set<AgentPanel | SessionPanel>();
-  private readonly diffs: DiffDocuments;
+  readonly diffs: DiffDocuments;
 
   constructor(
     private readonly host: Host,

@@ -1,17 +1,15 @@
 import * as vscode from 'vscode';
 import { Cell } from '../../base/cell';
-import { errorCode, errorMessage } from '../../base/errors';
+import { errorMessage } from '../../base/errors';
 import { Serial } from '../../base/serial';
 import { deliveryText } from '../../client/reply-labels';
-import { plainText } from '../../conversation/safe-text';
 import { takesReplies } from '../../sessions/reach';
 import type { Session } from '../../sessions/session';
 import type { FromPage } from '../../webview/messages';
-import { openPanel } from '../agents/conversation';
-import { askName, withConsent } from '../agents/new-agent';
 import type { Host } from '../host';
 import { draftFolder, readDraft, removeDraft, saveDraft } from './drafts';
 import type { Page } from './page';
+import { sendReply } from './send-reply';
 
 /** The editor's half of the box in which a session is replied to, and of the queue above it. */
 export class ReplyBox {
@@ -95,39 +93,13 @@ export class ReplyBox {
     await this.save(text);
     this.outcome.set('Sending your reply…');
     try {
-      const runner = await host.runner.connect();
-      // An older runner keeps no queue, and replies to an idle session only.
-      const request = { sessionId, text, when: runner.announces('reply/list') ? when : undefined };
-      const delivery = await runner
-        .call('terminal/reply', request)
-        .catch((error: unknown) => this.offerAgent(text, error));
+      const delivery = await sendReply(host, sessionId, text, when);
       this.outcome.set(delivery && deliveryText(delivery));
       await this.save('');
     } catch (error) {
       this.outcome.set(undefined);
-      const hasEnded = errorCode(error) === 'session-not-found';
-      this.insert(
-        text,
-        hasEnded ? 'Not sent: the session has ended. Resume it, and send this again.' : errorMessage(error),
-      );
+      this.insert(text, errorMessage(error));
     }
-  }
-
-  /** For a session that nothing reaches. Unless an agent takes the reply, the refusal stands. */
-  private async offerAgent(prompt: string, refusal: unknown): Promise<undefined> {
-    if (errorCode(refusal) !== 'terminal-unreachable') throw refusal;
-    const { host, sessionId } = this;
-    const detail = `${plainText(errorMessage(refusal))}\n\nOr Hailtree ends it there, and an agent carries on with the whole conversation and your reply. Anything half typed in that terminal is lost.`;
-    const question = 'Continue this session as an agent?';
-    if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'End and Continue as Agent')))
-      throw refusal;
-    host.requireTrust();
-    const name = await askName(host, 'New Agent');
-    const created =
-      name &&
-      (await withConsent(({ trust }) => host.runner.call('terminal/continue', { sessionId, name, prompt, trust })));
-    if (!created) throw refusal;
-    await openPanel(created.agent);
   }
 
   private insert(text: string, problem?: string): void {

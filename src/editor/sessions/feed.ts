@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunnerApi } from '../../api/methods';
-import { Cell } from '../../base/cell';
 import { type Disposable, Disposables } from '../../base/disposable';
 import { errorMessage } from '../../base/errors';
 import { followSessions } from '../../client/sessions';
@@ -17,8 +16,6 @@ const PULSE_MS = 5000;
 
 /** Fills `host.sessions` from the runner, and from a scan of its own for as long as no runner does. */
 export class SessionFeed implements Disposable {
-  /** Why the sessions may be out of date. It is first set when the first scan has ended. */
-  readonly problem = new Cell<string | undefined>('No scan has ended yet.');
   private watch = new Disposables();
 
   constructor(private readonly host: Host) {
@@ -90,10 +87,11 @@ export class SessionFeed implements Disposable {
   }
 
   private report(error: string | undefined): void {
-    const problem = error && `Sessions cannot be read just now. Hailtree keeps trying. ${error}`;
-    if (problem === this.problem.value) return;
-    if (problem) this.host.log.warn(problem);
-    this.problem.set(problem);
+    const { sessionsProblem, log } = this.host;
+    const problem = error ? `Sessions cannot be read just now. Hailtree keeps trying. ${error}` : null;
+    if (problem === sessionsProblem.value) return;
+    if (problem) log.warn(problem);
+    sessionsProblem.set(problem);
   }
 }
 

@@ -51,9 +51,9 @@ export function registerSessions(host: Host): void {
   host.command('hailtree.groupSessionsByRepository', () => arrange(false));
   if (byUrgency) host.setContext(BY_URGENCY, true);
 
-  const feed = host.own(new SessionFeed(host));
-  feed.problem.onDidChange((problem) => {
-    view.message = problem;
+  host.own(new SessionFeed(host));
+  host.sessionsProblem.onDidChange((problem) => {
+    view.message = problem ?? undefined;
     host.setContext('hailtree.sessionsLoaded', true);
   });
   registerAccounts(host);

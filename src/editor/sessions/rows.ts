@@ -1,7 +1,7 @@
 // What the Sessions view shows, as plain data.
 import path from 'node:path';
 import { abbreviateHome, isInside } from '../../base/paths';
-import { counted, formatAge } from '../../conversation/labels';
+import { coarseAge, counted } from '../../conversation/labels';
 import { oneLine } from '../../conversation/safe-text';
 import { waitsForAnswer, wordsFor } from '../../conversation/state';
 import {
@@ -42,8 +42,7 @@ export interface RowOptions {
   now: number;
 }
 
-/** A longer title would push what the session waits for out of the side bar. */
-const MAX_LABEL = 32;
+const MAX_LABEL = 60;
 const MAX_PREVIEW = 100;
 
 /** `sessions` come most urgent first. */
@@ -121,16 +120,19 @@ function sessionRow(session: Session, { answerable, now }: RowOptions, namesFold
   };
   return {
     id,
-    label: oneLine(sessionName(session), MAX_LABEL),
-    description: joined([
+    // VS Code cuts a row from its end, at a width that it does not tell. So the state and the wait come first.
+    label: joined([
       since && !limitedUntil ? `${stateWord(session)} ${coarseAge(now - Date.parse(since))}` : stateWord(session),
+      oneLine(sessionName(session), MAX_LABEL),
+    ]),
+    description: joined([
       snoozed ? 'snoozed' : unread && 'unread',
       session.queuedReplies > 0 && `${session.queuedReplies} queued`,
       // VS Code leaves a row folded when it gets its first child.
       subagents.length > 0 && counted(subagents.length, 'subagent'),
       namesFolder && folder && folderName(folder),
       checkoutLabel(session),
-      needsItsTerminal(session, isAnswerable) ? 'answer in its terminal' : origin,
+      needsItsTerminal(session, isAnswerable) ? 'answer in its terminal' : origin !== 'terminal' && origin,
       oneLine(shortPreview(session) ?? '', MAX_PREVIEW),
     ]),
     icon: snoozed
@@ -178,11 +180,6 @@ function checkoutLabel({ branch, worktree }: Session): string | null {
   return !name
     ? `worktree ${folderName(worktree)}`
     : `${name} (worktree${name === folderName(worktree) ? '' : ` ${folderName(worktree)}`})`;
-}
-
-/** Seconds would redraw every row every second. */
-function coarseAge(ms: number): string {
-  return ms < 60_000 ? '<1m' : formatAge(ms);
 }
 
 function joined(parts: (string | false | null | undefined)[]): string {

@@ -5,7 +5,8 @@ import { decorationUri } from './decorations';
 import type { Row } from './rows';
 import { tooltipOf } from './tooltip';
 
-const COLORS = { red: 'charts.red', yellow: 'charts.yellow', green: 'charts.green', grey: 'disabledForeground' };
+/** The default light theme's yellow is a green. */
+const COLORS = { red: 'charts.red', yellow: 'charts.blue', green: 'charts.green', grey: 'disabledForeground' };
 
 export class SessionTree extends RowTree<Row> {
   protected readonly tooltipOf = tooltipOf;
@@ -24,7 +25,9 @@ export class SessionTree extends RowTree<Row> {
       resourceUri: row.mark && decorationUri(row.mark),
       collapsibleState: row.children.length === 0 ? None : row.isCollapsed ? Collapsed : Expanded,
       command: commandOf(row),
-      accessibilityInformation: { label: `${row.label}, ${row.description.replaceAll(' · ', ', ')}` },
+      accessibilityInformation: {
+        label: [row.label, row.description].filter(Boolean).join(', ').replaceAll(' · ', ', '),
+      },
     };
   }
 }

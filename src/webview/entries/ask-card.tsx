@@ -12,11 +12,12 @@ import { post, useMessages } from '../channel';
 import { Icon, IconButton, isComposing } from '../controls';
 import { highlight } from '../markdown/highlight';
 import { Markdown } from '../markdown/markdown';
+import type { AskInputs } from '../needs-you/messages';
 import { Diff, DiffCounts } from './diff';
 import { FileLink } from './file-link';
 import { Fold } from './fold';
 import { FormFields } from './form';
-import { choicesOf, Questions, type Selection } from './questions';
+import { choicesOf, Questions } from './questions';
 
 const LOOKS: Record<AskKind, { icon: string; denial?: string }> = {
   permission: { icon: 'shield', denial: 'Deny, and say what to do instead' },
@@ -26,14 +27,30 @@ const LOOKS: Record<AskKind, { icon: string; denial?: string }> = {
   form: { icon: 'note' },
 };
 
+interface AskCardProps {
+  ask: Ask;
+  /** What was entered before this card was drawn. */
+  saved?: AskInputs;
+  onEnter?: (inputs: AskInputs) => void;
+}
+
 /** An open ask. It never takes the focus, so that a key meant for the message cannot answer it. */
-export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
+export const AskCard = memo(({ ask, saved, onEnter }: AskCardProps): VNode => {
   const card = useRef<HTMLElement>(null);
   const questions = questionsOf(ask);
-  const [selections, setSelections] = useState<Selection[]>(questions.map(() => ({ options: [], other: '' })));
   const form = formOf(ask);
-  const [values, setValues] = useState<string[][]>(form?.fields.map(() => []) ?? []);
-  const [reason, setReason] = useState('');
+  const [inputs, setInputs] = useState<AskInputs>(
+    saved ?? {
+      selections: questions.map(() => ({ options: [], other: '' })),
+      values: form?.fields.map(() => []) ?? [],
+      reason: '',
+    },
+  );
+  const { selections, values, reason } = inputs;
+  const enter = (change: Partial<AskInputs>): void => {
+    setInputs({ ...inputs, ...change });
+    onEnter?.({ ...inputs, ...change });
+  };
   const [isSent, setSent] = useState(false);
   const [problem, setProblem] = useState<string>();
   useMessages((message) => {
@@ -50,7 +67,9 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
     const details = decision === 'deny' ? { message: reason.trim() || undefined } : entered;
     // The card is about to go, and would take the focus with it.
     if (card.current?.contains(document.activeElement)) {
-      (document.getElementById('message') ?? card.current.closest<HTMLElement>('.scroller'))?.focus();
+      (document.getElementById('message') ?? card.current.closest<HTMLElement>('[tabindex]'))?.focus({
+        preventScroll: true,
+      });
     }
     setSent(true);
     post({ type: 'answer', id: ask.id, answer: { decision, ...details } });
@@ -91,18 +110,23 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
         )}
       </h2>
       {form ? (
-        <FormFields form={form} values={values} onChange={setValues} onSubmit={() => answer('allow')} />
+        <FormFields
+          form={form}
+          values={values}
+          onChange={(entered) => enter({ values: entered })}
+          onSubmit={() => answer('allow')}
+        />
       ) : questions.length > 0 ? (
         <Questions
           questions={questions}
           selections={selections}
-          onChange={setSelections}
+          onChange={(chosen) => enter({ selections: chosen })}
           onSubmit={() => answer('allow')}
         />
       ) : (
         <AskInput ask={ask} />
       )}
-      <Warning ask={ask} />
+      <Warning text={askWarning(ask)} />
       <div class="buttons">
         {ask.defaultToNo && deny}
         <button
@@ -124,7 +148,7 @@ export const AskCard = memo(({ ask }: { ask: Ask }): VNode => {
             aria-label="Reason for denying"
             placeholder={denial}
             value={reason}
-            onInput={({ currentTarget }) => setReason(currentTarget.value)}
+            onInput={({ currentTarget }) => enter({ reason: currentTarget.value })}
             onKeyDown={(event) => event.key === 'Enter' && !isComposing(event) && reason.trim() && answer('deny')}
           />
         )}
@@ -158,7 +182,7 @@ export function SettledAsk({ ask, settlement }: { ask: Ask; settlement: Settleme
   return (
     <Fold class="settled muted" label={label}>
       <AskInput ask={ask} />
-      <Warning ask={ask} />
+      <Warning text={askWarning(ask)} />
     </Fold>
   );
 }
@@ -195,13 +219,12 @@ const AskInput = memo(({ ask }: { ask: Ask }): VNode => {
   );
 });
 
-function Warning({ ask }: { ask: Ask }): VNode | null {
-  const warning = askWarning(ask);
-  if (!warning) return null;
+export function Warning({ text }: { text: string | undefined }): VNode | null {
+  if (!text) return null;
   return (
     <p class="warning">
       <Icon name="warning" />
-      <span>{warning}</span>
+      <span>{text}</span>
     </p>
   );
 }

@@ -3,12 +3,10 @@ import { useId } from 'preact/hooks';
 import type { Question } from '../../conversation/asks';
 import { revealInvisible } from '../../conversation/safe-text';
 import { isComposing } from '../controls';
+import type { AskInputs } from '../needs-you/messages';
 
 /** What is chosen for one question: options by their index, and free text. */
-export interface Selection {
-  options: number[];
-  other: string;
-}
+type Selection = AskInputs['selections'][number];
 
 interface QuestionsProps {
   questions: Question[];

@@ -89,6 +89,6 @@ describe("an agent's row among the sessions", () => {
   });
 
   it('counts once when it has failed', () => {
-    assert.deepEqual(countSessions([rowOf({ run: FAILED })]), { blocked: 1, working: 0, finished: 0 });
+    assert.deepEqual(countSessions([rowOf({ run: FAILED })]), { blocked: 1, unread: 0, working: 0 });
   });
 });

@@ -43,7 +43,7 @@ describe('what is shown of a session', () => {
       rows.toSorted(byUrgency).map(({ pid }) => pid),
       [4, 1, 2, 3, 0],
     );
-    assert.deepEqual(countSessions(rows), { blocked: 0, working: 0, finished: 0 });
+    assert.deepEqual(countSessions(rows), { blocked: 0, unread: 0, working: 0 });
   });
 
   it('says until when it is limited, with the day if that is another', () => {

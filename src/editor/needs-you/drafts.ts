@@ -1,0 +1,47 @@
+import path from 'node:path';
+import type { Disposable } from '../../base/disposable';
+import { errorMessage } from '../../base/errors';
+import { makePrivateFolder, writeFileAtomic } from '../../base/files';
+import { parseObject } from '../../base/json';
+import { readSmallFile } from '../../base/small-files';
+import { type CardDraft, cardDraftsSchema } from '../../webview/needs-you/messages';
+import type { Host } from '../host';
+import { draftFolder } from '../panel/drafts';
+
+const FORMAT = 1;
+const SAVE_AFTER_MS = 150;
+
+/** What was entered in the cards of this workspace and not sent. */
+export class CardDrafts implements Disposable {
+  readonly byId: Map<string, CardDraft>;
+  private readonly file: string;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly host: Host) {
+    // No agent's name has a space.
+    this.file = path.join(draftFolder(host, 'needs you'), 'cards.json');
+    const saved = cardDraftsSchema.safeParse(parseObject(readSmallFile(this.file) ?? '')?.drafts).data;
+    this.byId = new Map(Object.entries(saved ?? {}));
+  }
+
+  set(id: string, draft: CardDraft | undefined): void {
+    if (draft && (draft.text || draft.inputs)) this.byId.set(id, draft);
+    else if (!this.byId.delete(id)) return;
+    this.timer ??= setTimeout(() => this.save(), SAVE_AFTER_MS);
+  }
+
+  dispose(): void {
+    if (this.timer) this.save();
+  }
+
+  private save(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    try {
+      makePrivateFolder(path.dirname(this.file));
+      writeFileAtomic(this.file, JSON.stringify({ version: FORMAT, drafts: Object.fromEntries(this.byId) }));
+    } catch (error) {
+      this.host.log.warn(`Saving what was typed in a card failed: ${errorMessage(error)}`);
+    }
+  }
+}

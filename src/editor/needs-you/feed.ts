@@ -1,0 +1,101 @@
+import { coalesce } from '../../base/coalesce';
+import { Disposables } from '../../base/disposable';
+import { errorMessage } from '../../base/errors';
+import { readerOf } from '../../client/stand-in';
+import type { Session } from '../../sessions/session';
+import { type HookStatus, installationStatus } from '../../setup/hook/status';
+import type { Card } from '../../webview/needs-you/messages';
+import type { Host } from '../host';
+import { clientContext } from '../settings';
+import { cardOf } from './cards';
+import { type LastWord, lastWordOf } from './last-word';
+import { lacksItsAsk, rowOfAsk, type Wait, waitsOf } from './waits';
+
+/** A row and its ask come and go within this time of each other. */
+const ASK_LAG_MS = 3000;
+/** Ages are shown in minutes, and the hook may be installed from anywhere. */
+const TICK_MS = 10_000;
+
+/** Gives the cards whenever they may have changed. It exists only while the view is visible. */
+export class CardFeed extends Disposables {
+  /** When each row's last ask was settled. */
+  private readonly settledAt = new Map<string, number>();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly host: Host,
+    /** By the id of their wait. They outlast the feed, so that showing the view again reads nothing. */
+    private readonly lastWords: Map<string, Promise<LastWord | undefined>>,
+    private readonly listener: (cards: Card[]) => void,
+  ) {
+    super();
+    const { sessions, sessionsProblem, asks, runner } = host;
+    for (const cell of [sessions, sessionsProblem, asks]) this.add(cell.onDidChange(() => this.update()));
+    this.add(
+      runner.on('ask/settled', ({ ask }) => this.settledAt.set(rowOfAsk(sessions.value, ask)?.key ?? '', Date.now())),
+    );
+    this.defer(() => clearTimeout(this.timer));
+    this.update();
+  }
+
+  update(): void {
+    this.host.background('Drawing the cards', this.refresh());
+  }
+
+  private readonly refresh = coalesce(async () => {
+    // All listeners of the event that led here come first.
+    await Promise.resolve();
+    const { sessions, sessionsProblem, asks } = this.host;
+    if (this.isDisposed || sessionsProblem.value === undefined) return;
+    const now = Date.now();
+    const hookOf = hookStatuses();
+    const all = waitsOf(sessions.value, asks.value).map((wait) => {
+      const hook = lacksItsAsk(wait) ? hookOf(wait.session) : undefined;
+      return { wait, hook, dueAt: this.dueAt(wait, hook) };
+    });
+    for (const id of this.lastWords.keys()) if (!all.some(({ wait }) => wait.id === id)) this.lastWords.delete(id);
+    for (const [key, at] of this.settledAt) if (now - at > ASK_LAG_MS) this.settledAt.delete(key);
+
+    clearTimeout(this.timer);
+    const delays = all.map(({ dueAt }) => (dueAt > now ? dueAt - now : TICK_MS));
+    if (all.length > 0) this.timer = setTimeout(() => this.update(), Math.min(...delays));
+    const cards = await Promise.all(
+      all
+        .filter(({ dueAt }) => dueAt <= now)
+        .map(async ({ wait, hook }) => cardOf(wait, { hook, lastWord: await this.lastWord(wait) }, now)),
+    );
+    if (!this.isDisposed) this.listener(cards);
+  });
+
+  /** A card that sends the user to the terminal must not flash up while the ask is on its way, or just answered. */
+  private dueAt(wait: Wait, hook: HookStatus | undefined): number {
+    const { session, since } = wait;
+    if (!session || !lacksItsAsk(wait) || (session.origin !== 'agent' && (!hook || hook.missing))) return 0;
+    const changedAt = Math.max(Date.parse(since ?? '') || 0, this.settledAt.get(session.key) ?? 0);
+    // A time in the future means that the clock was set.
+    return changedAt > Date.now() ? 0 : changedAt + ASK_LAG_MS;
+  }
+
+  private lastWord({ id, ask, session }: Wait): Promise<LastWord | undefined> | undefined {
+    if (ask) return undefined;
+    const { host, lastWords } = this;
+    const known =
+      lastWords.get(id) ??
+      lastWordOf(readerOf(host.isRunnerSilent.value ? undefined : host.runner.current), session).catch(
+        (error: unknown) => void host.log.warn(`Reading a conversation's end failed: ${errorMessage(error)}`),
+      );
+    lastWords.set(id, known);
+    return known;
+  }
+}
+
+/** Reads each account's settings once. */
+function hookStatuses(): (session: Session | undefined) => HookStatus | undefined {
+  const known = new Map<string, HookStatus>();
+  return (session) => {
+    if (!session?.configDir || session.origin === 'agent' || session.source !== 'registry') return undefined;
+    const status = known.get(session.configDir) ?? installationStatus(clientContext().env, session.configDir);
+    known.set(session.configDir, status);
+    return status;
+  };
+}

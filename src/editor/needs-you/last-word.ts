@@ -1,0 +1,48 @@
+// What a session that waits has said or asked last, from the end of its conversation.
+import type { RunnerApi } from '../../api/methods';
+import { askKindOf } from '../../claude/permission';
+import type { Ask } from '../../conversation/asks';
+import { EMPTY_CONVERSATION, type Entry, reduce } from '../../conversation/reducer';
+import { toolLabel } from '../../conversation/tools';
+import { hasOpenAsk } from '../../sessions/reach';
+import { drivingAgent, type Session } from '../../sessions/session';
+
+export type Request = Pick<Ask, 'kind' | 'tool' | 'input' | 'detail'>;
+export type LastWord = { request: Request } | { answer: string } | { error: string };
+
+/** An answer is the last record but for notices. An open call can lie before many others of its batch. */
+const RECORDS = { answer: 4, request: 40 };
+
+/** Undefined if the conversation does not have it. */
+export async function lastWordOf(runner: RunnerApi, session: Session): Promise<LastWord | undefined> {
+  if (hasOpenAsk(session)) return openRequest(runner, session);
+  const agent = drivingAgent(session);
+  if (agent && session.blocked) {
+    const [run] = await runner.call('run/summaries', { agent, limit: 1 });
+    return run?.error ? { error: run.error } : undefined;
+  }
+  const kinds = session.blocked ? ['error'] : ['text', 'command'];
+  const entries = await lastEntries(runner, session.transcript, RECORDS.answer);
+  const last = entries.findLast((entry) => kinds.includes(entry.type === 'notice' ? entry.kind : entry.type));
+  if (last?.type !== 'text' && last?.type !== 'notice') return undefined;
+  return session.blocked ? { error: last.text } : { answer: last.text };
+}
+
+/** The call that the row names. A subagent's is in a transcript of its own. */
+async function openRequest(runner: RunnerApi, session: Session): Promise<LastWord | undefined> {
+  const { openTool, transcript, subagents } = session;
+  if (!openTool) return undefined;
+  for (const file of [transcript, ...subagents.map((subagent) => subagent.transcript)]) {
+    const calls = (await lastEntries(runner, file, RECORDS.request)).filter((entry) => entry.type === 'tool');
+    const call = calls.find(({ state, name, detail }) => state === 'running' && toolLabel(name, detail) === openTool);
+    if (call)
+      return { request: { kind: askKindOf(call.detail), tool: call.name, input: call.input, detail: call.detail } };
+  }
+  return undefined;
+}
+
+async function lastEntries(runner: RunnerApi, transcript: string | null, records: number): Promise<readonly Entry[]> {
+  if (!transcript) return [];
+  const { events } = await runner.call('conversation/page', { of: { transcript }, records });
+  return reduce(EMPTY_CONVERSATION, events).entries;
+}

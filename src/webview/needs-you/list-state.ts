@@ -1,0 +1,65 @@
+// Which cards are drawn. That is what the editor sent last, except that none moves or changes while it is in use.
+import type { ToPage } from '../messages';
+import type { Card, CardDraft, CardDrafts } from './messages';
+
+export interface Shown {
+  card: Card;
+  /** It no longer waits, and only keeps its place. */
+  isOver: boolean;
+  /** What became of it, once the editor has said. */
+  outcome?: { text: string; isOwn: boolean };
+}
+
+/** The ids of the cards under the pointer and with the focus. */
+export interface Holds {
+  pointer?: string;
+  focus?: string;
+}
+
+export interface ListState {
+  /** Undefined until the editor has sent any. */
+  latest: Card[] | undefined;
+  shown: Shown[];
+  holds: Holds;
+  drafts: CardDrafts;
+  problem?: string;
+}
+
+export type ListEvent =
+  ToPage | { type: 'hold'; holds: Holds } | { type: 'entered'; draftId: string; draft: CardDraft };
+
+export const EMPTY_LIST: ListState = { latest: undefined, shown: [], holds: {}, drafts: {} };
+
+export function nextList(state: ListState, event: ListEvent): ListState {
+  switch (event.type) {
+    case 'cards':
+      return arranged({ ...state, latest: event.cards, problem: event.problem });
+    case 'hold': {
+      const holds = { ...state.holds, ...event.holds };
+      const isSame = holds.pointer === state.holds.pointer && holds.focus === state.holds.focus;
+      return isSame ? state : arranged({ ...state, holds });
+    }
+    case 'card-done': {
+      const outcome = { text: event.outcome, isOwn: event.isOwn };
+      return { ...state, shown: state.shown.map((each) => (each.card.id === event.id ? { ...each, outcome } : each)) };
+    }
+    case 'card-drafts':
+      return { ...state, drafts: event.drafts };
+    case 'entered':
+      return { ...state, drafts: { ...state.drafts, [event.draftId]: event.draft } };
+    default:
+      return state;
+  }
+}
+
+/** A held card would move if one above it did, so all those stay as they are too. */
+function arranged(state: ListState): ListState {
+  const { shown, holds, latest = [] } = state;
+  const lastHeld = shown.findLastIndex(({ card }) => card.id === holds.pointer || card.id === holds.focus);
+  const waiting = new Set(latest.map(({ id }) => id));
+  const kept = shown.slice(0, lastHeld + 1).map((each) => ({ ...each, isOver: !waiting.has(each.card.id) }));
+  const rest = latest
+    .filter(({ id }) => !kept.some(({ card }) => card.id === id))
+    .map((card) => ({ card, isOver: false, outcome: shown.find((each) => each.card.id === card.id)?.outcome }));
+  return { ...state, shown: [...kept, ...rest] };
+}

@@ -1,0 +1,200 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { tool } from '../support/mock-api';
+import { agentPage } from '../support/panel';
+import { box, runner, shop, useWindow, window } from '../support/shared-window';
+import { ago, AT_PERMISSION, jsonLines, needsProc, record, stageSession } from '../support/staged-session';
+import { needsTmux, startClaude } from '../support/terminal';
+import { eventually, waitFor } from '../support/wait';
+
+const { prompt, answer, call, error } = record;
+
+describe('Needs You', () => {
+  needsProc();
+  needsTmux();
+  useWindow({ each: true });
+  const away = () => window.page.mouse.move(900, 20);
+  beforeEach(async () => {
+    await window.unfold('Needs You');
+    await away();
+  });
+  afterEach(() => window.unfold('Needs You', false));
+
+  const view = () => window.needsYou();
+  const card = (title) => view().getByRole('article', { name: new RegExp(`^${title},`) });
+  const button = (title, name) => card(title).getByRole('button', { name, exact: true });
+  const isQuiet = () => view().getByText('Nothing needs you.').waitFor();
+  const toldModel = (text) =>
+    waitFor(`the model to be told "${text}"`, () => JSON.stringify(box.api.requests).includes(text));
+  const finished = (title, minutes, last = answer('Done.')) =>
+    stageSession(box, {
+      cwd: shop(),
+      records: [prompt(title), { ...last, timestamp: ago(minutes) }],
+      entry: { startedAt: 1 },
+    });
+
+  async function installHook() {
+    await box.json(['hook', 'install']);
+    box.defer(() => box.json(['hook', 'uninstall']));
+  }
+
+  async function startSession(title, script) {
+    const claude = await startClaude(box, { cwd: shop() });
+    box.api.script(title, script);
+    await claude.submit(title);
+    await card(title).waitFor();
+    return claude;
+  }
+
+  async function startAgent(name, script) {
+    await runner.call('agent/create', { name, folder: shop(), trust: true });
+    await runner.call('run/send', { agent: name, prompt: script });
+    await card(name).waitFor();
+  }
+
+  it('clears ten waiting sessions by keyboard alone, the longest wait first', async () => {
+    await installHook();
+    const question = { question: 'Which colour?', header: 'Paint', multiSelect: false };
+    const options = ['Red', 'Teal'].map((label) => ({ label, description: '' }));
+    for (const [index, title] of ['Read 1', 'Read 2', 'Read 3'].entries()) finished(title, 9 - index);
+    finished('Failed', 5, error('API Error: 529'));
+    await startSession('Allow me', tool('Bash', { command: 'touch allowed' }));
+    await startSession('Ask me', tool('AskUserQuestion', { questions: [{ ...question, options }] }));
+    await startSession('Reply to me', '<<say Shall I tag it?>>');
+    await startAgent('always', tool('Bash', { command: 'npm run lint' }));
+    await startAgent('denied', tool('Bash', { command: 'touch denied' }));
+    await startAgent('finished', '<<say It is reviewed.>>');
+
+    const type = (text) => [...text].map((key) => (key === ' ' ? 'Space' : key));
+    const keys = {
+      ...Object.fromEntries(['Read 1', 'Read 2', 'Read 3'].map((title) => [title, ['Tab', 'Tab', 'Enter']])),
+      Failed: ['Tab', 'Tab', 'Tab', 'Tab', 'Enter'],
+      'Allow me': ['Tab', 'Enter'],
+      'Ask me': ['Tab', 'ArrowDown', 'Enter'],
+      'Reply to me': ['Tab', ...type('tag the quokka'), 'Enter'],
+      always: ['Tab', 'Tab', 'Enter'],
+      denied: ['Tab', 'Tab', 'Tab', ...type('ask the wombat'), 'Enter'],
+      finished: ['Tab', ...type('now the numbat'), 'Enter'],
+    };
+    // What is cleared goes on working, and so does not come back meanwhile.
+    for (const reply of ['tag the quokka', 'now the numbat']) box.api.script(reply, '<<wait 600000>>');
+    await window.page.keyboard.press('Control+Shift+Alt+J');
+    await waitFor('the view to have the focus', () =>
+      view()
+        .locator('body')
+        .evaluate(() => document.hasFocus()),
+    );
+    await window.page.keyboard.press('Home');
+    for (const [title, presses] of Object.entries(keys)) {
+      await card(title).and(view().locator(':focus')).waitFor();
+      for (const key of presses) await window.page.keyboard.press(key);
+    }
+
+    await waitFor('the command to run', () => fs.existsSync(path.join(shop(), 'allowed')));
+    for (const text of ['Teal\\"', 'tag the quokka', 'ask the wombat', 'now the numbat']) await toldModel(text);
+    assert.ok(!fs.existsSync(path.join(shop(), 'denied')));
+    const { workspace } = await runner.call('agent/get', { name: 'always' });
+    assert.match(fs.readFileSync(path.join(workspace, '.claude', 'settings.json'), 'utf8'), /npm run/);
+    // Those that were answered finish, and so come back.
+    await eventually(async () => {
+      const titles = await view().locator('.card > header h2').allTextContents();
+      assert.deepEqual(titles.sort(), ['Allow me', 'Ask me', 'always', 'denied']);
+      assert.equal(await view().locator('.blocked').count(), 0);
+    });
+    assert.ok(
+      await view()
+        .locator('body')
+        .evaluate(() => document.hasFocus()),
+    );
+  });
+
+  it("shows a request without the hook, also a subagent's, and leads to the hook and to the terminal", async () => {
+    await isQuiet();
+    const command = `touch ${'long-'.repeat(50)}name`;
+    await startSession('Release it', tool('Bash', { command }));
+    assert.equal(await card('Release it').locator('pre').innerText(), command);
+    assert.match(await card('Release it').innerText(), /shop · main/);
+    assert.equal(await button('Release it', 'Allow').count(), 0);
+
+    const parent = stageSession(box, { entry: { status: 'busy' }, records: [prompt('Delegate')] });
+    const subagent = `${parent.file.replace('.jsonl', '')}/subagents/agent-a1.jsonl`;
+    box.write(subagent, jsonLines([{ ...call('Bash', { command: 'make\nmake install' }), isSidechain: true }]));
+    parent.register(AT_PERMISSION);
+    await eventually(async () => assert.equal(await card('Delegate').locator('pre').innerText(), 'make\nmake install'));
+
+    box.defer(() => box.json(['hook', 'uninstall']));
+    await button('Release it', 'Install Hook…').click();
+    await window.dialog().getByRole('button', { name: 'Install' }).click();
+    await button('Delegate', 'Install Hook…').waitFor({ state: 'detached' });
+    await button('Release it', 'Go to Session').click();
+    await window.page.locator('.xterm-rows:visible', { hasText: 'Do you want to proceed?' }).waitFor();
+  });
+
+  it('stays under the pointer when its terminal answers, and shows the next request below', async () => {
+    await installHook();
+    const steps = ['first', 'second'].map((name) => tool('Bash', { command: `touch ${name}` }));
+    const claude = await startSession('Twice', steps.join('<<then>>'));
+    const allow = button('Twice', 'Allow').first();
+    await allow.hover();
+    const place = await allow.boundingBox();
+    await claude.pressUntil('Enter', () => fs.existsSync(path.join(shop(), 'first')));
+    await card('Twice').getByText('touch second', { exact: true }).waitFor();
+    assert.deepEqual([await allow.boundingBox(), await allow.isDisabled()], [place, true]);
+    await card('Twice').getByText('Answered in the terminal').waitFor();
+    await away();
+    await eventually(async () => assert.equal(await card('Twice').count(), 1));
+    assert.ok(!fs.existsSync(path.join(shop(), 'second')));
+  });
+
+  it('opens what is too long in the panel, and an edit in a diff', async () => {
+    const content = 'a line\n'.repeat(40);
+    await startAgent('writer', tool('Write', { file_path: path.join(shop(), 'notes.txt'), content }));
+    assert.equal(await button('writer', 'Allow').count(), 0);
+    await button('writer', 'Open in Panel').click();
+    await (await agentPage(window, 'writer')).getByRole('button', { name: 'Allow', exact: true }).click();
+    await waitFor('the file', () => fs.existsSync(path.join(shop(), 'notes.txt')));
+
+    await startAgent('brief', tool('Write', { file_path: path.join(shop(), 'brief.txt'), content: 'one line\n' }));
+    await button('brief', 'Open diff').click();
+    await window.page.getByRole('tab', { name: /brief\.txt \(proposed edit/ }).waitFor();
+  });
+
+  it('keeps what was typed through hiding, a reload and the end of the wait', async () => {
+    finished('Long answer', 1, answer(`${'It was a long way. '.repeat(200)}\n\nSee \`src/cart.ts\`. Shall I merge?`));
+    await startAgent('scout', tool('Bash', { command: 'touch found' }));
+    const [reply, reason] = ['Long answer', 'scout'].map((title) => () => card(title).getByRole('textbox'));
+    await card('Long answer').getByText('Shall I merge?').waitFor();
+    await reply().fill('Not yet,\nplease');
+    await reason().fill('Look elsewhere');
+    const isKept = () =>
+      eventually(async () =>
+        assert.deepEqual(
+          [await reply().inputValue(), await reason().inputValue()],
+          ['Not yet,\nplease', 'Look elsewhere'],
+        ),
+      );
+    await card('Long answer').getByRole('link', { name: 'src/cart.ts' }).click();
+    await window.page.getByRole('tab', { name: /cart\.ts/ }).waitFor();
+
+    await window.unfold('Needs You', false);
+    await window.page.locator('iframe[src*=webviewView]').waitFor({ state: 'detached' });
+    await window.unfold('Needs You');
+    await isKept();
+    await window.reload();
+    await window.unfold('Needs You');
+    await isKept();
+
+    await away();
+    await window.runCommand('Hailtree: Mark All Read');
+    await runner.call('agent/stop', { name: 'scout' });
+    await eventually(async () => assert.equal(await view().getByText('you have not sent this').count(), 2));
+    await isKept();
+    await button('Long answer', 'Discard').click();
+    box.api.script('Look elsewhere', '<<wait 600000>>');
+    await reason().press('Enter');
+    await toldModel('Look elsewhere');
+    await away();
+    await isQuiet();
+  });
+});
