@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSandbox } from '../support/sandbox';
 import { AT_PERMISSION, record, stageSession } from '../support/staged-session';
+import { NEEDS_YOU } from '../support/window';
 import { NO_ALERTS, openWorkbench } from '../support/workbench';
 import { median, report } from './harness';
 
@@ -15,7 +16,7 @@ const TIME_TO_PAINT = `({ ms: new Promise((resolve) => addEventListener('click',
   let first;
   (function look() {
     const inside = (parent, frame) => parent?.querySelector(frame)?.contentDocument;
-    const cards = inside(inside(document, 'iframe[src*=webviewView]'), '#active-frame')?.querySelectorAll('.card').length;
+    const cards = inside(inside(document, '${NEEDS_YOU}'), '#active-frame')?.querySelectorAll('.card').length;
     if (cards > 0) setTimeout(() => (first ??= performance.now() - clickedAt));
     if (cards === ${CARDS}) setTimeout(() => resolve({ first, all: performance.now() - clickedAt }));
     else requestAnimationFrame(look);
@@ -77,7 +78,7 @@ async function measureHidden({ page }, change) {
     change(SHOWINGS + round);
     await sleep(250);
   }
-  const pages = await page.locator('iframe[src*=webviewView]').count();
+  const pages = await page.locator(NEEDS_YOU).count();
   report('its pages and posts while it is hidden', pages + cards, '', {
     atMost: 0,
     detail: `${CHANGES * CARDS} changes`,

@@ -3,10 +3,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { tool } from '../support/mock-api';
 import { agentPage } from '../support/panel';
-import { box, runner, shop, useWindow, window } from '../support/shared-window';
+import { box, runner, shop, showCards, showTrees, useWindow, window } from '../support/shared-window';
 import { ago, AT_PERMISSION, jsonLines, needsProc, record, stageSession } from '../support/staged-session';
 import { needsTmux, startClaude } from '../support/terminal';
 import { eventually, waitFor } from '../support/wait';
+import { NEEDS_YOU } from '../support/window';
 
 const { prompt, answer, call, error } = record;
 
@@ -14,12 +15,12 @@ describe('Needs You', () => {
   needsProc();
   needsTmux();
   useWindow({ each: true });
-  const away = () => window.page.mouse.move(900, 20);
+  const away = () => window.page.mouse.move(900, 600);
   beforeEach(async () => {
-    await window.unfold('Needs You');
+    await showCards();
     await away();
   });
-  afterEach(() => window.unfold('Needs You', false));
+  after(showTrees);
 
   const view = () => window.needsYou();
   const card = (title) => view().getByRole('article', { name: new RegExp(`^${title},`) });
@@ -66,17 +67,21 @@ describe('Needs You', () => {
     await startAgent('denied', tool('Bash', { command: 'touch denied' }));
     await startAgent('finished', '<<say It is reviewed.>>');
 
-    const type = (text) => [...text].map((key) => (key === ' ' ? 'Space' : key));
-    const keys = {
-      ...Object.fromEntries(['Read 1', 'Read 2', 'Read 3'].map((title) => [title, ['Tab', 'Tab', 'Enter']])),
-      Failed: ['Tab', 'Tab', 'Tab', 'Tab', 'Enter'],
-      'Allow me': ['Tab', 'Enter'],
-      'Ask me': ['Tab', 'ArrowDown', 'Enter'],
-      'Reply to me': ['Tab', ...type('tag the quokka'), 'Enter'],
-      always: ['Tab', 'Tab', 'Enter'],
-      denied: ['Tab', 'Tab', 'Tab', ...type('ask the wombat'), 'Enter'],
-      finished: ['Tab', ...type('now the numbat'), 'Enter'],
+    // The control that Tab has to reach, and the keys to press there.
+    const steps = {
+      ...Object.fromEntries(['Read 1', 'Read 2', 'Read 3'].map((title) => [title, ['Mark as Read']])),
+      Failed: ['Snooze'],
+      'Allow me': ['Allow'],
+      'Ask me': ['Red', 'ArrowDown'],
+      'Reply to me': ['Reply to Reply to me', ...'tag the quokka'],
+      always: ['Always allow'],
+      denied: ['Reason for denying', ...'ask the wombat'],
+      finished: ['Reply to finished', ...'now the numbat'],
     };
+    const focusedName = () =>
+      view()
+        .locator(':focus')
+        .evaluate((control) => control.ariaLabel ?? (control.closest('label') ?? control).textContent.trim());
     // What is cleared goes on working, and so does not come back meanwhile.
     for (const reply of ['tag the quokka', 'now the numbat']) box.api.script(reply, '<<wait 600000>>');
     await window.page.keyboard.press('Control+Shift+Alt+J');
@@ -86,9 +91,13 @@ describe('Needs You', () => {
         .evaluate(() => document.hasFocus()),
     );
     await window.page.keyboard.press('Home');
-    for (const [title, presses] of Object.entries(keys)) {
+    for (const [title, [control, ...keys]] of Object.entries(steps)) {
       await card(title).and(view().locator(':focus')).waitFor();
-      for (const key of presses) await window.page.keyboard.press(key);
+      for (let tabs = 0; (await focusedName()) !== control; tabs++) {
+        assert.ok(tabs < 4, `${control} is near in ${title}`);
+        await window.page.keyboard.press('Tab');
+      }
+      for (const key of [...keys, 'Enter']) await window.page.keyboard.press(key);
     }
 
     await waitFor('the command to run', () => fs.existsSync(path.join(shop(), 'allowed')));
@@ -178,7 +187,7 @@ describe('Needs You', () => {
     await window.page.getByRole('tab', { name: /cart\.ts/ }).waitFor();
 
     await window.unfold('Needs You', false);
-    await window.page.locator('iframe[src*=webviewView]').waitFor({ state: 'detached' });
+    await window.page.locator(NEEDS_YOU).waitFor({ state: 'detached' });
     await window.unfold('Needs You');
     await isKept();
     await window.reload();

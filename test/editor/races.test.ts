@@ -12,7 +12,7 @@ function takeFocusOnce(placeholder) {
     if (!document.activeElement.placeholder?.startsWith(placeholder)) return;
     observer.disconnect();
     // VS Code replaces this frame's own `focus` by one that takes the focus a second time.
-    HTMLElement.prototype.focus.call(document.querySelector('iframe.webview:not([src*=webviewView])'));
+    HTMLElement.prototype.focus.call(document.querySelector('iframe.webview'));
     globalThis.hasTakenFocus = true;
   });
   observer.observe(document.body, { subtree: true, attributes: true });

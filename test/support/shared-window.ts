@@ -46,8 +46,18 @@ export async function moveTo(next) {
   // The lists are virtual, so they need room for every row.
   await window.page.setViewportSize({ width: 1280, height: 1200 });
   await window.showViews();
+  await showTrees();
+}
+
+/** A view that is folded gives its room to Sessions, and one that is unfolded takes it from there. */
+export async function showTrees() {
   await window.unfold('Needs You', false);
-  for (const view of ['Agents', 'History']) await window.unfold(view);
+  for (const view of ['History', 'Agents']) await window.unfold(view);
+}
+
+export async function showCards() {
+  for (const view of ['Agents', 'History']) await window.unfold(view, false);
+  await window.unfold('Needs You');
 }
 
 async function open() {

@@ -2,6 +2,9 @@ import { waitFor } from './wait';
 import { keepTrail } from './window-trail';
 
 const THEMES = { dark: 'vs-dark', light: 'vs', 'high contrast': 'hc-black' };
+/** Webviews lie over the window, and only an editor's is tied to the part that it covers. */
+const PANEL = '[data-parent-flow-to-element-id] > iframe.webview';
+export const NEEDS_YOU = ':not([data-parent-flow-to-element-id]) > iframe.webview';
 
 /** Opens a VS Code window in the browser, and gives the ways in which a person uses it. */
 export async function openWindow(context, url: string) {
@@ -101,9 +104,9 @@ export async function openWindow(context, url: string) {
     /** The modal dialog. */
     dialog: () => page.locator('.monaco-dialog-box'),
     /** The document of the nth visible panel. */
-    webview: (nth = 0) => documentOf(page.locator('iframe.webview.ready:not([src*=webviewView]):visible').nth(nth)),
+    webview: (nth = 0) => documentOf(page.locator(`${PANEL}.ready:visible`).nth(nth)),
     /** The document of Needs You. */
-    needsYou: () => documentOf(page.locator('iframe.webview.ready[src*=webviewView]')),
+    needsYou: () => documentOf(page.locator(`${NEEDS_YOU}.ready:visible`)),
     async setTheme(theme: keyof typeof THEMES) {
       const forcedColors = theme === 'high contrast' ? 'active' : 'none';
       await page.emulateMedia({ colorScheme: theme === 'light' ? 'light' : 'dark', forcedColors });
