@@ -79,7 +79,7 @@ async function buildInParts(main, entry, isApart) {
 function buildWebview() {
   return esbuild.build({
     ...common,
-    entryPoints: { webview: 'src/webview/main.tsx', 'webview-needs-you': 'src/webview/needs-you/main.tsx' },
+    entryPoints: { webview: 'src/webview/main.tsx' },
     target: 'es2022',
     loader: { '.ttf': 'file' },
     assetNames: '[name]',

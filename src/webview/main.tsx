@@ -4,13 +4,16 @@ import './styles/page.css';
 import './styles/entries.css';
 import './styles/markdown.css';
 import './styles/composer.css';
+import './styles/needs-you.css';
 import { render } from 'preact';
 import { App } from './app';
 import { post, saveState } from './channel';
+import { CardList } from './needs-you/list';
 
 const root = document.getElementById('root');
 if (root) {
-  saveState(JSON.parse(decodeURIComponent(root.dataset.target ?? 'null')));
-  render(<App />, root);
+  const target: unknown = JSON.parse(decodeURIComponent(root.dataset.target ?? 'null'));
+  saveState(target);
+  render(target ? <App /> : <CardList />, root);
   post({ type: 'ready' });
 }

@@ -60,7 +60,7 @@ describe('conversations from elsewhere, in the editor', () => {
     const claude = await startInPlainTerminal(box, { cwd: shop(), args: ['-n', 'Builder', '--allowedTools', 'Bash'] });
     const gate = box.write('home/shop/gate', '');
     await claude.submit(tool('Bash', { command: 'while [ -e gate ]; do sleep 0.05; done' }));
-    const page = await writeReply(/Builder.*working/, 'Then the docs');
+    const page = await writeReply(/working.*Builder/, 'Then the docs');
     await press(page, 'Queue');
     await window.row('Sessions', /Builder.*1 queued/).waitFor();
     await press(page.getByRole('list', { name: 'Queued messages' }), 'Edit');
@@ -200,7 +200,7 @@ describe('conversations from elsewhere, in the editor', () => {
       // `script` gives the CLI a terminal that is neither tmux's nor VS Code's, and with --bare it has no inbox.
       const command = `exec ${box.env.CLAUDE_PATH} --permission-mode default --bare -n Faraway '<<say Out of reach>>'`;
       const script = box.spawn('script', ['-qec', command, '/dev/null'], { cwd: shop(), env: { TERM: 'xterm' } });
-      await press(await writeReply(/Faraway.*finished/, 'Carry on here'), 'Reply');
+      await press(await writeReply(/finished.*Faraway/, 'Carry on here'), 'Reply');
       await press(window.dialog(), 'End and Continue as Agent');
       await window.answer('Name of the agent', 'heir');
       assert.match(JSON.stringify((await toldModel('Carry on here')).body.messages), /Out of reach/);

@@ -21,7 +21,7 @@ describe('the VSIX', () => {
     const files = await listFiles({ cwd: PROJECT, packageManager: PackageManager.None });
     const outside = files.filter((file) => !/^(dist|media)\//.test(file));
     assert.deepEqual(outside.sort(), ['CHANGELOG.md', 'LICENSE', 'README.md', 'package.json']);
-    const code = ['package.json', 'dist/extension-panel-panels.js'].map((name) =>
+    const code = ['package.json', 'dist/extension-webviews.js'].map((name) =>
       fs.readFileSync(path.join(PROJECT, name), 'utf8'),
     );
     const pictures = code.join().match(/[\w-]+\.(svg|png)(?=")/g);

@@ -18,6 +18,9 @@ import type { Wait } from './waits';
 const WHOLE_ROWS: Record<AskKind, number> = { permission: 16, plan: 16, question: 100, form: 100 };
 const EXCERPT_ROWS = 7;
 
+/** A request can be megabytes long, and its card is made anew whenever any session changes. */
+const excerpts = new WeakMap<Request, Excerpt>();
+
 type Content = Pick<Card, 'ask' | 'excerpt' | 'note' | 'replyId' | 'actions'>;
 
 export interface Findings {
@@ -64,7 +67,7 @@ export function leftoverCard(draftId: string, { cardId, owner }: CardDraft): Car
 }
 
 export function isShownWhole(request: Request): boolean {
-  return fits(askText(request).text, WHOLE_ROWS[request.kind]);
+  return requestExcerpt(request).cut === undefined;
 }
 
 function askContent(ask: Ask, moreAsks: number): Content {
@@ -105,10 +108,14 @@ function ended(session: Session, { lastWord }: Findings): Content {
 }
 
 function requestExcerpt(request: Request): Excerpt {
+  const known = excerpts.get(request);
+  if (known) return known;
   const { title: heading, text, language } = askText(request);
-  return isShownWhole(request)
+  const excerpt: Excerpt = fits(text, WHOLE_ROWS[request.kind])
     ? { heading, text, language }
     : { heading, text: startOf(text, EXCERPT_ROWS), language, cut: 'end' };
+  excerpts.set(request, excerpt);
+  return excerpt;
 }
 
 function answerExcerpt(answer: string): Excerpt {

@@ -4,11 +4,7 @@ import type { Host } from '../host';
 export function registerNeedsYou(host: Host): void {
   host.own(
     vscode.window.registerWebviewViewProvider('hailtree.needsYou', {
-      // The view is a bundle of its own, which activation need not load.
-      async resolveWebviewView(view) {
-        const { NeedsYouView } = await import('./view');
-        host.own(new NeedsYouView(host, view));
-      },
+      resolveWebviewView: async (view) => (await import('../webviews')).showNeedsYou(host, view),
     }),
   );
 }

@@ -2,12 +2,13 @@
 import type { RunnerApi } from '../../api/methods';
 import { askKindOf } from '../../claude/permission';
 import type { Ask } from '../../conversation/asks';
+import { editOf } from '../../conversation/edits';
 import { EMPTY_CONVERSATION, type Entry, reduce } from '../../conversation/reducer';
 import { toolLabel } from '../../conversation/tools';
 import { hasOpenAsk } from '../../sessions/reach';
 import { drivingAgent, type Session } from '../../sessions/session';
 
-export type Request = Pick<Ask, 'kind' | 'tool' | 'input' | 'detail'>;
+export type Request = Pick<Ask, 'kind' | 'tool' | 'input' | 'detail' | 'replaced'>;
 export type LastWord = { request: Request } | { answer: string } | { error: string };
 
 /** An answer is the last record but for notices. An open call can lie before many others of its batch. */
@@ -35,8 +36,11 @@ async function openRequest(runner: RunnerApi, session: Session): Promise<LastWor
   for (const file of [transcript, ...subagents.map((subagent) => subagent.transcript)]) {
     const calls = (await lastEntries(runner, file, RECORDS.request)).filter((entry) => entry.type === 'tool');
     const call = calls.find(({ state, name, detail }) => state === 'running' && toolLabel(name, detail) === openTool);
-    if (call)
-      return { request: { kind: askKindOf(call.detail), tool: call.name, input: call.input, detail: call.detail } };
+    if (!call) continue;
+    const { name: tool, input, detail } = call;
+    // Only an ask tells what a file holds, and a call that replaces one must not pass for one that only adds.
+    const replaced = editOf(call)?.replacesFile ? ({ unseen: 'unknown' } as const) : undefined;
+    return { request: { kind: askKindOf(detail), tool, input, detail, replaced } };
   }
   return undefined;
 }

@@ -5,6 +5,7 @@ import { settlementLabel } from '../../conversation/labels';
 import { type FromPage, fromPageSchema, type ToPage } from '../../webview/messages';
 import type { Card } from '../../webview/needs-you/messages';
 import type { Host } from '../host';
+import type { DiffDocuments } from '../panel/diff-documents';
 import { openFile } from '../panel/open-file';
 import { pageHtml } from '../panel/page-html';
 import { act, answer, reply } from './actions';
@@ -28,6 +29,7 @@ export class NeedsYouView extends Disposables {
   constructor(
     private readonly host: Host,
     private readonly view: vscode.WebviewView,
+    private readonly diffs: DiffDocuments,
   ) {
     super();
     const { webview } = view;
@@ -112,7 +114,7 @@ export class NeedsYouView extends Disposables {
       case 'open-file':
         return openFile(message, this.cwd, vscode.ViewColumn.Active);
       case 'open-diff':
-        return vscode.commands.executeCommand('_hailtree.openDiff', message, this.cwd);
+        return this.diffs.show(message, this.cwd, vscode.ViewColumn.Active);
       default:
         return undefined;
     }

@@ -8,10 +8,9 @@ import { quoteSelection } from './selection';
 const VIEW_TYPE = 'hailtree.conversation';
 
 export function registerPanel(host: Host): void {
-  // The panel is a bundle of its own, which activation need not load.
   let loading: Promise<Panels> | undefined;
   const panels = (): Promise<Panels> =>
-    (loading ??= import('./panels').then(({ Panels }) => new Panels(host, VIEW_TYPE)));
+    (loading ??= import('../webviews').then(({ createPanels }) => createPanels(host, VIEW_TYPE)));
 
   host.command('hailtree.openAgent', async (target?: AgentTarget, returned?: { messages?: Returned[] }) => {
     // Text comes back also when the runner cannot be reached.
@@ -27,10 +26,6 @@ export function registerPanel(host: Host): void {
     const { name, cwd } = await pickAgent(host, target, 'Send the selection to which agent?');
     (await panels()).openAgent(name, quote(cwd));
   });
-  // The underscore keeps it out of the list of keyboard shortcuts.
-  host.command('_hailtree.openDiff', async (edit: Parameters<Panels['diffs']['show']>[0], cwd?: string) =>
-    (await panels()).diffs.show(edit, cwd, vscode.ViewColumn.Active),
-  );
   host.own(
     vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
       deserializeWebviewPanel: async (panel, state) => (await panels()).restore(panel, state),

@@ -6,7 +6,6 @@ import type { Target } from '../../webview/messages';
  * files, and `dist` the address of the bundles.
  */
 export function pageHtml(target: Target | null, own: string, dist: string): string {
-  const [title, bundle] = target ? ['Conversation', 'webview'] : ['Needs You', 'webview-needs-you'];
   const nonce = randomBytes(16).toString('base64url');
   const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${own}; font-src ${own}; img-src ${own}; base-uri 'none'; form-action 'none'`;
   return `<!DOCTYPE html>
@@ -15,12 +14,12 @@ export function pageHtml(target: Target | null, own: string, dist: string): stri
     <meta charset="UTF-8">
     <meta http-equiv="Content-Security-Policy" content="${policy}">
     <meta name="viewport" content="width=device-width, initial-scale=1">
-    <title>${title}</title>
-    <link rel="stylesheet" href="${dist}/${bundle}.css">
+    <title>${target ? 'Conversation' : 'Needs You'}</title>
+    <link rel="stylesheet" href="${dist}/webview.css">
   </head>
   <body>
     <div id="root" data-target="${encodeURIComponent(JSON.stringify(target))}"></div>
-    <script nonce="${nonce}" src="${dist}/${bundle}.js"></script>
+    <script nonce="${nonce}" src="${dist}/webview.js"></script>
   </body>
 </html>`;
 }

@@ -4,7 +4,7 @@ import { type Target, targetSchema } from '../../webview/messages';
 import type { Host } from '../host';
 import { AgentPanel } from './agent-panel';
 import type { Search } from './conversation-feed';
-import { DiffDocuments } from './diff-documents';
+import type { DiffDocuments } from './diff-documents';
 import { removeDraft } from './drafts';
 import { Page } from './page';
 import { SessionPanel } from './session-panel';
@@ -21,13 +21,12 @@ export interface TranscriptRequest {
 /** This window's conversation panels: one for each agent or session. */
 export class Panels {
   private readonly open = new Set<AgentPanel | SessionPanel>();
-  readonly diffs: DiffDocuments;
 
   constructor(
     private readonly host: Host,
     private readonly viewType: string,
+    private readonly diffs: DiffDocuments,
   ) {
-    this.diffs = host.own(new DiffDocuments());
     host.own(
       host.runner.on('agent/deleted', ({ name }) => {
         this.agentPanel(name)?.page.close();

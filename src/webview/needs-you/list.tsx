@@ -29,7 +29,7 @@ export function CardList(): VNode {
   }, []);
 
   return (
-    <main class="scroller">
+    <main class="needs-you">
       <div ref={list} class="cards" tabIndex={-1}>
         {shown.slice(0, limit).map(({ card, isOver, outcome }) => (
           <CardView
