@@ -1,4 +1,4 @@
-// Makes the manual's pictures from the demo, in real VS Code. `npm run pictures -- FOLDER` puts them elsewhere.
+// Makes the manual's pictures from the demo, in real VS Code as it opens. `npm run pictures -- FOLDER` puts them elsewhere.
 import path from 'node:path';
 import { openAgent } from '../../test/support/panel';
 import { PROJECT } from '../../test/support/project';
@@ -6,33 +6,24 @@ import { createSandbox } from '../../test/support/sandbox';
 import { NO_ALERTS, openWorkbench } from '../../test/support/workbench';
 import { stageDemo } from '../start/demo';
 
-const SIDE_BAR_WIDTH = 560;
-
 async function main(target = path.join(PROJECT, 'docs', 'pictures')) {
   const box = await createSandbox();
   const { folder } = await stageDemo(box);
   const window = await openWorkbench(box, { folder, settings: NO_ALERTS, scale: 1.5, stock: true });
   const { page } = window;
-  await page.setViewportSize({ width: 1280, height: 760 });
   await window.showViews();
-  await window.row('Sessions', 'Apply the pending migrations').waitFor();
-
-  const sideBar = await page.locator('.part.sidebar').boundingBox();
-  await page.mouse.move(sideBar.x + sideBar.width, 400);
-  await page.mouse.down();
-  await page.mouse.move(SIDE_BAR_WIDTH, 400, { steps: 4 });
-  await page.mouse.up();
+  await window.needsYou().locator('.card').first().waitFor();
 
   const panel = await openAgent(window, 'reviewer');
   await panel.getByRole('button', { name: 'Allow', exact: true }).waitFor();
-  await window.row('History', 'Apply the pending migrations').waitFor();
-  await page.mouse.move(SIDE_BAR_WIDTH + 300, 50);
+  await page.mouse.move(900, 50);
   await window.screenshot(path.join(target, 'overview.png'));
 
   await window.setTheme('light');
+  await window.runCommand('View: Close All Editors');
   await window.contextMenu(window.row('Sessions', 'Apply the pending migrations'), 'Answer Session…');
   await page.locator('.quick-input-list').getByText('Deny with a message…').waitFor();
-  await page.mouse.move(SIDE_BAR_WIDTH + 300, 700);
+  await page.mouse.move(900, 700);
   await page.screenshot({ path: path.join(target, 'answer.png'), clip: { x: 0, y: 0, width: 960, height: 330 } });
   await box.dispose();
 }

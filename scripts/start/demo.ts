@@ -44,10 +44,8 @@ export async function stageDemo(box) {
   const runner = await box.connect();
   await box.json(['hook', 'install']);
   const hasTerminals = Boolean(findProgram('tmux'));
-  await Promise.all([
-    startAgent(box, runner, shop),
-    hasTerminals && startSessions(box, { shop, storefront, worktree }),
-  ]);
+  if (hasTerminals) await startSessions(box, { shop, storefront, worktree });
+  await startAgent(box, runner, shop);
   return { folder: shop, hasTerminals };
 }
 
@@ -100,15 +98,15 @@ async function startSessions(box, { shop, storefront, worktree }) {
     },
     {
       cwd: storefront,
-      prompt: 'Redesign the checkout',
-      script: `${tool('AskUserQuestion', { questions: [question] })}<<then>><<say Good, I will start with those.>>`,
-      reason: 'question',
-    },
-    {
-      cwd: storefront,
       prompt: 'Why is the bundle so large?',
       script: '<<say Two copies of the date library make up 40% of it. Shall I remove one?>>',
       reason: 'finished',
+    },
+    {
+      cwd: storefront,
+      prompt: 'Redesign the checkout',
+      script: `${tool('AskUserQuestion', { questions: [question] })}<<then>><<say Good, I will start with those.>>`,
+      reason: 'question',
     },
     {
       cwd: storefront,
@@ -121,16 +119,13 @@ async function startSessions(box, { shop, storefront, worktree }) {
   ];
   // The CLIs rewrite the file that records trust, so it is complete before the first one starts.
   for (const { cwd } of sessions) box.trust(cwd);
-  const panes = await Promise.all(
-    sessions.map(async ({ prompt, script, ...options }) => {
-      const pane = await startClaude(box, options);
-      if (prompt) box.api.script(prompt, script);
-      if (prompt) await pane.submit(prompt);
-      return pane;
-    }),
-  );
-  await waitFor('the sessions to reach their states', async () => {
-    const rows = await box.json(['list']);
-    return panes.every(({ pid }, index) => rows.find((row) => row.pid === pid)?.reason === sessions[index].reason);
-  });
+  const panes = await Promise.all(sessions.map(({ cwd, args, env }) => startClaude(box, { cwd, args, env })));
+  // One after another, so that their cards always come in this order.
+  for (const [index, { prompt, script, reason }] of sessions.entries()) {
+    if (prompt) box.api.script(prompt, script);
+    if (prompt) await panes[index].submit(prompt);
+    await waitFor('the session to reach its state', async () =>
+      (await box.json(['list'])).some((row) => row.pid === panes[index].pid && row.reason === reason),
+    );
+  }
 }

@@ -7,7 +7,7 @@ import { median, report } from './harness';
 
 const CARDS = 50;
 const SHOWINGS = 9;
-const CHANGES = 20;
+const CHANGES = 10;
 const ANSWER = `The **total** in \`src/cart.ts\` was rounded twice.\n\n\`\`\`ts\nconst total = round(sum);\n\`\`\`\n\nShall I commit it?`;
 
 /** From the next click to the end of the frame that draws the first cards, and of the one that has them all. */
@@ -46,7 +46,7 @@ export default async function () {
         else append(record.prompt('Go on'), record.answer(ANSWER));
         register(index % 2 ? AT_PERMISSION : { status: 'idle' });
       });
-    const click = (name) => window.page.locator(`.activitybar .action-label[aria-label^="${name}"]`).click();
+    const click = (name) => window.page.locator(`.activitybar .action-item:has([aria-label^="${name}"])`).click();
 
     const times = [];
     for (let round = 0; round < SHOWINGS; round++) {
@@ -61,26 +61,32 @@ export default async function () {
     const detail = `all drawn: ${Math.round(all)} ms; the window's first webview: ${Math.round(times[0].first)} ms`;
     report(`Needs You paints with ${CARDS} cards`, first, 'ms', { atMost: 300, detail });
 
-    await measureHidden(window, change);
+    await measureHidden(window.page, change, click);
   } finally {
     await box.dispose();
   }
 }
 
-async function measureHidden({ page }, change) {
-  let cards = 0;
+/** The window's socket is overheard. That it carries cards while the view is shown proves that they would be noticed. */
+async function measureHidden(page, change, click) {
+  let posts = 0;
   const session = await page.context().newCDPSession(page);
   await session.send('Network.enable');
   session.on('Network.webSocketFrameReceived', ({ response }) => {
-    if (Buffer.from(response.payloadData, 'base64').includes('"type":"cards"')) cards++;
+    if (Buffer.from(response.payloadData, 'base64').includes('replyId')) posts++;
   });
-  for (let round = 0; round < CHANGES; round++) {
-    change(SHOWINGS + round);
-    await sleep(250);
+  async function postsWhileChanging() {
+    posts = 0;
+    for (let round = 0; round < CHANGES; round++) {
+      change(SHOWINGS + round);
+      await sleep(500);
+    }
+    return posts;
   }
-  const pages = await page.locator(NEEDS_YOU).count();
-  report('its pages and posts while it is hidden', pages + cards, '', {
-    atMost: 0,
-    detail: `${CHANGES * CARDS} changes`,
-  });
+  const hidden = (await postsWhileChanging()) + (await page.locator(NEEDS_YOU).count());
+  await click('Hailtree');
+  const shown = await postsWhileChanging();
+  if (shown === 0) throw new Error('No post was overheard while the view was shown.');
+  const detail = `in ${CHANGES * CARDS} changes; ${shown} posts while it is shown`;
+  report('its pages and posts while it is hidden', hidden, '', { atMost: 0, detail });
 }

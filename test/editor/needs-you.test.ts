@@ -169,6 +169,18 @@ describe('Needs You', () => {
     await window.page.getByRole('tab', { name: /brief\.txt \(proposed edit/ }).waitFor();
   });
 
+  it("has the end of an agent's latest answer, and all of its failure", async () => {
+    await startAgent('scout', `<<say ${'Far and wide. '.repeat(50)}Nothing found.>>`);
+    await card('scout')
+      .getByText(/^….*Nothing found\.$/)
+      .waitFor();
+    await runner.call('run/send', { agent: 'scout', prompt: '<<error 401>>' });
+    const { error } = await waitFor('the failure', async () =>
+      (await runner.call('run/summaries', { agent: 'scout', limit: 1 })).find(({ error }) => error),
+    );
+    await eventually(async () => assert.equal(await card('scout').locator('.error').textContent(), error));
+  });
+
   it('keeps what was typed through hiding, a reload and the end of the wait', async () => {
     finished('Long answer', 1, answer(`${'It was a long way. '.repeat(200)}\n\nSee \`src/cart.ts\`. Shall I merge?`));
     await startAgent('scout', tool('Bash', { command: 'touch found' }));

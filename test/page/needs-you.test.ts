@@ -136,6 +136,13 @@ describe('the page of Needs You', () => {
     await post({ type: 'answer-failed', id, problem: 'It refuses messages.' });
     await card('done').getByRole('alert').getByText('It refuses messages.').waitFor();
     assert.deepEqual([await box.inputValue(), posted().filter(({ type }) => type === 'card-reply')], [text, []]);
+    assert.ok(await button('done', 'Mark as Read').isDisabled());
+
+    await box.press('Enter');
+    const { replyId } = await take('card-reply');
+    await post({ type: 'card-done', id, outcome: 'Reply sent', isOwn: true, sentDraft: replyId });
+    await eventually(async () => assert.equal(await box.inputValue(), ''));
+    assert.equal(await card('done').getByRole('alert').count(), 0);
   });
 
   it('gives the editor what is entered in an ask, and shows it again', async () => {

@@ -13,20 +13,30 @@ export type LastWord = { request: Request } | { answer: string } | { error: stri
 
 /** An answer is the last record but for notices. An open call can lie before many others of its batch. */
 const RECORDS = { answer: 4, request: 40 };
+/** Messages that were withdrawn or are held can follow the run that has the result. */
+const RECENT_RUNS = 20;
 
 /** Undefined if the conversation does not have it. */
 export async function lastWordOf(runner: RunnerApi, session: Session): Promise<LastWord | undefined> {
   if (hasOpenAsk(session)) return openRequest(runner, session);
   const agent = drivingAgent(session);
-  if (agent && session.blocked) {
-    const [run] = await runner.call('run/summaries', { agent, limit: 1 });
-    return run?.error ? { error: run.error } : undefined;
-  }
-  const kinds = session.blocked ? ['error'] : ['text', 'command'];
+  const result = agent ? await resultOf(runner, agent, session) : undefined;
+  if (result) return result;
   const entries = await lastEntries(runner, session.transcript, RECORDS.answer);
-  const last = entries.findLast((entry) => kinds.includes(entry.type === 'notice' ? entry.kind : entry.type));
-  if (last?.type !== 'text' && last?.type !== 'notice') return undefined;
-  return session.blocked ? { error: last.text } : { answer: last.text };
+  if (session.blocked) {
+    const error = entries.findLast((entry) => entry.type === 'notice' && entry.kind === 'error');
+    return error?.type === 'notice' ? { error: error.text } : undefined;
+  }
+  const answer = entries.findLast((entry) => entry.type === 'text');
+  return answer?.type === 'text' ? { answer: answer.text } : undefined;
+}
+
+/** An agent's row is ahead of its transcript, which also lacks most failures. */
+async function resultOf(runner: RunnerApi, agent: string, { since }: Session): Promise<LastWord | undefined> {
+  const runs = await runner.call('run/summaries', { agent, limit: RECENT_RUNS });
+  const run = runs.findLast(({ endedAt }) => endedAt === since);
+  if (!run) return undefined;
+  return run.error ? { error: run.error } : { answer: (await runner.call('run/get', { runId: run.runId })).text };
 }
 
 /** The call that the row names. A subagent's is in a transcript of its own. */

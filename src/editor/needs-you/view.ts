@@ -130,7 +130,7 @@ export class NeedsYouView extends Disposables {
     try {
       const outcome = await work();
       if (sentDraft) this.drafts.set(sentDraft, undefined);
-      if (outcome) this.post({ type: 'card-done', id, outcome, isOwn: true });
+      if (outcome) this.post({ type: 'card-done', id, outcome, isOwn: true, sentDraft });
     } catch (error) {
       if (this.posted === undefined) throw error;
       this.post({ type: 'answer-failed', id, problem: errorMessage(error) });

@@ -48,7 +48,6 @@ export const CardView = memo(({ card, outcome, draft, onEnter }: CardProps): VNo
     setSending(false);
     // An ask's card shows its own.
     if (!ask) setProblem(message.type === 'answer-failed' ? message.problem : undefined);
-    if (message.type === 'card-done' && isSending) enter('');
   });
   // A control that is switched off would drop the focus out of the view.
   const keepFocus = (): void => {
@@ -131,8 +130,14 @@ export const CardView = memo(({ card, outcome, draft, onEnter }: CardProps): VNo
             {way[2]}
           </button>
         )}
+        {/* A card with a half-written reply would stay anyway. */}
         {BUTTONS.filter(([action]) => actions.includes(action)).map(([action, label]) => (
-          <button key={action} class="secondary" disabled={isOver} onClick={() => act(action)}>
+          <button
+            key={action}
+            class="secondary"
+            disabled={isOver || (action === 'read' && text.trim() !== '')}
+            onClick={() => act(action)}
+          >
             {label}
           </button>
         ))}

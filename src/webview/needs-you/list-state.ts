@@ -41,7 +41,9 @@ export function nextList(state: ListState, event: ListEvent): ListState {
     }
     case 'card-done': {
       const outcome = { text: event.outcome, isOwn: event.isOwn };
-      return { ...state, shown: state.shown.map((each) => (each.card.id === event.id ? { ...each, outcome } : each)) };
+      const shown = state.shown.map((each) => (each.card.id === event.id ? { ...each, outcome } : each));
+      const drafts = Object.fromEntries(Object.entries(state.drafts).filter(([id]) => id !== event.sentDraft));
+      return { ...state, shown, drafts };
     }
     case 'card-drafts':
       return { ...state, drafts: event.drafts };

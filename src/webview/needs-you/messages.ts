@@ -63,8 +63,8 @@ export const cardDraftsSchema = z.record(text, cardDraftSchema);
 export const TO_CARDS = [
   z.object({ type: z.literal('card-drafts'), drafts: cardDraftsSchema }),
   z.object({ type: z.literal('cards'), cards: z.array(cardSchema), problem: z.optional(text) }),
-  /** `isOwn` says that it was done in this card. */
-  z.object({ type: z.literal('card-done'), id: text, outcome: text, isOwn: z.boolean() }),
+  /** `isOwn` says that it was done in this card, and `sentDraft` which draft went with that. */
+  z.object({ type: z.literal('card-done'), id: text, outcome: text, isOwn: z.boolean(), sentDraft: z.optional(text) }),
 ] as const;
 
 export const FROM_CARDS = [
