@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import { Cell } from '../../base/cell';
 import { errorMessage } from '../../base/errors';
 import { Serial } from '../../base/serial';
