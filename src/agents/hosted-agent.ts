@@ -94,6 +94,7 @@ export class HostedAgent implements AgentParts {
       ...stored,
       place: worktree ? 'worktree' : stored.cwd === stored.workspace ? 'workspace' : 'folder',
       branch: worktree?.branch ?? null,
+      fullModel: reported.model ?? null,
       instructionsFile: instructions,
       settingsFile: settings,
       transcript: this.transcripts.current() ?? null,
@@ -105,11 +106,11 @@ export class HostedAgent implements AgentParts {
     };
   }
 
-  snapshot(): AgentSnapshot {
+  /** A failure is not in the transcript, nor is a message that never got there. `withFailure` is for a reader of that alone. */
+  snapshot({ withFailure = true } = {}): AgentSnapshot {
     const { store } = this.context;
     const { transcript, events } = this.audience.feed.snapshot();
-    // A failure is not in the transcript, nor is a message that never got there. Whoever comes back has to see both.
-    const last = events.length === 0 ? store.lastStartedRun(this.agent.name) : undefined;
+    const last = withFailure && events.length === 0 ? store.lastStartedRun(this.agent.name) : undefined;
     if (last?.error && last.sessionId === this.agent.sessionId)
       events.push(...(totalTokens(last.tokens) === 0 ? promptOf(last) : []), runEnd(publicRun(last)));
     const { window } = this.agent.reported;
@@ -193,10 +194,11 @@ export class HostedAgent implements AgentParts {
 
   /** Takes effect with the next run. Another model may not be at its limit, so the queue tries again. */
   update(options: Partial<AgentOptions>): void {
-    const { model, reported } = this.agent;
-    const leavesModel = options.model === null && (model !== null || reported.leavesModel);
-    const withModel = 'model' in options && { heldUntil: null, reported: { ...reported, leavesModel } };
+    const withModel = 'model' in options && { heldUntil: null, reported: { ...this.agent.reported, model: undefined } };
     this.stored.save({ ...options, ...withModel });
+    // Also for the same choice again, since the CLI can change its model by itself.
+    const { cli } = this.driver.keeper;
+    if (withModel && cli) cli.model = undefined;
     this.obstacle.clear();
     this.endWait();
     if (this.life.is('limited')) this.starter.rest();

@@ -30,8 +30,10 @@ export interface AgentRecord extends AgentOptions {
     subscription?: boolean;
     window?: number;
     commands?: { name: string; description: string }[];
-    /** The session's last answer came from a model that the agent no longer has, and resuming would keep that one. */
-    leavesModel?: boolean;
+    /** The full name of the agent's model. It is missing from a choice until the first turn after it. */
+    model?: string;
+    /** The model that its settings give a new session. */
+    defaultModel?: string;
   };
   createdAt: string;
 }

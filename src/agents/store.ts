@@ -2,6 +2,7 @@ import type { SQLInputValue, StatementSync } from 'node:sqlite';
 import { errorMessage } from '../base/errors';
 import type { Log } from '../base/log';
 import { compact, type Database, transaction } from '../base/sqlite';
+import { AskLog } from './ask-log';
 import { type AgentRecord, newRun, type RunRecord } from './records';
 import { agentFromRow, type AgentRow, agentToRow, runFromRow, type RunRow, runToRow } from './rows';
 
@@ -22,6 +23,7 @@ export interface RunRange {
  * recorded. `record…` is for what has happened already: it is kept in memory until it can be written.
  */
 export class AgentStore {
+  readonly asks: AskLog;
   private readonly statements = new Map<string, StatementSync>();
   private readonly unsavedRuns = new Map<string, RunRecord>();
   private readonly unsavedAgents = new Map<string, AgentRecord>();
@@ -30,7 +32,9 @@ export class AgentStore {
   constructor(
     private readonly database: Database,
     private readonly log: Log,
-  ) {}
+  ) {
+    this.asks = new AskLog(database, log);
+  }
 
   get hasUnsaved(): boolean {
     return this.unsavedRuns.size + this.unsavedAgents.size > 0;

@@ -57,6 +57,8 @@ export interface Agent extends AgentOptions {
   place: 'workspace' | 'folder' | 'worktree';
   branch: string | null;
   configDir: string;
+  /** The full name that `model` stands for, once a turn has told it. An older runner does not say. */
+  fullModel?: string | null;
   /** The files that are the user's to edit. An edit takes effect with the next message. */
   instructionsFile: string;
   settingsFile: string;

@@ -1,10 +1,11 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { asObject, type JsonObject } from '../base/json';
+import { asObject, asString, type JsonObject } from '../base/json';
 import { hookOrigin } from './hook-request';
 import { askedIn } from './permission';
 import { RecordFeed } from './record-feed';
 import { contentBlocks, timeOf } from './records';
+import { readSubagentMeta } from './subagent-files';
 import { PATH_FIELDS } from './tools';
 
 /** The tool calls in a transcript that a hook's request could be for. The request does not name its own. */
@@ -24,10 +25,22 @@ export class HookCalls {
 
   /** How many have gone ahead or were refused. One that did so before the hook began is an earlier one. */
   async countDecided(): Promise<number> {
+    await this.catchUp();
+    return [...this.candidates].filter((id) => (this.decidedAt.get(id) ?? 0) >= this.hookStartedAt).length;
+  }
+
+  /** The call that shows for the request in the session's own transcript: for a subagent's, the one that started it. */
+  async shownCall(): Promise<string | undefined> {
+    const { fromSubagent, transcript } = hookOrigin(this.request);
+    if (fromSubagent) return transcript && readSubagentMeta(transcript).callId;
+    await this.catchUp();
+    return asString([...this.candidates].find((id) => (this.decidedAt.get(id) ?? Infinity) >= this.hookStartedAt));
+  }
+
+  private async catchUp(): Promise<void> {
     if (!this.hasReadBack) await this.transcript.rewindWhile(isSinceLastMessage(this.hookStartedAt));
     this.hasReadBack = true;
     for (const record of await this.transcript.next()) this.note(record);
-    return [...this.candidates].filter((id) => (this.decidedAt.get(id) ?? 0) >= this.hookStartedAt).length;
   }
 
   private note(record: JsonObject): void {

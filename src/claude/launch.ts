@@ -34,7 +34,7 @@ export interface LaunchOptions {
 }
 
 /** How to start the CLI for an agent. Rules and instructions travel in files, which no shell or `.cmd` shim mangles. */
-export interface Launch extends Pick<LaunchOptions, 'workspace' | 'cwd' | 'bare'> {
+export interface Launch extends Pick<LaunchOptions, 'workspace' | 'cwd' | 'model' | 'bare'> {
   args: string[];
   env: Environment;
   /** The files to write first, by path. */
@@ -98,6 +98,7 @@ export function planLaunch(options: LaunchOptions): Launch {
     rulesKey,
     workspace,
     cwd,
+    model,
     bare,
     isIsolated: !isPersonal,
     hasOwnServers: Object.keys(ownServers).length > 0,

@@ -1,6 +1,16 @@
 import { asNumber, asObject, asString, type JsonObject } from '../base/json';
 import type { ConversationEvent } from '../conversation/events';
-import { assistantBlockEvent, compactionEvents, noticeEvents, toolResultEvent, toolResultEvents } from './block-events';
+import {
+  assistantBlockEvent,
+  commandOutputEvents,
+  compactionEvents,
+  contextEvents,
+  noticeEvents,
+  retryText,
+  toolResultEvent,
+  toolResultEvents,
+} from './block-events';
+import { modelSetIn } from './models';
 import {
   classifyTaggedText,
   classifyUserRecord,
@@ -8,7 +18,6 @@ import {
   isApiError,
   isFiller,
   joinedMessageOf,
-  modelOf,
   textsOf,
   tokensOf,
   type UserRecord,
@@ -19,6 +28,20 @@ import { splitAttachments } from './user-content';
 export function recordEvents(record: JsonObject, id: string): ConversationEvent[] {
   const at = asString(record.timestamp);
   return untimedEvents(record, id).map((event) => (at && 'id' in event ? { ...event, at } : event));
+}
+
+/** The CLI records a `/compact` only after its outcome. This puts the two back in order. */
+export function withCommandsFirst(events: ConversationEvent[]): ConversationEvent[] {
+  const ordered = [...events];
+  for (const [index, event] of events.entries()) {
+    if (event.type !== 'prompt' || !/^\/compact\b/.test(event.text)) continue;
+    const before = events.findLastIndex((each, position) => position < index && each.type !== 'context');
+    const outcome = events[before];
+    const isItsOwn =
+      outcome?.type === 'notice' && outcome.kind === 'compaction' && (outcome.at ?? '') >= (event.at ?? '');
+    if (isItsOwn) ordered.splice(before, 0, ...ordered.splice(index, 1));
+  }
+  return ordered;
 }
 
 function untimedEvents(record: JsonObject, id: string): ConversationEvent[] {
@@ -49,11 +72,12 @@ function userEvents(user: UserRecord, record: JsonObject, id: string): Conversat
       return [{ type: 'prompt', id, text, ...(attachments.length > 0 && { attachments }) }];
     }
     case 'command':
-      return [{ type: 'prompt', id, text: user.text }];
+      // A model that was switched some other way is recorded as a command too.
+      return record.noCommandRan === true ? [] : [{ type: 'prompt', id, text: user.text }];
     case 'shell-input':
       return [{ type: 'prompt', id, text: `!${user.text}` }];
     case 'local-output':
-      return noticeEvents(id, 'command', user.text);
+      return outputEvents(user.text, record, id);
     case 'task-notification':
       if (!user.toolUseId) return noticeEvents(id, 'info', user.text);
       return [toolResultEvent(user.toolUseId, user.text, user.status === 'failed')];
@@ -73,36 +97,43 @@ function userEvents(user: UserRecord, record: JsonObject, id: string): Conversat
   }
 }
 
+function outputEvents(text: string, record: JsonObject, id: string): ConversationEvent[] {
+  // Without a terminal, the CLI answers a command in Markdown, and streams that as the assistant's words.
+  const isAnswer = record.type === 'system' && asString(record.entrypoint)?.startsWith('sdk') && text !== '';
+  const shown: ConversationEvent[] = isAnswer ? [{ type: 'text', id, text }] : commandOutputEvents(id, text);
+  const model = modelSetIn(text);
+  return model ? [...shown, { type: 'context', model }] : shown;
+}
+
 function assistantEvents(record: JsonObject, id: string): ConversationEvent[] {
   const blocks = contentBlocks(record);
   if (isApiError(record)) return noticeEvents(id, 'error', textsOf(blocks).join('\n') || 'API error');
   const events = blocks.flatMap((block, index) => assistantBlockEvent(block, `${id}:${index}`) ?? []);
-  const model = modelOf(record);
-  if (!model) return events;
-  const { input, cacheCreation, cacheRead } = tokensOf(asObject(record.message)?.usage);
-  return [...events, { type: 'context', model, tokens: input + cacheCreation + cacheRead }];
+  return [...events, ...contextEvents(record)];
 }
 
 function systemEvents(record: JsonObject, id: string): ConversationEvent[] {
   const content = asString(record.content) ?? '';
   switch (record.subtype) {
-    case 'local_command':
-      return userEvents(classifyTaggedText(content) ?? { kind: 'local-output', text: content }, record, id);
+    case 'local_command': {
+      const tagged = classifyTaggedText(content);
+      // A command that the CLI has refused stands as it was typed.
+      const typedId = tagged ? undefined : asString(record.submitUuid);
+      if (typedId) return [{ type: 'prompt', id: typedId, text: content }];
+      return userEvents(tagged ?? { kind: 'local-output', text: content }, record, id);
+    }
     case 'compact_boundary': {
       const { preTokens, postTokens } = asObject(record.compactMetadata) ?? {};
       return compactionEvents(id, preTokens, postTokens);
     }
     case 'api_error': {
-      const error = asObject(record.error);
-      const cause = asString(error?.formatted) ?? asNumber(error?.status) ?? 'no connection';
-      const [attempt, most] = [asNumber(record.retryAttempt), asNumber(record.maxRetries)];
-      return noticeEvents(
-        id,
-        'retry',
-        `API error (${cause}). Retrying${attempt && most ? `, ${attempt} of ${most}` : ''}.`,
-      );
+      const { status, formatted: error } = asObject(record.error) ?? {};
+      const { retryAttempt: attempt, maxRetries: most, retryInMs: delayMs } = record;
+      return noticeEvents(id, 'retry', retryText({ status, error, attempt, most, delayMs }));
     }
     case 'model_fallback':
+    case 'model_refusal_fallback':
+    case 'informational':
       return noticeEvents(id, 'info', content);
     case 'turn_duration': {
       const durationMs = asNumber(record.durationMs) ?? null;

@@ -91,7 +91,7 @@ export function classifyTaggedText(text: string): UserRecord | undefined {
         kind: 'task-notification',
         toolUseId: tagText(text, 'tool-use-id'),
         status: tagText(text, 'status'),
-        text: tagText(text, 'result') ?? tagText(text, 'summary') ?? '',
+        text: withoutEntities(tagText(text, 'result') ?? tagText(text, 'summary') ?? ''),
       };
     default:
       return undefined;
@@ -147,4 +147,9 @@ function tagText(text: string, tag: string): string | undefined {
   const start = text.indexOf(`<${tag}>`);
   const end = text.indexOf(`</${tag}>`, start);
   return start === -1 || end === -1 ? undefined : text.slice(start + tag.length + 2, end).trim();
+}
+
+/** A notification's texts are escaped, so that none can close its tag. */
+function withoutEntities(text: string): string {
+  return text.replaceAll('&lt;', '<').replaceAll('&gt;', '>').replaceAll('&amp;', '&');
 }

@@ -61,6 +61,11 @@ export class StreamClient {
     return this.request('list_permission_rules');
   }
 
+  /** It holds from the next request on. */
+  setModel(model: string): Promise<JsonObject> {
+    return this.request('set_model', { model });
+  }
+
   /** Ends the turn, and drops the messages that wait behind it. */
   interrupt(): Promise<JsonObject> {
     return this.request('interrupt', { cancel_queued: true });

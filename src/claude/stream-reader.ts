@@ -1,12 +1,22 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../base/json';
 import type { ConversationEvent, NoticeKind } from '../conversation/events';
-import { formatDuration } from '../conversation/labels';
 import { oneLine } from '../conversation/safe-text';
-import { assistantBlockEvent, compactionEvents, noticeEvents, toolResultEvent, toolResultEvents } from './block-events';
+import {
+  assistantBlockEvent,
+  commandOutputEvents,
+  compactionEvents,
+  contextEvents,
+  noticeEvents,
+  retryText,
+  toolResultEvent,
+  toolResultEvents,
+} from './block-events';
 import { isSessionId } from './config-dir';
 import { isElicitation } from './elicitation';
+import { modelChosenIn } from './models';
 import { isAskRequest } from './permission';
-import { classifyUserRecord, contentBlocks, modelOf, tokensOf } from './records';
+import { classifyUserRecord, contentBlocks, modelOf, textsOf, tokensOf } from './records';
+import { retraction, ShownBlocks } from './shown-blocks';
 import { type Spend, SpendMeter } from './spend-meter';
 import { type Failure, turnFailure, type UsageLimit, usageLimitOf } from './turn-failures';
 
@@ -14,7 +24,9 @@ import { type Failure, turnFailure, type UsageLimit, usageLimitOf } from './turn
 export type Signal =
   | { type: 'events'; events: ConversationEvent[] }
   /** A turn begins, prompted or not. */
-  | { type: 'turn'; sessionId: string }
+  | { type: 'turn'; sessionId: string; model?: string }
+  /** A person has typed `/model` and this name. */
+  | { type: 'model-chosen'; model: string }
   | { type: 'permission'; requestId: string; request: JsonObject; fromSubagent: boolean }
   | { type: 'request-withdrawn' | 'request-unsupported'; requestId: string }
   /** A message was taken back before its turn began, so no result follows. */
@@ -50,6 +62,7 @@ const IGNORED = new Set([
     'session_state_changed',
     'commands_changed',
     'notification',
+    'model_refusal_no_fallback',
     'task_started',
     'task_progress',
     'task_updated',
@@ -59,18 +72,15 @@ const IGNORED = new Set([
   ].map((subtype) => `system/${subtype}`),
 ]);
 
-const RETRY_CAUSES = new Map([
-  ['authentication_failed', 'The API refused the key or the login'],
-  ['rate_limit', 'The API is limiting the rate of requests'],
-  ['overloaded', 'The API is overloaded'],
-]);
-
 /** Turns the frames of one CLI process into signals. It takes no field for granted. */
 export class StreamReader {
   readonly spend = new SpendMeter();
   private messageId = '';
   /** The block that is being streamed. Its `assistant` frame has to get the id that its deltas had. */
   private openBlock: string | undefined;
+  private readonly blocks = new ShownBlocks();
+  /** The notice of a compaction under way, whose place the outcome takes. */
+  private compactionId: string | undefined;
   private model: string | undefined;
   private apiError: string | undefined;
   private usageLimit: UsageLimit | undefined;
@@ -82,13 +92,25 @@ export class StreamReader {
   constructor(private readonly scope: string) {}
 
   read(frame: JsonObject): Signal[] {
+    return [...shown(this.blocks.retractNamedIn(frame)), ...this.signalsIn(frame)];
+  }
+
+  private signalsIn(frame: JsonObject): Signal[] {
     const requestId = asString(frame.request_id) ?? '';
     const kind = frame.type === 'system' ? `system/${asString(frame.subtype)}` : (asString(frame.type) ?? 'unreadable');
     switch (kind) {
       case 'stream_event':
-        return shown(frame.parent_tool_use_id ? [] : this.streamed(asObject(frame.event) ?? {}));
-      case 'assistant':
-        return shown(withParent(this.assistant(frame), frame));
+        if (frame.parent_tool_use_id) return [];
+        return shown(
+          frame.abandoned_blocks ? this.blocks.retractUnfinished() : this.streamed(asObject(frame.event) ?? {}),
+        );
+      case 'assistant': {
+        const signals = shown(withParent(this.assistant(frame), frame));
+        const model = frame.local_command_run
+          ? modelChosenIn(frame, textsOf(contentBlocks(frame)).join(''))
+          : undefined;
+        return model ? [...signals, { type: 'model-chosen', model }] : signals;
+      }
       case 'user':
         return shown(withParent(this.user(frame), frame));
       case 'result':
@@ -115,16 +137,19 @@ export class StreamReader {
       case 'system/init': {
         const sessionId = asString(frame.session_id) ?? '';
         this.model = asString(frame.model);
-        return isSessionId(sessionId) ? [{ type: 'turn', sessionId }] : [];
+        return isSessionId(sessionId) ? [{ type: 'turn', sessionId, model: this.model }] : [];
       }
       case 'system/background_tasks_changed': {
         const tasks = asArray(frame.tasks).filter((task) => asObject(task)?.ambient !== true);
         return [{ type: 'background-tasks', count: tasks.length }];
       }
-      case 'system/api_retry':
+      case 'system/api_retry': {
+        const { error_status: status, error, attempt, max_retries: most, retry_delay_ms: delayMs } = frame;
+        const signals = shown(this.notice('retry', retryText({ status, error, attempt, most, delayMs })));
         // After the first refusal the CLI may renew its token.
-        this.refusals = frame.error_status === 401 ? this.refusals + 1 : 0;
-        return this.refusals > 1 ? [{ type: 'key-refused' }] : shown(this.notice('retry', retryText(frame)));
+        this.refusals = status === 401 ? this.refusals + 1 : 0;
+        return this.refusals > 1 ? [...signals, { type: 'key-refused' }] : signals;
+      }
       default: {
         const events = this.system(kind, frame);
         return events ? shown(events) : [{ type: 'unknown', kind: oneLine(kind, 60) }];
@@ -143,6 +168,7 @@ export class StreamReader {
         this.refusals = 0;
         this.spend.count({ ...usage, output: 0 });
         return [
+          ...this.blocks.retractUnfinished(),
           { type: 'context', model: modelOf(event), tokens: usage.input + usage.cacheCreation + usage.cacheRead },
         ];
       }
@@ -156,6 +182,7 @@ export class StreamReader {
         const delta = asObject(event.delta);
         const block = delta?.type === 'thinking_delta' ? 'thinking' : 'text';
         const text = asString(delta?.[block]);
+        if (text) this.blocks.begin(id);
         return text ? [{ type: 'delta', id, block, text }] : [];
       }
       default:
@@ -172,14 +199,18 @@ export class StreamReader {
     const blocks = contentBlocks(frame);
     const wasStreamed = blocks.length === 1 && asObject(frame.message)?.id === this.messageId;
     const id = asString(frame.uuid) ?? this.nextId();
-    return blocks.flatMap(
+    const events = blocks.flatMap(
       (block, index) => assistantBlockEvent(block, (wasStreamed && this.openBlock) || `${id}:${index}`) ?? [],
     );
+    if (frame.parent_tool_use_id) return events;
+    this.blocks.finish(id, events);
+    // After a stream has failed, the CLI may ask again without one.
+    return wasStreamed ? events : [...this.blocks.retractUnfinished(), ...events, ...contextEvents(frame)];
   }
 
   private user(frame: JsonObject): ConversationEvent[] {
     const record = classifyUserRecord(frame);
-    if (record.kind === 'local-output') return this.notice('command', record.text);
+    if (record.kind === 'local-output') return commandOutputEvents(this.nextId(), record.text);
     return record.kind === 'tool-result' ? toolResultEvents(frame) : [];
   }
 
@@ -187,16 +218,21 @@ export class StreamReader {
   private system(kind: string, frame: JsonObject): ConversationEvent[] | undefined {
     switch (kind) {
       case 'system/status':
-        return frame.status === 'compacting' ? this.notice('compaction', 'Compacting the conversation…') : [];
+        if (frame.status !== 'compacting' || this.compactionId) return [];
+        this.compactionId = this.nextId();
+        return noticeEvents(this.compactionId, 'compaction', 'Compacting the conversation…');
       case 'system/compact_boundary': {
         const { pre_tokens: before, post_tokens: after } = asObject(frame.compact_metadata) ?? {};
-        return compactionEvents(this.nextId(), before, after);
+        const id = this.compactionId ?? this.nextId();
+        this.compactionId = undefined;
+        return compactionEvents(id, before, after);
       }
       case 'system/task_notification': {
         const id = asString(frame.tool_use_id);
         return id ? [toolResultEvent(id, asString(frame.summary) ?? '', frame.status === 'failed')] : [];
       }
       case 'system/model_fallback':
+      case 'system/model_refusal_fallback':
       case 'system/informational':
       case 'system/local_command_output':
         return this.notice('info', asString(frame.content) ?? '');
@@ -218,11 +254,14 @@ export class StreamReader {
       usageLimit,
       text: succeeded ? asString(frame.result) : undefined,
     };
+    const unfinished = retraction(this.compactionId ? [this.compactionId] : []);
+    this.blocks.clear();
+    this.compactionId = undefined;
     this.apiError = undefined;
     this.hasPrompt = false;
     this.refusals = 0;
     const window = asNumber(asObject(asObject(frame.modelUsage)?.[this.model ?? ''])?.contextWindow);
-    return [...shown(window ? [{ type: 'context', window }] : []), result];
+    return [...shown(window ? [...unfinished, { type: 'context', window }] : unfinished), result];
   }
 
   private notice(kind: NoticeKind, text: string): ConversationEvent[] {
@@ -241,13 +280,4 @@ function shown(events: ConversationEvent[]): Signal[] {
 function withParent(events: ConversationEvent[], frame: JsonObject): ConversationEvent[] {
   const parent = asString(frame.parent_tool_use_id);
   return parent ? events.map((event) => ({ ...event, parent })) : events;
-}
-
-function retryText(frame: JsonObject): string {
-  const status = asNumber(frame.error_status);
-  const cause =
-    RETRY_CAUSES.get(asString(frame.error) ?? '') ??
-    (status ? `The API failed (${status})` : 'The API cannot be reached');
-  const delay = formatDuration(asNumber(frame.retry_delay_ms) ?? 0);
-  return `${cause}. Retry ${asNumber(frame.attempt) ?? 1} of ${asNumber(frame.max_retries) ?? 1} in ${delay}.`;
 }

@@ -191,6 +191,10 @@ export const eventSchema = z.discriminatedUnion('type', [
     subagentId: z.optional(text),
     todoId: z.optional(text),
     replaced: z.optional(replacedSchema),
+    /** A person or a rule kept the call from running, and said this. It is empty if no reason was given. */
+    denial: z.optional(text),
+    /** What a person answered to the call's questions. */
+    answers: z.optional(z.array(z.object({ question: text, answer: text }))),
   }),
   z.object({
     ...inConversation,
@@ -198,7 +202,9 @@ export const eventSchema = z.discriminatedUnion('type', [
     kind: z.catch(z.enum(['retry', 'compaction', 'error', 'interrupt', 'command', 'info']), 'info'),
     text,
   }),
-  z.object({ type: z.literal('ask'), ask: askSchema }),
+  /** Takes back the entries with these ids, as when an answer broke off and is written anew. */
+  z.object({ type: z.literal('retract'), ids: z.array(text) }),
+  z.object({ type: z.literal('ask'), ask: askSchema, at: inConversation.at }),
   z.object({ type: z.literal('ask-settled'), id: text, settlement: settlementSchema }),
   /** The model in use and how full its context is. Fields that are left out keep their value. */
   z.object({

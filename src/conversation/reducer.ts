@@ -30,7 +30,7 @@ export type Entry =
 export interface Conversation {
   entries: readonly Entry[];
   context: { model?: string; tokens?: number; window?: number };
-  /** Events for tool calls that lie before the first entry. They wait for `prepend`. */
+  /** Events for tool calls and asks that lie before the first entry. They wait for `prepend`. */
   unplaced: readonly EntryEvent[];
 }
 
@@ -54,7 +54,9 @@ export function reduce(conversation: Conversation, events: readonly Conversation
 /** Puts an earlier part in front. The result is the same as if the events had come first. */
 export function prepend(conversation: Conversation, events: readonly ConversationEvent[]): Conversation {
   const earlier = reduce(EMPTY_CONVERSATION, [...events, ...conversation.unplaced]);
-  const entries = [...earlier.entries];
+  // A page has the settled asks of its calls, and a subagent may have brought one of them long after its call.
+  const asks = new Set(conversation.entries.flatMap(({ type, id }) => (type === 'ask' ? id : [])));
+  const entries = earlier.entries.filter(({ type, id }) => type !== 'ask' || !asks.has(id));
   if (conversation.entries.some(endsTurn)) closeOpenEntries(entries);
   const { model, tokens, window } = conversation.context;
   const { context, unplaced } = reduce(earlier, [{ type: 'context', model, tokens, window }]);
@@ -67,7 +69,7 @@ type EntryEvent = Exclude<ConversationEvent, { type: 'context' }>;
 const RECENT_ENTRIES = 200;
 const MAX_UNPLACED = 500;
 
-/** Returns false if the event belongs to a tool call that is not there. */
+/** Returns false if the event belongs to a tool call or an ask that is not there. */
 function apply(entries: Entry[], event: EntryEvent): boolean {
   if ('parent' in event && event.parent !== undefined) {
     const { parent, ...own } = event;
@@ -89,13 +91,20 @@ function apply(entries: Entry[], event: EntryEvent): boolean {
       subagentId: subagentId ?? tool.subagentId,
     }));
   }
+  if (event.type === 'retract') {
+    for (const id of event.ids) remove(entries, id);
+    return true;
+  }
   const entry = entryFor(entries, event);
   if (entry && endsTurn(entry) && recentIndex(entries, entry.type, entry.id) === -1) closeOpenEntries(entries);
   if (entry) put(entries, entry);
-  return true;
+  return entry !== undefined || event.type !== 'ask-settled';
 }
 
-function entryFor(entries: Entry[], event: Exclude<EntryEvent, { type: 'tool-result' }>): Entry | undefined {
+function entryFor(
+  entries: Entry[],
+  event: Exclude<EntryEvent, { type: 'tool-result' | 'retract' }>,
+): Entry | undefined {
   switch (event.type) {
     case 'prompt':
       return { ...event, attachments: event.attachments ?? [] };
@@ -133,6 +142,11 @@ function put(entries: Entry[], entry: Entry): void {
   // An ask can stay open for hours, while subagents go on.
   const index = recentIndex(entries, entry.type, entry.id, entry.type === 'ask' ? Infinity : RECENT_ENTRIES);
   entries[index === -1 ? entries.length : index] = entry;
+}
+
+function remove(entries: Entry[], id: string): void {
+  const index = entries.findLastIndex((entry) => entry.id === id);
+  if (index !== -1) entries.splice(index, 1);
 }
 
 function recentIndex(entries: Entry[], type: Entry['type'], id: string, reach = RECENT_ENTRIES): number {

@@ -3,8 +3,9 @@ import MarkdownIt, { type Env } from 'markdown-it';
 import { errorMessage, HailtreeError } from '../base/errors';
 import { replaceFile } from '../base/files';
 import { followMove } from '../claude/find-transcript';
+import { withCommandsFirst } from '../claude/record-events';
 import { readPages } from '../claude/transcript-events';
-import type { ConversationEvent } from '../conversation/events';
+import type { ConversationEvent, EventOf } from '../conversation/events';
 import { oneLine, plainText } from '../conversation/safe-text';
 import { planOf, toolSubject } from '../conversation/tools';
 import { localDay, titleOf } from './labels';
@@ -12,13 +13,20 @@ import type { PastSession } from './types';
 
 export type ExportedSession = Pick<PastSession, 'sessionId' | 'title' | 'cwd' | 'transcript'>;
 
+type Result = EventOf<'tool-result'>;
+
+interface Step {
+  event: ConversationEvent;
+  result?: Result;
+}
+
 const parser = new MarkdownIt({ html: true });
 // The parser only looks. By default it would overlook the very links that are looked for.
 parser.validateLink = () => true;
 
 /**
- * Writes a conversation as Markdown: prompts and answers in full, and a line for each tool call. Thinking and tool
- * output are left out. The file appears whole or not at all.
+ * Writes a conversation as Markdown: prompts and answers in full, and a line for each tool call, with what became
+ * of it and what the user said to it. Thinking and tool output are left out. The file appears whole or not at all.
  */
 export async function exportMarkdown(session: ExportedSession, file: string): Promise<void> {
   const draft = `${file}.${process.pid}.tmp`;
@@ -36,10 +44,10 @@ async function* markdownOf(session: ExportedSession): AsyncGenerator<string> {
   const place = session.cwd ? ` in ${code(session.cwd)}` : '';
   yield `# ${literal(titleOf(session))}\n\nClaude Code session ${code(session.sessionId)}${place}\n`;
   let previous: ConversationEvent['type'] = 'prompt';
-  for await (const { events } of readPages(followMove(session.transcript))) {
+  for await (const steps of stepsIn(followMove(session.transcript))) {
     let page = '';
-    for (const event of events) {
-      const block = blockOf(event);
+    for (const { event, result } of steps) {
+      const block = blockOf(event, result);
       if (!block) continue;
       if (previous === 'prompt' && (event.type === 'text' || event.type === 'tool-call')) page += '\n## Assistant\n';
       page += previous === 'tool-call' && event.type === 'tool-call' ? `${block}\n` : `\n${block}\n`;
@@ -49,7 +57,31 @@ async function* markdownOf(session: ExportedSession): AsyncGenerator<string> {
   }
 }
 
-function blockOf(event: ConversationEvent): string | undefined {
+/** A transcript's events, each call together with its result. So a call waits for the page that has that. */
+async function* stepsIn(transcript: string): AsyncGenerator<Step[]> {
+  const steps: Step[] = [];
+  const open = new Map<string, Step>();
+  for await (const { events } of readPages(transcript)) {
+    for (const event of withCommandsFirst(events)) {
+      if (event.type === 'tool-result') {
+        const call = open.get(event.id);
+        if (call) call.result = event;
+        open.delete(event.id);
+        continue;
+      }
+      const step = { event };
+      steps.push(step);
+      if (event.type === 'tool-call') open.set(event.id, step);
+      // The calls of a turn that was cut short never get one.
+      if (event.type === 'prompt') open.clear();
+    }
+    const [firstOpen] = open.values();
+    yield steps.splice(0, firstOpen ? steps.indexOf(firstOpen) : steps.length);
+  }
+  yield steps;
+}
+
+function blockOf(event: ConversationEvent, result: Result | undefined): string | undefined {
   switch (event.type) {
     case 'prompt': {
       const attachments = event.attachments && `*Attached: ${literal(event.attachments.join(', '))}*`;
@@ -57,18 +89,33 @@ function blockOf(event: ConversationEvent): string | undefined {
     }
     case 'text':
       return harmless(event.text);
-    case 'tool-call': {
-      // A plan is an answer in all but form.
-      const plan = planOf(event);
-      if (plan !== undefined) return `\n### Plan\n\n${harmless(plan)}\n`;
-      const subject = toolSubject(event.detail);
-      return `- **${literal(event.name)}**${subject && ` ${code(subject)}`}`;
-    }
+    case 'tool-call':
+      return callBlock(event, result);
     case 'notice':
       return event.kind === 'command' ? fenced(event.text) : `> ${literal(event.text)}`;
     default:
       return undefined;
   }
+}
+
+function callBlock(call: EventOf<'tool-call'>, result: Result | undefined): string {
+  const fate = !result ? 'No result' : result.denial !== undefined ? 'Denied' : result.isError ? 'Failed' : undefined;
+  const reason = result?.denial ? `\n${quoted(result.denial, '  ')}` : '';
+  // A plan is an answer in all but form.
+  const plan = planOf(call);
+  if (plan !== undefined) return `\n### Plan\n\n${harmless(plan)}\n\n- **${fate ?? 'Approved'}**${reason}`;
+  const answers = (result?.answers ?? []).map(
+    ({ question, answer }) => `\n  - ${literal(question)}\n${quoted(answer, '    ')}`,
+  );
+  const subject = answers.length > 0 ? '' : toolSubject(call.detail);
+  const line = `- **${literal(call.name)}**${subject && ` ${code(subject)}`}${fate ? ` · **${fate}**` : ''}`;
+  return line + reason + answers.join('');
+}
+
+/** A person's words in full, within an item of a list. */
+function quoted(text: string, margin: string): string {
+  const lines = escaped(plainText(text)).trim().split('\n');
+  return lines.map((line) => `${margin}> ${line}`.trimEnd()).join('\n');
 }
 
 function timeOf(at: string | undefined): string {
@@ -111,5 +158,9 @@ function backticksAround(text: string, atLeast: number): string {
 }
 
 function literal(text: string): string {
-  return oneLine(text, 1000).replace(/[\\`*_[\]<>&#|~]/g, '\\$&');
+  return escaped(oneLine(text, 1000));
+}
+
+function escaped(text: string): string {
+  return text.replace(/[\\`*_[\]<>&#|~]/g, '\\$&');
 }

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import type { Page, PageRequest, Source } from '../api/conversations';
 import { errorCode, errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
 import { findTranscript, followMove } from '../claude/find-transcript';
+import { withCommandsFirst } from '../claude/record-events';
 import { readPageAfter, readPageBefore, type TranscriptPage } from '../claude/transcript-events';
 import type { ConversationEvent } from '../conversation/events';
 import { oneLine } from '../conversation/safe-text';
@@ -27,7 +28,7 @@ export async function readPage(file: string | null, request: Omit<PageRequest, '
   const read = file ? await reading(file, () => readRange(file, request)) : undefined;
   const { events = [], start = 0, end = 0, hasMore = false, match } = read ?? {};
   const earlier = start > 0 ? cursorAt(file, { offset: start }) : null;
-  return { events, earlier, end: cursorAt(file, { offset: end }), hasLater: hasMore, match };
+  return { events: withCommandsFirst(events), earlier, end: cursorAt(file, { offset: end }), hasLater: hasMore, match };
 }
 
 /** Does `work` on a transcript, and words its failures for the user. */

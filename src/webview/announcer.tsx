@@ -32,6 +32,8 @@ function announcement(event: ConversationEvent): string | undefined {
     case 'text':
     case 'notice':
       return event.parent === undefined ? oneLine(event.text, 1000) : undefined;
+    case 'retract':
+      return 'Claude Code has taken its last words back.';
     case 'ask':
       return [`Needs your answer: ${askTitle(event.ask)}`, askWarning(event.ask)].filter(Boolean).join('. ');
     case 'ask-settled':

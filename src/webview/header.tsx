@@ -22,12 +22,7 @@ export function HeaderBar({ header, context }: { header: Header; context: Conver
       <ul class="facts">
         <Fact icon="folder" name="Folder" value={folder} />
         <Fact icon="git-branch" name="Branch" value={branch} />
-        <Fact
-          icon="chip"
-          name="Model"
-          value={header.model ?? context.model ?? (preset && 'default')}
-          action={offered('model')}
-        />
+        <Fact icon="chip" name="Model" value={header.model ?? context.model} action={offered('model')} />
         <Fact icon="shield" name="Permissions" value={preset} action={offered('permissions')} />
         {!!context.tokens && <ContextFill tokens={context.tokens} window={context.window} />}
         {offered('export') && (

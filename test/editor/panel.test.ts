@@ -99,6 +99,32 @@ describe("an agent's panel", () => {
     await ended();
   });
 
+  it('shows what a Write removes, in the ask, the finished call and the diff editor', async () => {
+    const file_path = box.write('home/shop/src/fees.ts', 'export const kept = 1;\nexport const dropped = 2;\n');
+    const ended = await start('Rewrite it', tool('Write', { file_path, content: 'export const kept = 1;\n' }));
+    await askCard().locator('.diff .removed', { hasText: 'dropped' }).waitFor();
+    await button('Allow').click();
+    await ended();
+    const card = page.locator('.tool.done', { hasText: 'fees.ts' });
+    await card.locator('.diff .removed', { hasText: 'dropped' }).waitFor();
+    await button('Open diff', card).click();
+    await window.page.locator('.monaco-diff-editor').getByText('dropped').first().waitFor();
+    await closeOthers();
+  });
+
+  it('names the model that the next message gets', async () => {
+    const named = (name) => page.getByRole('banner').getByRole('button', { name });
+    await run('/model haiku', '');
+    await named(/^Model: haiku$/).waitFor();
+    await run('With the small one', '');
+    await named(/^Model: claude-haiku/).click();
+    await window.pick('default');
+    await named(/^Model: default$/).waitFor();
+    await run('With the usual one', '');
+    await named(`Model: ${box.api.requests.at(-1).body.model}`).waitFor();
+    assert.doesNotMatch(box.api.requests.at(-1).body.model, /haiku/);
+  });
+
   it('passes on a choice, and the reason for a denial', async () => {
     const options = ['Red', 'Blue'].map((label) => ({ label, description: 'An option' }));
     const questions = [{ question: 'Colour?', header: 'Style', multiSelect: false, options }];

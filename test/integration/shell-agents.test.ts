@@ -37,6 +37,16 @@ describe('agents in the shell', () => {
     assert.deepEqual({ code: result.code, stdout: result.stdout }, { code, stdout: '' });
   }
 
+  describe('an answer that breaks off', () => {
+    it('is said to be taken back, and is no part of the run', async () => {
+      await box.json(['agent', 'create', 'waverer']);
+      const { stdout, stderr } = await box.hailtree(['run', 'waverer', '<<say Lost>><<cut drop>><<say Kept>>']);
+      assert.deepEqual([stdout, (await lastRun('waverer')).text], ['Lost\n\nKept\n', 'Kept']);
+      assert.match(stderr, /taken the text above back/);
+      await box.json(['agent', 'delete', 'waverer', '--yes']);
+    });
+  });
+
   describe('agent', () => {
     it('creates and lists', async () => {
       const workspace = path.join(box.paths.workspaces, 'bot');

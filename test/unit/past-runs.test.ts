@@ -30,7 +30,7 @@ function annotated(runs, pages, { sessionId = 's', streamed = [] } = {}) {
   return orders;
 }
 
-const prompt = (id, at) => ({ type: 'prompt', id, at });
+const prompt = (id, at) => ({ type: 'prompt', id, at, text: id });
 const text = (id, at) => ({ type: 'text', id, at });
 const failed = (runId, time) => ({ runId, prompt: runId, status: 'failed', startedAt: time, endedAt: time });
 

@@ -71,6 +71,23 @@ describe("the CLI's stream", () => {
     });
   });
 
+  it('takes back a block that broke off, also where an older CLI does not say so', () => {
+    const anew = streamed({ type: 'message_start', message: { id: 'b' } });
+    const whole = { type: 'assistant', message: { id: 'b', content: [{ type: 'text', text: 'Whole' }] } };
+    for (const rest of [[anew, whole], [whole]]) {
+      const reader = new StreamReader('scope');
+      const signals = [...FRAMES.slice(0, 4), ...rest].flatMap((frame) => reader.read(frame));
+      const { entries } = reduce(
+        EMPTY_CONVERSATION,
+        signals.flatMap((signal) => signal.events ?? []),
+      );
+      assert.deepEqual(
+        entries.map(({ text }) => text),
+        ['Whole'],
+      );
+    }
+  });
+
   it('names what it does not know, and goes on', () => {
     const reader = new StreamReader('scope');
     const kinds = [{ type: 'hologram' }, { type: 'system', subtype: 'weather' }, {}].flatMap((one) => reader.read(one));

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { toolCallEvent, toolResultEvent } from '../../src/claude/block-events';
 import { askFields } from '../../src/claude/permission';
+import { reportIn } from '../../src/claude/subagent-report';
 import { toolDetail } from '../../src/claude/tools';
 import { withDetail } from '../../src/claude/with-detail';
 import { askText } from '../../src/conversation/ask-text';
@@ -55,14 +56,31 @@ describe("a tool call's detail", () => {
     const text = '<tool_use_error>No such file</tool_use_error><system-reminder>\nBe good\n</system-reminder>';
     assert.equal(toolResultEvent('a', text, true).output, 'No such file');
   });
+
+  it("leaves the wrapping out of a subagent's report, and keeps the notes beside it", () => {
+    const frame = '[Subagent hand-back] The report follows:\n  One\n  \n    two\n  agentId: quoted';
+    const usage = '<usage>subagent_tokens: 1\ntool_uses: 0</usage>';
+    for (const [result, report] of [
+      ["Done\nagentId: a2271d1 (for resuming to continue this agent's work if needed)", 'Done'],
+      [
+        `  A warning\n  <tools-used-before-summary>Bash</tools-used-before-summary>\n  \n${frame}\nagentId: a1\n${usage}`,
+        'A warning\n\nOne\n\n  two\nagentId: quoted',
+      ],
+      [`Done\nagentId: a1 (use it)\nworktreePath: /w\n${usage}`, 'Done\nworktreePath: /w'],
+      ['agentId: a1\nis a field', 'agentId: a1\nis a field'],
+    ]) {
+      assert.equal(reportIn(result), report);
+    }
+  });
 });
 
 describe('what a runner of another version sends', () => {
   it('gets the detail that version 0.1.0 leaves out', () => {
     for (const [name, input] of CALLS) {
       const [ask, call] = [askOf(name, input), toolCallEvent({ name, input }, 'c')];
-      assert.deepEqual(withDetail(without(ask, 'detail')), ask);
-      assert.deepEqual(withDetail({ type: 'ask', ask: without(ask, 'detail') }), { type: 'ask', ask });
+      const expected = { ...ask, ...(name === 'Write' && { replaced: { unseen: 'unknown' } }) };
+      assert.deepEqual(withDetail(without(ask, 'detail')), expected);
+      assert.deepEqual(withDetail({ type: 'ask', ask: without(ask, 'detail') }), { type: 'ask', ask: expected });
       assert.deepEqual(withDetail(without(call, 'detail')), call);
     }
     const result = toolResultEvent('c', 'Task #4 created successfully: Test', false);

@@ -34,7 +34,7 @@ describe('a transcript as events', () => {
       [said('API Error: 400', { isApiErrorMessage: true }), 'error: API Error: 400'],
       [
         { type: 'system', subtype: 'api_error', error: { status: 529 }, retryAttempt: 2, maxRetries: 10 },
-        'retry: API error (529). Retrying, 2 of 10.',
+        'retry: The API is overloaded. Retry 2 of 10.',
       ],
       [user('Caveat', { isMeta: true })],
       [{ type: 'api-request-blob', message: { role: 'user', content: 'copy' } }],

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { HailtreeError } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
+import { DEFAULT_MODEL, defaultModelIn } from '../../claude/models';
 import { STREAM_ARGS, StreamClient } from '../../claude/stream-client';
 import { type Signal, StreamReader } from '../../claude/stream-reader';
 import type { Failure } from '../../claude/turn-failures';
@@ -28,6 +29,10 @@ export class CliProcess {
   stderr = '';
   /** False where a policy keeps a saved rule from stopping the next ask. */
   takesRules = true;
+  /** The agent's choice of model that it follows. Undefined once it may have left that. */
+  model: string | null | undefined;
+  /** What the choice of no model comes to. */
+  defaultModel = DEFAULT_MODEL;
   private readonly child: Child;
   private readonly clock: Clock;
   private tasks = { count: 0, changedAt: -Infinity };
@@ -42,6 +47,7 @@ export class CliProcess {
     onSignal: (signal: Signal) => void,
   ) {
     this.clock = clock;
+    this.model = plan.model;
     this.heardAt = clock.elapsed();
     this.child = claude.spawn(plan, [...STREAM_ARGS, ...args], ledger);
     const { stdin, stdout, stderr, ended } = this.child;
@@ -72,7 +78,13 @@ export class CliProcess {
   async greet(): Promise<{ greeting: JsonObject; report: JsonObject }> {
     const answers = await this.stream.greet();
     this.isUp = true;
+    this.defaultModel = defaultModelIn(answers.report, this.plan.env);
     return answers;
+  }
+
+  async useModel(model: string | null): Promise<void> {
+    await this.stream.setModel(model ?? this.defaultModel);
+    this.model = model;
   }
 
   expectTool(): void {

@@ -4,6 +4,7 @@ import { makePrivateFolder } from '../../base/files';
 import { Serial } from '../../base/serial';
 import { workspaceFiles } from '../../claude/agent-settings';
 import { commandsIn, isSubscription } from '../../claude/greeting';
+import { DEFAULT_MODEL, isModelName } from '../../claude/models';
 import type { Signal } from '../../claude/stream-reader';
 import { SIGNED_OUT } from '../../claude/turn-failures';
 import type { AgentContext } from '../context';
@@ -66,7 +67,9 @@ export class Keeper {
   /** The process that there is, if it serves, or a new one. `signal` ends one that is starting. */
   async provide(plan: Plan, budget: number | undefined, signal: AbortSignal): Promise<ReadyProcess> {
     signal.throwIfAborted();
-    return this.reusable(plan) ?? (await this.replace(plan, budget, signal));
+    const kept = this.reusable(plan);
+    if (kept && kept.cli.model !== plan.model) await kept.cli.useModel(plan.model);
+    return kept ?? (await this.replace(plan, budget, signal));
   }
 
   /** A turn has ended, and the process stays for `ms` more. */
@@ -121,10 +124,10 @@ export class Keeper {
     const { state } = this.process;
     if (state.name !== 'ready') return undefined;
     const { cli } = state;
-    if (cli.plan.key === plan.key) return { cli, notes: [] };
+    if (cli.plan.key === plan.key && cli.model === plan.model) return { cli, notes: [] };
     if (!cli.hasBackgroundWork) return undefined;
-    const isSame = JSON.stringify([cli.plan.args, cli.plan.files]) === JSON.stringify([plan.args, plan.files]);
-    const note = 'The new instructions or model take effect once the background tasks have ended.';
+    const isSame = JSON.stringify(cli.plan.files) === JSON.stringify(plan.files);
+    const note = 'The new instructions take effect once the background tasks have ended.';
     return { cli, notes: isSame ? [] : [note] };
   }
 
@@ -133,7 +136,8 @@ export class Keeper {
     await this.retire();
     const resume = await this.resumeArgs();
     const extra = [...resume, ...(budget ? [`--max-budget-usd=${budget.toFixed(9)}`] : [])];
-    if (agent.reported.leavesModel && !plan.env.ANTHROPIC_MODEL) extra.push('--model=default');
+    const presumedModel = resume.length > 0 ? this.presumedModel(plan) : undefined;
+    if (presumedModel) extra.push(`--model=${presumedModel}`);
     makePrivateFolder(workspaceFiles(agent.workspace).inbox);
 
     // The start is also given up for a turn that the new process begins by itself, and that turn needs it.
@@ -145,7 +149,9 @@ export class Keeper {
         return this.spawn(plan, [...args, ...extra]);
       });
       if (isSignedOut) throw new HailtreeError(SIGNED_OUT.code, SIGNED_OUT.message);
-      stored.report({ subscription: isSubscription(greeting), commands: commandsIn(greeting) });
+      const { defaultModel } = cli;
+      stored.report({ subscription: isSubscription(greeting), commands: commandsIn(greeting), defaultModel });
+      if (presumedModel && presumedModel !== defaultModel) await cli.useModel(null);
       if (this.cli === cli) this.accept(cli);
       const isLost = agent.sessionId && resume.length === 0;
       return { cli, notes: isLost ? ['The earlier conversation is gone, so this starts a new one.', ...notes] : notes };
@@ -155,6 +161,16 @@ export class Keeper {
     } finally {
       signal.removeEventListener('abort', giveUp);
     }
+  }
+
+  /**
+   * Unless it is told a model, a resumed session keeps that of its last answer, whatever the settings say. Only a CLI
+   * that runs knows the settings, so this is what the last one found there.
+   */
+  private presumedModel({ model, env }: Plan): string | undefined {
+    if (model || env.ANTHROPIC_MODEL) return undefined;
+    const { defaultModel = DEFAULT_MODEL } = this.parts.agent.reported;
+    return isModelName(defaultModel) ? defaultModel : DEFAULT_MODEL;
   }
 
   /** Never `--continue`, which takes whichever conversation in the folder is the newest. */

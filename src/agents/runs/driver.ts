@@ -1,3 +1,4 @@
+import { DEFAULT_MODEL, isModelName } from '../../claude/models';
 import type { UserMessage } from '../../claude/stream-client';
 import type { Signal, TurnResult } from '../../claude/stream-reader';
 import { BAD_KEY, type Failure, type UsageLimit } from '../../claude/turn-failures';
@@ -26,6 +27,7 @@ export interface Delivery extends ReadyProcess {
 export class Driver {
   readonly keeper: Keeper;
   readonly asks: OpenAsks;
+  private lastCallId: string | undefined;
 
   constructor(
     private readonly parts: AgentParts,
@@ -40,7 +42,10 @@ export class Driver {
     this.asks = new OpenAsks(parts.agent, context.asks, {
       show: (event) => this.show([event]),
       onDidOpen: () => parts.publish(),
-      onDidSettle: (ask, settlement) => this.recordAnswer(ask, settlement),
+      onDidSettle: (ask, settlement, callId) => {
+        if (callId) context.store.asks.add({ callId, ask, settlement });
+        this.recordAnswer(ask, settlement);
+      },
     });
   }
 
@@ -106,9 +111,11 @@ export class Driver {
         if (signal.events.some(({ type }) => type === 'tool-call')) cli.expectTool();
         return this.show(signal.events);
       case 'turn':
-        return this.onTurn(signal.sessionId);
+        return this.onTurn(signal, cli);
+      case 'model-chosen':
+        return this.onModelChosen(signal.model, cli);
       case 'permission':
-        return this.asks.add(signal, cli, turn?.opener.runId ?? null);
+        return this.asks.add(signal, cli, turn?.opener.runId ?? null, this.lastCallId);
       case 'request-withdrawn':
         return this.asks.withdraw(signal.requestId);
       case 'request-unsupported':
@@ -124,25 +131,36 @@ export class Driver {
         if (turn) turn.isConversationChanged = true;
         return;
       case 'result':
-        return this.onResult(signal, cli);
+        return this.onResult(signal);
       case 'unknown':
         return this.context.countUnknown(signal.kind);
     }
   }
 
-  private onTurn(sessionId: string): void {
+  private onTurn({ sessionId, model }: Extract<Signal, { type: 'turn' }>, cli: CliProcess): void {
     const { agent, stored } = this.parts;
-    if (sessionId !== agent.sessionId) {
-      stored.record({ sessionId });
-      this.parts.publish();
-    }
+    stored.record({ sessionId });
+    // A process that is behind the agent's choice does not tell what the next message gets.
+    if (cli.model === agent.model) stored.report({ model });
+    this.parts.publish();
     const turn = this.turn ?? this.begin(this.backgroundRun());
     turn.tell({ sessionId });
   }
 
-  private onResult(result: TurnResult, cli: CliProcess): void {
+  /** For the CLI, `/model` lasts as long as its process. The agent's choice has to outlast that. */
+  private onModelChosen(typed: string, cli: CliProcess): void {
+    const { stored } = this.parts;
+    // So the next message sets the agent's choice again, whatever the CLI has made of the name.
+    cli.model = undefined;
+    if (!isModelName(typed)) return;
+    stored.record({ model: typed.toLowerCase() === DEFAULT_MODEL ? null : typed });
+    stored.report({ model: undefined });
+    this.parts.publish();
+  }
+
+  private onResult(result: TurnResult): void {
     const { turn, context } = this;
-    const { agent, stored } = this.parts;
+    const { agent } = this.parts;
     const { tokens, costUsd } = result;
     if (!turn || (!result.prompted && turn.opener.origin !== 'background')) {
       // A turn that nobody prompted began just as a message was sent, and the message's own turn is still to come.
@@ -153,8 +171,6 @@ export class Driver {
     }
     Object.assign(turn.opener, { tokens, costUsd });
     if (result.text) turn.tell({ text: result.text });
-    const hasDefaultModel = !cli.plan.args.some((arg) => arg.startsWith('--model'));
-    if (agent.reported.leavesModel && hasDefaultModel && tokens.output > 0) stored.report({ leavesModel: false });
     let { failure } = result;
     if (failure?.code === 'budget') failure = budgetFailure(agent, turn.opener, context.store.spentToday(agent.name));
     if (result.usageLimit) this.onUsageLimit(result.usageLimit);
@@ -240,6 +256,7 @@ export class Driver {
     const { turn } = this;
     for (const event of events) {
       turn?.observe(event);
+      if (event.type === 'tool-call' && !event.parent) this.lastCallId = event.id;
       if (event.type === 'context' && event.window) this.parts.stored.report({ window: event.window });
     }
     this.parts.audience.show(events, turn?.opener.runId ?? null);

@@ -13,7 +13,7 @@ type Request = Extract<Signal, { type: 'permission' }>;
 export interface AskListener {
   show(event: ConversationEvent): void;
   onDidOpen(): void;
-  onDidSettle(ask: Ask, settlement: Settlement): void;
+  onDidSettle(ask: Ask, settlement: Settlement, callId: string | undefined): void;
 }
 
 /** One agent's permission requests and forms, between its CLI and the ask board. */
@@ -30,14 +30,15 @@ export class OpenAsks {
     return this.open.size;
   }
 
-  add({ requestId, request, fromSubagent }: Request, cli: CliProcess, runId: string | null): void {
+  /** `callId` is the conversation's last tool call, which need not be the one that asks. */
+  add({ requestId, request, fromSubagent }: Request, cli: CliProcess, runId: string | null, callId?: string): void {
     const { name, sessionId, cwd } = this.agent;
     const fields = { ...askFields(request), ...(!cli.takesRules && { rules: [] }) };
     const ask = this.board.open({ agent: name, sessionId, runId, cwd, ...fields }, (settlement) => {
       this.open.delete(requestId);
       this.listener.show({ type: 'ask-settled', id: ask.id, settlement });
       if (settlement.outcome === 'always') this.saveRules(ask, cli);
-      this.listener.onDidSettle(ask, settlement);
+      this.listener.onDidSettle(ask, settlement, callId);
       if (settlement.outcome !== 'withdrawn') cli.answer(requestId, decisionFor(request, settlement));
     });
     this.open.set(requestId, { askId: ask.id, fromSubagent });

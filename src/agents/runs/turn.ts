@@ -52,6 +52,10 @@ export class Turn {
   observe(event: ConversationEvent): void {
     if (event.type === 'tool-call') this.openTools.add(event.id);
     if (event.type === 'tool-result') this.openTools.delete(event.id);
+    if (event.type === 'retract') {
+      for (const id of event.ids) this.openTools.delete(id);
+      if (event.ids.some((id) => id === this.textId)) this.tell({ text: '' });
+    }
     const isText = event.type === 'text' || (event.type === 'delta' && event.block === 'text');
     if (!isText || event.parent) return;
     const text = (event.type === 'delta' && event.id === this.textId ? this.opener.text : '') + event.text;

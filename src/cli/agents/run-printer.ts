@@ -24,6 +24,10 @@ export class RunPrinter {
       this.append(event.id, event.text);
     } else if (event.type === 'text') {
       this.complete(event.id, event.text);
+    } else if (event.type === 'retract') {
+      // What is printed stays printed.
+      if (event.ids.filter((id) => this.blocks.delete(id)).length > 0)
+        this.note('Claude Code has taken the text above back.');
     } else if (event.type === 'tool-result') {
       if (event.isError) this.note(`  ✗ ${oneLine(event.output, lineWidth() - 4)}`);
       if (event.background) this.backgroundCalls.add(event.id);

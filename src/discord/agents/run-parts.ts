@@ -38,7 +38,7 @@ export function runParts(run: Run, entries: readonly Entry[]): Parts {
       const posts = entry.streaming && !run.endedAt ? newestText(entry.text) : markdownPosts(entry.text, 'reply.md');
       posts.forEach((post, index) => parts.set(textPart(entry.id, index), post));
     } else if (entry.type === 'notice' && entry.kind !== 'error' && entry.kind !== 'interrupt') {
-      parts.set(entry.kind === 'retry' ? 'retry' : `notice ${entry.id}`, { content: `-# ${literal(entry.text, 500)}` });
+      parts.set(entry.kind === 'retry' ? 'retry' : noticePart(entry.id), { content: `-# ${literal(entry.text, 500)}` });
     }
   }
   if (run.endedAt) addEnding(parts, run);
@@ -47,6 +47,10 @@ export function runParts(run: Run, entries: readonly Entry[]): Parts {
 
 function textPart(entryId: string, index: number): string {
   return `text ${index} ${entryId}`;
+}
+
+export function noticePart(entryId: string): string {
+  return `notice ${entryId}`;
 }
 
 /** The id of the block of text that a part shows, if it shows one. */

@@ -6,7 +6,7 @@ import type { Post } from '../post';
 import type { Posted, RunRecord } from '../records';
 import { sourceOf } from './incoming';
 import type { Pace } from './pace';
-import { runParts, textEntryOf, TOOL_MARKS, TOOLS_PART } from './run-parts';
+import { noticePart, runParts, textEntryOf, TOOL_MARKS, TOOLS_PART } from './run-parts';
 
 const QUEUED = '⏳';
 const WITHDRAWN = '🚫';
@@ -16,6 +16,7 @@ export class RunView {
   private conversation = EMPTY_CONVERSATION;
   /** What each message was last set to, so that only changes are sent. */
   private readonly sent = new Map<string, string>();
+  private readonly retracted = new Set<string>();
   private readonly record: RunRecord;
 
   constructor(
@@ -28,6 +29,7 @@ export class RunView {
 
   add(events: ConversationEvent[], { fromStart = false } = {}): void {
     this.conversation = reduce(fromStart ? EMPTY_CONVERSATION : this.conversation, events);
+    for (const event of events) if (event.type === 'retract') event.ids.forEach((id) => this.retracted.add(id));
   }
 
   /** Brings the channel up to date with `run`. */
@@ -41,11 +43,12 @@ export class RunView {
     for (const [name, post] of parts) await this.put(name, { isSilent, ...post }, pace);
 
     // A block that had several messages may have become a file.
-    const blocks = new Set([...parts.keys()].map(textEntryOf));
+    const blocks = new Set([...[...parts.keys()].map(textEntryOf), ...this.retracted]);
+    const notices = new Set([...this.retracted].map(noticePart));
     for (const [name, messageId] of Object.entries(this.record.messages)) {
       if (parts.has(name)) continue;
       const block = textEntryOf(name);
-      if (block !== undefined && blocks.has(block)) await this.remove(name, this.posted(messageId));
+      if (block === undefined ? notices.has(name) : blocks.has(block)) await this.remove(name, this.posted(messageId));
       else if (name === TOOLS_PART && run.endedAt) await this.closeTools(this.posted(messageId));
     }
   }

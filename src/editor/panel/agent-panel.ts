@@ -159,7 +159,7 @@ export class AgentPanel {
       cwd: agent?.cwd ?? null,
       folder: agent ? (agent.place === 'workspace' ? 'Own workspace' : abbreviateHome(agent.cwd, process.env)) : null,
       branch: agent && agent.place !== 'workspace' ? (gitFacts(agent.cwd)?.branch ?? null) : null,
-      model: agent?.model ?? null,
+      model: agent ? (agent.fullModel ?? agent.model ?? 'default') : null,
       preset: agent?.permissions ?? null,
       notice: problem ?? agent?.heldBecause ?? null,
       actions: problem ? ['reconnect'] : ['model', 'permissions'],

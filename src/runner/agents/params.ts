@@ -2,6 +2,7 @@
 import type { AgentOptions, Message, NewAgent } from '../../api/agents';
 import { demand } from '../../api/capabilities';
 import { HailtreeError } from '../../base/errors';
+import { isModelName } from '../../claude/models';
 import { splitRules } from '../../claude/rules';
 import { LIMITS } from '../../conversation/limits';
 import { oneLine } from '../../conversation/safe-text';
@@ -19,8 +20,7 @@ export function newAgentIn(request: NewAgent, peer: Peer): NewAgent {
 export function optionsIn<T extends Partial<AgentOptions>>(options: T, peer: Peer): T {
   if (options.permissions === 'personal') demand(peer.surface, 'personal-preset');
   if (typeof options.model === 'string') options.model = options.model.trim() || null;
-  // It becomes an argument, and on Windows that may pass through cmd.exe.
-  if (options.model && !/^\w[\w.:@/[\]-]{0,299}$/.test(options.model)) {
+  if (options.model && !isModelName(options.model)) {
     const message = `"${oneLine(options.model, 60)}" is not a model's name. Give an alias such as sonnet, or a full name.`;
     throw new HailtreeError('usage', message);
   }

@@ -1,9 +1,11 @@
 import type { CONVERSATION_METHODS, Snapshot, Source, WatchRequest } from '../../api/conversations';
 import { Disposables } from '../../base/disposable';
+import { sessionIdOf } from '../../claude/config-dir';
 import { readPage, transcriptOf } from '../../history/pages';
 import { watchTranscript } from '../../history/tail';
 import type { AgentService } from '../agents';
 import type { Peer, RunnerContext, Service } from '../service';
+import { withAsks } from './past-asks';
 import { cursorBefore, withRuns } from './past-runs';
 
 /** Gives clients the conversations of agents and sessions, so that none has to read a transcript. */
@@ -24,7 +26,7 @@ export function conversationService(
   }
 
   function watchAgent(typed: string, { id }: WatchRequest, watch: Disposables, peer: Peer): Snapshot {
-    const snapshot = fleet.get(typed).snapshot();
+    const snapshot = fleet.get(typed).snapshot({ withFailure: false });
     const { agent, running, queue, events } = snapshot;
     watch.add(
       watchers.add(agent.name, peer, ({ runId, events }) => peer.notify('conversation/events', { id, runId, events })),
@@ -36,9 +38,12 @@ export function conversationService(
   }
 
   return {
+    start: () => store.asks.sweep(),
     handlers: {
       'conversation/page': async ({ of, ...request }, peer) => {
-        const page = await readPage(fileOf(of, peer), request);
+        const file = fileOf(of, peer);
+        const read = await readPage(file, request);
+        const page = { ...read, events: withAsks(read.events, sessionIdOf(file ?? ''), store.asks) };
         return 'agent' in of && request.before
           ? withRuns(page, request.before, fleet.get(of.agent).describe(), store)
           : page;

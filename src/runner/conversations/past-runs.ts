@@ -31,8 +31,9 @@ export function withRuns(page: Page, before: Cursor, agent: Agent, store: AgentS
   const keptBack = left.length > RUNS_A_PAGE ? left.shift() : undefined;
   const placed: ConversationEvent[] = [];
   let promptLength = 0;
+  let current: Run | undefined;
   const placeLast = (previous: string): void => {
-    const run = left.pop() as Run;
+    const run = (current = left.pop() as Run);
     placed.push(runEnd(run));
     if (run.status === 'completed' || previous >= (run.startedAt ?? '')) return;
     const whole = store.run(run.runId) ?? run;
@@ -43,7 +44,7 @@ export function withRuns(page: Page, before: Cursor, agent: Agent, store: AgentS
   for (const event of page.events.toReversed()) {
     const at = 'at' in event ? event.at : undefined;
     while (at && isBeforeEndOf(left.at(-1), event, at)) placeLast(at);
-    placed.push(event);
+    if (!isToldByEndOf(current, event)) placed.push(asTyped(event, store));
   }
   while (offset === 0 && left.length > 0 && promptLength < PROMPT_LENGTH_A_PAGE) placeLast('');
   const next = (left.at(-1) ?? keptBack)?.runId;
@@ -55,6 +56,18 @@ export function withRuns(page: Page, before: Cursor, agent: Agent, store: AgentS
 function runsOfConversation({ name, sessionId }: Agent, store: AgentStore, limit: number, last?: string): Run[] {
   const runs = store.endedRunStarts(name, limit, last).map(publicRun);
   return runs.slice(runs.findLastIndex((run) => run.sessionId !== null && run.sessionId !== sessionId) + 1);
+}
+
+/** The CLI records a command by its main name, so that `/cost` would come back as `/usage`. */
+function asTyped(event: ConversationEvent, store: AgentStore): ConversationEvent {
+  if (event.type !== 'prompt' || !event.text.startsWith('/')) return event;
+  return { ...event, text: store.run(event.id)?.prompt ?? event.text };
+}
+
+/** A run's end says why it failed or that it was stopped, so the stream leaves out what the CLI says of that. */
+function isToldByEndOf(run: Run | undefined, event: ConversationEvent): boolean {
+  const isEnding = event.type === 'notice' && (event.kind === 'error' || event.kind === 'interrupt');
+  return isEnding && !!run?.startedAt && (event.at ?? '') >= run.startedAt;
 }
 
 function isBeforeEndOf(run: Run | undefined, event: ConversationEvent, at: string): boolean {

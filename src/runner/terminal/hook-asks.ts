@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { AskLog } from '../../agents/ask-log';
 import type { HookCall } from '../../api/terminal';
 import { errorMessage } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
+import { HookCalls } from '../../claude/hook-calls';
 import { type Dialog, dialogFor, hookOrigin } from '../../claude/hook-request';
 import { askedIn, askFields, decisionFor } from '../../claude/permission';
 import { readRegistryEntry } from '../../claude/registry';
@@ -20,6 +22,8 @@ import { PromptWatch } from './prompt-watch';
 const POLL_MS = 150;
 /** A hold can last for hours, and only the user's return has to be noticed. */
 const HOLD_POLL_MS = 500;
+/** A call reaches the transcript a moment after its hook has started, and an answer can be faster. */
+const LOOKS_FOR_CALL = 20;
 
 interface Relay {
   call: HookCall;
@@ -99,10 +103,24 @@ export class HookAsks {
   }
 
   private settled(relay: Relay, settlement: Settlement): void {
+    this.remember(relay, settlement).catch((error: unknown) => {
+      this.context.log.warn(`Ask ${relay.ask?.id}: its call was not found: ${errorMessage(error)}`);
+    });
     if (settlement.outcome === 'withdrawn') return relay.end(null);
     relay.end(decisionFor(relay.call.request, settlement));
     for (const { call, watch } of this.relays) {
       if (watch instanceof PromptWatch && areTwins(call, relay.call)) watch.expectTwin();
+    }
+  }
+
+  /** Not for a form, which names no call and may hold secrets. */
+  private async remember({ call, ask }: Relay, settlement: Settlement): Promise<void> {
+    if (!ask || formOf(ask)) return;
+    const calls = new HookCalls(call.request, call.startedAt);
+    for (let looks = 0; looks < LOOKS_FOR_CALL; looks++) {
+      const callId = await calls.shownCall();
+      if (callId) return new AskLog(this.context.database, this.context.log).add({ callId, ask, settlement });
+      await sleep(POLL_MS, undefined, { ref: false });
     }
   }
 

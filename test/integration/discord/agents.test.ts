@@ -72,6 +72,18 @@ describe('agents on Discord', () => {
     assert.match(tools.embeds[0].description, /^. \*\*Glob\*\* `\*\.md`\n✅ \*\*Read\*\* `.*CLAUDE\.md`$/u);
   });
 
+  it('removes text that Claude Code takes back', async () => {
+    await newAgent('waverer');
+    box.api.script('waver', '<<slow 20 60>><<cut drop>><<say The real answer>>');
+    discord.say('waverer', 'waver');
+    await discord.post('waverer', 'word0');
+    await discord.post('waverer', /The real answer[^]* tokens/);
+    await waitFor(
+      'the first answer to go',
+      () => !discord.posts('waverer').some(({ content }) => /word0/.test(content)),
+    );
+  });
+
   it('ignores strangers, bots and webhooks, and runs a message that arrives twice once', async () => {
     await newAgent('wary');
     discord.say('wary', 'stranger', { userId: discord.ids.stranger });
