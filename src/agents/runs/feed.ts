@@ -15,6 +15,8 @@ export class Feed {
   private start: { end: number } | undefined;
   private events: ConversationEvent[] = [];
   private addedAt = 0;
+  /** How many of the events are from before `start`. */
+  private carried = 0;
 
   constructor(private readonly transcript: () => string | undefined) {}
 
@@ -23,13 +25,16 @@ export class Feed {
     if (performance.now() - this.addedAt < FLUSH_MS && this.events.length < MAX_CARRIED_EVENTS) return;
     const settled = new Set(this.events.map((event) => event.type === 'ask-settled' && event.id));
     const openAsks = this.events.filter((event) => event.type === 'ask' && !settled.has(event.ask.id));
+    const reports = lateResults(this.events.slice(this.carried));
     this.reset();
-    this.add(openAsks);
+    this.add([...reports, ...openAsks]);
+    this.carried = this.events.length;
   }
 
   reset(): void {
     this.start = undefined;
     this.events = [];
+    this.carried = 0;
   }
 
   add(events: ConversationEvent[]): void {
@@ -48,6 +53,15 @@ export class Feed {
     const end = this.start?.end ?? sizeOf(path);
     return { transcript: path && end > 0 ? { path, end } : null, events: [...this.events] };
   }
+}
+
+/** The ends of background tasks. The transcript gets each only with the turn that tells the model of it. */
+function lateResults(events: ConversationEvent[]): ConversationEvent[] {
+  const awaitingFirst = new Set<string>();
+  return events.filter((event) => {
+    if (event.type === 'tool-call') awaitingFirst.add(event.id);
+    return event.type === 'tool-result' && !awaitingFirst.delete(event.id) && !event.parent;
+  });
 }
 
 function sizeOf(file: string | undefined): number {
