@@ -100,7 +100,9 @@ function userEvents(user: UserRecord, record: JsonObject, id: string): Conversat
 function outputEvents(text: string, record: JsonObject, id: string): ConversationEvent[] {
   // Without a terminal, the CLI answers a command in Markdown, and streams that as the assistant's words.
   const isAnswer = record.type === 'system' && asString(record.entrypoint)?.startsWith('sdk') && text !== '';
-  const shown: ConversationEvent[] = isAnswer ? [{ type: 'text', id, text }] : commandOutputEvents(id, text);
+  const shown: ConversationEvent[] = isAnswer
+    ? [{ type: 'text', id, text, isCommandOutput: true }]
+    : commandOutputEvents(id, text);
   const model = modelSetIn(text);
   return model ? [...shown, { type: 'context', model }] : shown;
 }

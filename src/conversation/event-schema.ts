@@ -176,8 +176,8 @@ const block = z.enum(['text', 'thinking']);
 export const eventSchema = z.discriminatedUnion('type', [
   /** What a person sent. For an agent's run, `id` is the run's id. */
   z.object({ ...inConversation, type: z.literal('prompt'), text, attachments: z.optional(z.array(text)) }),
-  /** A whole block. It replaces the deltas with the same id. */
-  z.object({ ...inConversation, type: block, text }),
+  /** A whole block. It replaces the deltas with the same id. A transcript tells a command's output from the model's words. */
+  z.object({ ...inConversation, type: block, text, isCommandOutput: z.optional(z.boolean()) }),
   z.object({ ...inConversation, type: z.literal('delta'), block, text }),
   z.object({ ...inConversation, type: z.literal('tool-call'), name: text, ...toolUseSchema.shape }),
   /** `id` is the call's. */

@@ -5,7 +5,7 @@ import { tool } from '../support/mock-api';
 import { CLI } from '../support/project';
 import { useSandbox } from '../support/sandbox';
 import { needsTmux, startPane } from '../support/terminal';
-import { waitFor } from '../support/wait';
+import { eventually, waitFor } from '../support/wait';
 
 const touch = (file) => tool('Bash', { command: `touch ${file}` });
 const options = (...labels) => labels.map((label) => ({ label, description: `About ${label}` }));
@@ -350,6 +350,15 @@ describe('agents in the shell', () => {
         assert.notEqual((await box.json(['run', name, 'Third'])).sessionId, sessionId);
         assert.match(JSON.stringify(box.api.requests.at(-1).body.messages), /Two\./);
       }
+    });
+
+    it("has a command's output as a notice, not as the model's words", async () => {
+      await box.json(['agent', 'fork', 'talker', 'gauge']);
+      await box.json(['run', 'gauge', '/context']);
+      await eventually(async () => {
+        const { role, text } = (await box.json(['agent', 'history', 'gauge'])).at(-1);
+        assert.deepEqual([role, /Context Usage/.test(text)], ['notice', true]);
+      });
     });
 
     it('is compacted and cleared', async () => {

@@ -51,7 +51,7 @@ function toItem(event: ConversationEvent): Item | undefined {
     case 'prompt':
       return { role: 'user', text: event.text, attachments: event.attachments ?? [], at: event.at ?? null };
     case 'text':
-      return { role: 'assistant', text: event.text };
+      return { role: event.isCommandOutput ? 'notice' : 'assistant', text: event.text };
     case 'tool-call':
       return { role: 'tool', text: toolLabel(event.name, event.detail), tool: event.name, input: event.input };
     case 'notice':
