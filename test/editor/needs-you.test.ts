@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { tool } from '../support/mock-api';
 import { agentPage } from '../support/panel';
+import { signal } from '../support/processes';
 import { box, runner, shop, showCards, showTrees, useWindow, window } from '../support/shared-window';
 import { ago, AT_PERMISSION, jsonLines, needsProc, record, stageSession } from '../support/staged-session';
 import { needsTmux, startClaude } from '../support/terminal';
@@ -181,6 +182,39 @@ describe('Needs You', () => {
     await eventually(async () => assert.equal(await card('scout').locator('.error').textContent(), error));
   });
 
+  it('sends a reply once, however long that takes, and says when the runner does not answer', async () => {
+    await startAgent('scout', '<<say Done.>>');
+    box.api.script('Once only', '<<wait 600000>>');
+    const reply = () => card('scout').getByRole('textbox');
+    await reply().fill('Once only');
+    signal(box.runnerPid(), 'SIGSTOP');
+    try {
+      await reply().press('Enter');
+      await view().getByText('The runner does not answer').waitFor();
+      await window.unfold('Needs You', false);
+      await window.page.locator(NEEDS_YOU).waitFor({ state: 'detached' });
+      await window.unfold('Needs You');
+      assert.equal(await reply().isEditable(), false);
+      await reply().press('Enter');
+    } finally {
+      signal(box.runnerPid(), 'SIGCONT');
+    }
+    await toldModel('Once only');
+    await isQuiet();
+    assert.equal((await runner.call('run/summaries', { agent: 'scout', limit: 9 })).length, 2);
+  });
+
+  it('keeps a reason that did not go with an approval', async () => {
+    await startAgent('scout', `${tool('Bash', { command: 'touch kept' })}<<then>><<wait 600000>>`);
+    await card('scout').getByRole('textbox').fill('But keep the database');
+    await button('scout', 'Allow').click();
+    await away();
+    assert.equal(await view().getByRole('textbox', { name: 'Reply to scout' }).inputValue(), 'But keep the database');
+    await button('scout', 'Discard').click();
+    await away();
+    await isQuiet();
+  });
+
   it('keeps what was typed through hiding, a reload and the end of the wait', async () => {
     finished('Long answer', 1, answer(`${'It was a long way. '.repeat(200)}\n\nSee \`src/cart.ts\`. Shall I merge?`));
     await startAgent('scout', tool('Bash', { command: 'touch found' }));
@@ -209,7 +243,7 @@ describe('Needs You', () => {
     await away();
     await window.runCommand('Hailtree: Mark All Read');
     await runner.call('agent/stop', { name: 'scout' });
-    await eventually(async () => assert.equal(await view().getByText('you have not sent this').count(), 2));
+    await eventually(async () => assert.equal(await view().getByText('You have not sent this').count(), 2));
     await isKept();
     await button('Long answer', 'Discard').click();
     box.api.script('Look elsewhere', '<<wait 600000>>');

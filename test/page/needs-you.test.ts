@@ -81,20 +81,64 @@ describe('the page of Needs You', () => {
     assert.deepEqual(await card('s9').boundingBox(), place);
   });
 
-  it('takes no click on a card that has just appeared or moved', async () => {
-    const [first, second] = [asking('first', 2), asking('second', 1)];
-    await show(first, second);
-    await button('first', 'Allow').click({ trial: true });
-    const { x, y } = await button('first', 'Allow').boundingBox();
-    await leave();
-    // The moment is held open, however slow this machine is.
-    await page.evaluate('window.held = []; window.setTimeout = (work, ms) => (ms ? held.push(work) : work())');
-    await show(second);
-    await card('first').waitFor({ state: 'detached' });
-    await page.mouse.click(x + 5, y + 5);
-    await page.evaluate('held.forEach((work) => work())');
-    await page.mouse.click(x + 5, y + 5);
-    assert.equal((await take('answer')).id, second.ask.id);
+  for (const [when, gone] of [
+    ['one above it has gone', 0],
+    ['the list has got shorter and scrolled back', 7],
+  ]) {
+    it(`takes no click on a card that has just moved because ${when}`, async () => {
+      const waiting = Array.from({ length: 8 }, (_, index) => asking(`s${index}`, 20 - index));
+      const [aimedAt, arriving] = gone === 0 ? [1, 2] : [6, 5];
+      await show(...waiting);
+      await button(`s${gone}`, 'Allow').click({ trial: true });
+      await card(`s${gone}`).evaluate((card) => card.scrollIntoView());
+      const { x, y } = await button(`s${aimedAt}`, 'Allow').boundingBox();
+      await page.mouse.move(400, 300);
+      // The moment is held open, however slow this machine is.
+      await page.evaluate('window.held = []; window.setTimeout = (work, ms) => (ms ? held.push(work) : work())');
+      await show(...waiting.toSpliced(gone, 1));
+      await card(`s${gone}`).waitFor({ state: 'detached' });
+      await page.mouse.click(x + 9, y + 9);
+      await page.evaluate('held.forEach((work) => work())');
+      await page.mouse.click(x + 9, y + 9);
+      await page.mouse.move(400, 300);
+      assert.equal((await take('answer')).id, waiting[arriving].ask.id);
+      assert.deepEqual(answers(), []);
+    });
+  }
+
+  it("shows every cell of a plan's table", async () => {
+    const table = '| Step | Who | When | What |\n|-|-|-|-|\n| migration | administrator | immediately | drop it all |';
+    await show(
+      asking('wide', 2, 'ExitPlanMode', { plan: table }),
+      asking('stray', 1, 'ExitPlanMode', { plan: '| Step |\n|-|\n| tidy | and delete all |' }),
+    );
+    const { x, width } = await card('wide').getByRole('cell').last().boundingBox();
+    assert.ok(x + width <= 300);
+    await card('stray').getByText('and delete all').waitFor();
+  });
+
+  it('loses no typed word to an option, nor to an answer from elsewhere', async () => {
+    const question = {
+      question: 'Which?',
+      header: '',
+      multiSelect: false,
+      options: [{ label: 'Red', description: '' }],
+    };
+    const asked = asking('asked', 1, 'AskUserQuestion', { questions: [question] });
+    const own = card('asked').getByRole('textbox', { name: 'Your own answer' });
+    await show(asked);
+    await own.fill('Teal');
+    await card('asked').getByRole('radio').check();
+    await button('asked', 'Answer').click();
+    assert.deepEqual([(await take('answer')).answer.choices, await own.inputValue()], [[['Red']], 'Teal']);
+
+    await own.press('End');
+    await show();
+    await card('asked').getByText('No longer waits').waitFor();
+    await page.keyboard.type(' or blue\n');
+    await eventually(() =>
+      assert.equal(posted().findLast(({ type }) => type === 'card-draft').draft.text, 'Teal or blue'),
+    );
     assert.deepEqual(answers(), []);
   });
 
@@ -131,15 +175,15 @@ describe('the page of Needs You', () => {
     const box = card('done').getByRole('textbox');
     await box.fill('Merge it');
     for (const key of ['Shift+Enter', '!', 'Enter', 'Enter']) await box.press(key);
-    const { id, text } = await take('card-reply');
+    const { id, replyId, text } = await take('card-reply');
     assert.equal(text, 'Merge it\n!');
-    await post({ type: 'answer-failed', id, problem: 'It refuses messages.' });
+    await post({ type: 'answer-failed', id: replyId, problem: 'It refuses messages.' });
     await card('done').getByRole('alert').getByText('It refuses messages.').waitFor();
     assert.deepEqual([await box.inputValue(), posted().filter(({ type }) => type === 'card-reply')], [text, []]);
     assert.ok(await button('done', 'Mark as Read').isDisabled());
 
     await box.press('Enter');
-    const { replyId } = await take('card-reply');
+    await take('card-reply');
     await post({ type: 'card-done', id, outcome: 'Reply sent', isOwn: true, sentDraft: replyId });
     await eventually(async () => assert.equal(await box.inputValue(), ''));
     assert.equal(await card('done').getByRole('alert').count(), 0);
@@ -162,7 +206,7 @@ describe('the page of Needs You', () => {
 
     await page.reload();
     await take('ready');
-    await post({ type: 'card-drafts', drafts: { [draftId]: draft } });
+    await post({ type: 'card-drafts', drafts: { [draftId]: draft }, sending: [] });
     await show(asked);
     await button('asked', 'Answer').click();
     assert.deepEqual((await take('answer')).answer.choices, [['Red', 'Teal']]);

@@ -66,6 +66,7 @@ describe('the cards of Needs You', () => {
     assert.deepEqual(offered('permission', { missing: 'entry' }).actions, ['install-hook', 'go-to', 'open', 'snooze']);
     assert.equal(offered('permission', { missing: 'entry' }).excerpt.text, 'Bash: make');
     assert.equal(offered('form', { missing: null, update: 'Update it.' }).actions[0], 'update-hook');
+    assert.deepEqual([offered('form', {}).excerpt, /a form/.test(offered('form', {}).note)], [undefined, true]);
     assert.equal(offered('dialog', { missing: 'entry' }).actions[0], 'go-to');
     const banned = offered('permission', { missing: 'hooks-enabled', message: 'A policy.', fix: null });
     assert.deepEqual([banned.note, banned.actions[0]], ['A policy.', 'go-to']);
@@ -82,10 +83,11 @@ describe('the cards of Needs You', () => {
 });
 
 describe("a card's part of a text", () => {
-  it('is the end of an answer, from a word on, and stays code where it was code', () => {
+  it('is the end of an answer, from a word on, and stays code or a table where it was one', () => {
     assert.equal(endOf('Short.', 7), 'Short.');
     assert.match(endOf(`${'All is well. '.repeat(100)}Shall I merge?`, 3), /^…(All|is|well\.) .{60,}Shall I merge\?$/);
     assert.equal(endOf('Look:\n```js\na\nb\nc\n```\nGood?', 3), '```js\nc\n```\nGood?');
+    assert.equal(endOf('See:\n\n| n |\n|---|\n| 1 |\n| 2 |\n| 3 |', 2), '| n |\n|---|\n| 2 |\n| 3 |');
   });
 
   it('is never much longer than its room, and never half a character', () => {

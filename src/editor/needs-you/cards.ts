@@ -17,6 +17,7 @@ import type { Wait } from './waits';
 /** What is allowed has to be taken in at a glance. Choosing among options approves nothing, and takes more room. */
 const WHOLE_ROWS: Record<AskKind, number> = { permission: 16, plan: 16, question: 100, form: 100 };
 const EXCERPT_ROWS = 7;
+const WAYS: CardAction[] = ['go-to', 'open'];
 
 /** A request can be megabytes long, and its card is made anew whenever any session changes. */
 const excerpts = new WeakMap<Request, Excerpt>();
@@ -38,6 +39,8 @@ export function cardOf(wait: Wait, findings: Findings, now: number): Card {
     : hasOpenAsk(session)
       ? unrelayed(session, findings)
       : ended(session, findings);
+  const actions = [...content.actions, ...waysOf(wait)];
+  const way = isBlocked && !content.ask && !content.replyId ? WAYS.find((each) => actions.includes(each)) : undefined;
   const age = since ? coarseAge(now - Date.parse(since)) : '';
   return {
     id,
@@ -47,7 +50,8 @@ export function cardOf(wait: Wait, findings: Findings, now: number): Card {
     isBlocked,
     age,
     ...content,
-    actions: [...content.actions, ...waysOf(wait)],
+    actions,
+    way,
   };
 }
 
@@ -60,7 +64,7 @@ export function leftoverCard(draftId: string, { cardId, owner }: CardDraft): Car
     icon: 'edit',
     isBlocked: false,
     age: '',
-    note: 'It no longer waits, and you have not sent this.',
+    note: 'You have not sent this.',
     replyId: draftId,
     actions: ['discard', 'open'],
   };
@@ -80,12 +84,8 @@ function askContent(ask: Ask, moreAsks: number): Content {
 function unrelayed(session: Session, { lastWord, hook }: Findings): Content {
   const { reason, openTool, hint } = session;
   const { waiting } = wordsFor(reason ?? 'dialog');
-  const excerpt: Excerpt | undefined =
-    lastWord && 'request' in lastWord
-      ? requestExcerpt(lastWord.request)
-      : openTool
-        ? { text: openTool, language: 'text' }
-        : undefined;
+  // A form or another dialog is in no transcript, and the call that led to it would pass for the request.
+  const excerpt = openTool && reason !== 'form' && reason !== 'dialog' ? callExcerpt(openTool, lastWord) : undefined;
   const where = `${excerpt ? '' : `${waiting}. `}Answer it ${session.origin === 'terminal' ? 'in its terminal' : 'where it runs'}.`;
   if (!hook || !waitsForAnswer(reason)) return { excerpt, note: hint ?? where, actions: [] };
   if (hook.missing === 'entry' || hook.missing === 'launcher')
@@ -105,6 +105,10 @@ function ended(session: Session, { lastWord }: Findings): Content {
     replyId: isReachable ? `reply to ${drivingAgent(session) ?? key}` : undefined,
     actions: blocked ? [] : ['read'],
   };
+}
+
+function callExcerpt(label: string, lastWord: LastWord | undefined): Excerpt {
+  return lastWord && 'request' in lastWord ? requestExcerpt(lastWord.request) : { text: label, language: 'text' };
 }
 
 function requestExcerpt(request: Request): Excerpt {

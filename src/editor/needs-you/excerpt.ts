@@ -1,4 +1,5 @@
 // How much of a text a card has room for, in rows of a side bar as VS Code opens it.
+import { isTableRule } from '../../conversation/markdown-tables';
 import { truncate } from '../../conversation/safe-text';
 
 const COLUMNS = 32;
@@ -15,7 +16,7 @@ export function startOf(text: string, rows: number): string {
   return [...lines.slice(0, count), truncate(next, spare * COLUMNS)].join('\n').trimEnd();
 }
 
-/** The end of some Markdown. If it begins inside a block of code, it opens that again. */
+/** The end of some Markdown. If it begins inside a block of code or a table, it opens that again. */
 export function endOf(markdown: string, rows: number): string {
   const lines = markdown.trimEnd().split('\n');
   const { count, spare, isAll } = linesWithin(lines.toReversed(), rows);
@@ -23,6 +24,9 @@ export function endOf(markdown: string, rows: number): string {
   const [left, kept] = [lines.slice(0, lines.length - count), lines.slice(lines.length - count)];
   const fences = left.filter((line) => FENCE.test(line));
   const opening = fences.length % 2 === 1 ? fences.slice(-1) : [];
+  const rule = left.findLastIndex((line) => isTableRule(line) || !line.trim());
+  if (opening.length === 0 && rule > 0 && isTableRule(left[rule] ?? '') && kept[0]?.includes('|'))
+    return [...left.slice(rule - 1, rule + 1), ...kept].join('\n');
   // A paragraph is one line, and often longer than the card.
   const part =
     spare > 1

@@ -1,3 +1,4 @@
+import { isRunnerGone } from '../../api/runner-errors';
 import { coalesce } from '../../base/coalesce';
 import { Disposables } from '../../base/disposable';
 import { errorMessage } from '../../base/errors';
@@ -29,8 +30,9 @@ export class CardFeed extends Disposables {
     private readonly listener: (cards: Card[]) => void,
   ) {
     super();
-    const { sessions, sessionsProblem, asks, runner } = host;
-    for (const cell of [sessions, sessionsProblem, asks]) this.add(cell.onDidChange(() => this.update()));
+    const { sessions, sessionsProblem, isRunnerSilent, asks, runner } = host;
+    for (const cell of [sessions, sessionsProblem, isRunnerSilent, asks])
+      this.add(cell.onDidChange(() => this.update()));
     this.add(
       runner.on('ask/settled', ({ ask }) => this.settledAt.set(rowOfAsk(sessions.value, ask)?.key ?? '', Date.now())),
     );
@@ -82,7 +84,10 @@ export class CardFeed extends Disposables {
     const known =
       lastWords.get(id) ??
       lastWordOf(readerOf(host.isRunnerSilent.value ? undefined : host.runner.current), session).catch(
-        (error: unknown) => void host.log.warn(`Reading a conversation's end failed: ${errorMessage(error)}`),
+        (error: Error) => {
+          if (isRunnerGone(error)) lastWords.delete(id);
+          return void host.log.warn(`Reading a conversation's end failed: ${errorMessage(error)}`);
+        },
       );
     lastWords.set(id, known);
     return known;

@@ -14,11 +14,13 @@ import { CardDrafts } from './drafts';
 import { CardFeed } from './feed';
 import type { LastWord } from './last-word';
 
+const SILENT_RUNNER = 'The runner does not answer. What you send waits until it does.';
+
 /** The editor's half of Needs You. While the view is hidden it has no page, no listener of sessions and no timer. */
 export class NeedsYouView extends Disposables {
   private readonly drafts: CardDrafts;
   private readonly lastWords = new Map<string, Promise<LastWord | undefined>>();
-  /** The cards for which something is under way. */
+  /** What is under way: a reply by its draft, which outlasts a card, and all else by its card. */
   private readonly busy = new Set<string>();
   private feed: CardFeed | undefined;
   private waiting: Card[] | undefined;
@@ -67,13 +69,15 @@ export class NeedsYouView extends Disposables {
     if (!waiting || this.posted === undefined) return;
     const leftovers: Card[] = [];
     for (const [draftId, draft] of drafts.byId) {
-      const hasCard = waiting.some(({ ask, replyId }) => draftId === (replyId ?? ask?.id));
-      if (hasCard || this.busy.has(draftId)) continue;
+      const isInUse =
+        waiting.some(({ replyId }) => replyId === draftId) || this.host.asks.value.some(({ id }) => id === draftId);
+      if (isInUse || (draftId === draft.cardId && this.busy.has(draftId))) continue;
       if (draft.text.trim()) leftovers.push(leftoverCard(draftId, draft));
-      else if (!this.host.asks.value.some(({ id }) => id === draftId)) drafts.set(draftId, undefined);
+      else drafts.set(draftId, undefined);
     }
     const cards = [...waiting, ...leftovers.filter(({ id }) => !waiting.some((card) => card.id === id))];
-    const message = { type: 'cards', cards, problem: this.host.sessionsProblem.value ?? undefined } as const;
+    const problem = this.host.isRunnerSilent.value ? SILENT_RUNNER : (this.host.sessionsProblem.value ?? undefined);
+    const message = { type: 'cards', cards, problem } as const;
     // Most of them can be out of sight.
     this.view.description = cards.length > 0 ? String(cards.length) : undefined;
     const json = JSON.stringify(message);
@@ -96,7 +100,7 @@ export class NeedsYouView extends Disposables {
     switch (message.type) {
       case 'ready':
         this.posted = '';
-        this.post({ type: 'card-drafts', drafts: Object.fromEntries(drafts.byId) });
+        this.post({ type: 'card-drafts', drafts: Object.fromEntries(drafts.byId), sending: [...this.busy] });
         return this.draw();
       case 'card-draft':
         drafts.set(message.draftId, message.draft);
@@ -105,8 +109,15 @@ export class NeedsYouView extends Disposables {
         return (this.cwd = message.cwd ?? undefined);
       case 'card-action':
         return this.carryOut(message.id, undefined, () => act(host, message.id, message.owner, message.action));
-      case 'answer':
-        return this.carryOut(message.id, message.id, () => answer(host, message.id, message.answer));
+      case 'answer': {
+        // A reason does not go with an approval, nor an answer with a denial. What stays behind is kept.
+        const { text = '', inputs } = drafts.byId.get(message.id) ?? {};
+        const reason = inputs?.reason ?? '';
+        const isAllSent = message.answer.decision === 'deny' ? text === reason : !reason.trim();
+        return this.carryOut(message.id, isAllSent ? message.id : undefined, () =>
+          answer(host, message.id, message.answer),
+        );
+      }
       case 'card-reply':
         return this.carryOut(message.id, message.replyId, () => reply(host, message.owner, message.text));
       case 'copy':
@@ -126,16 +137,19 @@ export class NeedsYouView extends Disposables {
     sentDraft: string | undefined,
     work: () => Promise<string | undefined>,
   ): Promise<void> {
-    this.busy.add(id);
+    // A page that was loaded meanwhile offers the same again.
+    const task = sentDraft ?? id;
+    if (this.busy.has(task)) return;
+    this.busy.add(task);
     try {
       const outcome = await work();
       if (sentDraft) this.drafts.set(sentDraft, undefined);
       if (outcome) this.post({ type: 'card-done', id, outcome, isOwn: true, sentDraft });
     } catch (error) {
       if (this.posted === undefined) throw error;
-      this.post({ type: 'answer-failed', id, problem: errorMessage(error) });
+      this.post({ type: 'answer-failed', id: task, problem: errorMessage(error) });
     } finally {
-      this.busy.delete(id);
+      this.busy.delete(task);
       this.feed?.update();
     }
   }

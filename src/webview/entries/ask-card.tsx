@@ -6,6 +6,7 @@ import { type Answer, type Ask, type AskKind, questionsOf, type Settlement } fro
 import { diffOf, editOf } from '../../conversation/edits';
 import { formOf } from '../../conversation/forms';
 import { settlementLabel } from '../../conversation/labels';
+import { hasStrayCells } from '../../conversation/markdown-tables';
 import { oneLine, plainText, revealInvisible } from '../../conversation/safe-text';
 import { commandOf, otherFields, planOf, toolSubject } from '../../conversation/tools';
 import { post, useMessages } from '../channel';
@@ -32,10 +33,12 @@ interface AskCardProps {
   /** What was entered before this card was drawn. */
   saved?: AskInputs;
   onEnter?: (inputs: AskInputs) => void;
+  /** It can no longer be answered, but what is being typed can be finished. */
+  isOver?: boolean;
 }
 
 /** An open ask. It never takes the focus, so that a key meant for the message cannot answer it. */
-export const AskCard = memo(({ ask, saved, onEnter }: AskCardProps): VNode => {
+export const AskCard = memo(({ ask, saved, onEnter, isOver = false }: AskCardProps): VNode => {
   const card = useRef<HTMLElement>(null);
   const questions = questionsOf(ask);
   const form = formOf(ask);
@@ -59,10 +62,11 @@ export const AskCard = memo(({ ask, saved, onEnter }: AskCardProps): VNode => {
     setProblem(message.problem);
   });
 
+  const isClosed = isSent || isOver;
   const choices = choicesOf(questions, selections);
   const isComplete = choices.every((chosen) => chosen.length > 0);
   const answer = (decision: Answer['decision']): void => {
-    if (isSent || (decision !== 'deny' && !isComplete)) return;
+    if (isClosed || (decision !== 'deny' && !isComplete)) return;
     const entered = form ? { choices: values } : questions.length > 0 && { choices };
     const details = decision === 'deny' ? { message: reason.trim() || undefined } : entered;
     // The card is about to go, and would take the focus with it.
@@ -80,7 +84,7 @@ export const AskCard = memo(({ ask, saved, onEnter }: AskCardProps): VNode => {
   const allow = form ? (form.fields.length > 0 ? 'Send' : 'Go on') : questions.length > 0 ? 'Answer' : 'Allow';
   const { icon, denial } = LOOKS[ask.kind];
   const deny = (
-    <button class={ask.defaultToNo ? 'primary' : 'secondary'} disabled={isSent} onClick={onClick('deny')}>
+    <button class={ask.defaultToNo ? 'primary' : 'secondary'} disabled={isClosed} onClick={onClick('deny')}>
       Deny
     </button>
   );
@@ -127,17 +131,28 @@ export const AskCard = memo(({ ask, saved, onEnter }: AskCardProps): VNode => {
         <AskInput ask={ask} />
       )}
       <Warning text={askWarning(ask)} />
+      {ask.rules.length > 0 && (
+        <p id={`rules-${ask.id}`} class="rules muted">
+          Always allow saves {ask.rules.map((rule) => [<code>{revealInvisible(rule)}</code>, ' '])}
+          {ask.agent ? `for ${ask.agent}.` : 'for this session only.'}
+        </p>
+      )}
       <div class="buttons">
         {ask.defaultToNo && deny}
         <button
           class={ask.defaultToNo ? 'secondary' : 'primary'}
-          disabled={isSent || !isComplete}
+          disabled={isClosed || !isComplete}
           onClick={onClick('allow')}
         >
           {allow}
         </button>
         {ask.rules.length > 0 && (
-          <button class="secondary" disabled={isSent} aria-describedby={`rules-${ask.id}`} onClick={onClick('always')}>
+          <button
+            class="secondary"
+            disabled={isClosed}
+            aria-describedby={`rules-${ask.id}`}
+            onClick={onClick('always')}
+          >
             Always allow
           </button>
         )}
@@ -153,12 +168,6 @@ export const AskCard = memo(({ ask, saved, onEnter }: AskCardProps): VNode => {
           />
         )}
       </div>
-      {ask.rules.length > 0 && (
-        <p id={`rules-${ask.id}`} class="rules muted">
-          Always allow saves {ask.rules.map((rule) => [<code>{revealInvisible(rule)}</code>, ' '])}
-          {ask.agent ? `for ${ask.agent}.` : 'for this session only.'}
-        </p>
-      )}
       {problem && (
         <p class="problem" role="alert">
           {plainText(problem)}
@@ -190,7 +199,7 @@ export function SettledAsk({ ask, settlement }: { ask: Ask; settlement: Settleme
 /** The whole input. Nothing is cut or hidden behind a scroll bar, and long lines wrap. */
 const AskInput = memo(({ ask }: { ask: Ask }): VNode => {
   const plan = planOf(ask);
-  if (plan !== undefined) {
+  if (plan !== undefined && !hasStrayCells(plan)) {
     return (
       <>
         <Markdown text={revealInvisible(plan.replaceAll('\r\n', '\n'))} />

@@ -24,7 +24,7 @@ export function Questions({ questions, selections, onChange, onSubmit }: Questio
         const set = (selection: Selection): void => onChange(selections.with(at, selection));
         const toggle = (index: number): void => {
           const toggled = chosen.includes(index) ? chosen.filter((each) => each !== index) : [...chosen, index];
-          set(multiSelect ? { options: toggled, other } : { options: [index], other: '' });
+          set({ options: multiSelect ? toggled : [index], other });
         };
         return (
           <fieldset key={at}>
@@ -48,6 +48,7 @@ export function Questions({ questions, selections, onChange, onSubmit }: Questio
               type="text"
               aria-label="Your own answer"
               placeholder="Your own answer"
+              class={!multiSelect && chosen.length > 0 ? 'set-aside' : undefined}
               value={other}
               onInput={({ currentTarget }) => set({ options: multiSelect ? chosen : [], other: currentTarget.value })}
             />
@@ -60,9 +61,10 @@ export function Questions({ questions, selections, onChange, onSubmit }: Questio
 
 /** The labels and free text for each question, as an answer takes them. */
 export function choicesOf(questions: Question[], selections: Selection[]): string[][] {
-  return questions.map(({ options }, at) => {
+  return questions.map(({ options, multiSelect }, at) => {
     const { options: chosen = [], other = '' } = selections[at] ?? {};
     const labels = options.filter((_, index) => chosen.includes(index)).map(({ label }) => label);
-    return other.trim() ? [...labels, other.trim()] : labels;
+    // Where there is one answer, a chosen option sets the text aside.
+    return other.trim() && (multiSelect || labels.length === 0) ? [...labels, other.trim()] : labels;
   });
 }

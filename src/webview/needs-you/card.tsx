@@ -11,32 +11,37 @@ import { highlight } from '../markdown/highlight';
 import { Markdown } from '../markdown/markdown';
 import type { AskInputs, Card, CardAction, CardDraft, Excerpt } from './messages';
 
-const TOOLS: [CardAction, icon: string, label: string][] = [
-  ['go-to', 'terminal', 'Go to Session'],
-  ['open', 'comment-discussion', 'Open in Panel'],
-  ['snooze', 'bell-slash', 'Snooze'],
-];
-const BUTTONS: [CardAction, label: string][] = [
-  ['install-hook', 'Install Hook…'],
-  ['update-hook', 'Update Hook…'],
-  ['deny', 'Deny'],
-  ['read', 'Mark as Read'],
-  ['discard', 'Discard'],
-];
+const LABELS: Record<CardAction, string> = {
+  'go-to': 'Go to Session',
+  open: 'Open in Panel',
+  snooze: 'Snooze',
+  'install-hook': 'Install Hook…',
+  'update-hook': 'Update Hook…',
+  deny: 'Deny',
+  read: 'Mark as Read',
+  discard: 'Discard',
+};
+/** These are icons in the header, and the others buttons. */
+const ICONS: Partial<Record<CardAction, string>> = {
+  'go-to': 'terminal',
+  open: 'comment-discussion',
+  snooze: 'bell-slash',
+};
 
 interface CardProps {
   card: Card;
   /** Set once the card no longer waits. */
   outcome: string | undefined;
   draft: CardDraft | undefined;
+  isSending: boolean;
   onEnter: (draftId: string, draft: CardDraft) => void;
+  onSend: (replyId: string) => void;
 }
 
 /** It keeps its size when it is over, so that the cards below stay where they are. */
-export const CardView = memo(({ card, outcome, draft, onEnter }: CardProps): VNode => {
-  const { id, owner, status, icon, isBlocked, age, ask, excerpt, note, replyId, actions } = card;
+export const CardView = memo(({ card, outcome, draft, isSending, onEnter, onSend }: CardProps): VNode => {
+  const { id, owner, status, icon, isBlocked, age, ask, excerpt, note, replyId, actions, way } = card;
   const element = useRef<HTMLElement>(null);
-  const [isSending, setSending] = useState(false);
   const [problem, setProblem] = useState<string>();
   const isOver = outcome !== undefined;
   const text = draft?.text ?? '';
@@ -44,15 +49,13 @@ export const CardView = memo(({ card, outcome, draft, onEnter }: CardProps): VNo
     onEnter(replyId ?? id, { cardId: id, owner, text: typed, inputs });
 
   useMessages((message) => {
-    if ((message.type !== 'answer-failed' && message.type !== 'card-done') || message.id !== id) return;
-    setSending(false);
     // An ask's card shows its own.
-    if (!ask) setProblem(message.type === 'answer-failed' ? message.problem : undefined);
+    if (message.type === 'answer-failed' && !ask && [id, replyId].includes(message.id)) setProblem(message.problem);
   });
-  // A control that is switched off would drop the focus out of the view.
+  // A button that is switched off would drop the focus out of the view.
   const keepFocus = (): void => {
     const { activeElement } = document;
-    if (element.current?.contains(activeElement) && !(activeElement instanceof HTMLTextAreaElement))
+    if (activeElement instanceof HTMLButtonElement && element.current?.contains(activeElement))
       element.current.focus({ preventScroll: true });
   };
   useLayoutEffect(() => void (isOver && keepFocus()), [isOver]);
@@ -64,11 +67,10 @@ export const CardView = memo(({ card, outcome, draft, onEnter }: CardProps): VNo
   const reply = (): void => {
     if (!replyId || isSending || !text.trim()) return;
     keepFocus();
-    setSending(true);
+    setProblem(undefined);
+    onSend(replyId);
     post({ type: 'card-reply', id, owner, replyId, text });
   };
-  // What cannot be answered here leads with the way to where it can.
-  const way = isBlocked && !ask && !replyId && TOOLS.find(([action]) => actions.includes(action));
 
   return (
     <article
@@ -90,13 +92,18 @@ export const CardView = memo(({ card, outcome, draft, onEnter }: CardProps): VNo
         </p>
       </header>
       <Folder.Provider value={owner.cwd}>
-        <fieldset class="content" disabled={isOver}>
-          {ask && (
-            <AskCard ask={ask} saved={draft?.inputs} onEnter={(inputs) => enter(typedIn(card, inputs), inputs)} />
-          )}
+        {ask && (
+          <AskCard
+            ask={ask}
+            saved={draft?.inputs}
+            isOver={isOver}
+            onEnter={(inputs) => enter(typedIn(card, inputs), inputs)}
+          />
+        )}
+        <div class="content">
           {excerpt && <ExcerptView {...excerpt} />}
           {note && <p class="note muted">{plainText(note)}</p>}
-        </fieldset>
+        </div>
       </Folder.Provider>
       {replyId && (
         <div class="box">
@@ -126,21 +133,23 @@ export const CardView = memo(({ card, outcome, draft, onEnter }: CardProps): VNo
       )}
       <div class="buttons">
         {way && (
-          <button class="primary" disabled={isOver} onClick={() => act(way[0])}>
-            {way[2]}
+          <button class="primary" disabled={isOver} onClick={() => act(way)}>
+            {LABELS[way]}
           </button>
         )}
         {/* A card with a half-written reply would stay anyway. */}
-        {BUTTONS.filter(([action]) => actions.includes(action)).map(([action, label]) => (
-          <button
-            key={action}
-            class="secondary"
-            disabled={isOver || (action === 'read' && text.trim() !== '')}
-            onClick={() => act(action)}
-          >
-            {label}
-          </button>
-        ))}
+        {actions
+          .filter((action) => !ICONS[action])
+          .map((action) => (
+            <button
+              key={action}
+              class="secondary"
+              disabled={isOver || (action === 'read' && text.trim() !== '')}
+              onClick={() => act(action)}
+            >
+              {LABELS[action]}
+            </button>
+          ))}
       </div>
       {problem && (
         <p class="problem" role="alert">
@@ -149,9 +158,13 @@ export const CardView = memo(({ card, outcome, draft, onEnter }: CardProps): VNo
       )}
       {/* They are drawn in the header, but come last in the order of Tab. */}
       <div class="tools">
-        {TOOLS.filter((tool) => tool !== way && actions.includes(tool[0])).map(([action, name, label]) => (
-          <IconButton key={action} icon={name} label={label} onClick={() => act(action)} />
-        ))}
+        {actions.map(
+          (action) =>
+            ICONS[action] &&
+            action !== way && (
+              <IconButton key={action} icon={ICONS[action]} label={LABELS[action]} onClick={() => act(action)} />
+            ),
+        )}
       </div>
     </article>
   );

@@ -10,11 +10,13 @@ export function useKeyboard(list: RefObject<HTMLElement | null>, { shown, holds 
   const waiting = (): HTMLElement[] => [...(list.current?.querySelectorAll<HTMLElement>('.card:not(.over)') ?? [])];
 
   useLayoutEffect(() => {
+    let last: HTMLElement | undefined;
+    document.addEventListener('focusin', ({ target }) => (last = cardAround(target) ?? last));
     document.addEventListener('pointerdown', () => (usesKeys.current = false));
     document.addEventListener('keydown', (event) => {
       usesKeys.current = true;
       const current = cardAround(event.target);
-      const next = event.key === 'Escape' ? current : cardFor(event, waiting(), current);
+      const next = event.key === 'Escape' ? current : cardFor(event, waiting(), current, last);
       if (!next || event.isComposing) return;
       event.preventDefault();
       visit(next);
@@ -40,10 +42,17 @@ export function useKeyboard(list: RefObject<HTMLElement | null>, { shown, holds 
   }, [holds.focus]);
 }
 
-function cardFor(event: KeyboardEvent, cards: HTMLElement[], current?: HTMLElement): HTMLElement | undefined {
+/** `last` had the focus before it left the cards. */
+function cardFor(
+  event: KeyboardEvent,
+  cards: HTMLElement[],
+  current?: HTMLElement,
+  last?: HTMLElement,
+): HTMLElement | undefined {
   const { key, target, altKey, ctrlKey, metaKey, shiftKey } = event;
   if (altKey || ctrlKey || metaKey || shiftKey) return undefined;
   if (target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement) return undefined;
+  if (/^Arrow(Down|Up)$/.test(key) && !current && last && cards.includes(last)) return last;
   if (key === 'ArrowDown') return cards.find((card) => !current || follows(card, current));
   if (key === 'ArrowUp') return cards.findLast((card) => !current || follows(current, card));
   return key === 'Home' ? cards[0] : key === 'End' ? cards.at(-1) : undefined;

@@ -22,13 +22,18 @@ export interface ListState {
   shown: Shown[];
   holds: Holds;
   drafts: CardDrafts;
+  /** The drafts that are on their way as replies. */
+  sending: string[];
   problem?: string;
 }
 
 export type ListEvent =
-  ToPage | { type: 'hold'; holds: Holds } | { type: 'entered'; draftId: string; draft: CardDraft };
+  | ToPage
+  | { type: 'hold'; holds: Holds }
+  | { type: 'entered'; draftId: string; draft: CardDraft }
+  | { type: 'sent'; id: string };
 
-export const EMPTY_LIST: ListState = { latest: undefined, shown: [], holds: {}, drafts: {} };
+export const EMPTY_LIST: ListState = { latest: undefined, shown: [], holds: {}, drafts: {}, sending: [] };
 
 export function nextList(state: ListState, event: ListEvent): ListState {
   switch (event.type) {
@@ -43,10 +48,14 @@ export function nextList(state: ListState, event: ListEvent): ListState {
       const outcome = { text: event.outcome, isOwn: event.isOwn };
       const shown = state.shown.map((each) => (each.card.id === event.id ? { ...each, outcome } : each));
       const drafts = Object.fromEntries(Object.entries(state.drafts).filter(([id]) => id !== event.sentDraft));
-      return { ...state, shown, drafts };
+      return { ...state, shown, drafts, sending: state.sending.filter((id) => id !== event.sentDraft) };
     }
+    case 'answer-failed':
+      return { ...state, sending: state.sending.filter((id) => id !== event.id) };
+    case 'sent':
+      return { ...state, sending: [...state.sending, event.id] };
     case 'card-drafts':
-      return { ...state, drafts: event.drafts };
+      return { ...state, drafts: event.drafts, sending: event.sending };
     case 'entered':
       return { ...state, drafts: { ...state.drafts, [event.draftId]: event.draft } };
     default:

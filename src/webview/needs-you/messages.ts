@@ -46,6 +46,8 @@ const cardSchema = z.object({
   /** With it, the card has a reply box, which shows the draft of this id. */
   replyId: z.optional(text),
   actions: z.array(actionSchema),
+  /** The one of them that leads to where it can be answered, if that is not here. */
+  way: z.optional(actionSchema),
 });
 
 /** What has been chosen and typed in an ask's card. */
@@ -61,7 +63,8 @@ const cardDraftSchema = z.object({ cardId: text, owner: ownerSchema, text, input
 export const cardDraftsSchema = z.record(text, cardDraftSchema);
 
 export const TO_CARDS = [
-  z.object({ type: z.literal('card-drafts'), drafts: cardDraftsSchema }),
+  /** `sending` has the drafts that an earlier page has set off. */
+  z.object({ type: z.literal('card-drafts'), drafts: cardDraftsSchema, sending: z.array(text) }),
   z.object({ type: z.literal('cards'), cards: z.array(cardSchema), problem: z.optional(text) }),
   /** `isOwn` says that it was done in this card, and `sentDraft` which draft went with that. */
   z.object({ type: z.literal('card-done'), id: text, outcome: text, isOwn: z.boolean(), sentDraft: z.optional(text) }),

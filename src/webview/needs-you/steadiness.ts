@@ -1,7 +1,7 @@
 // No click may land on a request that was not read.
 import type { RefObject } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { Holds, Shown } from './list-state';
+import type { Holds } from './list-state';
 
 /** Longer than a hand takes to finish a click that it has begun. */
 const SETTLE_MS = 500;
@@ -37,15 +37,13 @@ export function useHolds(list: RefObject<HTMLElement | null>, onChange: (holds: 
 }
 
 /** A card that is new or has moved takes no click for a moment: the pointer may be on its way to what was there. */
-export function useSettling(list: RefObject<HTMLElement | null>, shown: Shown[]): void {
-  const before = useRef<string[]>([]);
+export function useSettling(list: RefObject<HTMLElement | null>): void {
   const timers = useRef(new WeakMap<Element, ReturnType<typeof setTimeout>>());
-  const ids = shown.map(({ card }) => card.id);
+  // It is measured, since a card also moves when the list gets shorter and scrolls back.
+  const before = placesIn(list.current);
   useLayoutEffect(() => {
-    const firstMoved = ids.findIndex((id, index) => id !== before.current[index]);
-    before.current = ids;
-    if (firstMoved === -1) return;
-    for (const card of [...(list.current?.querySelectorAll('.card') ?? [])].slice(firstMoved)) {
+    for (const [card, place] of placesIn(list.current)) {
+      if (place === before.get(card)) continue;
       clearTimeout(timers.current.get(card));
       card.toggleAttribute('data-settling', true);
       timers.current.set(
@@ -53,5 +51,15 @@ export function useSettling(list: RefObject<HTMLElement | null>, shown: Shown[])
         setTimeout(() => card.removeAttribute('data-settling'), SETTLE_MS),
       );
     }
-  }, [ids.join()]);
+  });
+}
+
+function placesIn(list: HTMLElement | null): Map<Element, string> {
+  const cards = [...(list?.querySelectorAll('.card') ?? [])];
+  return new Map(
+    cards.map((card) => {
+      const { top, bottom } = card.getBoundingClientRect();
+      return [card, `${Math.round(top)} ${Math.round(bottom)}`];
+    }),
+  );
 }
