@@ -14,7 +14,7 @@ export interface Following {
 export function useFollowing(scroller: RefObject<HTMLElement | null>, atFirst: boolean, canFollow: boolean): Following {
   const [isFollowing, show] = useState(atFirst);
   const controller = useMemo(() => {
-    const now = { following: atFirst, canFollow, top: 0 };
+    const now = { following: atFirst, canFollow, top: 0, height: 0 };
     const set = (following: boolean): void => show((now.following = following && now.canFollow));
     const pin = (element: HTMLElement): void => {
       element.scrollTop = element.scrollHeight;
@@ -31,18 +31,27 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>, atFirst: b
     const gap = (): number => element.scrollHeight - element.scrollTop - element.clientHeight;
     // The direction decides, not the distance: else a fast stream would pull back a reader who starts to scroll up.
     const onScroll = (): void => {
-      if (element.scrollTop < now.top && gap() > 2) set(false);
+      // A view that grows is scrolled up by the browser, and may have shrunk again before this event comes.
+      const isResized = element.clientHeight !== now.height;
+      if (element.scrollTop < now.top && gap() > 2 && !isResized) set(false);
       else if (element.scrollTop > now.top && gap() < NEAR_END) set(true);
       now.top = element.scrollTop;
     };
     const observer = new ResizeObserver(() => {
+      now.height = element.clientHeight;
       if (now.following) pin(element);
       else if (gap() <= 2 && element.clientHeight > 0) set(true);
     });
     for (const observed of [element, ...element.children]) observer.observe(observed);
+    // So is one whose content shrinks, which may have grown again by then.
+    const removals = new MutationObserver((changes) => {
+      if (!now.following || changes.every(({ removedNodes }) => removedNodes.length === 0)) return;
+      now.top = Math.min(now.top, element.scrollHeight - element.clientHeight);
+    });
+    removals.observe(element, { childList: true, subtree: true });
     element.addEventListener('scroll', onScroll, { passive: true });
     if (now.following) pin(element);
-    return () => observer.disconnect();
+    return () => [observer, removals].forEach((each) => each.disconnect());
   }, []);
 
   return {

@@ -3,12 +3,13 @@ import { memo } from 'preact/compat';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { formatDuration } from '../conversation/labels';
 import type { Entry } from '../conversation/reducer';
+import { isTodoStep, todosAfterSteps } from '../conversation/todos';
 import { toolLabel } from '../conversation/tools';
 import { post } from './channel';
 import { SENT_EVENT } from './composer/composer';
 import { Icon } from './controls';
 import { AskCard } from './entries/ask-card';
-import { AskedCalls, FoundEntry, IsLive } from './entries/context';
+import { AskedCalls, FoundEntry, IsLive, TodosAfterSteps } from './entries/context';
 import { EntryList } from './entries/entry';
 import { useFollowing } from './follow';
 import { revealMatch } from './match';
@@ -49,6 +50,8 @@ export function Timeline({ state, header }: { state: PageState; header: Header }
     () => new Set(asks.map(({ tool, detail }) => toolLabel(tool, detail))),
     [asks.map(({ id }) => id).join()],
   );
+  const steps = entries.flatMap((entry) => (entry.type === 'tool' && isTodoStep(entry) ? entry.id + entry.state : []));
+  const todos = useMemo(() => todosAfterSteps(entries), [steps.join()]);
 
   useLayoutEffect(() => {
     if (match && scroller.current) return revealMatch(scroller.current, match);
@@ -73,7 +76,9 @@ export function Timeline({ state, header }: { state: PageState; header: Header }
           {entries.length === 0 && !hasEarlier && <Empty header={header} />}
           <IsLive.Provider value={header.state !== 'ended'}>
             <AskedCalls.Provider value={asked}>
-              <FoundEntry.Provider value={match?.id}>{groups}</FoundEntry.Provider>
+              <TodosAfterSteps.Provider value={todos}>
+                <FoundEntry.Provider value={match?.id}>{groups}</FoundEntry.Provider>
+              </TodosAfterSteps.Provider>
             </AskedCalls.Provider>
           </IsLive.Provider>
           {hasLater && <More key={loads} label="Show later" onReach={() => post({ type: 'load', part: 'later' })} />}

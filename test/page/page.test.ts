@@ -83,13 +83,86 @@ describe("the panel's page", () => {
       await page.getByRole('listitem').filter({ hasText: 'Write the test' }).getByLabel('In progress').waitFor();
     });
 
+    it('shows a list that was made step by step, also when the run is over', async () => {
+      const create = (id, subject) => [call('TaskCreate', { subject }, id), result(id, `Task #${id} created`)];
+      const update = (id, taskId, status) => [call('TaskUpdate', { taskId, status }, id), result(id)];
+      await show(eventsOf(...create('1', 'Write the test'), ...create('2', 'Fix the cart'), answer('Planned.')));
+      await append(...eventsOf(...update('a', '1', 'completed'), ...update('b', '2', 'in_progress')));
+      await append(...eventsOf(...update('c', '9', 'completed')), runEnd(RUN));
+      await page.getByRole('button', { name: '1 of 2 done · Fix the cart' }).click();
+      const items = await log()
+        .getByRole('listitem')
+        .evaluateAll((all) => all.map((item) => `${item.firstChild.ariaLabel}: ${item.textContent}`));
+      assert.deepEqual(items, [
+        'To do: Write the test',
+        'To do: Fix the cart',
+        'Done: Write the test',
+        'In progress: Fix the cart',
+      ]);
+      assert.deepEqual(await page.locator('.tool .name').allTextContents(), ['TaskUpdate']);
+    });
+
+    it('lets a wide table scroll, and keeps its sentences readable', async () => {
+      const sentence = 'It is read once at the start and then kept for as long as the cart is open';
+      const cells = [...Array(5).fill('`src/checkout/payment/providers.ts`'), 'Not yet done', sentence];
+      const row = (texts) => `| ${texts.join(' | ')} |\n`;
+      await show(eventsOf(answer(row([...'ABCDEFG']) + row(Array(7).fill('-')) + row(cells))));
+      const linesOf = (name) =>
+        page.getByRole('cell', { name }).evaluate((cell) => {
+          const range = document.createRange();
+          range.selectNodeContents(cell);
+          return range.getClientRects().length;
+        });
+      assert.ok((await linesOf(sentence)) <= 4);
+      assert.equal(await linesOf('Not yet done'), 1);
+      const overflows = (locator) => locator.evaluate((element) => element.scrollWidth > element.clientWidth);
+      assert.deepEqual([await overflows(page.getByRole('table')), await overflows(log())], [true, false]);
+    });
+
+    const gapToEnd = () => log().evaluate((element) => element.scrollHeight - element.scrollTop - element.clientHeight);
+    const more = (word) => ({ type: 'delta', id: 'stream', block: 'text', text: `More\n\nand more\n\n${word}\n\n` });
+    async function grow(word) {
+      await append(more(word));
+      await page.getByText(word).waitFor();
+    }
+
+    /** Delivers the messages within one frame. The page is laid out after each, as it is under a moving pointer. */
+    const postAtOnce = (...messages) =>
+      page.evaluate(async (all) => {
+        for (const data of all) {
+          dispatchEvent(new MessageEvent('message', { data, origin, source: window }));
+          for (let turn = 0; turn < 10; turn++) await Promise.resolve();
+          document.body.getBoundingClientRect();
+        }
+        await new Promise(requestAnimationFrame);
+      }, messages);
+
+    async function assertFollows() {
+      await grow('further');
+      await eventually(async () => assert.ok((await gapToEnd()) < 2), 5000);
+      assert.equal(await button('Jump to latest').count(), 0);
+    }
+
+    it('goes on following when a queued message is taken back for editing', async () => {
+      await show(turns(0, 15), { header: { state: 'working' } });
+      await post({ type: 'queue', queue: [{ runId: 'next', prompt: 'One\nTwo\nThree', attachments: 0 }] });
+      await button('Edit').click();
+      await take('withdraw');
+      await postAtOnce({ type: 'queue', queue: [] }, { type: 'insert', draft: { text: 'One\nTwo\nThree', files: [] } });
+      assert.equal(await message().inputValue(), 'One\nTwo\nThree');
+      await assertFollows();
+    });
+
+    it('goes on following when a card makes way for more text', async () => {
+      const asked = askEvent('Bash', { command: 'npm test' });
+      await show([...turns(0, 15), asked], { header: { state: 'working' } });
+      await button('Allow').hover();
+      const settled = { type: 'ask-settled', id: asked.ask.id, settlement: { outcome: 'allow', by: 'cli' } };
+      await postAtOnce({ type: 'events', events: [settled] }, { type: 'events', events: [more('first')] });
+      await assertFollows();
+    });
+
     it('follows the stream only at the bottom', async () => {
-      const gapToEnd = () =>
-        log().evaluate((element) => element.scrollHeight - element.scrollTop - element.clientHeight);
-      async function grow(word) {
-        await append({ type: 'delta', id: 'stream', block: 'text', text: `More\n\nand more\n\n${word}\n\n` });
-        await page.getByText(word).waitFor();
-      }
       await show(turns(0, 15), { header: { state: 'working' } });
       await grow('first');
       await eventually(async () => assert.ok((await gapToEnd()) < 2));

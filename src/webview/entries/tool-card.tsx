@@ -5,12 +5,12 @@ import { diffOf, type Edit, editOf } from '../../conversation/edits';
 import { counted } from '../../conversation/labels';
 import type { ToolEntry, ToolState } from '../../conversation/reducer';
 import { oneLine, plainText, truncate } from '../../conversation/safe-text';
-import { todosOf } from '../../conversation/todos';
+import { isTodoStep, todosOf } from '../../conversation/todos';
 import { commandOf, planOf, textAt, toolLabel, toolSubject } from '../../conversation/tools';
 import { post } from '../channel';
 import { CopyButton, Icon, IconButton } from '../controls';
 import { Markdown } from '../markdown/markdown';
-import { AskedCalls, IsLive } from './context';
+import { AskedCalls, IsLive, TodosAfterSteps } from './context';
 import { Diff, DiffCounts } from './diff';
 import { FileLink } from './file-link';
 import { Fold } from './fold';
@@ -40,7 +40,17 @@ export function ToolCard({ tool: recorded, steps }: { tool: ToolEntry; steps: VN
   if (todos) return <TodoCard todos={todos} />;
   if (edit) return <EditCard tool={tool} edit={edit} />;
   if (detail.kind === 'subagent' || tool.children.length > 0) return <SubagentCard tool={tool} steps={steps} />;
+  return isTodoStep(tool) ? <TodoStep tool={tool} /> : <PlainCard tool={tool} />;
+}
 
+/** A step that has failed, or whose to-do lies before what is loaded, stays a call like any other. */
+function TodoStep({ tool }: { tool: ToolEntry }): VNode | null {
+  const todos = useContext(TodosAfterSteps).get(tool.id);
+  return todos === undefined ? <PlainCard tool={tool} /> : todos && <TodoCard todos={todos} />;
+}
+
+function PlainCard({ tool }: { tool: ToolEntry }): VNode {
+  const { name, detail } = tool;
   const [file] = detail.files;
   const line = detail.kind === 'read' ? detail.line : undefined;
   return (

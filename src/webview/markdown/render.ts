@@ -34,6 +34,7 @@ export function renderMarkdown(untrusted: string, before?: Rendering): Rendering
 
 const NOTHING: Rendering = { blocks: [], settledText: '', settledBlocks: 0 };
 const WEB_LINK = /^(?:https?:\/\/|mailto:)/i;
+const LONGEST_UNWRAPPED_CELL = 24;
 const COPY_BUTTON =
   '<button class="icon-button" data-copy title="Copy code" aria-label="Copy code"><span class="codicon codicon-copy" aria-hidden="true"></span></button>';
 
@@ -72,10 +73,12 @@ rules.text = (tokens, index) => {
   });
   return pieces.join('');
 };
-// The page's policy forbids the style attribute that would align a cell.
 rules.th_open = rules.td_open = (tokens, index) => {
-  const alignment = /center|right/.exec(String(tokens[index]?.attrGet('style')));
-  return `<${tokens[index]?.tag}${alignment ? ` class="${alignment[0]}"` : ''}>`;
+  // The page's policy forbids the style attribute that would align a cell.
+  const alignment = /center|right/.exec(String(tokens[index]?.attrGet('style')))?.[0];
+  const words = tokens[index + 1]?.children?.map(({ content }) => content).join('') ?? '';
+  const classes = [alignment, words.length > LONGEST_UNWRAPPED_CELL && 'prose'].filter(Boolean).join(' ');
+  return `<${tokens[index]?.tag}${classes && ` class="${classes}"`}>`;
 };
 rules.list_item_open = (tokens, index) => {
   const first = tokens[index + 2]?.children?.[0];
