@@ -22,6 +22,11 @@ export function hookPolicyOnDisk(configDir: string): { key: string; file: string
   return undefined;
 }
 
+/** Whether the files let only the organization's own permission rules count. */
+export function hasRulesPolicyOnDisk(configDir: string): boolean {
+  return managedSettingsOnDisk(configDir).some(({ settings }) => settings.allowManagedPermissionRulesOnly === true);
+}
+
 /** The last settings that a server sent, and those on this machine. Profiles on macOS and the Windows registry are not read. */
 export function managedSettingsOnDisk(configDir: string): { file: string; settings: JsonObject }[] {
   const folder = FOLDERS[process.platform] ?? '/etc/claude-code';

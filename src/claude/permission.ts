@@ -1,9 +1,10 @@
-import { asArray, asObject, asString, isObject, type JsonObject } from '../base/json';
+import { asArray, asObject, asString, type JsonObject } from '../base/json';
 import { type Ask, type AskKind, type Question, questionsOf, type Settlement } from '../conversation/asks';
 import { formOf } from '../conversation/forms';
 import { plainText } from '../conversation/safe-text';
 import type { ToolDetail } from '../conversation/tools';
 import { elicitationResult, formAskedIn } from './elicitation';
+import { rulesSuffice, ruleText, suggestedRules } from './suggested-rules';
 import { toolDetail } from './tools';
 
 const UNTOLD_WARNING =
@@ -24,10 +25,11 @@ export function askKindOf({ kind }: ToolDetail): AskKind {
   return kind === 'question' || kind === 'plan' ? kind : 'permission';
 }
 
-/** `request` is a stream's control request or a hook's input. They differ in one name. */
-export function askFields(request: JsonObject): Asked & Caution & Pick<Ask, 'rules'> {
+/** `request` is a stream's control request or a hook's input. They differ in one name, and only a hook's has `cwd`. */
+export function askFields(request: JsonObject, cwd = asString(request.cwd)): Asked & Caution & Pick<Ask, 'rules'> {
   const asked = askedIn(request);
-  return { ...asked, rules: suggestedRules(request, asked).map(ruleText), ...cautionIn(request, asked) };
+  const rules = asked.kind === 'permission' && rulesSuffice(request, cwd) ? suggestedRules(request) : [];
+  return { ...asked, rules: rules.map(ruleText), ...cautionIn(request, asked) };
 }
 
 export function askedIn(request: JsonObject): Asked {
@@ -64,19 +66,16 @@ export function decisionFor(request: JsonObject, settlement: Settlement): JsonOb
   if (outcome !== 'allow' && outcome !== 'always') {
     return { behavior: 'deny', message: message?.trim() || 'The user denied this.' };
   }
-  const rules = outcome === 'always' ? suggestedRules(request, asked) : [];
+  const rules = outcome === 'always' ? suggestedRules(request) : [];
+  // An input from a hook is checked anew, so the dialog for a protected file or an ask rule would stay.
+  const keepsInput = asked.kind === 'permission' && request.hook_event_name !== undefined;
   return {
     behavior: 'allow',
-    updatedInput: allowedInput(asked, choices ?? []),
+    ...(!keepsInput && { updatedInput: allowedInput(asked, choices ?? []) }),
     ...(rules.length > 0 && {
       updatedPermissions: [{ type: 'addRules', rules, behavior: 'allow', destination: 'session' }],
     }),
   };
-}
-
-interface Rule {
-  toolName: string;
-  ruleContent?: string;
 }
 
 function allowedInput(asked: Asked, choices: string[][]): JsonObject {
@@ -88,24 +87,6 @@ function allowedInput(asked: Asked, choices: string[][]): JsonObject {
     case 'question':
       return { ...asked.input, answers: answersTo(questionsOf(asked), choices) };
   }
-}
-
-/** The other suggestions, a looser mode or a whole folder, would allow far more than the request shows. */
-function suggestedRules(request: JsonObject, { kind }: Asked): Rule[] {
-  if (kind !== 'permission') return [];
-  if (request.suppress_always_allow_rule === true || request.requires_user_interaction === true) return [];
-  return asArray(request.permission_suggestions)
-    .filter(isObject)
-    .filter(({ type, behavior }) => type === 'addRules' && behavior === 'allow')
-    .flatMap(({ rules }) => asArray(rules).filter(isObject))
-    .flatMap(({ toolName, ruleContent }) =>
-      typeof toolName === 'string' ? [{ toolName, ruleContent: asString(ruleContent) }] : [],
-    );
-}
-
-/** A rule as settings files spell it. */
-function ruleText({ toolName, ruleContent }: Rule): string {
-  return ruleContent ? `${toolName}(${ruleContent.replace(/[\\()]/g, '\\$&')})` : toolName;
 }
 
 function answersTo(questions: Question[], choices: string[][]): Record<string, string> {

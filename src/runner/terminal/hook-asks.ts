@@ -6,6 +6,7 @@ import { errorMessage } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
 import { HookCalls } from '../../claude/hook-calls';
 import { type Dialog, dialogFor, hookOrigin } from '../../claude/hook-request';
+import { hasRulesPolicyOnDisk } from '../../claude/managed-settings';
 import { askedIn, askFields, decisionFor } from '../../claude/permission';
 import { readRegistryEntry } from '../../claude/registry';
 import type { Ask, Settlement } from '../../conversation/asks';
@@ -98,6 +99,7 @@ export class HookAsks {
     const { request } = relay.call;
     const { sessionId = null, cwd = null } = hookOrigin(request);
     const asked = { agent: null, runId: null, sessionId, cwd, ...askFields(request) };
+    if (hasRulesPolicyOnDisk(relay.call.configDir)) asked.rules = [];
     relay.ask = this.context.asks.open(asked, (settlement) => this.settled(relay, settlement));
     if (relay.dialog.isHeldBack) this.markHeld();
   }
