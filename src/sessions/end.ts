@@ -6,12 +6,23 @@ import type { LiveSession } from './session';
 const PATIENCE_MS = 8000;
 const POLL_MS = 100;
 
+type Endable = Pick<LiveSession, 'pid' | 'procStart' | 'origin'>;
+type Outcome = 'ended' | 'gone' | 'running';
+
+/** In a terminal Claude Code exits in good order on either signal, but only on SIGINT with a code that is no failure. */
+export async function askToExit(session: Endable): Promise<Outcome> {
+  if (session.origin !== 'terminal') return endProcess(session, 'SIGTERM');
+  const first = await endProcess(session, 'SIGINT', PATIENCE_MS / 2);
+  if (first !== 'running') return first;
+  return (await endProcess(session, 'SIGTERM', PATIENCE_MS / 2)) === 'running' ? 'running' : 'ended';
+}
+
 /** Signals a session's process and waits for it. `gone`: the pid was no longer that process, so nothing was sent. */
 export async function endProcess(
-  { pid, procStart, origin }: Pick<LiveSession, 'pid' | 'procStart' | 'origin'>,
-  signal: 'SIGTERM' | 'SIGKILL',
+  { pid, procStart, origin }: Endable,
+  signal: 'SIGINT' | 'SIGTERM' | 'SIGKILL',
   patienceMs = PATIENCE_MS,
-): Promise<'ended' | 'gone' | 'running'> {
+): Promise<Outcome> {
   if (origin === 'background') {
     throw new HailtreeError(
       'session-background',

@@ -10,17 +10,23 @@ export type Standing = 'front' | 'behind' | 'elsewhere';
 
 interface Job {
   tty: string;
-  isInFront: boolean;
+  /** Its group is the terminal's foreground, and it has lent the keyboard to no program that it started. */
+  hasKeyboard: boolean;
+  isStopped: boolean;
 }
 
 /** Where a process stands on the terminal that started `terminalPid`. */
 export async function standingOf(pid: number, terminalPid: number): Promise<Standing> {
   // Windows has no job control: a console program that runs is the one that reads.
   if (process.platform === 'win32') return 'front';
-  const [job, terminal] =
-    process.platform === 'linux' ? [linuxJob(pid), linuxJob(terminalPid)] : await listedJobs([pid, terminalPid]);
+  const [job, terminal] = await jobsOf([pid, terminalPid]);
   if (!job || job.tty !== terminal?.tty) return 'elsewhere';
-  return job.isInFront ? 'front' : 'behind';
+  return job.hasKeyboard && !job.isStopped ? 'front' : 'behind';
+}
+
+/** Undefined for a process with no terminal. */
+export async function jobsOf(pids: number[]): Promise<(Job | undefined)[]> {
+  return process.platform === 'linux' ? pids.map(linuxJob) : listedJobs(pids);
 }
 
 function linuxJob(pid: number): Job | undefined {
@@ -28,7 +34,7 @@ function linuxJob(pid: number): Job | undefined {
     const stat = fs.readFileSync(`/proc/${pid}/stat`, 'utf8');
     const [state = '', , group, , tty = '0', frontGroup] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
     if (tty === '0') return undefined;
-    return { tty, isInFront: group === frontGroup && !/[TtZ]/.test(state) && !sharesInputWithChild(pid) };
+    return { tty, hasKeyboard: group === frontGroup && !sharesInputWithChild(pid), isStopped: /[TtZ]/.test(state) };
   } catch {
     return undefined;
   }
@@ -63,5 +69,5 @@ export function jobIn(listing: string, pid: number): Job | undefined {
   const [, , tty, state = ''] = rows.find(([each]) => each === String(pid)) ?? [];
   if (!tty || tty.startsWith('?')) return undefined;
   const isEditing = rows.some((row) => row[1] === String(pid) && row.some((word) => word.includes('claude-prompt-')));
-  return { tty, isInFront: state.includes('+') && !/^[TZ]/.test(state) && !isEditing };
+  return { tty, hasKeyboard: state.includes('+') && !isEditing, isStopped: /^[TZ]/.test(state) };
 }

@@ -4,7 +4,7 @@ import { HailtreeError } from '../../base/errors';
 import { resumeCommand } from '../../claude/resume-command';
 import { quotedName } from '../../sessions/alerts';
 import { stopJob } from '../../sessions/background';
-import { endProcess } from '../../sessions/end';
+import { askToExit, endProcess } from '../../sessions/end';
 import { isLive, type Session } from '../../sessions/session';
 import { showTranscript } from '../attention/go-to';
 import { markRead } from '../attention/marks';
@@ -81,7 +81,7 @@ async function endSession(host: Host, session: Session): Promise<void> {
   if (!(await confirm(`End ${name}?`, detail, 'End Session'))) return;
   if (session.origin === 'background') return stopJob(session, clientContext().env);
 
-  let outcome = await endProcess(session, isSuspended ? 'SIGKILL' : 'SIGTERM');
+  let outcome = await (isSuspended ? endProcess(session, 'SIGKILL') : askToExit(session));
   if (outcome === 'running') {
     if (!(await confirm(`${name} does not end. Kill it?`, 'Commands that it started may be left running.', 'Kill')))
       return;

@@ -10,6 +10,7 @@ import { stateText } from '../../sessions/labels';
 import { hasOpenAsk } from '../../sessions/reach';
 import { rowOfSession, type Session, type Subagent } from '../../sessions/session';
 import type { Action, FromPage, Header, Target } from '../../webview/messages';
+import { HOW_TO_WAKE } from '../../sessions/wake';
 import type { Host } from '../host';
 import { ConversationFeed, type Search } from './conversation-feed';
 import type { Page } from './page';
@@ -214,7 +215,7 @@ export class SessionPanel {
   }
 
   private whereabouts(session: Session): string {
-    if (session.reason === 'suspended') return 'This session is suspended. It goes on after fg in its terminal.';
+    if (session.reason === 'suspended') return `This session is suspended. ${HOW_TO_WAKE}`;
     const place = PLACES[session.origin] ?? 'its terminal';
     if (hasOpenAsk(session))
       return `This session ${this.asks.length > 0 ? 'waits for your answer, here or' : 'must be answered'} in ${place}.`;

@@ -4,6 +4,7 @@ import { formatCount } from '../../conversation/labels';
 import { wordsFor } from '../../conversation/state';
 import { sessionName, stateText } from '../../sessions/labels';
 import type { Session, SessionOrigin } from '../../sessions/session';
+import { HOW_TO_WAKE } from '../../sessions/wake';
 import { factList, literal, markdown } from '../hover';
 import { needsItsTerminal, type Row } from './rows';
 
@@ -57,7 +58,7 @@ function sessionTooltip(session: Session, isAnswerable: boolean): vscode.Markdow
 
 function adviceFor(session: Session): string | false {
   if (session.limitedUntil) return `It is ${stateText(session)}, and then goes on by itself.`;
-  if (session.reason === 'suspended') return 'It goes on after `fg` in its terminal.';
+  if (session.reason === 'suspended') return HOW_TO_WAKE;
   return session.reason === 'unknown' && !session.configDir && '**Hailtree: Add Account…** adds one.';
 }
 

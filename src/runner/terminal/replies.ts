@@ -3,7 +3,7 @@ import type { Delivery } from '../../api/terminal';
 import { HailtreeError } from '../../base/errors';
 import type { Environment } from '../../base/paths';
 import { checkCli } from '../../claude/check-cli';
-import { endProcess } from '../../sessions/end';
+import { askToExit } from '../../sessions/end';
 import { hasOpenAsk, isAtPrompt } from '../../sessions/reach';
 import {
   currentEntry,
@@ -88,7 +88,7 @@ export class Replies {
     const session = await this.findEndable(id, peer);
     await this.alone(session, async () => {
       this.context.log.info(`Ending process ${session.pid} for ${peer.surface}`);
-      if ((await endProcess(session, 'SIGTERM')) === 'running') {
+      if ((await askToExit(session)) === 'running') {
         throw new HailtreeError('end-failed', `Process ${session.pid} has not ended. End it in its terminal.`);
       }
       this.restoreMarks.set('settled', [session.sessionId]);

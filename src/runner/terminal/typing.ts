@@ -5,6 +5,7 @@ import { followSubmitted } from '../../claude/typed-input';
 import { standingOf } from '../../sessions/foreground';
 import { currentEntry, requireIdle, type TerminalSession, transcriptToCome } from '../../sessions/terminal-session';
 import { findPane } from '../../sessions/tmux';
+import { wake } from '../../sessions/wake';
 import type { Windows } from '../attention/windows';
 import type { Keyboard } from './keyboard';
 import { poll } from './poll';
@@ -28,6 +29,7 @@ export async function findKeyboard(
 ): Promise<Keyboard | undefined> {
   const { pid, origin } = session;
   if (origin !== 'terminal') return undefined;
+  await wake(session);
   const pane = await findPane(pid, env);
   if (pane && (await readsTerminal(pid, pane.pid))) return tmuxKeyboard(pane, env);
   const terminal = await windows.findTerminal(pid);

@@ -107,7 +107,9 @@ describe("a process's place on its terminal, from the ps of macOS", () => {
   31    30 ttys003  S+   vim /tmp/claude-prompt-1.md
   40     1 ??       S    claude -p`;
   it('is in front only while it runs there and edits no prompt', () => {
-    const inFront = [10, 20, 30, 40, 50].map((pid) => jobIn(LISTING, pid)?.isInFront);
+    const inFront = [10, 20, 30, 40, 50]
+      .map((pid) => jobIn(LISTING, pid))
+      .map((job) => job && job.hasKeyboard && !job.isStopped);
     assert.deepEqual(inFront, [true, false, false, undefined, undefined]);
   });
 });
