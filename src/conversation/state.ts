@@ -12,31 +12,44 @@ interface ReasonWords {
   icon: string;
   /** Beside the session's name. */
   status: string;
-  /** In a notification, where that differs. */
+  /** In a notification, where that differs. It stays on screen, so it tells of the past. */
   news?: string;
   /** Before "since 10:42". */
   waiting: string;
 }
 
 export const REASONS: Record<Reason, ReasonWords> = {
-  permission: { blocks: 'ask', icon: 'shield', status: 'needs permission', waiting: 'Waiting for permission' },
+  permission: {
+    blocks: 'ask',
+    icon: 'shield',
+    status: 'needs permission',
+    news: 'asked for permission',
+    waiting: 'Waiting for permission',
+  },
   question: {
     blocks: 'ask',
     icon: 'question',
     status: 'has a question',
+    news: 'asked a question',
     waiting: 'Waiting for the answer to a question',
   },
   plan: {
     blocks: 'ask',
     icon: 'checklist',
     status: 'has a plan to approve',
-    news: 'has a plan to review',
+    news: 'proposed a plan',
     waiting: 'Waiting for a plan to be approved',
   },
-  form: { blocks: 'ask', icon: 'note', status: 'has a form to fill in', waiting: 'Waiting for a form to be filled in' },
+  form: {
+    blocks: 'ask',
+    icon: 'note',
+    status: 'has a form to fill in',
+    news: 'sent a form',
+    waiting: 'Waiting for a form to be filled in',
+  },
   error: { blocks: 'error', icon: 'error', status: 'stopped on an error', waiting: 'Stopped by an error' },
-  dialog: { icon: 'window', status: 'shows a dialog', news: 'waits at a dialog', waiting: 'Waiting at a dialog' },
-  finished: { icon: 'pass-filled', status: 'finished', news: 'has finished', waiting: 'Finished' },
+  dialog: { icon: 'window', status: 'shows a dialog', news: 'stopped at a dialog', waiting: 'Waiting at a dialog' },
+  finished: { icon: 'pass-filled', status: 'finished', waiting: 'Finished' },
   limit: { icon: 'watch', status: 'at a usage limit', waiting: 'At a usage limit' },
   suspended: { icon: 'debug-pause', status: 'suspended', waiting: 'Suspended, with no change' },
   unknown: { icon: 'eye-closed', status: 'cannot be read', waiting: 'Running' },

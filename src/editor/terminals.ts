@@ -61,7 +61,7 @@ export function openClaudeTerminal(host: Host, request: ClaudeTerminal): vscode.
   }
   const { env } = clientContext();
   const cli = findCli(env);
-  const terminal = vscode.window.createTerminal({
+  return openProgramTerminal({
     name,
     cwd,
     shellPath: cli,
@@ -72,6 +72,12 @@ export function openClaudeTerminal(host: Host, request: ClaudeTerminal): vscode.
     ),
     iconPath: new vscode.ThemeIcon('sparkle'),
   });
+}
+
+/** Opens a terminal whose process is no shell. */
+export function openProgramTerminal(options: vscode.TerminalOptions): vscode.Terminal {
+  // The Python extensions type `source …/activate` into every terminal but one that began hidden.
+  const terminal = vscode.window.createTerminal({ ...options, hideFromUser: true });
   terminal.show();
   return terminal;
 }

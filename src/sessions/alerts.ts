@@ -24,7 +24,7 @@ export function alertText(sessions: Session[]): string {
     .slice(0, NAMED_IN_GROUP)
     .map((each) => `“${oneLine(sessionName(each), 30)}” (${alertKind(each)})`);
   const more = sessions.length > NAMED_IN_GROUP ? ` and ${sessions.length - NAMED_IN_GROUP} more` : '';
-  return `${sessions.length} sessions need you: ${named.join(', ')}${more}.`;
+  return `${sessions.length} sessions asked for you: ${named.join(', ')}${more}.`;
 }
 
 /** `“Fix the login” in api` */

@@ -75,9 +75,7 @@ describe('attention in the editor', () => {
     });
   }
   const alerts = async ({ page }) =>
-    (await page.evaluate(() => [...globalThis.toasts.values()])).filter((text) =>
-      /needs|need you|has a|finished/.test(text),
-    );
+    (await page.evaluate(() => [...globalThis.toasts.values()])).filter((text) => /asked|finished/.test(text));
 
   /** Every page of a headless browser believes that it has the focus. */
   async function turnTo(window) {
@@ -235,20 +233,22 @@ describe('attention in the editor', () => {
 
     it('notifies in the window in use only, with a button that attaches to the tmux pane', async () => {
       await login.submit('Touch a file');
-      await first.notification('needs permission').waitFor();
-      await press(first, 'needs permission', 'Go to Session');
+      await first.notification('asked for permission').waitFor();
+      await press(first, 'asked for permission', 'Go to Session');
       await terminalText(first, 'touch made');
-      assert.deepEqual([await alerts(first), await alerts(second)], [['“Fix login” in api needs permission.'], []]);
+      assert.deepEqual([await alerts(first), await alerts(second)], [['“Fix login” in api asked for permission.'], []]);
     });
 
     it('does not notify for the session in view, or for a kind that is silenced', async () => {
       await showLogin();
+      await first.runCommand('Terminal: Move Terminal into Editor Area');
+      await tab(first, 'Fix login');
       await login.submit('Ask me');
       await router.submit('Finish');
       await Promise.all([row(first, /question.*Fix login/).waitFor(), row(first, /finished.*Router/).waitFor()]);
       // Notifications keep their order, so once this one is there, no earlier one can still come.
       await router.submit('Touch a file');
-      await first.notification('“Router” in web needs permission').waitFor();
+      await first.notification('“Router” in web asked for permission').waitFor();
       assert.deepEqual([(await alerts(first)).length, await alerts(second)], [1, []]);
     });
 
@@ -286,7 +286,6 @@ describe('attention in the editor', () => {
     });
 
     it('groups sessions that stop together, and marks all read', async () => {
-      await showLogin();
       box.defer(() => first.configure({}));
       await first.configure({ 'hailtree.notifications.finished': true });
       // A window reports its settings along with the user's return, so after this the runner has them.
@@ -301,27 +300,16 @@ describe('attention in the editor', () => {
       } finally {
         process.kill(runner, 'SIGCONT');
       }
-      await second.notification('2 sessions need you').waitFor();
+      await second.notification('2 sessions asked for you').waitFor();
       const unread = async () => (await sessions()).filter((each) => each.unread).length;
       assert.equal(await unread(), 2);
 
       await turnTo(first);
+      await showLogin();
       await eventually(async () => assert.equal((await titled('Fix login')).unread, false));
       assert.equal(await unread(), 1);
       await first.runCommand('Hailtree: Mark All Read');
       await eventually(async () => assert.equal(await unread(), 0));
-    });
-
-    it('takes a terminal for out of view after a turn to an editor, and for in view after a prompt', async () => {
-      await showLogin();
-      await login.submit('Touch a file');
-      await row(first, /permission.*Fix login/).waitFor();
-      await first.runCommand('File: New Untitled Text File');
-      await tab(first, 'Untitled-1');
-      await login.pressUntil('Enter', () => login.registry().status !== 'waiting');
-      await row(first, /Fix login.*unread/).waitFor();
-      await login.submit('<<wait 500>><<say Seen>>');
-      await session('the answer to be read', ({ preview, reason, unread }) => preview === 'Seen' && reason && !unread);
     });
 
     it('shows changes, the transcript and the folder of a row, and copies its resume command', async () => {
@@ -410,8 +398,8 @@ describe('attention in the editor', () => {
       await observer.call('agent/create', { name: 'reviewer' });
       box.defer(() => observer.call('agent/delete', { name: 'reviewer' }));
       await observer.call('run/send', { agent: 'reviewer', prompt: 'Touch a file' });
-      await second.notification('“reviewer” needs permission').waitFor();
-      await press(second, '“reviewer” needs permission', 'Answer');
+      await second.notification('“reviewer” asked for permission').waitFor();
+      await press(second, '“reviewer” asked for permission', 'Show Request');
       await second.pick('Deny');
       await eventually(async () => assert.deepEqual(await observer.call('ask/list'), []));
       await row(second, 'reviewer').click();

@@ -66,15 +66,15 @@ describe('the order of waiting sessions', () => {
 
 describe("a notification's text", () => {
   it('names the session, its repository and what it waits for', () => {
-    assert.equal(alertText([session(1, 'permission', 0)]), '“Task 1” in api needs permission.');
-    assert.equal(alertText([session(1, null, 0, { unread: true, repo: null })]), '“Task 1” in src has finished.');
-    assert.equal(alertText([session(1, 'question', 0, { agent: 'reviewer' })]), '“reviewer” has a question.');
+    assert.equal(alertText([session(1, 'permission', 0)]), '“Task 1” in api asked for permission.');
+    assert.equal(alertText([session(1, null, 0, { unread: true, repo: null })]), '“Task 1” in src finished.');
+    assert.equal(alertText([session(1, 'question', 0, { agent: 'reviewer' })]), '“reviewer” asked a question.');
   });
 
   it('names three of a group and counts the rest', () => {
     assert.equal(
       alertText(['plan', 'error', 'finished', 'plan', 'plan'].map((reason, pid) => session(pid, reason, 0))),
-      '5 sessions need you: “Task 0” (plan), “Task 1” (error), “Task 2” (finished) and 2 more.',
+      '5 sessions asked for you: “Task 0” (plan), “Task 1” (error), “Task 2” (finished) and 2 more.',
     );
   });
 });

@@ -5,18 +5,22 @@ import { errorMessage } from '../../base/errors';
 import { isInside, userHome } from '../../base/paths';
 import { statOf } from '../../base/small-files';
 import { attachArguments as attachToJob } from '../../claude/command-line';
+import { oneLine } from '../../conversation/safe-text';
 import { quotedName } from '../../sessions/alerts';
 import { viewersOf } from '../../sessions/background';
+import { sessionName } from '../../sessions/labels';
 import { ancestorsOf } from '../../sessions/processes';
 import { isLive, type LiveSession, type Session } from '../../sessions/session';
-import { attachArguments, findPane, focusPane, type TmuxPane } from '../../sessions/tmux';
+import { findPane, focusPane, type TmuxPane } from '../../sessions/tmux';
 import { Round } from '../../sessions/waiting';
+import { wake } from '../../sessions/wake';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { pickSession, type SessionTarget } from '../pick-session';
 import { openClaudeTerminal, terminalsByPid } from '../terminals';
 import type { InView } from './in-view';
 import { markRead } from './marks';
+import { nameAfter, openTmuxTerminal } from './tmux-terminal';
 
 const ANTHROPIC_EXTENSION = 'anthropic.claude-code';
 /** How long another window gets to come to the front. */
@@ -56,8 +60,8 @@ class Navigator {
   async receive({ pid, sessionId }: Reveal): Promise<void> {
     const terminal = (await terminalsByPid()).get(pid);
     await raiseWindow();
-    if (terminal) this.inView.show(terminal);
-    else if (sessionId) await openInExtension(sessionId);
+    if (terminal) this.show(terminal, sessionId ? this.host.liveSession(sessionId) : undefined);
+    else if (sessionId && pid === process.pid) await openInExtension(sessionId);
   }
 
   private async showHome(session: Session): Promise<boolean> {
@@ -69,6 +73,7 @@ class Navigator {
       case 'editor':
         return this.showInExtension(session);
       case 'terminal':
+        this.host.background('Waking a session', wake(session));
         // VS Code itself may run inside tmux, so its own terminals come first.
         return (await this.showTerminal([session.pid], session)) || this.showPane(session);
       case 'background':
@@ -84,8 +89,13 @@ class Navigator {
     const terminals = await terminalsByPid();
     const [terminal] = pids.flatMap((pid) => terminals.get(pid) ?? []);
     if (!terminal) return this.showInOtherWindow(pids, session);
-    this.inView.show(terminal);
+    this.show(terminal, session);
     return true;
+  }
+
+  private show(terminal: vscode.Terminal, session: Session | undefined): void {
+    this.inView.show(terminal);
+    if (session) this.host.background('Naming a terminal', nameAfter(session, terminal));
   }
 
   private async showPane(session: LiveSession): Promise<boolean> {
@@ -95,7 +105,7 @@ class Navigator {
     if (await this.showTerminal(pane.clients, session)) return true;
     // Restricted Mode has no terminals.
     if (!vscode.workspace.isTrusted) return false;
-    if (pane.clients.length === 0) this.attach(pane);
+    if (pane.clients.length === 0) this.attach(pane, session);
     else this.host.background('Attaching to tmux', this.offerToAttach(pane, session));
     return true;
   }
@@ -115,7 +125,12 @@ class Navigator {
     let terminal = this.attached.get(key);
     if (!terminal || terminal.exitStatus) {
       const cwd = session.cwd && statOf(session.cwd) ? session.cwd : userHome(process.env);
-      terminal = openClaudeTerminal(this.host, { cwd, args: attachToJob(jobId), configDir });
+      terminal = openClaudeTerminal(this.host, {
+        cwd,
+        args: attachToJob(jobId),
+        configDir,
+        name: oneLine(sessionName(session), 30),
+      });
       this.attached.set(key, terminal);
     }
     this.inView.show(terminal);
@@ -124,23 +139,18 @@ class Navigator {
 
   private async offerToAttach(pane: TmuxPane, session: Session): Promise<void> {
     const text = inert(`tmux now shows ${quotedName(session)}, in a terminal outside VS Code.`);
-    if (await vscode.window.showInformationMessage(text, 'Attach Here')) this.attach(pane);
+    if (await vscode.window.showInformationMessage(text, 'Attach Here')) this.attach(pane, session);
   }
 
-  private attach(pane: TmuxPane): void {
+  private attach(pane: TmuxPane, session: Session): void {
     // A double click comes sooner than tmux lists the first one's client.
     const key = `${pane.socket} ${pane.session}`;
     let terminal = this.attached.get(key);
     if (!terminal || terminal.exitStatus) {
-      const command = { shellPath: 'tmux', shellArgs: attachArguments(pane), env: { TMUX: null } };
-      terminal = vscode.window.createTerminal({
-        ...command,
-        name: 'tmux',
-        iconPath: new vscode.ThemeIcon('terminal-tmux'),
-      });
+      terminal = openTmuxTerminal(pane, session);
       this.attached.set(key, terminal);
     }
-    this.inView.show(terminal);
+    this.show(terminal, session);
   }
 
   /** The extension opens only sessions of its own window's workspace. */
@@ -156,7 +166,7 @@ class Navigator {
 
   private async showInOtherWindow(pids: number[], session: Session): Promise<boolean> {
     const found = await this.host.runner.current
-      ?.call('attention/reveal', { pids, sessionId: session.origin === 'editor' ? session.sessionId : null })
+      ?.call('attention/reveal', { pids, sessionId: session.sessionId })
       .catch((error: unknown) => this.host.log.warn(`Asking the other windows failed: ${errorMessage(error)}`));
     if (!found) return false;
     // A browser tab cannot raise itself, and some desktops do not let a window do so.

@@ -1,87 +1,99 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { coalesce } from '../../base/coalesce';
 import { Emitter } from '../../base/emitter';
 import { viewersOf } from '../../sessions/background';
 import type { Session } from '../../sessions/session';
 import { findPane } from '../../sessions/tmux';
+import { waitingSessions } from '../../sessions/waiting';
 import type { Host } from '../host';
+import { userInputAt } from '../terminal/input';
 import { findTerminal } from '../terminals';
 
+/** Input has no event. */
+const INPUT_POLL_MS = 1000;
+/** A terminal has to stay the active one this long, which also lets the news of a closed one arrive. */
+const DWELL_MS = 500;
+/** For this long after a terminal has opened or closed, another may become the active one with no user. */
+const UNREST_MS = 2000;
+
 /**
- * What the user is looking at in this window. VS Code does not tell whether its terminal panel is open, so a terminal
- * counts from the moment that the user turns to it or prompts the session in it, until they turn to an editor.
+ * What the user has before them in this window. VS Code does not tell whether its terminal panel is open, so a terminal
+ * there shows a wait only if the user has turned to it, or given it input, since the wait began.
  */
 export class InView {
   private readonly changed = new Emitter();
   readonly onDidChange = this.changed.event;
 
-  private terminal: vscode.Terminal | undefined;
-  private tab: vscode.Tab | undefined;
-  private promptable = new Set<number | null>();
+  private readonly usedAt = new WeakMap<vscode.Terminal, number>();
+  private unrestAt = Date.now();
 
   constructor(private readonly host: Host) {
     const { window } = vscode;
-    const turnToIfActive = (terminal: vscode.Terminal): void => {
-      if (terminal === window.activeTerminal) this.turnTo(terminal);
-    };
+    const followInput = coalesce(() => this.followInput());
+    const polling = setInterval(() => host.background('Reading a terminal', followInput()), INPUT_POLL_MS);
     const subscriptions = [
-      window.onDidChangeActiveTerminal((terminal) => this.turnTo(terminal)),
-      window.onDidStartTerminalShellExecution(({ terminal }) => turnToIfActive(terminal)),
-      window.onDidChangeTextEditorSelection(({ kind }) => {
-        // A change with no kind comes from a file that was rewritten, which is what sessions do all the time.
-        if (kind !== undefined) this.turnTo(undefined);
-      }),
-      window.tabGroups.onDidChangeTabs(() => this.followTab()),
-      window.tabGroups.onDidChangeTabGroups(() => this.followTab()),
+      { dispose: () => clearInterval(polling) },
+      window.onDidChangeActiveTerminal((terminal) => terminal && this.followSwitch(terminal)),
+      window.onDidOpenTerminal(() => (this.unrestAt = Date.now())),
+      window.onDidCloseTerminal(() => (this.unrestAt = Date.now())),
+      window.tabGroups.onDidChangeTabs(() => this.changed.fire()),
+      window.tabGroups.onDidChangeTabGroups(() => this.changed.fire()),
       window.onDidChangeWindowState(() => this.changed.fire()),
       host.panelsInView.onDidChange(() => this.changed.fire()),
-      host.sessions.onDidChange((sessions) => this.followPrompts(sessions)),
     ];
     for (const subscription of subscriptions) host.own(subscription);
-    this.tab = window.tabGroups.activeTabGroup.activeTab;
   }
 
+  /** In doubt it has not. */
   async has(session: Session): Promise<boolean> {
-    if (!vscode.window.state.focused) return false;
+    const { state, activeTerminal } = vscode.window;
+    if (!state.focused) return false;
     if (this.host.panelsInView.value.some((shown) => shown === session.sessionId || shown === session.agent))
       return true;
-    const { terminal } = this;
-    return terminal !== undefined && shows(terminal, session);
+    const inEditor = terminalInEditor();
+    if (inEditor && (await shows(inEditor, session))) return true;
+    const usedAt = activeTerminal && this.usedAt.get(activeTerminal);
+    return !!usedAt && !!session.since && usedAt > Date.parse(session.since) && shows(activeTerminal, session);
+  }
+
+  /** Whether it would be in view if the terminal panel were open. */
+  async mayHave(session: Session): Promise<boolean> {
+    const { state, activeTerminal } = vscode.window;
+    return state.focused && activeTerminal !== undefined && shows(activeTerminal, session);
   }
 
   /** Shows a terminal. If it is the active one already, no event would tell that the user turned to it. */
   show(terminal: vscode.Terminal): void {
     terminal.show();
-    this.turnTo(terminal);
+    this.noteUse(terminal, Date.now());
   }
 
-  private turnTo(terminal: vscode.Terminal | undefined): void {
-    if (terminal === this.terminal) return;
-    this.terminal = terminal;
+  private noteUse(terminal: vscode.Terminal, at: number): void {
+    if (at <= (this.usedAt.get(terminal) ?? 0)) return;
+    this.usedAt.set(terminal, at);
     this.changed.fire();
   }
 
-  private followTab(): void {
-    const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
-    if (tab === this.tab) return;
-    this.tab = tab;
-    this.turnTo(tab?.input instanceof vscode.TabInputTerminal ? vscode.window.activeTerminal : undefined);
+  private async followSwitch(terminal: vscode.Terminal): Promise<void> {
+    const at = Date.now();
+    await sleep(DWELL_MS);
+    if (terminal === vscode.window.activeTerminal && at - this.unrestAt > UNREST_MS) this.noteUse(terminal, at);
   }
 
-  /** A click back into the active terminal has no event either, but a prompt there shows in the session's state. */
-  private followPrompts(sessions: Session[]): void {
-    // A session at a usage limit goes on with no prompt.
-    const isPromptable = ({ state, reason }: Session): boolean => (reason ?? state) === 'idle' || reason === 'finished';
-    const prompted = sessions.filter((session) => this.promptable.has(session.pid) && !isPromptable(session));
-    this.promptable = new Set(sessions.filter(isPromptable).map(({ pid }) => pid));
-    const { activeTerminal: terminal, state } = vscode.window;
-    if (!terminal || terminal === this.terminal || !state.focused || !state.active) return;
-    for (const session of prompted) {
-      const follow = async (): Promise<void> => {
-        if (await shows(terminal, session)) this.turnTo(terminal);
-      };
-      this.host.background('Finding a terminal', follow());
-    }
+  private async followInput(): Promise<void> {
+    const { state, activeTerminal } = vscode.window;
+    if (!activeTerminal || !state.focused || waitingSessions(this.host.sessions.value).length === 0) return;
+    this.noteUse(activeTerminal, await userInputAt(activeTerminal));
   }
+}
+
+/** The terminal in the active editor tab. A tab tells no more than its name. */
+function terminalInEditor(): vscode.Terminal | undefined {
+  const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
+  if (!(tab?.input instanceof vscode.TabInputTerminal)) return undefined;
+  const named = vscode.window.terminals.filter(({ name }) => name === tab.label);
+  return named.length === 1 ? named[0] : undefined;
 }
 
 async function shows(terminal: vscode.Terminal, session: Session): Promise<boolean> {

@@ -8,9 +8,12 @@ import type { Host } from '../host';
 import { inert } from '../inert';
 import { latest } from '../pick-session';
 import { waitsInTerminal } from '../terminal/hook';
+import { showTranscript } from './go-to';
 import type { InView } from './in-view';
 
 const HOOK_WAIT_MS = 4000;
+/** Somebody who does watch the terminal has mostly answered by then. */
+const WATCHER_WAIT_MS = 5000;
 const POLL_MS = 200;
 
 /** The runner decides which window notifies of what. */
@@ -24,6 +27,8 @@ async function notify(host: Host, inView: InView, keys: string[]): Promise<void>
     waitingSessions(host.sessions.value).filter((session) => keys.includes(waitKey(session)));
   const deadline = Date.now() + HOOK_WAIT_MS;
   while (awaitsItsAsk(host, stillWaiting()) && Date.now() < deadline) await sleep(POLL_MS);
+  const [first, ...others] = stillWaiting();
+  if (first?.blocked && others.length === 0 && (await inView.mayHave(first))) await sleep(WATCHER_WAIT_MS);
   const waiting = stillWaiting();
   const seen = await Promise.all(waiting.map((session) => inView.has(session)));
   const sessions = waiting.filter((_, index) => !seen[index]);
@@ -33,26 +38,30 @@ async function notify(host: Host, inView: InView, keys: string[]): Promise<void>
   if (choice) await buttons.get(choice)?.();
 }
 
+/** VS Code cannot take a notification back, so its words and buttons have to hold after the wait is over. */
 function buttonsFor(host: Host, sessions: Session[]): Map<string, () => unknown> {
   const { executeCommand } = vscode.commands;
   const buttons = new Map<string, () => unknown>();
   const [session] = sessions;
   if (session && sessions.length === 1) {
-    if (hasAsk(host, session)) {
-      // A notification can lie there for long, so its session may have moved on.
-      buttons.set('Answer', () =>
-        executeCommand(hasAsk(host, session) ? 'hailtree.answerSession' : 'hailtree.goToSession', { session }),
-      );
-    }
+    if (hasAsk(host, session)) buttons.set('Show Request', () => showRequest(host, session));
     buttons.set('Go to Session', () => executeCommand('hailtree.goToSession', { session }));
   } else {
     buttons.set('Go to First', () => {
       const [first = session] = waitingSessions(sessions.flatMap((each) => latest(host, each) ?? []));
       return executeCommand('hailtree.goToSession', { session: first });
     });
-    buttons.set('Show All', () => executeCommand('hailtree.sessions.focus'));
+    buttons.set('Show All', () => executeCommand('hailtree.needsYou.focus'));
   }
   return buttons.set('Silence…', () => executeCommand('workbench.action.openSettings', 'hailtree.notifications'));
+}
+
+/** One that is still open can be answered there. One that is over is in the conversation. */
+async function showRequest(host: Host, session: Session): Promise<void> {
+  const { executeCommand } = vscode.commands;
+  if (hasAsk(host, session)) await executeCommand('hailtree.answerSession', { session });
+  else if (session.origin === 'agent') await executeCommand('hailtree.goToSession', { session });
+  else await showTranscript(latest(host, session) ?? session);
 }
 
 /** Buttons cannot be added later, and a hook takes a moment to start. */

@@ -7,6 +7,7 @@ import type { Host } from '../host';
 import { inert } from '../inert';
 import { pickSession, type SessionTarget } from '../pick-session';
 import { findTerminal, terminalsByPid } from '../terminals';
+import { typeInto } from './input';
 
 /** Opens the session's panel at its reply box. An input box would make one line of several. */
 export async function replyToSession(host: Host, target: SessionTarget | undefined): Promise<void> {
@@ -53,7 +54,10 @@ export function lendTerminals(host: Host): void {
   const typing = new Serial();
   runner.on('terminal/type', ({ terminalPid, keys }) => {
     // One after another, since keys have to keep their order.
-    const type = async (): Promise<void> => (await terminalsByPid()).get(terminalPid)?.sendText(keys, false);
+    const type = async (): Promise<void> => {
+      const terminal = (await terminalsByPid()).get(terminalPid);
+      if (terminal) typeInto(terminal, keys);
+    };
     host.background('Typing into a terminal', typing.run(type));
   });
 }
