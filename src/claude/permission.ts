@@ -4,7 +4,7 @@ import { formOf } from '../conversation/forms';
 import { plainText } from '../conversation/safe-text';
 import type { ToolDetail } from '../conversation/tools';
 import { elicitationResult, formAskedIn } from './elicitation';
-import { rulesSuffice, ruleText, suggestedRules } from './suggested-rules';
+import { type Rule, rulesSuffice, ruleText, suggestedRules } from './suggested-rules';
 import { toolDetail } from './tools';
 
 const UNTOLD_WARNING =
@@ -28,7 +28,7 @@ export function askKindOf({ kind }: ToolDetail): AskKind {
 /** `request` is a stream's control request or a hook's input. They differ in one name, and only a hook's has `cwd`. */
 export function askFields(request: JsonObject, cwd = asString(request.cwd)): Asked & Caution & Pick<Ask, 'rules'> {
   const asked = askedIn(request);
-  const rules = asked.kind === 'permission' && rulesSuffice(request, cwd) ? suggestedRules(request) : [];
+  const rules = offeredRules(request, asked, cwd);
   return { ...asked, rules: rules.map(ruleText), ...cautionIn(request, asked) };
 }
 
@@ -58,7 +58,7 @@ function cautionIn(request: JsonObject, { kind, detail }: Asked): Caution {
 }
 
 /** The CLI's form of an answer, for the stream and the hook alike. Its rules last for that one session. */
-export function decisionFor(request: JsonObject, settlement: Settlement): JsonObject {
+export function decisionFor(request: JsonObject, settlement: Settlement, cwd = asString(request.cwd)): JsonObject {
   const asked = askedIn(request);
   const form = formOf(asked);
   if (form) return elicitationResult(form, settlement);
@@ -66,7 +66,7 @@ export function decisionFor(request: JsonObject, settlement: Settlement): JsonOb
   if (outcome !== 'allow' && outcome !== 'always') {
     return { behavior: 'deny', message: message?.trim() || 'The user denied this.' };
   }
-  const rules = outcome === 'always' ? suggestedRules(request) : [];
+  const rules = outcome === 'always' ? offeredRules(request, asked, cwd) : [];
   // An input from a hook is checked anew, so the dialog for a protected file or an ask rule would stay.
   const keepsInput = asked.kind === 'permission' && request.hook_event_name !== undefined;
   return {
@@ -76,6 +76,10 @@ export function decisionFor(request: JsonObject, settlement: Settlement): JsonOb
       updatedPermissions: [{ type: 'addRules', rules, behavior: 'allow', destination: 'session' }],
     }),
   };
+}
+
+function offeredRules(request: JsonObject, { kind }: Asked, cwd: string | undefined): Rule[] {
+  return kind === 'permission' && rulesSuffice(request, cwd) ? suggestedRules(request) : [];
 }
 
 function allowedInput(asked: Asked, choices: string[][]): JsonObject {

@@ -39,7 +39,7 @@ export class OpenAsks {
       this.listener.show({ type: 'ask-settled', id: ask.id, settlement });
       if (settlement.outcome === 'always') this.saveRules(ask, cli);
       this.listener.onDidSettle(ask, settlement, callId);
-      if (settlement.outcome !== 'withdrawn') cli.answer(requestId, decisionFor(request, settlement));
+      if (settlement.outcome !== 'withdrawn') cli.answer(requestId, decisionFor(request, settlement, cwd));
     });
     this.open.set(requestId, { askId: ask.id, fromSubagent });
     this.listener.show({ type: 'ask', ask });
