@@ -175,7 +175,11 @@ describe('attention in the editor', () => {
     const { contributes } = JSON.parse(
       fs.readFileSync(path.join(box.root, 'vscode/extensions/hailtree/package.json'), 'utf8'),
     );
-    const known = ['hailtree.sessions.focus', ...contributes.commands.map(({ command }) => command)];
+    const known = [
+      'hailtree.sessions.focus',
+      'hailtree.needsYou.focus',
+      ...contributes.commands.map(({ command }) => command),
+    ];
     const linked = JSON.stringify(contributes.walkthroughs).match(/(?<=command:)[\w.]+/gi);
     assert.deepEqual(
       linked.filter((id) => !known.includes(id)),

@@ -25,10 +25,12 @@ const PYTHON = {
   }),
   'python/main.js': `
     const { commands, window } = require('vscode');
-    const log = (word) => require('fs').appendFileSync(process.env.HOME + '/python.log', word + ' ');
+    const [fs, file] = [require('fs'), process.env.HOME + '/python.log'];
+    const log = (word) => fs.appendFileSync(file, word + ' ');
     exports.activate = () => {
       commands.registerCommand('python.start', () => log('started'));
       window.onDidOpenTerminal((terminal) => {
+        if (!fs.readFileSync(file, 'utf8').includes('started')) return;
         if (terminal.creationOptions.hideFromUser) return log('skipped');
         terminal.sendText('source .venv/bin/activate');
         log('activated');
@@ -113,7 +115,7 @@ describe('the terminals that Hailtree opens', () => {
     await window.runCommand('Terminal: Create New Terminal');
     await pythonDid('started skipped activated');
     await screen('source').waitFor();
-    await window.page.keyboard.type('exit\n');
+    await window.runCommand('Terminal: Kill the Active Terminal Instance');
     await screen('❯').waitFor();
     await prompt('Before the reload', '<<say Still here>>');
     await screen('Still here').waitFor();
@@ -168,7 +170,7 @@ describe('the terminals that Hailtree opens', () => {
     await runner.call('ask/answer', { id, decision: 'allow' });
     await row(/Make a file.*unread/).waitFor();
     await toast.getByRole('button', { name: 'Show Request' }).click();
-    await window.webview().getByText('touch made').waitFor();
+    await window.webview().getByText('touch made').first().waitFor();
   });
 
   it('keep an answer unread behind a hidden panel, also after a reply, until the user gives them input', async () => {
@@ -176,7 +178,7 @@ describe('the terminals that Hailtree opens', () => {
     const [wait, open] = gate('answer');
     await prompt('Think it over', `${wait}<<then>><<say First answer>>`);
     await window.runCommand('Terminal: Create New Terminal');
-    await screen('shop').filter({ hasNotText: '❯' }).waitFor();
+    await window.page.locator('.xterm.focus', { hasText: /shop[#$]/ }).waitFor();
     const [, closeShell] = gate('shell');
     await window.page.keyboard.type('cat shell; exit\n');
     await screen('cat shell').waitFor();
