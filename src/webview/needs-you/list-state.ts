@@ -46,7 +46,9 @@ export function nextList(state: ListState, event: ListEvent): ListState {
     }
     case 'card-done': {
       const outcome = { text: event.outcome, isOwn: event.isOwn };
-      const shown = state.shown.map((each) => (each.card.id === event.id ? { ...each, outcome } : each));
+      // While a reply was on its way, its box may have gone to another card.
+      const isDone = ({ id, replyId }: Card): boolean => id === event.id || (!!replyId && replyId === event.sentDraft);
+      const shown = state.shown.map((each) => (isDone(each.card) ? { ...each, outcome } : each));
       const drafts = Object.fromEntries(Object.entries(state.drafts).filter(([id]) => id !== event.sentDraft));
       return { ...state, shown, drafts, sending: state.sending.filter((id) => id !== event.sentDraft) };
     }
