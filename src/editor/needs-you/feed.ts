@@ -17,17 +17,21 @@ const ASK_LAG_MS = 3000;
 /** Ages are shown in minutes, and the hook may be installed from anywhere. */
 const TICK_MS = 10_000;
 
+/** These fill a side bar. Reading the others would take the processor from the page while it loads. */
+const FIRST_CARDS = 5;
+
 /** Gives the cards whenever they may have changed. It exists only while the view is visible. */
 export class CardFeed extends Disposables {
   /** When each row's last ask was settled. */
   private readonly settledAt = new Map<string, number>();
+  private limit = FIRST_CARDS;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly host: Host,
     /** By the id of their wait. They outlast the feed, so that showing the view again reads nothing. */
     private readonly lastWords: Map<string, Promise<LastWord | undefined>>,
-    private readonly listener: (cards: Card[]) => void,
+    private readonly listener: (cards: Card[], isAll: boolean) => void,
   ) {
     super();
     const { sessions, sessionsProblem, isRunnerSilent, asks, runner } = host;
@@ -37,6 +41,12 @@ export class CardFeed extends Disposables {
       runner.on('ask/settled', ({ ask }) => this.settledAt.set(rowOfAsk(sessions.value, ask)?.key ?? '', Date.now())),
     );
     this.defer(() => clearTimeout(this.timer));
+    this.update();
+  }
+
+  /** Until this is called, it gives only the first cards. */
+  giveAll(): void {
+    this.limit = Infinity;
     this.update();
   }
 
@@ -61,12 +71,13 @@ export class CardFeed extends Disposables {
     clearTimeout(this.timer);
     const delays = all.map(({ dueAt }) => (dueAt > now ? dueAt - now : TICK_MS));
     if (all.length > 0) this.timer = setTimeout(() => this.update(), Math.min(...delays));
+    const due = all.filter(({ dueAt }) => dueAt <= now);
     const cards = await Promise.all(
-      all
-        .filter(({ dueAt }) => dueAt <= now)
+      due
+        .slice(0, this.limit)
         .map(async ({ wait, hook }) => cardOf(wait, { hook, lastWord: await this.lastWord(wait) }, now)),
     );
-    if (!this.isDisposed) this.listener(cards);
+    if (!this.isDisposed) this.listener(cards, cards.length === due.length);
   });
 
   /** A card that sends the user to the terminal must not flash up while the ask is on its way, or just answered. */

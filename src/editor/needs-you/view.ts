@@ -23,7 +23,7 @@ export class NeedsYouView extends Disposables {
   /** What is under way: a reply by its draft, which outlasts a card, and all else by its card. */
   private readonly busy = new Set<string>();
   private feed: CardFeed | undefined;
-  private waiting: Card[] | undefined;
+  private waiting: { cards: Card[]; isAll: boolean } | undefined;
   /** What the page has. It is undefined until the page is ready. */
   private posted: string | undefined;
   private cwd: string | undefined;
@@ -53,8 +53,8 @@ export class NeedsYouView extends Disposables {
     this.feed = this.waiting = undefined;
     if (!this.view.visible) return void (this.posted = this.view.description = undefined);
     const { host, busy } = this;
-    this.feed = new CardFeed(host, this.lastWords, (cards) => {
-      this.waiting = cards;
+    this.feed = new CardFeed(host, this.lastWords, (cards, isAll) => {
+      this.waiting = { cards, isAll };
       this.draw();
     });
     this.feed.add(
@@ -65,24 +65,30 @@ export class NeedsYouView extends Disposables {
   }
 
   private draw(): void {
-    const { waiting, drafts } = this;
+    const { waiting } = this;
     if (!waiting || this.posted === undefined) return;
-    const leftovers: Card[] = [];
-    for (const [draftId, draft] of drafts.byId) {
-      const isInUse =
-        waiting.some(({ replyId }) => replyId === draftId) || this.host.asks.value.some(({ id }) => id === draftId);
-      if (isInUse || (draftId === draft.cardId && this.busy.has(draftId))) continue;
-      if (draft.text.trim()) leftovers.push(leftoverCard(draftId, draft));
-      else drafts.set(draftId, undefined);
-    }
-    const cards = [...waiting, ...leftovers.filter(({ id }) => !waiting.some((card) => card.id === id))];
+    const cards = waiting.isAll ? [...waiting.cards, ...this.leftovers(waiting.cards)] : waiting.cards;
     const problem = this.host.isRunnerSilent.value ? SILENT_RUNNER : (this.host.sessionsProblem.value ?? undefined);
     const message = { type: 'cards', cards, problem } as const;
     // Most of them can be out of sight.
-    this.view.description = cards.length > 0 ? String(cards.length) : undefined;
+    this.view.description = waiting.isAll && cards.length > 0 ? String(cards.length) : undefined;
     const json = JSON.stringify(message);
     if (json !== this.posted) this.post(message);
     this.posted = json;
+  }
+
+  /** The cards for text whose own card has gone. A draft with no text goes with its card. */
+  private leftovers(waiting: Card[]): Card[] {
+    const { drafts, host } = this;
+    const cards: Card[] = [];
+    for (const [draftId, draft] of drafts.byId) {
+      const isInUse =
+        waiting.some(({ replyId }) => replyId === draftId) || host.asks.value.some(({ id }) => id === draftId);
+      if (isInUse || (draftId === draft.cardId && this.busy.has(draftId))) continue;
+      if (draft.text.trim()) cards.push(leftoverCard(draftId, draft));
+      else drafts.set(draftId, undefined);
+    }
+    return cards.filter(({ id }) => !waiting.some((card) => card.id === id));
   }
 
   private post(message: ToPage): void {
@@ -102,6 +108,8 @@ export class NeedsYouView extends Disposables {
         this.posted = '';
         this.post({ type: 'card-drafts', drafts: Object.fromEntries(drafts.byId), sending: [...this.busy] });
         return this.draw();
+      case 'cards-painted':
+        return this.feed?.giveAll();
       case 'card-draft':
         drafts.set(message.draftId, message.draft);
         return this.draw();

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useCallback, useEffect, useReducer, useRef, useState } from 'preact/hooks';
+import { useCallback, useEffect, useReducer, useRef } from 'preact/hooks';
 import { counted } from '../../conversation/labels';
 import { post, useMessages } from '../channel';
 import { Warning } from '../entries/ask-card';
@@ -9,16 +9,12 @@ import { EMPTY_LIST, nextList } from './list-state';
 import type { CardDraft } from './messages';
 import { useHolds, useSettling } from './steadiness';
 
-/** These fill any side bar. The others follow once they are painted. */
-const FIRST_CARDS = 6;
-
 export function CardList(): VNode {
   const [state, dispatch] = useReducer(nextList, EMPTY_LIST);
   const { latest, shown, drafts, sending, problem } = state;
   const list = useRef<HTMLDivElement>(null);
-  const [limit, setLimit] = useState(FIRST_CARDS);
   useMessages(dispatch);
-  useEffect(() => latest && setLimit(Infinity), [latest !== undefined]);
+  useEffect(() => latest && post({ type: 'cards-painted' }), [latest !== undefined]);
   useHolds(list, (holds) => dispatch({ type: 'hold', holds }));
   useSettling(list);
   useKeyboard(list, state);
@@ -35,7 +31,7 @@ export function CardList(): VNode {
     <main class="needs-you">
       <div class="card-scroller">
         <div ref={list} class="cards" tabIndex={-1}>
-          {shown.slice(0, limit).map(({ card, isOver, outcome }) => (
+          {shown.map(({ card, isOver, outcome }) => (
             <CardView
               key={card.id}
               card={card}

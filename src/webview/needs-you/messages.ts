@@ -71,6 +71,7 @@ export const TO_CARDS = [
 ] as const;
 
 export const FROM_CARDS = [
+  z.object({ type: z.literal('cards-painted') }),
   z.object({ type: z.literal('card-action'), id: text, owner: ownerSchema, action: actionSchema }),
   z.object({ type: z.literal('card-reply'), id: text, owner: ownerSchema, replyId: text, text }),
   z.object({ type: z.literal('card-draft'), draftId: text, draft: cardDraftSchema }),
