@@ -4,7 +4,7 @@ import path from 'node:path';
 import { tool } from '../support/mock-api';
 import { agentPage } from '../support/panel';
 import { signal } from '../support/processes';
-import { box, runner, shop, showCards, showTrees, useWindow, window } from '../support/shared-window';
+import { box, moveTo, runner, shop, showCards, showTrees, useWindow, window } from '../support/shared-window';
 import { ago, AT_PERMISSION, jsonLines, needsProc, record, stageSession } from '../support/staged-session';
 import { needsTmux, startClaude } from '../support/terminal';
 import { eventually, waitFor } from '../support/wait';
@@ -215,19 +215,16 @@ describe('Needs You', () => {
     await isQuiet();
   });
 
-  it('keeps what was typed through hiding, a reload and the end of the wait', async () => {
+  it('keeps what was typed through hiding, another window, a reload and the end of the wait', async () => {
     finished('Long answer', 1, answer(`${'It was a long way. '.repeat(200)}\n\nSee \`src/cart.ts\`. Shall I merge?`));
     await startAgent('scout', tool('Bash', { command: 'touch found' }));
     const [reply, reason] = ['Long answer', 'scout'].map((title) => () => card(title).getByRole('textbox'));
     await card('Long answer').getByText('Shall I merge?').waitFor();
     await reply().fill('Not yet,\nplease');
     await reason().fill('Look elsewhere');
-    const isKept = () =>
+    const isKept = (typed = 'Look elsewhere') =>
       eventually(async () =>
-        assert.deepEqual(
-          [await reply().inputValue(), await reason().inputValue()],
-          ['Not yet,\nplease', 'Look elsewhere'],
-        ),
+        assert.deepEqual([await reply().inputValue(), await reason().inputValue()], ['Not yet,\nplease', typed]),
       );
     await card('Long answer').getByRole('link', { name: 'src/cart.ts' }).click();
     await window.page.getByRole('tab', { name: /cart\.ts/ }).waitFor();
@@ -236,9 +233,17 @@ describe('Needs You', () => {
     await window.page.locator(NEEDS_YOU).waitFor({ state: 'detached' });
     await window.unfold('Needs You');
     await isKept();
+    // VS Code gives the second window on a folder another storage, and after the reload the first one's.
+    const first = window.page;
+    await moveTo(await window.newWindow());
+    await showCards();
+    await isKept();
+    await first.close();
+    await reason().fill('Look elsewhere now');
     await window.reload();
     await window.unfold('Needs You');
-    await isKept();
+    await isKept('Look elsewhere now');
+    await reason().fill('Look elsewhere');
 
     await away();
     await window.runCommand('Hailtree: Mark All Read');

@@ -183,11 +183,13 @@ describe("an agent's panel", () => {
     await button('Withdraw', queue.filter({ hasText: 'First in line' })).click();
     await eventually(async () => assert.match((await queue.allTextContents()).join('|'), /^QueuedSecond in line$/));
 
-    // Drafts are kept by workspace, and VS Code may give a workspace that two windows have had open another storage.
-    const second = await window.newWindow(box.folder('other'));
+    await page.getByRole('textbox', { name: 'Message' }).fill('Half');
+    await waitFor('the draft to be saved', () => savedDrafts().some((text) => text.includes('Half')));
+    const second = await window.newWindow();
     box.defer(() => second.page.close());
     const other = await openAgent(second, 'dev');
     const draft = other.getByRole('textbox', { name: 'Message' });
+    await eventually(async () => assert.equal(await draft.inputValue(), 'Half'));
     await draft.fill('Half a thought');
     await waitFor('the draft to be saved', () => savedDrafts().some((text) => text.includes('Half a thought')));
     await second.reload();

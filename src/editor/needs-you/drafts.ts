@@ -15,18 +15,20 @@ const SAVE_AFTER_MS = 150;
 export class CardDrafts implements Disposable {
   readonly byId: Map<string, CardDraft>;
   private readonly file: string;
+  /** Another window on the workspace saves to the same file, so only these are written over. */
+  private readonly changed = new Set<string>();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly host: Host) {
     // No agent's name has a space.
     this.file = path.join(draftFolder(host, 'needs you'), 'cards.json');
-    const saved = cardDraftsSchema.safeParse(parseObject(readSmallFile(this.file) ?? '')?.drafts).data;
-    this.byId = new Map(Object.entries(saved ?? {}));
+    this.byId = this.read();
   }
 
   set(id: string, draft: CardDraft | undefined): void {
     if (draft && (draft.text || draft.inputs)) this.byId.set(id, draft);
     else if (!this.byId.delete(id)) return;
+    this.changed.add(id);
     this.timer ??= setTimeout(() => this.save(), SAVE_AFTER_MS);
   }
 
@@ -34,12 +36,21 @@ export class CardDrafts implements Disposable {
     if (this.timer) this.save();
   }
 
+  private read(): Map<string, CardDraft> {
+    const saved = cardDraftsSchema.safeParse(parseObject(readSmallFile(this.file) ?? '')?.drafts).data;
+    return new Map(Object.entries(saved ?? {}));
+  }
+
   private save(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
     try {
+      const others = [...this.read()].filter(([id]) => !this.changed.has(id));
+      const own = [...this.byId].filter(([id]) => this.changed.has(id));
+      const drafts = Object.fromEntries([...others, ...own]);
       makePrivateFolder(path.dirname(this.file));
-      writeFileAtomic(this.file, JSON.stringify({ version: FORMAT, drafts: Object.fromEntries(this.byId) }));
+      writeFileAtomic(this.file, JSON.stringify({ version: FORMAT, drafts }));
+      this.changed.clear();
     } catch (error) {
       this.host.log.warn(`Saving what was typed in a card failed: ${errorMessage(error)}`);
     }

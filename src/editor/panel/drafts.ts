@@ -9,10 +9,16 @@ import type { Host } from '../host';
 
 const DRAFT_FILE = 'draft.json';
 const FORMAT = 1;
+/** A remote window gets the storage `<workspace>-1/<extension>` while another has it, and loses that at a reload. */
+const COPY_NUMBER = /-\d(?=[\\/][^\\/]+$)/;
 
 /** Holds an agent's or a session's unsent message in this workspace, and the files that were pasted into it. */
 export function draftFolder({ context }: Host, owner: string): string {
-  return path.join((context.storageUri ?? context.globalStorageUri).fsPath, 'drafts', encodeURIComponent(owner));
+  const storage = (context.storageUri ?? context.globalStorageUri).fsPath;
+  const folderIn = (root: string): string => path.join(root, 'drafts', encodeURIComponent(owner));
+  // Versions before 0.4.0 saved into the copy.
+  const { text, files } = readDraft(folderIn(storage));
+  return folderIn(text || files.length > 0 ? storage : storage.replace(COPY_NUMBER, ''));
 }
 
 export function readDraft(folder: string): Draft {

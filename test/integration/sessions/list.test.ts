@@ -89,9 +89,9 @@ describe('hailtree list', () => {
 
       it('redraws in place with --watch, and gives the screen back', async () => {
         const pane = await start(['--watch'], { columns: 70 });
-        await pane.waitForText('1 blocked · 1 finished');
+        await pane.waitForText('1 blocked · Ctrl+C quits');
         blocked.register({ status: 'busy' });
-        await pane.waitForText('1 working · 1 finished');
+        await pane.waitForText('1 working · Ctrl+C quits');
         assert.equal(pane.screen().match(/STATE/g).length, 1);
         pane.keys('C-c');
         await eventually(() => assert.doesNotMatch(pane.screen(), /STATE/));
