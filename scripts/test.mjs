@@ -108,13 +108,12 @@ async function mocha(print, tier, selection = [filesOf(tier)]) {
   if (IS_CI) args.push('--forbid-only');
   const succeeded = await tool(print, 'mocha/bin/mocha.js', [...args, ...selection], { HAILTREE_TEST_COUNTS: file });
 
-  const { passes = 0, failures = 0, pending = 0 } = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file)) : {};
+  const { passes = 0, failed = [], pending = 0 } = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file)) : {};
   fs.rmSync(folder, { recursive: true });
   total.passed += passes;
-  total.failed += failures;
   total.skipped += pending;
-  if (failures > 0) remarks.push(`${failures} of the ${tier} tests failed.`);
-  else if (!succeeded) fail(`The ${tier} tests did not run to their end.`);
+  for (const test of failed) fail(`FAILED (${tier}) ${test}`);
+  if (!succeeded && failed.length === 0) fail(`The ${tier} tests did not run to their end.`);
 }
 
 const steps = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(STEPS);

@@ -5,6 +5,8 @@ import { needsProc } from '../support/staged-session';
 import { needsTmux, startClaude, startPane, tmux } from '../support/terminal';
 import { waitFor } from '../support/wait';
 
+const AWAY_MS = 1500;
+
 describe('presence with no editor', () => {
   needsTmux();
   needsProc();
@@ -21,7 +23,11 @@ describe('presence with no editor', () => {
     await waitFor('the runner to end', () => !box.runnerPid());
     fs.utimesSync(device, Date.now() / 1000 - 3600, Date.now() / 1000);
     runner = await box.connect();
-    await runner.call('attention/away', { awayAfterSeconds: 1.5, alertAfterSeconds: 0, showsTerminalAsks: true });
+    await runner.call('attention/away', {
+      awayAfterSeconds: AWAY_MS / 1000,
+      alertAfterSeconds: 0,
+      showsTerminalAsks: true,
+    });
     await waitFor('the user to be away', isAway);
   });
   const isAway = async () => (await runner.call('attention/override')).isAway;
@@ -40,8 +46,10 @@ describe('presence with no editor', () => {
     const other = startPane(box, ['cat']);
     const session = tmux(box, ['display', '-p', '-t', other.id, '#{session_id}']).trim();
     const client = startPane(box, ['tmux', 'attach', '-t', session], { env: { TMUX: '' } });
-    await waitFor('attaching to count', async () => !(await isAway()));
-    await waitFor('the user to be away again', isAway);
+    const attachedAt = await waitFor('the client to attach', () => {
+      return Number(tmux(box, ['list-clients', '-t', session, '-F', '#{client_activity}'])) * 1000;
+    });
+    await waitFor('attaching to count no more', () => Date.now() > attachedAt + AWAY_MS && isAway());
     await waitFor('a key to count', async () => (client.type('x'), !(await isAway())));
     tmux(box, ['kill-pane', '-t', client.id]);
   });
