@@ -10,9 +10,14 @@ export interface Place {
 }
 
 /** It names the file's inode too, since an offset means nothing in a file that has taken this one's place. */
-export function cursorAt(file: string | null, { offset, lastRun = '' }: Place): Cursor {
+export function cursorOf(inode: number, { offset, lastRun = '' }: Place): Cursor {
+  return [inode, offset, lastRun].join(':');
+}
+
+/** In the file as it is now. */
+export function cursorAt(file: string | null, place: Place): Cursor {
   const { ino = 0, size = 0 } = statOf(file ?? '') ?? {};
-  return [ino, Math.min(offset, size), lastRun].join(':');
+  return cursorOf(ino, { ...place, offset: Math.min(place.offset, size) });
 }
 
 export function placeOf(file: string | null, cursor: Cursor): Place {

@@ -7,7 +7,7 @@ import { withCommandsFirst } from '../claude/record-events';
 import { readPageAfter, readPageBefore, type TranscriptPage } from '../claude/transcript-events';
 import type { ConversationEvent } from '../conversation/events';
 import { oneLine } from '../conversation/safe-text';
-import { cursorAt, placeOf, staleCursor } from './cursor';
+import { cursorOf, placeOf, staleCursor } from './cursor';
 import { findFolded, fold } from './fold';
 
 /** How many records are shown before and after what a search has found. */
@@ -26,17 +26,24 @@ export function transcriptOf(source: Exclude<Source, { agent: string }>, configD
 /** Without a file, as for an agent that has not run, the conversation is empty. */
 export async function readPage(file: string | null, request: Omit<PageRequest, 'of'>): Promise<Page> {
   const read = file ? await reading(file, () => readRange(file, request)) : undefined;
-  const { events = [], start = 0, end = 0, hasMore = false, match } = read ?? {};
-  const earlier = start > 0 ? cursorAt(file, { offset: start }) : null;
-  return { events: withCommandsFirst(events), earlier, end: cursorAt(file, { offset: end }), hasLater: hasMore, match };
+  const { inode = 0, events = [], start = 0, end = 0, hasMore = false, match } = read ?? {};
+  const earlier = start > 0 ? cursorOf(inode, { offset: start }) : null;
+  return {
+    events: withCommandsFirst(events),
+    earlier,
+    end: cursorOf(inode, { offset: end }),
+    hasLater: hasMore,
+    match,
+  };
 }
 
-/** Does `work` on a transcript, and words its failures for the user. */
-export async function reading<T>(file: string, work: () => Promise<T>): Promise<T> {
+/** Does `work` on a transcript, and words its failures for the user. The inode is taken first, as `/cd` may move the file. */
+export async function reading<T>(file: string, work: () => Promise<T>): Promise<T & { inode: number }> {
   try {
+    const stats = file.endsWith('.jsonl') ? fs.statSync(file) : undefined;
     // Opening a pipe would wait for ever.
-    if (!file.endsWith('.jsonl') || !fs.statSync(file).isFile()) throw new Error(`${oneLine(file)} is not one.`);
-    return await work();
+    if (!stats?.isFile()) throw new Error(`${oneLine(file)} is not one.`);
+    return { ...(await work()), inode: stats.ino };
   } catch (error) {
     if (isHailtreeError(error)) throw error;
     if (errorCode(error) !== 'ENOENT') {

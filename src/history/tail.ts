@@ -8,7 +8,7 @@ import { followMove } from '../claude/find-transcript';
 import { findSubagentFile } from '../claude/subagent-files';
 import { readPageBefore } from '../claude/transcript-events';
 import type { ConversationEvent } from '../conversation/events';
-import { cursorAt } from './cursor';
+import { cursorOf } from './cursor';
 import { readPage, reading } from './pages';
 
 /** A stat this often costs nothing, and unlike a watcher it also works on network and container mounts. */
@@ -24,8 +24,9 @@ export async function watchTranscript(
   notify: Notify,
 ): Promise<Snapshot> {
   const { subagent, after } = request;
-  const offset = subagent || after ? 0 : (await reading(transcript, () => readPageBefore(transcript, Infinity, 0))).end;
-  const end = after ?? cursorAt(transcript, { offset });
+  const read = subagent || after ? undefined : await reading(transcript, () => readPageBefore(transcript, Infinity, 0));
+  const { inode = 0, end: offset = 0 } = read ?? {};
+  const end = after ?? cursorOf(inode, { offset });
   void tail(transcript, end, request, watch, notify);
   return { earlier: offset > 0 ? end : null, events: [], end };
 }
