@@ -24,6 +24,8 @@ export interface RunRecord {
   agent: string;
   /** The id of the message that shows each part. */
   messages: Record<string, string>;
+  /** The part whose message may be in the channel, though its id is not known yet. */
+  sending?: string;
   /** Whether the prompt bears the mark of a queued message. */
   isMarked?: boolean;
 }

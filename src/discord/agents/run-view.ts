@@ -58,7 +58,8 @@ export class RunView {
     const { entries } = this.conversation;
     if (!run.endedAt || !run.text || run.status === 'failed' || entries.some(({ type }) => type === 'text'))
       return entries;
-    const id = Object.keys(this.record.messages).map(textEntryOf).findLast(Boolean) ?? 'answer';
+    const { messages, sending = '' } = this.record;
+    const id = [...Object.keys(messages), sending].map(textEntryOf).findLast(Boolean) ?? 'answer';
     return [...entries, { type: 'text', id, text: run.text, streaming: false }];
   }
 
@@ -72,11 +73,15 @@ export class RunView {
     if (!earlier || !(await poster.edit(this.posted(earlier), post))) {
       const isFirst = Object.keys(this.record.messages).length === 0;
       const key = `${this.run.runId} ${name} ${earlier ?? ''}`;
+      // Discord knows a repeat by its key, and only this record keeps the name in it through a crash of the runner.
+      this.record.sending = name;
+      await this.save();
       const message = await poster.send(this.channelId, key, {
         ...post,
         replyTo: isFirst ? sourceOf(this.run) : undefined,
       });
       this.record.messages[name] = message.id;
+      delete this.record.sending;
       await this.save();
       // After a lost answer or a crash, this is the message of the first try, as it was then.
       const isCurrent =

@@ -95,6 +95,28 @@ describe('Discord through outages', () => {
     assert.equal(replies().length, 1);
   });
 
+  for (const [what, end] of Object.entries({
+    'the bridge': () => discord.stop(),
+    'the runner': () => (signal(box.runnerPid(), 'SIGKILL'), discord.runner().closed),
+  })) {
+    it(`posts once when ${what} ends before it has learnt the message's id`, async () => {
+      const mend = discord.fail(/^POST \/channels\/\d+\/messages$/, {
+        status: 502,
+        afterCommit: true,
+        times: Infinity,
+      });
+      discord.say(agent, '<<say once>>');
+      await discord.post(agent, 'once');
+      await ended(1);
+      await end();
+      mend();
+      await discord.start();
+      discord.say(agent, '<<say next>>');
+      await finished('next');
+      assert.deepEqual(replies(), ['once', 'next']);
+    });
+  }
+
   it('names a channel that refuses it, stops trying, and delivers once it may', async () => {
     const mend = discord.fail(/^POST \/channels\/\d+\/messages$/, { status: 403, code: 50013, times: Infinity });
     discord.say(agent, '<<slow 20 50>>');
