@@ -185,6 +185,8 @@ export async function startMockApi() {
       res.headersSent ? res.destroy() : sendError(res, 400, `mock: ${error.message}`),
     );
   });
+  // An idle connection that is closed just as the CLI uses it again would put a retry into the conversation.
+  server.keepAliveTimeout = 0;
   await new Promise((resolve, reject) => server.once('error', reject).listen(0, '127.0.0.1', resolve));
   const script = (prompt, directives) => void scripts.set(prompt, directives);
   const close = () =>

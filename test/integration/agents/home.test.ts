@@ -20,7 +20,8 @@ describe("removing a live runner's files", () => {
   itOnUnix('starts no second one when it is run/, and the work goes on', async () => {
     const { runs, release, runner } = await startWork();
     for (const name of ['run', 'run/runner.sock', 'run/runner.json']) {
-      fs.rmSync(path.join(box.paths.home, name), { recursive: true });
+      // In one step, since the runner would write into a half-removed folder.
+      fs.renameSync(path.join(box.paths.home, name), path.join(box.root, path.basename(name)));
       assert.equal((await box.json(['agent', 'list']))[0].state, 'working');
       assert.equal(box.runnerPid(), runner);
     }

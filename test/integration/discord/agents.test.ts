@@ -182,7 +182,10 @@ describe('agents on Discord', () => {
         .match(/lorem ipsum/g).length,
       250,
     );
-    assert.ok(pieces.length === 2 && pieces.every(({ flags }) => flags & SILENT));
+    assert.deepEqual(
+      pieces.map(({ flags }) => flags & SILENT),
+      [SILENT, SILENT],
+    );
   });
 
   it('sends a very long reply as a file, and a failure with its cause', async () => {

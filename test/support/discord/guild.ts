@@ -181,8 +181,9 @@ export function createGuild({ origin, token, limits, portal, dispatch }) {
     }
     if (body.embeds !== undefined) checkEmbeds((m.embeds = (body.embeds ?? []).map((e) => ({ type: 'rich', ...e }))));
     if (body.components !== undefined) checkComponents((m.components = body.components ?? []));
-    if (body.flags != null)
-      m.flags = stored.has(m.id) ? (m.flags & FLAG.ephemeral) | (body.flags & ~FLAG.ephemeral) : body.flags;
+    // An edit can change only whether embeds are shown.
+    const settable = stored.has(m.id) ? FLAG.suppressEmbeds : ~0;
+    if (body.flags != null) m.flags = (m.flags & ~settable) | (body.flags & settable);
     m.flags &= ~FLAG.loading;
     if (files.some((f) => f.data.length > limits.fileBytes)) fail(413, 40005, 'Request entity too large');
     const kept = body.attachments
