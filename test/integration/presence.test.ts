@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import { lastTmuxActivity } from '../../src/sessions/terminal-input';
 import { useSandbox } from '../support/sandbox';
 import { needsProc } from '../support/staged-session';
 import { needsTmux, startClaude, startPane, tmux } from '../support/terminal';
@@ -46,9 +47,9 @@ describe('presence with no editor', () => {
     const other = startPane(box, ['cat']);
     const session = tmux(box, ['display', '-p', '-t', other.id, '#{session_id}']).trim();
     const client = startPane(box, ['tmux', 'attach', '-t', session], { env: { TMUX: '' } });
-    const attachedAt = await waitFor('the client to attach', () => {
-      return Number(tmux(box, ['list-clients', '-t', session, '-F', '#{client_activity}'])) * 1000;
-    });
+    const socket = tmux(box, ['display', '-p', '-t', other.id, '#{socket_path}']).trim();
+    // Asked of the runner, this would hold for too short a time to be seen surely.
+    const attachedAt = await waitFor('attaching to count', () => lastTmuxActivity(socket, box.env));
     await waitFor('attaching to count no more', () => Date.now() > attachedAt + AWAY_MS && isAway());
     await waitFor('a key to count', async () => (client.type('x'), !(await isAway())));
     tmux(box, ['kill-pane', '-t', client.id]);
