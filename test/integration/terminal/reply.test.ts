@@ -11,6 +11,7 @@ import { needsTmux, startPane, tmux } from '../../support/terminal';
 import { eventually, waitFor } from '../../support/wait';
 
 const PARAGRAPHS = `Yes.\n\n1. One\n  - two\n!three\n/four\n?\n\n${'And so on. '.repeat(150)}Thanks.`;
+const STATUS_LAG_MS = 3000;
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 
 describe('replying to a terminal session', () => {
@@ -45,9 +46,15 @@ describe('replying to a terminal session', () => {
   /** Returns what the model was sent. */
   async function delivered(send) {
     const before = prompts().length;
+    const sentAt = Date.now();
     await send();
     await waitFor('the model to be called', () => prompts().length > before);
-    await claude.waitForStatus('idle');
+    // The CLI may say that it is busy only after it has called the model, and of a quick turn it may never say so.
+    const surelySaidAt = Date.now() + STATUS_LAG_MS;
+    await waitFor('the turn to end', () => {
+      const { status, statusUpdatedAt } = claude.registry();
+      return status === 'idle' && (statusUpdatedAt > sentAt || Date.now() > surelySaidAt);
+    });
     return prompts().at(-1);
   }
 
