@@ -36,6 +36,8 @@ describe('handing a conversation over', () => {
   });
 
   it('holds messages while a terminal has the session, also one that nobody announced, and then knows all', async () => {
+    // The agent's CLI writes the same file, and could undo a trust that is given while it runs.
+    box.trust(box.folder('shared'));
     const agent = await agents.create({ folder: box.folder('shared') });
     const { sessionId } = await agents.complete(agent, 'said to the agent');
     const pane = await startClaude(box, { cwd: agent.cwd, args: ['--resume', sessionId] });
