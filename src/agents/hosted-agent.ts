@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import type { Agent, AgentOptions, AgentSnapshot, Loan, Message, Run, RunOrigin } from '../api/agents';
 import { HailtreeError } from '../base/errors';
+import type { Environment } from '../base/paths';
 import { Serial } from '../base/serial';
 import { workspaceFiles } from '../claude/agent-settings';
 import type { UsageLimit } from '../claude/turn-failures';
@@ -94,6 +95,8 @@ export class HostedAgent implements AgentParts {
       ...stored,
       place: worktree ? 'worktree' : stored.cwd === stored.workspace ? 'workspace' : 'folder',
       branch: worktree?.branch ?? null,
+      base: worktree?.base ?? null,
+      target: worktree?.target ?? null,
       fullModel: reported.model ?? null,
       instructionsFile: instructions,
       settingsFile: settings,
@@ -166,6 +169,11 @@ export class HostedAgent implements AgentParts {
     this.starter.rest();
   }
 
+  /** Runs the set-up that its record names, if any. */
+  setUp(_env: Environment): void {
+    this.publish();
+  }
+
   /** For the message that `next` gives. */
   start(message: Waiting): void {
     this.starter.start(message);
@@ -217,7 +225,7 @@ export class HostedAgent implements AgentParts {
   }
 
   clear(): Promise<void> {
-    return this.change('cleared', { mustBeFree: false }, () => {
+    return this.change('its conversation cannot be cleared', { mustBeFree: false }, () => {
       this.stored.save({ sessionId: null });
       fs.rmSync(agentFolders(this.context.paths, this.agent.name).seed, { force: true });
       this.obstacle.clear();
@@ -226,7 +234,7 @@ export class HostedAgent implements AgentParts {
   }
 
   lend(): Promise<Loan> {
-    return this.change('opened in a terminal', { mustBeFree: true }, async () => {
+    return this.change('its conversation cannot be opened in a terminal', { mustBeFree: true }, async () => {
       const { name, sessionId, cwd, configDir, configDirNamed } = this.agent;
       if (!sessionId || !(await this.transcripts.restore())) {
         throw new HailtreeError(
@@ -288,15 +296,18 @@ export class HostedAgent implements AgentParts {
     return run;
   }
 
-  /** Does `work` on a conversation that the agent's process has let go of. With `mustBeFree`, no other may have it. */
-  private change<T>(action: string, { mustBeFree }: { mustBeFree: boolean }, work: () => T | Promise<T>): Promise<T> {
+  /**
+   * Does `work` while the agent has no process and its messages wait. With `mustBeFree`, no other process may have its
+   * conversation. An agent that works is refused with `agent-busy`: "NAME is working, so `refusal`".
+   */
+  change<T>(refusal: string, { mustBeFree }: { mustBeFree: boolean }, work: () => T | Promise<T>): Promise<T> {
     const { life, starter } = this;
-    this.checkIdle(action);
+    this.checkIdle(refusal);
     // A CLI can take long to start. Its message stays queued, and starts again afterwards.
     if (life.is('starting')) starter.retry();
     return this.changes.run(async () => {
       if (mustBeFree) await this.checkNotHeld();
-      this.checkIdle(action);
+      this.checkIdle(refusal);
       life.enter({ name: 'changing' });
       try {
         await this.driver.keeper.retire();
@@ -307,11 +318,11 @@ export class HostedAgent implements AgentParts {
     });
   }
 
-  private checkIdle(action: string): void {
+  checkIdle(refusal: string): void {
     this.checkOpen();
     if (!this.running && !this.driver.keeper.hasBackgroundWork) return;
     const doing = this.running ? 'is working' : 'has background tasks running';
-    const message = `${this.agent.name} ${doing}, so its conversation cannot be ${action}. Wait, or stop it first.`;
+    const message = `${this.agent.name} ${doing}, so ${refusal}. Wait, or stop it first.`;
     throw new HailtreeError('agent-busy', message);
   }
 

@@ -1,11 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
-import type { AgentOptions, Run, RunOrigin } from '../api/agents';
+import type { AgentOptions, Run, RunOrigin, Setup } from '../api/agents';
 import type { Paths } from '../base/paths';
 import { NO_TOKENS } from '../claude/spend-meter';
 import type { Worktree } from '../git/worktree';
 
-const DEFAULT_OPTIONS: AgentOptions = { permissions: 'ask', model: null, dailyBudgetUsd: null, bare: false };
+const DEFAULT_OPTIONS: AgentOptions = {
+  permissions: 'ask',
+  model: null,
+  effort: null,
+  dailyBudgetUsd: null,
+  bare: false,
+};
 
 /** The options among the fields of `source`, with defaults for those that it lacks. */
 export function optionsOf(source: Partial<AgentOptions>): AgentOptions {
@@ -19,6 +25,8 @@ export interface AgentRecord extends AgentOptions {
   workspace: string;
   cwd: string;
   worktree: Worktree | null;
+  /** Its worktree's set-up, until that has succeeded. */
+  setup: Setup | null;
   configDir: string;
   /** Whether CLAUDE_CONFIG_DIR named it: see `withConfigDir`. */
   configDirNamed: boolean;

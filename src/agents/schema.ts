@@ -66,3 +66,9 @@ ALTER TABLE agents DROP COLUMN model;
 ALTER TABLE agents DROP COLUMN daily_budget_usd;
 ALTER TABLE agents DROP COLUMN bare;
 `;
+
+/** The fifth format. A repository is named by its main checkout, and an empty `setup` says that it needs none. */
+export const SETUP_TABLES = `
+ALTER TABLE agents ADD COLUMN setup TEXT;
+CREATE TABLE repositories (path TEXT PRIMARY KEY, setup TEXT NOT NULL) WITHOUT ROWID;
+`;

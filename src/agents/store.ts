@@ -158,6 +158,15 @@ export class AgentStore {
     this.statement('DELETE FROM trusted_folders WHERE path = ?').run(folder);
   }
 
+  /** Empty if the user wants none for this repository, and undefined if they never said. */
+  setupOf(repository: string): string | undefined {
+    return this.rows<{ setup: string }>('SELECT setup FROM repositories WHERE path = ?', repository)[0]?.setup;
+  }
+
+  rememberSetup(repository: string, setup: string): void {
+    this.upsert('repositories', 'path', { path: repository, setup });
+  }
+
   /** Leaves nothing of deleted rows in the file or its journal. */
   compact(): void {
     if (!compact(this.database)) this.log.warn('The database cannot be compacted now. The next deletion tries again.');

@@ -1,12 +1,14 @@
 import * as z from 'zod/mini';
 import type { Settlement } from '../conversation/asks';
 import type { ConversationEvent, RunSummary } from '../conversation/events';
+import type { ChangeFigures, Overlap } from '../sessions/session';
 import { flag, method, optionalText, text } from './define';
 
 /** What can be changed after an agent was created. The compiler leads to all else that a new one needs. */
 const options = z.object({
   permissions: z.enum(['ask', 'edit', 'read-only', 'personal']),
   model: z.nullable(text),
+  effort: z.nullable(z.enum(['low', 'medium', 'high', 'xhigh', 'max'])),
   dailyBudgetUsd: z.nullable(z.number()),
   bare: z.boolean(),
 });
@@ -20,6 +22,10 @@ const newAgent = {
   /** An absolute path. It fails with `folder-not-trusted` unless the user agreed to it before, or `trust` is set. */
   folder: optionalText,
   worktree: flag,
+  /** What a worktree starts from, if not the folder's own commit. A local branch is also what it is merged into. */
+  base: optionalText,
+  /** A shell command that makes a worktree ready. It is remembered for the repository, and the empty one forgets that. */
+  setup: optionalText,
   trust: flag,
   /**
    * Continues a past session, in `folder` or else in that session's own (`folder-gone` if it no longer exists). One
@@ -41,10 +47,28 @@ const message = {
   allowedTools: z.optional(z.array(text)),
   disallowedTools: z.optional(z.array(text)),
   maxBudgetUsd: z.optional(z.number()),
+  /** Joins the running turn at its next step, under that turn's rules. It can have no rules, budget or plan of its own. */
+  now: flag,
+  /** Starts in plan mode: the agent changes nothing until its plan is approved. */
+  plan: flag,
+};
+
+const task = {
+  prompt: text,
+  /** An absolute path in a repository. `trust` and `setup` are as for a new agent. */
+  folder: text,
+  trust: flag,
+  setup: optionalText,
+  /** By default it is made from the prompt. */
+  name: optionalText,
+  /** A task that repeats an earlier one's key is not started again: the earlier agent is returned. */
+  key: optionalText,
 };
 
 export type AgentOptions = z.infer<typeof options>;
 export type Preset = AgentOptions['permissions'];
+export type Effort = NonNullable<AgentOptions['effort']>;
+export type Task = z.infer<z.ZodMiniObject<typeof task>>;
 export type NewAgent = z.infer<z.ZodMiniObject<typeof newAgent>>;
 export type Attachment = z.infer<typeof attachment>;
 export type Message = z.infer<z.ZodMiniObject<typeof message>>;
@@ -56,6 +80,14 @@ export interface Agent extends AgentOptions {
   sessionId: string | null;
   place: 'workspace' | 'folder' | 'worktree';
   branch: string | null;
+  /** For a worktree: the commit that it started from, and the branch that it is merged into. An older runner does not say. */
+  base?: string | null;
+  target?: string | null;
+  /** As in a session's row, which an idle agent does not have. */
+  changes?: ChangeFigures | null;
+  overlaps?: Overlap[];
+  /** Its worktree's set-up, until that has succeeded. Meanwhile it is `held`. */
+  setup?: Setup | null;
   configDir: string;
   /** The full name that `model` stands for, once a turn has told it. An older runner does not say. */
   fullModel?: string | null;
@@ -74,6 +106,12 @@ export interface Agent extends AgentOptions {
   spentTodayUsd: number | null;
 }
 
+export interface Setup {
+  command: string;
+  /** Why it failed. Null while it runs. */
+  error: string | null;
+}
+
 export type RunOrigin = 'editor' | 'cli' | 'discord' | 'background';
 
 export interface Run extends RunSummary {
@@ -89,6 +127,14 @@ export interface Run extends RunSummary {
   attachments: string[];
   /** The sender's key for the message. */
   key: string | null;
+  /** It was sent with `now` or steered, and so joins a running turn if it can. An older runner says none of these three. */
+  now?: boolean;
+  plan?: boolean;
+  /**
+   * The run whose turn it has joined. The turn's events, its one `run-end`, its asks, tokens and cost go by that run.
+   * This one has its own `prompt` among those events, and ends with the same text and status.
+   */
+  joined?: string | null;
   asks: ({ id: string; tool: string } & Settlement)[];
   createdAt: string;
   startedAt: string | null;
@@ -119,6 +165,27 @@ export interface Deletion {
   kept: string[];
 }
 
+/** What an undo takes back, or would. */
+export interface Undo {
+  /** The first message that goes. Given as `from`, it makes sure that the same is undone. */
+  from: string;
+  /** How many messages go, that one included. */
+  messages: number;
+  /** The first turn's words and attachments, to send again. */
+  prompt: string;
+  attachments: string[];
+  /** The files that are put back or removed: relative to the agent's folder, or else absolute. */
+  files: string[];
+  /** Those of them that were changed after the agent's last turn, as by hand. */
+  editedSince: string[];
+  /** The folder with a copy of each file as it was before the undo. Null for a dry run, and if there is none to copy. */
+  copies: string | null;
+  /** Why the files cannot be put back, so that only the conversation is. */
+  filesProblem: string | null;
+  /** Stands for this list. */
+  digest: string;
+}
+
 /** What a terminal needs to resume an agent's conversation. */
 export interface Loan {
   sessionId: string;
@@ -143,6 +210,15 @@ export const AGENT_METHODS = {
     /** The `keptDigest` of the list that the user agreed to. If that no longer holds, it fails with `deletion-changed`. */
     confirmed: optionalText,
   }).returns<Deletion>(),
+  /** Takes back the last turn, with its edits. It fails with `agent-busy` or `nothing-to-undo`. `agent/reset` follows. */
+  'agent/undo': method('use-agents', {
+    ...named,
+    /** The id of a `prompt` event: takes back all since that message instead. One that joined a turn stands for the turn. */
+    from: optionalText,
+    dryRun: flag,
+    /** The `digest` of the list that the user agreed to. If that no longer holds, it fails with `undo-changed`. */
+    confirmed: optionalText,
+  }).returns<Undo>(),
   /** The next message starts a new session. */
   'agent/clear': method('use-agents', named).returns<Agent>(),
   /** Queues a run that compacts the conversation. `key` is as in a message. */
@@ -170,6 +246,8 @@ export const AGENT_METHODS = {
     limit: z.int().check(z.positive(), z.lte(500)),
     before: optionalText,
   }).returns<ListedRun[]>(),
+  /** Makes a queued message one that was sent with `now`. It stays `queued`, and can be withdrawn, until it is taken up. */
+  'run/steer': method('use-agents', { runId: text }).returns<Run>(),
   /** Withdraws a queued run, or ends a running one and leaves the queue alone. */
   'run/stop': method('use-agents', { runId: text }).returns<Run>(),
   /** The folders that the user has agreed to run agents in. */
@@ -180,7 +258,25 @@ export const AGENT_METHODS = {
   'folder/distrust': method('use-agents', { folder: text }).returns<string[]>(),
 };
 
+export const TASK_METHODS = {
+  /** Makes a worktree agent with the preset `edit` and queues the prompt, or does neither. It does not wait for the set-up. */
+  'task/start': method('use-agents', task).returns<Agent>(),
+};
+
+export const SETUP_METHODS = {
+  /** The command for new worktrees of the folder's repository: empty if the user wants none, and null if they never said. */
+  'setup/remembered': method('use-agents', { folder: text }).returns<{ command: string | null }>(),
+  /** The end of what the agent's last set-up has printed. The `setup/output` that follows goes on from there. */
+  'setup/log': method('use-agents', named).returns<{ output: string }>(),
+  /** Runs the set-up again, and returns as it starts. `command` replaces it, also for the repository. */
+  'setup/retry': method('use-agents', { ...named, command: optionalText }).returns<Agent>(),
+  /** Lets the agent go on without it. */
+  'setup/skip': method('use-agents', named).returns<Agent>(),
+};
+
 export interface AgentEvents {
+  /** More of what a set-up prints, without colours. It is untrusted text. `isFirst` begins a new attempt. */
+  'setup/output': { agent: string; text: string; isFirst: boolean };
   'agent/changed': Agent;
   'agent/deleted': { name: string };
   /** After `agent/watch`, as `conversation/events`. */

@@ -17,6 +17,7 @@ const CAPABILITIES = {
   'choose-accounts': 'Adding or removing an account',
   'personal-preset': 'Choosing the preset "personal"',
   'allow-tools': 'Allowing tools',
+  'choose-setup': 'Choosing a set-up command',
   'attach-paths': 'Attaching a file by its path',
   /** Without it a text is only words: no slash command, `!` or `@` mention in it takes effect. */
   'send-commands': 'Sending a command',

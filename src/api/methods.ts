@@ -1,12 +1,14 @@
 import type * as z from 'zod/mini';
 import type { Disposable } from '../base/disposable';
-import { AGENT_METHODS, type AgentEvents } from './agents';
+import { AGENT_METHODS, type AgentEvents, SETUP_METHODS, TASK_METHODS } from './agents';
 import { ASK_METHODS, type AskEvents } from './asks';
 import { ATTENTION_METHODS, type AttentionEvents } from './attention';
 import { BRIDGE_METHODS, type BridgeEvents, type BridgeRequests } from './bridge';
+import { CHANGE_METHODS } from './changes';
 import { CONFIG_METHODS, type ConfigEvents } from './config';
 import { CONVERSATION_METHODS, type ConversationEvents } from './conversations';
 import type { Definition } from './define';
+import { MERGE_METHODS } from './merge';
 import { RELEASED_METHODS, type ReleasedEvents } from './released';
 import { RESTORE_METHODS } from './restore';
 import { RUNNER_METHODS, type RunnerEvents } from './runner';
@@ -22,6 +24,10 @@ export const METHODS = {
   ...CONVERSATION_METHODS,
   ...ASK_METHODS,
   ...AGENT_METHODS,
+  ...TASK_METHODS,
+  ...SETUP_METHODS,
+  ...CHANGE_METHODS,
+  ...MERGE_METHODS,
   ...TERMINAL_METHODS,
   ...RESTORE_METHODS,
   ...BRIDGE_METHODS,

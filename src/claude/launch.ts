@@ -21,6 +21,7 @@ const SIGN_IN_SETTINGS = [
 export interface LaunchOptions {
   permissions: keyof typeof MODES;
   model: string | null;
+  effort: string | null;
   bare: boolean;
   workspace: string;
   cwd: string;
@@ -87,6 +88,7 @@ export function planLaunch(options: LaunchOptions): Launch {
   // Otherwise a resumed session keeps the instructions that it began with.
   args.push('--system-prompt-snapshot=off');
   if (model) args.push(`--model=${model}`);
+  if (options.effort) args.push(`--effort=${options.effort}`);
   const env = { ...options.env, ...variablesIn(user), ...(!isPersonal && NO_SCHEDULER) };
   return {
     args,

@@ -1,4 +1,4 @@
-import type { Agent, AgentOptions, Deletion, Preset, Run } from '../api/agents';
+import type { Agent, AgentOptions, Deletion, Effort, Preset, Run } from '../api/agents';
 import { abbreviateHome, type Environment } from '../base/paths';
 import { formatAge, formatUsd } from '../conversation/labels';
 
@@ -9,6 +9,9 @@ export const PRESET_DESCRIPTIONS: Record<Preset, string> = {
   'read-only': 'Reads and searches its folder, and never asks',
   personal: 'Has your own settings, allow rules, MCP servers and memory',
 };
+
+/** How hard the model thinks, from least to most. */
+export const EFFORTS: Effort[] = ['low', 'medium', 'high', 'xhigh', 'max'];
 
 /** `idle`, `working, 2 queued` */
 export function agentStatus(agent: Agent, state: string = agent.state): string {
@@ -30,6 +33,7 @@ type Fact = [label: string, value: string | null];
 const OPTION_FACTS: Record<keyof AgentOptions, (options: AgentOptions) => Fact> = {
   permissions: ({ permissions }) => ['Permissions', permissions],
   model: ({ model }) => ['Model', model ?? 'default'],
+  effort: ({ effort }) => ['Effort', effort ?? null],
   bare: ({ bare }) => ['Bare', bare ? 'yes' : null],
   dailyBudgetUsd: ({ dailyBudgetUsd }) => ['Daily budget', dailyBudgetUsd === null ? null : formatUsd(dailyBudgetUsd)],
 };

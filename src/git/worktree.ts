@@ -9,6 +9,10 @@ export interface Worktree {
   branch: string;
   /** The checkout that it was made from. */
   repository: string;
+  /** The commit that it started from. Those of versions before 0.5.0 lack both of these until they are worked out. */
+  base?: string;
+  /** The local branch that its work is merged into. Null if there was none to tell. */
+  target?: string | null;
 }
 
 /** A checkout as git has it on record. Its folder may be gone. */

@@ -2,10 +2,14 @@ import { TIMINGS } from '../agents/context';
 import type { Method } from '../api/methods';
 import type { RUNNER_METHODS } from '../api/runner';
 import { agentService } from './agents';
+import { mergeService } from './agents/merge';
+import { setupService } from './agents/setup';
+import { taskService } from './agents/task';
 import { askService } from './asks';
 import { attentionService } from './attention';
 import { Windows } from './attention/windows';
 import { bridgeService } from './bridge';
+import { changeService } from './changes';
 import { configService } from './config';
 import { conversationService } from './conversations';
 import { releasedService } from './released';
@@ -29,8 +33,12 @@ export function allServices(context: RunnerContext, timings = TIMINGS): Service[
     asks,
     bridgeService(context),
     agents,
+    taskService(agents),
+    setupService(agents),
+    mergeService(context, agents),
     conversations,
     sessions,
+    changeService(context, agents, sessions),
     attention,
     configService(context),
     restore,

@@ -50,6 +50,26 @@ export interface Session {
   model: string | null;
   contextTokens: number | null;
   subagents: Subagent[];
+  /** What it has changed since its base. Only the runner knows this and `overlaps`, and only while a client watches. */
+  changes?: ChangeFigures | null;
+  overlaps?: Overlap[];
+}
+
+export interface ChangeFigures {
+  files: number;
+  /** Lines. */
+  added: number;
+  removed: number;
+}
+
+/** Another live session or agent that has changed some of the same files. */
+export interface Overlap {
+  /** An agent's name or a session's id, and what a person calls it. */
+  id: string;
+  name: string;
+  /** The first few, and how many there are. */
+  files: string[];
+  count: number;
 }
 
 /** A session that a process holds. */

@@ -20,7 +20,7 @@ import { claimWorkspace, copyConfiguration, furnishWorkspace } from './workspace
 /** What a new agent is made of, once all of it has been checked. */
 export interface Blueprint extends Omit<
   AgentRecord,
-  'workspace' | 'cwd' | 'worktree' | 'heldUntil' | 'reported' | 'createdAt'
+  'workspace' | 'cwd' | 'worktree' | 'setup' | 'heldUntil' | 'reported' | 'createdAt'
 > {
   /** Without one, it works in its workspace. */
   folder?: string;
@@ -103,6 +103,7 @@ export async function buildAgent(
       workspace,
       cwd: checkout?.cwd ?? folder ?? workspace,
       worktree: checkout?.worktree ?? null,
+      setup: null,
       heldUntil: null,
       reported: {},
       createdAt: new Date().toISOString(),
