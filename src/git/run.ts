@@ -8,7 +8,7 @@ import { oneLine } from '../conversation/safe-text';
 const TIMEOUT_VARIABLE = 'HAILTREE_GIT_TIMEOUT_SECONDS';
 const TIMEOUT_SECONDS = 60;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
-const STDERR_LENGTH = 400;
+const STDERR_LENGTH = 1000;
 /** What a hook has left running may keep git's pipes open. */
 const DRAIN_MS = 1000;
 
@@ -24,19 +24,24 @@ export interface GitOptions {
   env: Environment;
   /** Ends git and all that it started. */
   signal?: AbortSignal;
-  input?: string;
+  input?: string | Buffer;
   /** Lets the repository's hooks run. */
   hooks?: boolean;
+  /** An index file to use in place of the checkout's own. */
+  index?: string;
+  /** Exit codes beside 0 that are an answer, and no failure. */
+  okCodes?: number[];
 }
 
 /** Returns what git prints. Fails with `no-git`, `git-failed`, `git-timeout` or the reason of `signal`. */
-export function git(folder: string, args: string[], { env, signal, input, hooks }: GitOptions): Promise<string> {
+export function gitBytes(folder: string, args: string[], options: GitOptions): Promise<Buffer> {
+  const { env, signal, input, hooks, index, okCodes = [] } = options;
   const seconds = Number(env[TIMEOUT_VARIABLE]) > 0 ? Math.min(Number(env[TIMEOUT_VARIABLE]), 86_400) : TIMEOUT_SECONDS;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     // With `-C` rather than a working folder, Windows does not look for git.exe in the repository.
     const child = spawn('git', [...OPTIONS, ...(hooks ? [] : NO_HOOKS), '-C', folder, ...args], {
-      env: gitEnvironment(env),
+      env: { ...gitEnvironment(env), ...(index && { GIT_INDEX_FILE: index }) },
       // In a session of its own, neither it nor a hook has a terminal to ask on. Windows would open a console.
       detached: process.platform !== 'win32',
       windowsHide: true,
@@ -73,11 +78,16 @@ export function git(folder: string, args: string[], { env, signal, input, hooks 
     child.on('close', (code, killedBy) => {
       clearTimeout(timer);
       signal?.removeEventListener('abort', abort);
-      if (code !== 0) failure ??= failed(args, folder, stderr.trim() || `it ended with ${killedBy ?? `code ${code}`}`);
+      const reason = stderr.trim() || `it ended with ${killedBy ?? `code ${code}`}`;
+      if (code !== 0 && !okCodes.includes(code ?? -1)) failure ??= failed(args, folder, reason);
       if (failure) reject(failure);
-      else resolve(Buffer.concat(stdout).toString());
+      else resolve(Buffer.concat(stdout));
     });
   });
+}
+
+export async function git(...call: Parameters<typeof gitBytes>): Promise<string> {
+  return (await gitBytes(...call)).toString();
 }
 
 /** For a command that prints one line. */
@@ -90,7 +100,8 @@ export async function gitList(...call: Parameters<typeof git>): Promise<string[]
   return (await git(...call)).split('\0').filter(Boolean);
 }
 
-function gitEnvironment(env: Environment): Environment {
+/** For git, and for a command that may run it. */
+export function gitEnvironment(env: Environment): Environment {
   const kept = Object.entries(withoutSecrets(env)).filter(([name]) => !REPOSITORY_VARIABLES.test(name));
   return { ...Object.fromEntries(kept), ...NO_PROMPTS };
 }
