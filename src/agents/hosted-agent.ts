@@ -43,6 +43,7 @@ export class HostedAgent implements AgentParts {
   private readonly arrivals = new Serial();
   private lastRunAt: string | null;
   private published = '';
+  private work: Pick<Agent, 'changes' | 'overlaps'> = { changes: null, overlaps: [] };
 
   constructor(
     readonly agent: Readonly<AgentRecord>,
@@ -97,6 +98,7 @@ export class HostedAgent implements AgentParts {
       branch: worktree?.branch ?? null,
       base: worktree?.base ?? null,
       target: worktree?.target ?? null,
+      ...this.work,
       fullModel: reported.model ?? null,
       instructionsFile: instructions,
       settingsFile: settings,
@@ -171,6 +173,11 @@ export class HostedAgent implements AgentParts {
 
   /** Runs the set-up that its record names, if any. */
   setUp(_env: Environment): void {
+    this.publish();
+  }
+
+  noteChanges({ changes, overlaps }: Pick<Agent, 'changes' | 'overlaps'>): void {
+    this.work = { changes, overlaps };
     this.publish();
   }
 

@@ -249,7 +249,11 @@ export const AGENT_METHODS = {
   /** Makes a queued message one that was sent with `now`. It stays `queued`, and can be withdrawn, until it is taken up. */
   'run/steer': method('use-agents', { runId: text }).returns<Run>(),
   /** Withdraws a queued run, or ends a running one and leaves the queue alone. */
-  'run/stop': method('use-agents', { runId: text }).returns<Run>(),
+  'run/stop': method('use-agents', {
+    runId: text,
+    /** A run that has started meanwhile goes on, and is returned as it is. */
+    onlyIfQueued: flag,
+  }).returns<Run>(),
   /** The folders that the user has agreed to run agents in. */
   'folder/trusted': method('use-agents').returns<string[]>(),
   /** Adds one, by its absolute path, and returns the list. */

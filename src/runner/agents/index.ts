@@ -135,6 +135,6 @@ async function forgetDeletedTranscripts({ env, paths, bundles, log }: RunnerCont
   history.dispose();
 }
 
-function originOf({ surface }: Peer): RunOrigin {
+export function originOf({ surface }: Peer): RunOrigin {
   return surface === 'editor' || surface === 'discord' ? surface : 'cli';
 }
