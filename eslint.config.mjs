@@ -17,7 +17,7 @@ const LAYERS = {
   git: { may: ['conversation', 'base'] },
   sessions: { may: FOUNDATION },
   history: { may: FOUNDATION, typesOf: ['api'] },
-  api: { may: FOUNDATION, typesOf: ['sessions'] },
+  api: { may: FOUNDATION, typesOf: ['sessions', 'git'] },
   'discord-app': { may: ['base'] },
   setup: { may: [...FOUNDATION, 'sessions', 'history', 'api'] },
   agents: { may: [...FOUNDATION, 'git', 'sessions'], typesOf: ['api'] },

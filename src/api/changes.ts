@@ -1,16 +1,7 @@
+import type { ChangedFile } from '../git/changes';
 import { method, text } from './define';
 
-/** Paths start at the checkout's top folder, and have forward slashes. */
-export interface ChangedFile {
-  path: string;
-  status: 'added' | 'modified' | 'deleted' | 'renamed';
-  /** The path that a renamed file had. */
-  from: string | null;
-  /** Lines. A binary file has none. */
-  added: number;
-  removed: number;
-  isBinary: boolean;
-}
+export type { ChangedFile };
 
 export interface ReviewedFile extends ChangedFile {
   /** The names of the other agents, and the ids of the other live sessions, that have changed it too. */

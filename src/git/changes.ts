@@ -1,15 +1,59 @@
 import type { Environment } from '../base/paths';
-import { git } from './run';
+import { git, gitList, type GitOptions } from './run';
+
+/** Paths start at the checkout's top folder, and have forward slashes. */
+export interface ChangedFile {
+  path: string;
+  status: 'added' | 'modified' | 'deleted' | 'renamed';
+  /** The path that a renamed file had. */
+  from: string | null;
+  /** Lines. A binary file has none. */
+  added: number;
+  removed: number;
+  isBinary: boolean;
+}
+
+/** Git's plumbing heeds few of the user's settings. These options overrule the rest. */
+const PLAIN = ['--no-ext-diff', '--no-textconv', '--find-renames', '-l1000', '--ignore-submodules=dirty'];
+const LIST = [...PLAIN, '-z', '--raw', '--numstat'];
+const STATUSES: Record<string, ChangedFile['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
+
+/** What differs between two commits or trees. */
+export async function diffTrees(folder: string, from: string, to: string, options: GitOptions): Promise<ChangedFile[]> {
+  return parseList(await gitList(folder, ['diff-tree', '-r', ...LIST, '--end-of-options', from, to, '--'], options));
+}
+
+/** First comes a raw entry for each file, and then its numbers in the same order. */
+function parseList(output: string[]): ChangedFile[] {
+  const files: ChangedFile[] = [];
+  const fields = output.values();
+  const next = (): string => fields.next().value ?? '';
+  let counted = 0;
+  for (const field of fields) {
+    if (field.startsWith(':')) {
+      const status = STATUSES[field.split(' ')[4]?.[0] ?? ''] ?? 'modified';
+      const from = status === 'renamed' ? next() : null;
+      files.push({ path: next(), status, from, added: 0, removed: 0, isBinary: false });
+      continue;
+    }
+    const file = files[counted++];
+    const [added, removed] = field.split('\t');
+    if (file?.from) void [next(), next()];
+    if (file)
+      Object.assign(file, added === '-' ? { isBinary: true } : { added: Number(added), removed: Number(removed) });
+  }
+  return files;
+}
 
 /** A checkout's uncommitted changes. */
 export interface Changes {
   /** Null in a repository with no commit yet. */
   commit: string | null;
-  files: ChangedFile[];
+  files: UncommittedFile[];
 }
 
 /** Paths start at the checkout's top folder. A new file has no `before`, and a deleted one no `after`. */
-export interface ChangedFile {
+export interface UncommittedFile {
   before: string | null;
   after: string | null;
 }
@@ -27,7 +71,7 @@ export function committedText(checkout: string, commit: string, file: string, en
 /** The format is "Porcelain Format Version 2" in git-status(1). */
 function parseStatus(output: string): Changes {
   let commit: string | null = null;
-  const files = new Map<string, ChangedFile>();
+  const files = new Map<string, UncommittedFile>();
   const entries = output.split('\0').values();
   for (const entry of entries) {
     const fields = entry.split(' ');
