@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import * as vscode from 'vscode';
-import type { Agent, AgentOptions, Preset } from '../../api/agents';
+import type { Agent, AgentOptions, Effort, Preset } from '../../api/agents';
 import { parseUsd, PRESET_DESCRIPTIONS } from '../../client/agent-labels';
 import { formatUsd } from '../../conversation/labels';
 import type { Host } from '../host';
@@ -9,6 +9,7 @@ import type { AgentCommand } from '../pick-agent';
 import { pickOne } from '../quick-pick';
 
 const MODEL_ALIASES = ['opus', 'sonnet', 'haiku'];
+const EFFORTS: Effort[] = ['low', 'medium', 'high', 'xhigh', 'max'];
 
 interface Choice<T> extends vscode.QuickPickItem {
   value: T;
@@ -17,6 +18,7 @@ interface Choice<T> extends vscode.QuickPickItem {
 export const OPTION_COMMANDS: Record<keyof AgentOptions, AgentCommand> = {
   permissions: ['changeAgentPermissions', "Change which agent's permissions?", changePermissions],
   model: ['changeAgentModel', "Change which agent's model?", changeModel],
+  effort: ['changeAgentEffort', "Change which agent's effort?", changeEffort],
   dailyBudgetUsd: ['changeAgentBudget', "Change which agent's daily budget?", changeBudget],
   bare: ['changeAgentBareMode', "Change which agent's bare mode?", changeBareMode],
 };
@@ -49,6 +51,12 @@ async function changeModel(host: Host, agent: Agent): Promise<void> {
     ignoreFocusOut: true,
   });
   if (typed?.trim()) await update(host, agent, { model: typed.trim() });
+}
+
+async function changeEffort(host: Host, agent: Agent): Promise<void> {
+  const levels = [null, ...EFFORTS].map((value) => ({ label: value ?? 'default', value }));
+  const picked = await choose(`Effort of ${agent.name}`, levels, agent.effort ?? null);
+  if (picked) await update(host, agent, { effort: picked.value });
 }
 
 async function changeBudget(host: Host, agent: Agent): Promise<void> {
