@@ -1,5 +1,5 @@
 import type { Environment } from '../base/paths';
-import { git, gitList, type GitOptions } from './run';
+import { git, gitBytes, type GitOptions } from './run';
 
 /** Paths start at the checkout's top folder, and have forward slashes. */
 export interface ChangedFile {
@@ -10,39 +10,67 @@ export interface ChangedFile {
   /** Lines. A binary file has none. */
   added: number;
   removed: number;
+  /** Also true for what else has no lines to show: a submodule, and a new file that is too large to read. */
   isBinary: boolean;
+  /** It is a folder with a repository of its own. */
+  isSubmodule?: true;
+}
+
+/** A file as git lists it. */
+export interface Difference {
+  file: ChangedFile;
+  /** The path's bytes, as Latin-1. A name need not be UTF-8. */
+  rawPath: string;
+  /** The blob that it was, if only its contents can tell whether it has changed. */
+  wasBlob: string | undefined;
 }
 
 /** Git's plumbing heeds few of the user's settings. These options overrule the rest. */
-const PLAIN = ['--no-ext-diff', '--no-textconv', '--find-renames', '-l1000', '--ignore-submodules=dirty'];
-const LIST = [...PLAIN, '-z', '--raw', '--numstat'];
+export const PLAIN_DIFF = ['--no-ext-diff', '--no-textconv', '--indent-heuristic', '--find-renames', '-l1000'];
+export const AS_LIST = ['-z', '--raw', '--numstat', '--ignore-submodules=none'];
+
 const STATUSES: Record<string, ChangedFile['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
+const SUBMODULE_MODE = '160000';
 
 /** What differs between two commits or trees. */
 export async function diffTrees(folder: string, from: string, to: string, options: GitOptions): Promise<ChangedFile[]> {
-  return parseList(await gitList(folder, ['diff-tree', '-r', ...LIST, '--end-of-options', from, to, '--'], options));
+  const args = ['diff-tree', '-r', ...PLAIN_DIFF, ...AS_LIST, '--end-of-options', from, to, '--'];
+  return parseDifferences(await gitBytes(folder, args, options)).map(({ file }) => file);
 }
 
-/** First comes a raw entry for each file, and then its numbers in the same order. */
-function parseList(output: string[]): ChangedFile[] {
-  const files: ChangedFile[] = [];
-  const fields = output.values();
+/** Reads what `AS_LIST` prints: a raw entry for each file, and then the numbers of those that have any. */
+export function parseDifferences(output: Buffer): Difference[] {
+  const differences = new Map<string, Difference>();
+  const fields = output.toString('latin1').split('\0').values();
   const next = (): string => fields.next().value ?? '';
-  let counted = 0;
   for (const field of fields) {
     if (field.startsWith(':')) {
-      const status = STATUSES[field.split(' ')[4]?.[0] ?? ''] ?? 'modified';
-      const from = status === 'renamed' ? next() : null;
-      files.push({ path: next(), status, from, added: 0, removed: 0, isBinary: false });
-      continue;
-    }
-    const file = files[counted++];
-    const [added, removed] = field.split('\t');
-    if (file?.from) void [next(), next()];
-    if (file)
+      const [oldMode, newMode, oldId, newId = '', letter = ''] = field.slice(1).split(' ');
+      const status = STATUSES[letter.charAt(0)] ?? 'modified';
+      const from = status === 'renamed' ? decodePath(next()) : null;
+      const rawPath = next();
+      const isSubmodule = (status === 'deleted' ? oldMode : newMode) === SUBMODULE_MODE;
+      const file = { path: decodePath(rawPath), status, from, added: 0, removed: 0, isBinary: false };
+      const isInDoubt = status === 'modified' && oldMode === newMode && /^0+$/.test(newId) && !isSubmodule;
+      differences.set(rawPath, {
+        file: isSubmodule ? { ...file, isBinary: true, isSubmodule } : file,
+        rawPath,
+        wasBlob: isInDoubt ? oldId : undefined,
+      });
+    } else if (field) {
+      const [, added, removed, name] = /^(\S+)\t(\S+)\t(.*)/s.exec(field) ?? [];
+      // The two names of a renamed file follow as fields of their own.
+      if (!name) next();
+      const file = differences.get(name || next())?.file;
+      if (!file || file.isSubmodule) continue;
       Object.assign(file, added === '-' ? { isBinary: true } : { added: Number(added), removed: Number(removed) });
+    }
   }
-  return files;
+  return [...differences.values()];
+}
+
+export function decodePath(rawPath: string): string {
+  return Buffer.from(rawPath, 'latin1').toString();
 }
 
 /** A checkout's uncommitted changes. */

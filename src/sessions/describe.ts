@@ -45,6 +45,7 @@ function describeSession(findings: Findings, marks: Marks, quietMs: number): Liv
   const agent = mark(marks.agents) ?? null;
   const snoozedAt = mark(marks.snoozed) ?? '';
   const origin = originOf(holder, agent);
+  const work = marks.work[sessionId ?? ''];
   return {
     key,
     pid: process.pid,
@@ -77,6 +78,8 @@ function describeSession(findings: Findings, marks: Marks, quietMs: number): Liv
     model: tail?.model ?? null,
     contextTokens: tail?.contextTokens ?? null,
     subagents,
+    changes: work?.changes ?? null,
+    overlaps: work?.overlaps ?? [],
   };
 }
 

@@ -11,15 +11,34 @@ export interface GitFacts {
   branch: string | null | undefined;
 }
 
+/** Where git keeps a checkout. */
+export interface GitFolders {
+  top: string;
+  /** Holds its HEAD and index. */
+  gitDir: string;
+  /** Holds the branches and objects. It differs from `gitDir` in a linked worktree. */
+  commonDir: string;
+}
+
 /** Reads git's files. Running git would be far slower, and would obey the configuration of a folder nobody trusted. */
 export function gitFacts(cwd: string): GitFacts | undefined {
+  const found = checkoutAround(cwd);
+  if (!found) return undefined;
+  const { top, gitDir, commonDir, head } = found;
+  const branch = branchOf(head, gitDir);
+  if (commonDir === gitDir) return { repo: top, worktree: null, branch };
+  const repo = /^\.(git|bare)$/.test(path.basename(commonDir)) ? path.dirname(commonDir) : commonDir;
+  return { repo, worktree: top, branch };
+}
+
+export function checkoutAround(cwd: string): (GitFolders & { head: string }) | undefined {
   for (let top = withUpperDrive(cwd); ; top = path.dirname(top)) {
-    const facts = checkoutAt(top);
-    if (facts || top === path.dirname(top)) return facts;
+    const found = checkoutAt(top);
+    if (found || top === path.dirname(top)) return found;
   }
 }
 
-function checkoutAt(top: string): GitFacts | undefined {
+function checkoutAt(top: string): ReturnType<typeof checkoutAround> {
   const dotGit = path.join(top, '.git');
   const stats = statOf(dotGit);
   if (!stats) return undefined;
@@ -27,13 +46,9 @@ function checkoutAt(top: string): GitFacts | undefined {
   const gitDir = link ? path.resolve(top, link) : dotGit;
   const head = readSmallFile(path.join(gitDir, 'HEAD'));
   if (head === undefined) return undefined;
-
-  const branch = branchOf(head, gitDir);
   // A submodule has a link too, but shares nothing with another checkout.
   const common = link && readSmallFile(path.join(gitDir, 'commondir'))?.trim();
-  if (!common) return { repo: top, worktree: null, branch };
-  const shared = path.resolve(gitDir, common);
-  return { repo: /^\.(git|bare)$/.test(path.basename(shared)) ? path.dirname(shared) : shared, worktree: top, branch };
+  return { top, gitDir, commonDir: common ? path.resolve(gitDir, common) : gitDir, head };
 }
 
 function branchOf(head: string, gitDir: string): GitFacts['branch'] {

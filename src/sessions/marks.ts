@@ -1,8 +1,8 @@
-import { asNumber, asObject, asString, parseObject } from '../base/json';
+import { asArray, asNumber, asObject, asString, parseObject } from '../base/json';
 import { readSmallFile } from '../base/small-files';
 import { type AskKind, isAskKind } from '../conversation/asks';
 import { isRunning } from './is-running';
-import type { Session } from './session';
+import type { ChangeFigures, Overlap, Session } from './session';
 
 /** The file `marks.json`, which the runner writes for readers that do not connect to it. Keys are session ids. */
 export interface Marks {
@@ -16,6 +16,16 @@ export interface Marks {
   /** How many replies wait for the end of each session's turn. */
   replies: Record<string, number>;
   held: Record<string, HeldAsk>;
+  /** Only while a client watches. */
+  work: Record<string, MarkedWork>;
+}
+
+/** What a session has changed. */
+export interface MarkedWork {
+  changes: ChangeFigures;
+  overlaps: Overlap[];
+  /** The runner's process, without which nobody keeps this up to date. */
+  runner: number;
 }
 
 /** An ask whose dialog Claude Code holds back while the runner has it. The registry goes on saying `busy`. */
@@ -35,7 +45,7 @@ export function markId({ sessionId, key }: Pick<Session, 'sessionId' | 'key'>): 
 
 /** A missing or damaged file holds no marks. Later versions may only add fields. */
 export function readMarks(file: string): Marks {
-  const { agents, read, snoozed, replies, held } = parseObject(readSmallFile(file) ?? '{}') ?? {};
+  const { agents, read, snoozed, replies, held, work } = parseObject(readSmallFile(file) ?? '{}') ?? {};
   return {
     version: 1,
     agents: byKey(agents, asString),
@@ -43,6 +53,7 @@ export function readMarks(file: string): Marks {
     snoozed: byKey(snoozed, asString),
     replies: byKey(replies, asNumber),
     held: byKey(held, asHeldAsk),
+    work: byKey(work, asMarkedWork),
   };
 }
 
@@ -60,4 +71,20 @@ function asHeldAsk(value: unknown): HeldAsk | undefined {
   const [kind, since, runner] = [asString(fields.kind) ?? null, asNumber(fields.since), asNumber(fields.runner)];
   if (!isAskKind(kind) || !since || !runner || !isRunning(runner)) return undefined;
   return { kind, label: asString(fields.label) ?? '', since, runner };
+}
+
+function asMarkedWork(value: unknown): MarkedWork | undefined {
+  const fields = asObject(value) ?? {};
+  const [figures, runner] = [asObject(fields.changes), asNumber(fields.runner)];
+  if (!figures || !runner || !isRunning(runner)) return undefined;
+  const figure = (name: string): number => asNumber(figures[name]) ?? 0;
+  const changes = { files: figure('files'), added: figure('added'), removed: figure('removed') };
+  return { changes, overlaps: asArray(fields.overlaps).flatMap((overlap) => asOverlap(overlap) ?? []), runner };
+}
+
+function asOverlap(value: unknown): Overlap | undefined {
+  const fields = asObject(value) ?? {};
+  const [id, name, count] = [asString(fields.id), asString(fields.name), asNumber(fields.count)];
+  const files = asArray(fields.files).flatMap((file) => asString(file) ?? []);
+  return id && name && count ? { id, name, files, count } : undefined;
 }

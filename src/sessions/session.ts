@@ -50,7 +50,7 @@ export interface Session {
   model: string | null;
   contextTokens: number | null;
   subagents: Subagent[];
-  /** What it has changed since its base. Only the runner knows this and `overlaps`, and only while a client watches. */
+  /** What it has changed since its base, or null for nothing. This and `overlaps` are known while a client of the runner watches. */
   changes?: ChangeFigures | null;
   overlaps?: Overlap[];
 }

@@ -15,7 +15,7 @@ export class MarksFile {
   private isWritten = false;
 
   constructor(private readonly file: string) {
-    this.marks = { ...readMarks(file), held: {} };
+    this.marks = { ...readMarks(file), held: {}, work: {} };
   }
 
   /** `agents` has the agents' names by session id. */
@@ -29,6 +29,10 @@ export class MarksFile {
 
   setHeld(held: Marks['held']): void {
     this.save({ held });
+  }
+
+  setWork(work: Marks['work']): void {
+    this.save({ work });
   }
 
   markRead(waits: Wait[]): void {

@@ -34,6 +34,10 @@ export class SessionWatcher implements Disposable {
   /** Some client's sessions have changed. */
   readonly onDidChange = this.changed.event;
 
+  private readonly swept = new Emitter<Session[] | undefined>();
+  /** The live sessions after each scan, whether or not they differ. Undefined once nobody watches any more. */
+  readonly onDidScan = this.swept.event;
+
   private readonly views = new Map<string, View>();
   /** What each client wants, also while it waits for the first scan. */
   private readonly wishes = new Map<Viewer, Wish>();
@@ -109,7 +113,10 @@ export class SessionWatcher implements Disposable {
     this.scanning?.dispose();
     this.scanning = this.scan = undefined;
     this.remember(() => this.seen.loseSight());
-    if (!options) return this.scanned.fire({});
+    if (!options) {
+      this.swept.fire(undefined);
+      return this.scanned.fire({});
+    }
     const scans = watchScans(
       { env: this.context.env, configDirs, quietMs },
       (scan) => this.receive(scan),
@@ -133,7 +140,9 @@ export class SessionWatcher implements Disposable {
     this.publish();
     this.hasFailed = false;
     this.scanned.fire({});
-    this.remember(() => this.seen.record(describeSessions(scan.found, scan.marks)));
+    const live = describeSessions(scan.found, scan.marks);
+    this.remember(() => this.seen.record(live));
+    this.swept.fire(live);
   }
 
   private fail(error: unknown): void {
