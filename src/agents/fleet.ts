@@ -1,4 +1,4 @@
-import type { Agent, Deletion, ListedRun, NewAgent, Run } from '../api/agents';
+import type { Agent, Deletion, ListedRun, NewAgent, Run, Task } from '../api/agents';
 import type { ClientContext } from '../api/runner';
 import { errorMessage, HailtreeError } from '../base/errors';
 import type { Environment } from '../base/paths';
@@ -7,9 +7,12 @@ import type { UsageLimit } from '../claude/turn-failures';
 import { foldAgentName } from '../conversation/agent-name';
 import { listedRun } from '../conversation/run-events';
 import { oneLine } from '../conversation/safe-text';
+import { formerStartingPoint } from '../git/starting-point';
+import type { Worktree } from '../git/worktree';
 import type { AgentContext } from './context';
 import { HostedAgent } from './hosted-agent';
-import { type Blueprint, buildAgent, designAgent, designFork } from './place/create';
+import { type Blueprint, buildAgent, designAgent, designFork, designTask } from './place/create';
+import { type Creation, CreationJournal } from './place/creations';
 import { carryOut, planDeletion } from './place/delete';
 import { DeletionJournal } from './place/erase';
 import { type AgentRecord, type Claim, publicRun } from './records';
@@ -18,6 +21,8 @@ import { endedWith, type Outcome, STOPPED } from './runs/turn';
 import type { RunRange } from './store';
 
 const RUNNING_AT_ONCE = 4;
+/** How long git may hold up the runner's start. */
+const RECOVERY_MS = 5000;
 
 const CRASHED: Outcome = {
   status: 'interrupted',
@@ -28,6 +33,8 @@ const CRASHED: Outcome = {
   },
 };
 
+type FirstMessage = (hosted: HostedAgent) => Promise<unknown>;
+
 /** All agents. It decides whose message starts next. */
 export class Fleet {
   private readonly agents = new Map<string, HostedAgent>();
@@ -36,10 +43,12 @@ export class Fleet {
   private readonly beingBuilt = new Map<Blueprint, Promise<unknown>>();
   private readonly closing = new AbortController();
   private readonly deletions: DeletionJournal;
+  private readonly creations: CreationJournal;
   private isScheduled = false;
 
   constructor(private readonly context: AgentContext) {
     this.deletions = new DeletionJournal(context.paths, context.log);
+    this.creations = new CreationJournal(context);
     for (const agent of context.store.agents()) this.add(agent);
   }
 
@@ -52,6 +61,8 @@ export class Fleet {
     const { store, ledger, log, clock } = this.context;
     await ledger.endLeftovers();
     if (await this.deletions.finish((name) => !this.agents.has(name))) store.compact();
+    const git = { env, signal: AbortSignal.timeout(RECOVERY_MS) };
+    for (const name of await this.creations.undoLeftovers(git)) this.agents.delete(name);
     for (const { runId, agent, status } of store.openRuns()) {
       const cutShort = status === 'running' && store.run(runId);
       if (!cutShort) {
@@ -62,6 +73,9 @@ export class Fleet {
       store.recordRun({ ...cutShort, ...endedWith(CRASHED, clock.now()), sessionId: record.sessionId });
       log.warn(`Agent ${agent}: run ${runId} was interrupted`);
       await transcripts.keep().catch((error: unknown) => log.warn(errorMessage(error)));
+    }
+    for (const { name } of this.records().filter(({ worktree }) => worktree && !worktree.base)) {
+      await this.worktreeOf(name, env, git.signal).catch((error: unknown) => log.warn(errorMessage(error)));
     }
     for (const hosted of this.agents.values()) hosted.resume();
   }
@@ -83,6 +97,25 @@ export class Fleet {
     );
   }
 
+  /** An agent's worktree with its base and target, which are worked out for one of an older version. */
+  async worktreeOf(name: string, env: Environment, signal = this.closing.signal): Promise<Required<Worktree>> {
+    const hosted = this.get(name);
+    const { worktree, createdAt, cwd } = hosted.agent;
+    if (!worktree) {
+      const message = `${hosted.agent.name} works in ${cwd} itself, and has no worktree or branch of its own.`;
+      throw new HailtreeError('no-worktree', message);
+    }
+    const { base, target = null } = worktree;
+    if (base) return { ...worktree, base, target };
+    const found = await formerStartingPoint(worktree, new Date(createdAt), { env, signal });
+    // Meanwhile it may have been deleted, which saving would undo, or have got its own.
+    if (this.get(name) === hosted && hosted.agent.worktree === worktree) {
+      hosted.stored.record({ worktree: { ...found, ...worktree } });
+      hosted.publish();
+    }
+    return this.worktreeOf(name, env, signal);
+  }
+
   run(runId: string): Run {
     const stored = this.context.store.run(runId);
     if (!stored) throw new HailtreeError('run-not-found', `No run has the id ${oneLine(runId, 60)}.`);
@@ -102,9 +135,15 @@ export class Fleet {
     return this.welcome(client, (claims) => designAgent(request, client, claims, this.context.store));
   }
 
+  /** `send` gives the new agent its first message, without which it is taken back. */
+  startTask(task: Task, client: ClientContext, send: FirstMessage): Promise<Agent> {
+    return this.welcome(client, (claims) => designTask(task, client, claims, this.context), send);
+  }
+
   fork(name: string, newName: string, client: ClientContext): Promise<Agent> {
-    return this.welcome(client, (claims) => {
+    return this.welcome(client, async (claims) => {
       const { agent, transcripts } = this.get(name);
+      if (agent.worktree) await this.worktreeOf(name, client.env);
       return designFork(agent, transcripts.current(), newName, claims, this.context.store);
     });
   }
@@ -156,13 +195,12 @@ export class Fleet {
   private async welcome(
     { env }: ClientContext,
     design: (claims: Claim[]) => Blueprint | Promise<Blueprint>,
+    send?: FirstMessage,
   ): Promise<Agent> {
     const { building } = await this.changes.run(async () => {
       const blueprint = await design([...this.records(), ...this.beingBuilt.keys()]);
       // A repository's hook can make this take long, so nothing else waits for it.
-      const building = buildAgent(blueprint, { env, signal: this.closing.signal }, this.context)
-        .then((agent) => this.add(agent))
-        .finally(() => this.beingBuilt.delete(blueprint));
+      const building = this.build(blueprint, env, send).finally(() => this.beingBuilt.delete(blueprint));
       this.beingBuilt.set(
         blueprint,
         building.catch(() => undefined),
@@ -174,6 +212,31 @@ export class Fleet {
     await hosted.transcripts.keep().catch((error: unknown) => this.context.log.warn(errorMessage(error)));
     hosted.publish();
     return hosted.describe();
+  }
+
+  /** Makes all of it or nothing. */
+  private async build(blueprint: Blueprint, env: Environment, send?: FirstMessage): Promise<HostedAgent> {
+    const { name } = blueprint;
+    const creation: Creation = { name, isTask: !!send };
+    let hosted: HostedAgent | undefined;
+    try {
+      const git = { env, signal: this.closing.signal };
+      hosted = this.add(await buildAgent(blueprint, creation, this.creations, git, this.context));
+      hosted.setUp(env);
+      hosted.publish();
+      await send?.(hosted);
+    } catch (error) {
+      if (hosted) {
+        await hosted.close(STOPPED);
+        this.context.store.deleteAgent(name);
+        this.agents.delete(name);
+        this.context.emit('agent/deleted', { name });
+      }
+      await this.creations.undo(creation, { env });
+      throw error;
+    }
+    this.creations.end(creation);
+    return hosted;
   }
 
   private add(agent: AgentRecord): HostedAgent {

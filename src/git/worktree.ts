@@ -2,18 +2,36 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode, errorMessage, HailtreeError } from '../base/errors';
 import { makePrivateFolder } from '../base/files';
+import { isInside } from '../base/paths';
+import { copyIncludedFiles } from './included-files';
 import { git, gitLine, type GitOptions } from './run';
+import { snapshotTree } from './snapshot';
+import { startingPoint, type StartingPoint } from './starting-point';
+import { cloneSubmodule, holdersOf, listSubmodules } from './submodules';
 
-export interface Worktree {
+/** Those of versions before 0.5.0 lack their starting point until it is worked out. */
+export interface Worktree extends Partial<StartingPoint> {
   path: string;
   branch: string;
-  /** The checkout that it was made from. */
+  /** See `repositoryOf`. */
   repository: string;
-  /** The commit that it started from. Those of versions before 0.5.0 lack both of these until they are worked out. */
-  base?: string;
-  /** The local branch that its work is merged into. Null if there was none to tell. */
-  target?: string | null;
 }
+
+/** A worktree that has its place, and may not exist yet. */
+export interface NewWorktree {
+  worktree: Required<Worktree>;
+  /** The commit that its branch is made at. */
+  start: string;
+  /** The place within it of the folder that it is made for. */
+  cwd: string;
+  /** The checkouts that have its ignored files and submodules, the best first. */
+  sources: string[];
+  /** It gets the files of the first source as they stand. */
+  isFork: boolean;
+}
+
+/** What a worktree starts from: a branch, tag or commit as it was typed, or all that another worktree holds. */
+export type Origin = { base?: string } | { forkOf: Worktree };
 
 /** A checkout as git has it on record. Its folder may be gone. */
 export interface Checkout {
@@ -23,57 +41,91 @@ export interface Checkout {
 }
 
 /**
- * Makes a worktree below `root`, on a new branch from the commit that `folder` is at, or leaves nothing. `cwd` is
- * `folder`'s place within it.
+ * What names a repository, from any of its folders and worktrees: its main checkout, which outlasts the others. A bare
+ * repository and a submodule go by git's own folder.
  */
-export async function addWorktree(
+export async function repositoryOf(folder: string, options: GitOptions): Promise<string> {
+  const [main] = await recordedCheckouts(folder, options).catch((error: unknown) => {
+    if (errorCode(error) !== 'git-failed') throw error;
+    const message = `A worktree needs a git repository, and ${folder} is in none. ${errorMessage(error)}`;
+    throw new HailtreeError('not-a-repository', message);
+  });
+  return main?.path ?? folder;
+}
+
+/** Chooses a branch and makes an empty folder below `root`, for a worktree of the repository that `folder` is in. */
+export async function planWorktree(
   folder: string,
   name: string,
   root: string,
+  origin: Origin,
   options: GitOptions,
-): Promise<{ worktree: Worktree; cwd: string; discard: () => Promise<void> }> {
-  const unless = (message: (error: unknown) => string) => (error: unknown) => {
-    throw errorCode(error) === 'git-failed' ? new HailtreeError('not-a-repository', message(error)) : error;
-  };
-  const top = await gitLine(folder, ['rev-parse', '--show-toplevel'], options).catch(
-    unless((error) => `A worktree needs a git repository, and ${folder} is in none. ${errorMessage(error)}`),
-  );
-  const start = await gitLine(folder, ['rev-parse', '--verify', 'HEAD'], options).catch(
-    unless(() => `${top} has no commit for a worktree to start from. Make one first.`),
-  );
+): Promise<NewWorktree> {
+  const repository = await repositoryOf(folder, options);
+  const isFork = 'forkOf' in origin;
+  const own = await startingPoint(folder, isFork ? undefined : origin.base, options);
+  const { base = own.base, target = null } = isFork ? origin.forkOf : own;
   const checkouts = await listCheckouts(folder, options);
   const branches = await git(folder, ['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads'], options);
-  // The first one listed is the main checkout, which outlasts the worktree that `folder` may be.
-  const worktree = {
-    ...claimPlace(root, name, branches.split('\n'), checkouts),
-    repository: checkouts[0]?.path ?? top,
+  const top = await topOf(folder, options);
+
+  const place = claimPlace(root, name, branches.split('\n'), checkouts);
+  const usersOwn = checkouts.map((each) => each.path).filter((each) => !isInside(each, path.dirname(place.path)));
+  const sources = [top ?? checkouts.find(({ branch }) => branch === target)?.path, ...usersOwn].filter(
+    (source): source is string => !!source && fs.existsSync(path.join(source, '.git')),
+  );
+  return {
+    worktree: { ...place, repository, base, target },
+    start: own.base,
+    cwd: path.join(place.path, top ? path.relative(top, folder) : ''),
+    sources: [...new Set(sources)],
+    isFork,
   };
-  const discard = (): Promise<void> => discardWorktree(worktree, start, { env: options.env });
+}
+
+/** If it fails, `discardWorktree` takes back what it has made. */
+export async function addWorktree(planned: NewWorktree, options: GitOptions): Promise<void> {
+  const { worktree, start, cwd, sources, isFork } = planned;
   try {
+    // A sparse checkout passes its patterns on.
     const args = ['worktree', 'add', '--quiet', '-b', worktree.branch, worktree.path, start];
-    await git(folder, args, { ...options, hooks: true });
-    const cwd = path.join(worktree.path, path.relative(fs.realpathSync.native(top), folder));
-    fs.mkdirSync(cwd, { recursive: true });
-    return { worktree, cwd, discard };
+    await git(sources[0] ?? worktree.repository, args, { ...options, hooks: true });
   } catch (error) {
     // Git writes the index last, and then runs only the hook.
     const wasCheckedOut = await git(worktree.path, ['ls-files', '--error-unmatch', '.'], { env: options.env }).then(
       () => fs.existsSync(path.join(worktree.path, '.git')),
       () => false,
     );
-    await discard();
     if (!wasCheckedOut || !errorCode(error)?.startsWith('git-')) throw error;
     const message = `The repository's post-checkout hook did not succeed, so no worktree was made. Mend the hook and try again. ${errorMessage(error)}`;
     throw new HailtreeError(errorCode(error) ?? 'git-failed', message);
   }
+  const [first] = sources;
+  await fill(worktree.path, sources, isFork && first ? await snapshotTree(first, options) : undefined, options);
+  await copyIncludedFiles(sources, worktree.path, options);
+  fs.mkdirSync(cwd, { recursive: true });
+}
+
+/** Gives a new checkout its submodules and, for a fork, the files of the first source's snapshot `tree`, uncommitted. */
+async function fill(checkout: string, sources: string[], tree: string | undefined, options: GitOptions): Promise<void> {
+  const readTree = ['read-tree', '--reset', '--no-recurse-submodules'];
+  if (tree) await git(checkout, [...readTree, '-u', tree], options);
+  for (const submodule of await listSubmodules(checkout, options)) {
+    const holders = await holdersOf(submodule, sources, options);
+    const [holder] = holders;
+    if (!holder) continue;
+    // Before the clone, which gets the objects that are there by then.
+    const isForked = tree && holder === path.join(sources[0] ?? '', submodule.path);
+    const innerTree = isForked ? await snapshotTree(holder, options) : undefined;
+    await cloneSubmodule(checkout, submodule, holder, options);
+    await fill(path.join(checkout, submodule.path), holders, innerTree, options);
+  }
+  if (tree) await git(checkout, [...readTree, 'HEAD'], options);
 }
 
 /** Takes back a worktree that nobody has worked in, however far git came with it. A branch that has moved on stays. */
-async function discardWorktree(
-  { path: folder, branch, repository }: Worktree,
-  start: string,
-  options: GitOptions,
-): Promise<void> {
+export async function discardWorktree({ worktree, start }: NewWorktree, options: GitOptions): Promise<void> {
+  const { path: folder, branch, repository } = worktree;
   await fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 5 });
   // Either may never have been made. Git locks a worktree while it fills it, which takes the second --force.
   await git(repository, ['worktree', 'remove', '--force', '--force', folder], options).catch(() => undefined);
@@ -99,6 +151,20 @@ export async function branchTip(repository: string, branch: string, options: Git
 }
 
 export async function listCheckouts(repository: string, options: GitOptions): Promise<Checkout[]> {
+  const checkouts = await recordedCheckouts(repository, options);
+  const [main] = checkouts;
+  // For a submodule git names its own folder, from which the checkout can be found.
+  if (main && !fs.existsSync(path.join(main.path, '.git'))) main.path = (await topOf(main.path, options)) ?? main.path;
+  return checkouts;
+}
+
+/** A bare repository has none. */
+async function topOf(folder: string, options: GitOptions): Promise<string | undefined> {
+  const top = await gitLine(folder, ['rev-parse', '--show-toplevel'], { ...options, okCodes: [128] });
+  return top ? fs.realpathSync.native(top) : undefined;
+}
+
+async function recordedCheckouts(repository: string, options: GitOptions): Promise<Checkout[]> {
   const blocks = (await git(repository, ['worktree', 'list', '--porcelain'], options)).split('\n\n').filter(Boolean);
   return blocks.map((block) => ({
     path: path.resolve(/^worktree (.*)/.exec(block)?.[1] ?? ''),
@@ -113,7 +179,7 @@ function claimPlace(
   name: string,
   branches: string[],
   checkouts: Checkout[],
-): Omit<Worktree, 'repository'> {
+): Pick<Worktree, 'path' | 'branch'> {
   makePrivateFolder(root);
   const prefix = branches.includes('hailtree') ? 'hailtree-' : 'hailtree/';
   for (let n = 1; ; n++) {
