@@ -6,7 +6,7 @@ import { Composer } from './composer/composer';
 import { Queue } from './composer/queue';
 import { Folder } from './entries/context';
 import { TodoStrip } from './entries/todos';
-import { Footer, HeaderBar } from './header';
+import { Footer, HeaderBar, Undone } from './header';
 import { INITIAL_STATE, nextState } from './page-state';
 import { Timeline } from './timeline';
 
@@ -14,7 +14,7 @@ export function App(): VNode {
   const [state, dispatch] = useReducer(nextState, INITIAL_STATE);
   useMessages(dispatch);
   const { header, conversation, showing } = state;
-  const isBusy = header?.state === 'working' || header?.state === 'blocked';
+  const isBusy = !header?.setup && (header?.state === 'working' || header?.state === 'blocked');
 
   return (
     <Folder.Provider value={header?.cwd ?? null}>
@@ -23,10 +23,12 @@ export function App(): VNode {
       <footer class="dock column">
         {isBusy && <TodoStrip entries={conversation.entries} />}
         {header && <Footer header={header} />}
+        {header && <Undone header={header} />}
         <Queue queue={state.queue} />
         <Composer
           name={header?.title ?? 'the agent'}
           isBusy={isBusy}
+          isSettingUp={header?.setup !== undefined}
           isWorking={header?.state === 'working'}
           entries={conversation.entries}
         />

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { type FromPage, type ToPage, toPageSchema } from './messages';
+import { type Action, type FromPage, type ToPage, toPageSchema } from './messages';
 
 declare function acquireVsCodeApi(): { postMessage(message: unknown): void; setState(state: unknown): void };
 
@@ -15,6 +15,10 @@ window.addEventListener('message', ({ origin, data }) => {
 
 export function post(message: FromPage): void {
   vscode.postMessage(message);
+}
+
+export function act(action: Action): void {
+  post({ type: 'action', action });
 }
 
 /** Calls `listener` with the editor's messages while the component is on the page. */

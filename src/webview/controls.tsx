@@ -40,6 +40,11 @@ export function copy(button: Element, text: string): void {
   setTimeout(() => icon?.replace('codicon-check', 'codicon-copy'), 1200);
 }
 
+/** For a button that goes once it is pressed, and would take the focus with it. */
+export function focusMessageBox(): void {
+  document.getElementById('message')?.focus();
+}
+
 /** Whether a key belongs to an input method. Safari ends the composition first, and leaves only the key code. */
 export function isComposing(event: KeyboardEvent): boolean {
   return event.isComposing || event.keyCode === 229;

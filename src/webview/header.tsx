@@ -2,15 +2,16 @@ import type { VNode } from 'preact';
 import { formatCount } from '../conversation/labels';
 import type { Conversation } from '../conversation/reducer';
 import { oneLine, plainText } from '../conversation/safe-text';
-import { post } from './channel';
-import { Icon, IconButton } from './controls';
+import { act } from './channel';
+import { focusMessageBox, Icon, IconButton } from './controls';
 import type { Action, Header } from './messages';
+import { OverlapLine, WorkButtons } from './work';
 
 /** From this share on, Claude Code will soon compact the conversation. */
 const NEARLY_FULL = 0.8;
 
 export function HeaderBar({ header, context }: { header: Header; context: Conversation['context'] }): VNode {
-  const { title, state, stateLabel, folder, branch, preset, actions } = header;
+  const { title, state, stateLabel, folder, branch, effort, preset, work, actions } = header;
   const offered = (action: Action): Action | undefined => (actions.includes(action) ? action : undefined);
   return (
     <header class="header">
@@ -19,10 +20,12 @@ export function HeaderBar({ header, context }: { header: Header; context: Conver
         <Icon name={state === 'ended' ? 'circle-outline' : 'circle-filled'} />
         {stateLabel}
       </span>
+      {work && <WorkButtons work={work} onAct={act} />}
       <ul class="facts">
         <Fact icon="folder" name="Folder" value={folder} />
         <Fact icon="git-branch" name="Branch" value={branch} />
         <Fact icon="chip" name="Model" value={header.model ?? context.model} action={offered('model')} />
+        <Fact icon="dashboard" name="Effort" value={effort && `${effort} effort`} action={offered('effort')} />
         <Fact icon="shield" name="Permissions" value={preset} action={offered('permissions')} />
         {!!context.tokens && <ContextFill tokens={context.tokens} window={context.window} />}
         {offered('export') && (
@@ -31,6 +34,7 @@ export function HeaderBar({ header, context }: { header: Header; context: Conver
           </li>
         )}
       </ul>
+      {work && <OverlapLine work={work} />}
     </header>
   );
 }
@@ -57,8 +61,28 @@ export function Footer({ header: { notice, actions } }: { header: Header }): VNo
   );
 }
 
-function act(action: Action): void {
-  post({ type: 'action', action });
+/** A notification would lie over the message box, to which the prompt has just returned. */
+export function Undone({ header: { undone, actions } }: { header: Header }): VNode | null {
+  if (!undone) return null;
+  return (
+    <div class="banner">
+      <Icon name="discard" />
+      <span role="status">{plainText(undone)}</span>
+      {actions.includes('show-copies') && (
+        <button class="secondary" onClick={() => act('show-copies')}>
+          Show Copies…
+        </button>
+      )}
+      <IconButton
+        icon="close"
+        label="Dismiss"
+        onClick={() => {
+          focusMessageBox();
+          act('dismiss-undone');
+        }}
+      />
+    </div>
+  );
 }
 
 function Fact(props: { icon: string; name: string; value: string | null | undefined; action?: Action }): VNode | null {

@@ -4,6 +4,7 @@ import './styles/page.css';
 import './styles/entries.css';
 import './styles/markdown.css';
 import './styles/composer.css';
+import './styles/work.css';
 import './styles/needs-you.css';
 import { render } from 'preact';
 import { App } from './app';

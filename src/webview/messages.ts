@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { answerSchema, eventList, replacedSchema } from '../conversation/event-schema';
 import { FROM_CARDS, TO_CARDS } from './needs-you/messages';
+import { setupActionSchema, workActionSchema, workSchema } from './work-messages';
 
 const text = z.string();
 const textOrNull = z.nullable(text);
@@ -18,7 +19,20 @@ export const targetSchema = z.discriminatedUnion('kind', [
   }),
 ]);
 
-const actionSchema = z.enum(['go-to', 'resume', 'export', 'model', 'permissions', 'reconnect']);
+const actionSchema = z.enum([
+  'go-to',
+  'resume',
+  'export',
+  'model',
+  'effort',
+  'permissions',
+  'reconnect',
+  'undo',
+  'show-copies',
+  'dismiss-undone',
+  ...workActionSchema.options,
+  ...setupActionSchema.options,
+]);
 
 const headerSchema = z.object({
   title: text,
@@ -31,7 +45,13 @@ const headerSchema = z.object({
   folder: textOrNull,
   branch: textOrNull,
   model: textOrNull,
+  effort: z.optional(text),
   preset: textOrNull,
+  work: z.optional(workSchema),
+  /** It has no `error` while it runs. */
+  setup: z.optional(z.object({ command: text, error: textOrNull })),
+  /** What came of an undo. */
+  undone: z.optional(text),
   /** Something that the reader should know, shown under the conversation. */
   notice: textOrNull,
   actions: z.array(actionSchema),
@@ -40,12 +60,22 @@ const headerSchema = z.object({
 const draftSchema = z.object({
   text,
   files: z.array(z.object({ name: text, path: text, bytes: z.number(), thumbnail: z.optional(text) })),
+  /** It is to be sent in plan mode. */
+  plan: z.optional(z.boolean()),
 });
 export const parseDraft = (value: unknown): Draft | undefined => draftSchema.safeParse(value).data;
 
 const triggerSchema = z.enum(['@', '/']);
-/** With a `problem` it will not be delivered, and is only kept. */
-const queuedSchema = z.object({ runId: text, prompt: text, attachments: z.number(), problem: z.optional(text) });
+const queuedSchema = z.object({
+  runId: text,
+  prompt: text,
+  attachments: z.number(),
+  plan: z.optional(z.boolean()),
+  /** Whether it can be sent into the running turn, or was and waits to be taken up. */
+  now: z.optional(z.enum(['offered', 'waiting'])),
+  /** With one it will not be delivered, and is only kept. */
+  problem: z.optional(text),
+});
 const completionSchema = z.object({ text, detail: text });
 /** The entry that a search found, and the words as they are written there. */
 const matchSchema = z.object({ id: text, text });
@@ -64,6 +94,8 @@ export const toPageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('earlier'), events: eventList, hasEarlier: z.boolean() }),
   z.object({ type: z.literal('later'), events: eventList, hasLater: z.boolean() }),
   z.object({ type: z.literal('queue'), queue: z.array(queuedSchema) }),
+  /** The end of what the set-up has printed. */
+  z.object({ type: z.literal('setup-output'), text }),
   /** The saved draft. A page that never gets one is read-only. A reply to a session is text alone. */
   z.object({ type: z.literal('draft'), draft: draftSchema, isReply: z.optional(z.boolean()) }),
   /** Adds to the draft, and moves the focus there. */
@@ -92,6 +124,9 @@ export const fromPageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('send'), draft: draftSchema, isNow: z.optional(z.boolean()) }),
   z.object({ type: z.literal('stop') }),
   z.object({ type: z.literal('withdraw'), runId: text, edit: z.boolean() }),
+  z.object({ type: z.literal('steer'), runId: text }),
+  /** `from` is a prompt's id. */
+  z.object({ type: z.literal('undo-from'), from: text }),
   z.object({ type: z.literal('pick-files') }),
   z.object({ type: z.literal('attach-bytes'), name: text, bytes: z.instanceof(Uint8Array) }),
   z.object({ type: z.literal('attach-uris'), uris: z.array(text) }),

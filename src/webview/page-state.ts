@@ -14,6 +14,7 @@ export interface PageState {
   hasLater: boolean;
   match: Match | undefined;
   queue: Queued[];
+  setupOutput: string;
 }
 
 export const INITIAL_STATE: PageState = {
@@ -26,6 +27,7 @@ export const INITIAL_STATE: PageState = {
   hasLater: false,
   match: undefined,
   queue: [],
+  setupOutput: '',
 };
 
 export function nextState(state: PageState, message: ToPage): PageState {
@@ -34,6 +36,8 @@ export function nextState(state: PageState, message: ToPage): PageState {
       return { ...state, header: message.header };
     case 'queue':
       return { ...state, queue: message.queue };
+    case 'setup-output':
+      return { ...state, setupOutput: message.text };
     case 'show': {
       const { events, hasEarlier, hasLater, match } = message;
       const conversation = reduce(EMPTY_CONVERSATION, events);

@@ -9,12 +9,13 @@ import { post } from './channel';
 import { SENT_EVENT } from './composer/composer';
 import { Icon } from './controls';
 import { AskCard } from './entries/ask-card';
-import { AskedCalls, FoundEntry, IsLive, TodosAfterSteps } from './entries/context';
+import { AskedCalls, CanUndo, FoundEntry, IsLive, LastRunEnd, TodosAfterSteps } from './entries/context';
 import { EntryList } from './entries/entry';
 import { useFollowing } from './follow';
 import { revealMatch } from './match';
 import type { Header } from './messages';
 import type { PageState } from './page-state';
+import { SetupCard } from './setup';
 
 /** Entries are drawn in groups of this size, so that a delta costs the same however long the conversation is. */
 const GROUP = 40;
@@ -53,6 +54,8 @@ export function Timeline({ state, header }: { state: PageState; header: Header }
   const steps = entries.flatMap((entry) => (entry.type === 'tool' && isTodoStep(entry) ? entry.id + entry.state : []));
   const todos = useMemo(() => todosAfterSteps(entries), [steps.join()]);
 
+  const last = entries.findLast(({ type }) => type === 'run-end' || type === 'prompt');
+
   useLayoutEffect(() => {
     if (match && scroller.current) return revealMatch(scroller.current, match);
     window.addEventListener(SENT_EVENT, follow);
@@ -73,11 +76,17 @@ export function Timeline({ state, header }: { state: PageState; header: Header }
       >
         <div class="column">
           {(first > 0 || hasEarlier) && <More key={`${loads} ${first}`} label="Show earlier" onReach={showEarlier} />}
-          {entries.length === 0 && !hasEarlier && <Empty header={header} />}
+          {entries.length === 0 && !hasEarlier && !header.setup && <Empty header={header} />}
           <IsLive.Provider value={header.state !== 'ended'}>
             <AskedCalls.Provider value={asked}>
               <TodosAfterSteps.Provider value={todos}>
-                <FoundEntry.Provider value={match?.id}>{groups}</FoundEntry.Provider>
+                <FoundEntry.Provider value={match?.id}>
+                  <CanUndo.Provider value={header.actions.includes('undo')}>
+                    <LastRunEnd.Provider value={last?.type === 'run-end' ? last.id : undefined}>
+                      {groups}
+                    </LastRunEnd.Provider>
+                  </CanUndo.Provider>
+                </FoundEntry.Provider>
               </TodosAfterSteps.Provider>
             </AskedCalls.Provider>
           </IsLive.Provider>
@@ -87,7 +96,11 @@ export function Timeline({ state, header }: { state: PageState; header: Header }
               <AskCard key={ask.id} ask={ask} />
             ))}
           </div>
-          {header.state === 'working' && !hasLater && <Working since={header.since} />}
+          {header.setup ? (
+            <SetupCard setup={header.setup} output={state.setupOutput} />
+          ) : (
+            header.state === 'working' && !hasLater && <Working since={header.since} />
+          )}
         </div>
       </div>
       {!isFollowing && (

@@ -181,7 +181,9 @@ describe("an agent's panel", () => {
     await send(page, 'Second in line');
     const queue = page.getByRole('list', { name: 'Queued messages' }).getByRole('listitem');
     await button('Withdraw', queue.filter({ hasText: 'First in line' })).click();
-    await eventually(async () => assert.match((await queue.allTextContents()).join('|'), /^QueuedSecond in line$/));
+    await eventually(async () =>
+      assert.match((await queue.allTextContents()).join('|'), /^QueuedSecond in lineSend now$/),
+    );
 
     await page.getByRole('textbox', { name: 'Message' }).fill('Half');
     await waitFor('the draft to be saved', () => savedDrafts().some((text) => text.includes('Half')));

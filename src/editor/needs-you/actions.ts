@@ -10,6 +10,7 @@ import type { CardAction, Owner } from '../../webview/needs-you/messages';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { sendReply } from '../panel/send-reply';
+import { actOnSetup } from '../panel/setup-actions';
 import { isShownWhole } from './cards';
 
 const { executeCommand } = vscode.commands;
@@ -24,6 +25,18 @@ export async function act(host: Host, id: string, owner: Owner, action: CardActi
     case 'open':
       if (agent) return void (await executeCommand('hailtree.openAgent', { agent: { name: agent } }));
       return void (await executeCommand('hailtree.openTranscript', { session: session ?? { sessionId, title, cwd } }));
+    // These two may stay open for long, and the card takes no other action until one has returned.
+    case 'review':
+      return void executeCommand(
+        'hailtree.showChanges',
+        agent ? { agent: { name: agent } } : { session: session ?? { key, sessionId, title, cwd } },
+      );
+    case 'merge':
+      return void (agent && executeCommand('hailtree.mergeAgent', { agent: { name: agent } }));
+    case 'retry-setup':
+    case 'change-setup':
+    case 'skip-setup':
+      return agent ? actOnSetup(host, agent, action) : undefined;
     case 'install-hook':
     case 'update-hook':
       return void (await executeCommand('hailtree.installHook'));

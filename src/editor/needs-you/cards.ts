@@ -1,23 +1,25 @@
 // What a card shows, as plain data.
+import type { Setup } from '../../api/agents';
 import { askText, askWarning } from '../../conversation/ask-text';
 import type { Ask, AskKind } from '../../conversation/asks';
 import { coarseAge, counted } from '../../conversation/labels';
-import { oneLine } from '../../conversation/safe-text';
+import { oneLine, plainText } from '../../conversation/safe-text';
 import { waitsForAnswer, wordsFor } from '../../conversation/state';
 import { alertKind } from '../../sessions/alerts';
 import { folderName, sessionName } from '../../sessions/labels';
 import { hasOpenAsk, takesReplies } from '../../sessions/reach';
 import { drivingAgent, type Session } from '../../sessions/session';
 import type { HookStatus } from '../../setup/hook/status';
-import type { Card, CardAction, CardDraft, Excerpt, Owner } from '../../webview/needs-you/messages';
-import { endOf, fits, startOf } from './excerpt';
+import type { Card, CardButton, CardDraft, Excerpt, Owner } from '../../webview/needs-you/messages';
+import { workOf } from '../panel/work';
+import { endOf, endOfText, fits, startOf } from './excerpt';
 import type { LastWord, Request } from './last-word';
 import type { Wait } from './waits';
 
 /** What is allowed has to be taken in at a glance. Choosing among options approves nothing, and takes more room. */
 const WHOLE_ROWS: Record<AskKind, number> = { permission: 16, plan: 16, question: 100, form: 100 };
 const EXCERPT_ROWS = 7;
-const WAYS: CardAction[] = ['go-to', 'open'];
+const WAYS: CardButton[] = ['retry-setup', 'go-to', 'open'];
 
 /** A request can be megabytes long, and its card is made anew whenever any session changes. */
 const excerpts = new WeakMap<Request, Excerpt>();
@@ -42,6 +44,8 @@ export function cardOf(wait: Wait, findings: Findings, now: number): Card {
   const actions = [...content.actions, ...waysOf(wait)];
   const way = isBlocked && !content.ask && !content.replyId ? WAYS.find((each) => actions.includes(each)) : undefined;
   const age = since ? coarseAge(now - Date.parse(since)) : '';
+  const { lastWord } = findings;
+  const isMergeable = lastWord && 'answer' in lastWord && lastWord.isMergeable;
   return {
     id,
     owner: ownerOf(wait),
@@ -50,6 +54,7 @@ export function cardOf(wait: Wait, findings: Findings, now: number): Card {
     isBlocked,
     age,
     ...content,
+    work: workOf(session, isMergeable ? 'offered' : undefined),
     actions,
     way,
   };
@@ -96,6 +101,7 @@ function unrelayed(session: Session, { lastWord, hook }: Findings): Content {
 
 /** Its turn has ended, with an answer or an error. */
 function ended(session: Session, { lastWord }: Findings): Content {
+  if (lastWord && 'setup' in lastWord) return failedSetup(lastWord.setup, lastWord.output);
   const { key, blocked, preview, reason } = session;
   const isReachable = drivingAgent(session) !== null || (takesReplies(session) && reason !== 'suspended');
   const text = lastWord && ('error' in lastWord ? lastWord.error : 'answer' in lastWord && lastWord.answer);
@@ -104,6 +110,22 @@ function ended(session: Session, { lastWord }: Findings): Content {
     note: reason === 'suspended' ? 'It is suspended, and takes no reply until it goes on.' : undefined,
     replyId: isReachable ? `reply to ${drivingAgent(session) ?? key}` : undefined,
     actions: blocked ? [] : ['read'],
+  };
+}
+
+/** A reply would only wait behind it, so there is no box. */
+function failedSetup({ command, error }: Setup, output: string): Content {
+  const printed = plainText(output).trimEnd();
+  const text = endOfText(printed, EXCERPT_ROWS);
+  return {
+    excerpt: {
+      heading: `The set-up failed: ${oneLine(command, 100)}`,
+      text: text || 'It printed nothing.',
+      language: 'text',
+      cut: text === printed ? undefined : 'start',
+    },
+    note: error ?? undefined,
+    actions: ['retry-setup', 'change-setup', 'skip-setup'],
   };
 }
 
@@ -133,7 +155,7 @@ function errorExcerpt(error: string): Excerpt {
 }
 
 /** A request that is too long to allow here can be allowed in the panel, so that is the only way offered. */
-function waysOf({ ask, session }: Wait): CardAction[] {
+function waysOf({ ask, session }: Wait): CardButton[] {
   const hasHome = session && ['terminal', 'editor', 'background'].includes(session.origin);
   return [
     ...(hasHome && (!ask || isShownWhole(ask)) ? (['go-to'] as const) : []),

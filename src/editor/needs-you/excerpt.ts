@@ -16,6 +16,12 @@ export function startOf(text: string, rows: number): string {
   return [...lines.slice(0, count), truncate(next, spare * COLUMNS)].join('\n').trimEnd();
 }
 
+export function endOfText(text: string, rows: number): string {
+  const lines = text.split('\n');
+  const { count } = linesWithin(lines.toReversed(), rows);
+  return count > 0 ? lines.slice(-count).join('\n') : text.slice(-rows * COLUMNS).replace(/^[\udc00-\udfff]/, '');
+}
+
 /** The end of some Markdown. If it begins inside a block of code or a table, it opens that again. */
 export function endOf(markdown: string, rows: number): string {
   const lines = markdown.trimEnd().split('\n');

@@ -1,4 +1,5 @@
 // What a session that waits has said or asked last, from the end of its conversation.
+import type { Setup } from '../../api/agents';
 import type { RunnerApi } from '../../api/methods';
 import { askKindOf } from '../../claude/permission';
 import type { Ask } from '../../conversation/asks';
@@ -9,7 +10,11 @@ import { hasOpenAsk } from '../../sessions/reach';
 import { drivingAgent, type Session } from '../../sessions/session';
 
 export type Request = Pick<Ask, 'kind' | 'tool' | 'input' | 'detail' | 'replaced'>;
-export type LastWord = { request: Request } | { answer: string } | { error: string };
+export type LastWord =
+  | { request: Request }
+  | { answer: string; isMergeable?: boolean }
+  | { error: string }
+  | { setup: Setup; output: string };
 
 /** An answer is the last record but for notices. An open call can lie before many others of its batch. */
 const RECORDS = { answer: 4, request: 40 };
@@ -33,10 +38,15 @@ export async function lastWordOf(runner: RunnerApi, session: Session): Promise<L
 
 /** An agent's row is ahead of its transcript, which also lacks most failures. */
 async function resultOf(runner: RunnerApi, agent: string, { since }: Session): Promise<LastWord | undefined> {
-  const runs = await runner.call('run/summaries', { agent, limit: RECENT_RUNS });
+  const [{ setup, place }, runs] = await Promise.all([
+    runner.call('agent/get', { name: agent }),
+    runner.call('run/summaries', { agent, limit: RECENT_RUNS }),
+  ]);
+  if (setup?.error) return { setup, ...(await runner.call('setup/log', { name: agent })) };
   const run = runs.findLast(({ endedAt }) => endedAt === since);
   if (!run) return undefined;
-  return run.error ? { error: run.error } : { answer: (await runner.call('run/get', { runId: run.runId })).text };
+  if (run.error) return { error: run.error };
+  return { answer: (await runner.call('run/get', { runId: run.runId })).text, isMergeable: place === 'worktree' };
 }
 
 /** The call that the row names. A subagent's is in a transcript of its own. */

@@ -1,37 +1,39 @@
 import * as vscode from 'vscode';
-import type { Agent, Run } from '../../api/agents';
+import type { Agent, Run, Undo } from '../../api/agents';
 import type { Snapshot } from '../../api/conversations';
 import { coalesce } from '../../base/coalesce';
 import { errorMessage } from '../../base/errors';
-import { abbreviateHome } from '../../base/paths';
 import { wasTakenBack } from '../../client/agent-labels';
 import { readerOf } from '../../client/stand-in';
-import { oneLine } from '../../conversation/safe-text';
-import { gitFacts } from '../../sessions/git';
-import type { Action, FromPage, Header } from '../../webview/messages';
+import type { Action, FromPage } from '../../webview/messages';
 import type { Host } from '../host';
+import { agentHeader } from './agent-header';
 import { Composer, type Returned } from './composer';
 import { ConversationFeed } from './conversation-feed';
 import type { Page } from './page';
-
-const STATES: Record<Agent['state'], [Header['state'], string]> = {
-  idle: ['idle', 'Idle'],
-  working: ['working', 'Working'],
-  waiting: ['blocked', 'Needs your answer'],
-  held: ['finished', 'Held'],
-};
+import { Queue } from './queue';
+import { actOnSetup } from './setup-actions';
+import { SetupOutput } from './setup-output';
+import { showCopies } from './undo';
 
 const COMMANDS: Partial<Record<Action, string>> = {
   model: 'hailtree.changeAgentModel',
+  effort: 'hailtree.changeAgentEffort',
   permissions: 'hailtree.changeAgentPermissions',
+  review: 'hailtree.showChanges',
+  merge: 'hailtree.mergeAgent',
+  undo: 'hailtree.undoLastTurn',
 };
 
 /** An agent's conversation. The runner has all of its state, so a reload or a second window only has to ask again. */
 export class AgentPanel {
   private readonly composer: Composer;
+  private readonly queue: Queue;
+  private readonly setupOutput: SetupOutput;
   private agent: Agent | undefined;
   private running: Run | undefined;
-  private queue: Run[] = [];
+  /** The last undo, until it is dismissed or the next turn begins. */
+  private undone: Undo | undefined;
   private problem: string | undefined;
   private feed: ConversationFeed | undefined;
   private isReady = false;
@@ -43,6 +45,8 @@ export class AgentPanel {
   ) {
     const { runner } = host;
     this.composer = new Composer(host, page, name, () => this.agent?.cwd);
+    this.queue = new Queue(host, page, this.composer);
+    this.setupOutput = new SetupOutput(host, page, name);
     page.onMessage((message) => this.handle(message));
     page.owned.add(runner.onDidConnect(() => this.problem !== undefined && void this.show()));
     page.owned.add(
@@ -61,6 +65,11 @@ export class AgentPanel {
     this.composer.takeBack(message);
   }
 
+  showUndone(undo: Undo): void {
+    this.undone = undo;
+    this.update(this.agent);
+  }
+
   private async handle(message: FromPage): Promise<unknown> {
     const { name } = this;
     const { runner } = this.host;
@@ -72,23 +81,36 @@ export class AgentPanel {
         return message.part === 'earlier' && this.feed?.loadEarlier();
       case 'load-subagent':
         return this.feed?.followSubagent(message.id, message.subagentId);
-      case 'action': {
-        const command = COMMANDS[message.action];
-        return command ? vscode.commands.executeCommand(command, { agent: { name } }) : this.show();
-      }
+      case 'action':
+        return this.act(message.action);
+      case 'undo-from':
+        return vscode.commands.executeCommand('hailtree.undoLastTurn', { agent: { name }, from: message.from });
       case 'stop': {
         // Stopping also withdraws the queue. What was typed here goes back into the message box.
         const ended = await runner.call('agent/stop', { name });
         return ended.filter(wasTakenBack).forEach((run) => this.takeBack(run));
       }
-      case 'withdraw': {
-        // The same call would stop a message that has begun to run since the click.
-        if (!this.queue.some(({ runId }) => runId === message.runId)) return undefined;
-        const run = await runner.call('run/stop', { runId: message.runId });
-        return message.edit && this.composer.takeBack(run);
-      }
       default:
         return undefined;
+    }
+  }
+
+  private act(action: Action): unknown {
+    const { host, name, undone } = this;
+    switch (action) {
+      case 'retry-setup':
+      case 'change-setup':
+      case 'skip-setup':
+        return actOnSetup(host, name, action);
+      case 'show-copies':
+        return undone?.copies && showCopies(undone.copies);
+      case 'dismiss-undone':
+        this.undone = undefined;
+        return this.update(this.agent);
+      default: {
+        const command = COMMANDS[action];
+        return command ? vscode.commands.executeCommand(command, { agent: { name } }) : this.show();
+      }
     }
   }
 
@@ -118,27 +140,17 @@ export class AgentPanel {
   private begin(work: Snapshot['work']): void {
     this.problem = undefined;
     this.running = work?.running ?? undefined;
-    this.setQueue(work?.queue ?? []);
+    this.queue.set(work?.queue ?? [], this.running !== undefined);
+    if (work?.agent.setup) this.host.background('Reading the output of a set-up', this.setupOutput.load());
     this.update(work?.agent);
   }
 
   private track(run: Run): void {
-    if (run.status === 'running') this.running = run;
+    // A message that joins a turn does not begin it.
+    if (run.status === 'running' && !run.joined) [this.running, this.undone] = [run, undefined];
     else if (run.runId === this.running?.runId) this.running = undefined;
-    const others = this.queue.filter(({ runId }) => runId !== run.runId);
-    if (run.status !== 'queued') this.setQueue(others);
-    else this.setQueue([...others, run].sort((a, b) => a.createdAt.localeCompare(b.createdAt)));
+    this.queue.track(run, this.running !== undefined);
     this.update(this.agent);
-  }
-
-  private setQueue(runs: Run[]): void {
-    this.queue = runs;
-    const queue = runs.map(({ runId, prompt, attachments }) => ({
-      runId,
-      prompt: oneLine(prompt, 300),
-      attachments: attachments.length,
-    }));
-    this.page.post({ type: 'queue', queue });
   }
 
   private fail(problem: string): void {
@@ -149,20 +161,7 @@ export class AgentPanel {
 
   private update(agent: Agent | undefined): void {
     this.agent = agent;
-    const { problem } = this;
-    const [state, stateLabel] = (!problem && agent && STATES[agent.state]) || (['ended', 'Not connected'] as const);
-    this.page.setHeader({
-      title: this.name,
-      state,
-      stateLabel,
-      since: this.running?.startedAt ?? null,
-      cwd: agent?.cwd ?? null,
-      folder: agent ? (agent.place === 'workspace' ? 'Own workspace' : abbreviateHome(agent.cwd, process.env)) : null,
-      branch: agent && agent.place !== 'workspace' ? (gitFacts(agent.cwd)?.branch ?? null) : null,
-      model: agent ? (agent.fullModel ?? agent.model ?? 'default') : null,
-      preset: agent?.permissions ?? null,
-      notice: problem ?? agent?.heldBecause ?? null,
-      actions: problem ? ['reconnect'] : ['model', 'permissions'],
-    });
+    const { name, problem, undone } = this;
+    this.page.setHeader(agentHeader({ name, agent, since: this.running?.startedAt ?? null, problem, undone }));
   }
 }

@@ -14,7 +14,7 @@ import { Completer } from './completer';
 import { draftFolder, keepPasted, readDraft, removePasted, saveDraft } from './drafts';
 import type { Page } from './page';
 
-export type Returned = Pick<Run, 'prompt' | 'attachments'>;
+export type Returned = Pick<Run, 'prompt' | 'attachments' | 'plan'>;
 
 /** The editor's half of the message box: the saved draft, attachments, completion and sending. */
 export class Composer {
@@ -44,11 +44,16 @@ export class Composer {
   }
 
   /** Puts a withdrawn message back into the box. */
-  takeBack({ prompt, attachments }: Returned): void {
+  takeBack({ prompt, attachments, plan }: Returned): void {
     this.attach(
       attachments.filter((file) => statOf(file)),
-      prompt,
+      { text: prompt, plan },
     );
+  }
+
+  /** Says something above the box. */
+  complain(problem: string): void {
+    this.insert({ text: '', files: [] }, problem);
   }
 
   private async handle(message: FromPage): Promise<void> {
@@ -58,7 +63,7 @@ export class Composer {
       case 'save-draft':
         return this.work.run(() => saveDraft(this.folder, message.draft));
       case 'send':
-        return this.work.run(() => this.send(message.draft));
+        return this.work.run(() => this.send(message.draft, message.isNow));
       case 'pick-files': {
         const cwd = this.cwd();
         const defaultUri = cwd ? vscode.Uri.file(cwd) : undefined;
@@ -95,14 +100,14 @@ export class Composer {
     await removePasted(this.folder, (file) => !draft.files.some((kept) => kept.path === file));
   }
 
-  private async send(draft: Draft): Promise<void> {
+  private async send(draft: Draft, now: boolean | undefined): Promise<void> {
     const { host, agent, folder } = this;
     const attachments = draft.files.map(({ name, path }) => ({ name, path }));
     try {
       host.requireTrust();
       if (draft.text.trim() === '/clear' && attachments.length === 0)
         await host.runner.call('agent/clear', { name: agent });
-      else await this.queue({ agent, prompt: draft.text.trimEnd(), attachments });
+      else await this.queue({ agent, prompt: draft.text.trimEnd(), attachments, now, plan: draft.plan || undefined });
     } catch (error) {
       this.insert(draft, `${isRunnerGone(error) ? 'Perhaps not sent' : 'Not sent'}. ${errorMessage(error)}`);
       return saveDraft(folder, draft);
@@ -127,7 +132,7 @@ export class Composer {
     this.insert({ text: '', files: [{ name, path: file, bytes: bytes.length, thumbnail }] });
   }
 
-  private attach(paths: string[], text = ''): void {
+  private attach(paths: string[], rest: Omit<Draft, 'files'> = { text: '' }): void {
     const files: Draft['files'] = [];
     let problem: string | undefined;
     for (const file of paths) {
@@ -139,6 +144,6 @@ export class Composer {
       if (refusal) problem = refusal;
       else files.push(attachment);
     }
-    this.insert({ text, files }, problem);
+    this.insert({ ...rest, files }, problem);
   }
 }

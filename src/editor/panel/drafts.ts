@@ -23,7 +23,7 @@ export function draftFolder({ context }: Host, owner: string): string {
 
 export function readDraft(folder: string): Draft {
   const draft = parseDraft(parseObject(readSmallFile(path.join(folder, DRAFT_FILE)) ?? ''));
-  return { text: draft?.text ?? '', files: draft?.files.filter((file) => statOf(file.path)) ?? [] };
+  return { ...draft, text: draft?.text ?? '', files: draft?.files.filter((file) => statOf(file.path)) ?? [] };
 }
 
 export function saveDraft(folder: string, draft: Draft): void {

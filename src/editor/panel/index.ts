@@ -18,6 +18,11 @@ export function registerPanel(host: Host): void {
     const panel = (await panels()).openAgent(name);
     for (const message of returned?.messages ?? []) panel.takeBack(message);
   });
+  // The panel adds `from`, the first prompt to take back.
+  host.command('hailtree.undoLastTurn', async (target?: AgentTarget & { from?: string }) => {
+    const agent = await pickAgent(host, target, "Undo which agent's last turn?");
+    await (await panels()).undo(agent, target?.from);
+  });
   host.command('hailtree.openTranscript', async (request: TranscriptRequest) =>
     (await panels()).openTranscript(request),
   );

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { Agent } from '../../api/agents';
 import { HailtreeError } from '../../base/errors';
 import { type Target, targetSchema } from '../../webview/messages';
 import type { Host } from '../host';
@@ -8,6 +9,7 @@ import type { DiffDocuments } from './diff-documents';
 import { removeDraft } from './drafts';
 import { Page } from './page';
 import { SessionPanel } from './session-panel';
+import { undo } from './undo';
 
 /** What `hailtree.openTranscript` takes. `offset` is where the line that holds `match` starts. */
 export interface TranscriptRequest {
@@ -21,6 +23,8 @@ export interface TranscriptRequest {
 /** This window's conversation panels: one for each agent or session. */
 export class Panels {
   private readonly open = new Set<AgentPanel | SessionPanel>();
+  /** The agents with an undo under way. Its list takes a moment, in which a second click would ask for another. */
+  private readonly undoing = new Set<string>();
 
   constructor(
     private readonly host: Host,
@@ -42,6 +46,14 @@ export class Panels {
     panel.page.panel.reveal();
     panel.compose(text ?? '');
     return panel;
+  }
+
+  async undo(agent: Agent, from: string | undefined): Promise<void> {
+    const { name } = agent;
+    this.openAgent(name);
+    if (this.undoing.has(name)) return;
+    this.undoing.add(name);
+    await undo(this.host, agent, from, () => this.openAgent(name)).finally(() => this.undoing.delete(name));
   }
 
   openTranscript({ session = {}, match, offset, toReply }: TranscriptRequest = {}): void {

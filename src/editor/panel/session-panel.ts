@@ -15,11 +15,13 @@ import type { Host } from '../host';
 import { ConversationFeed, type Search } from './conversation-feed';
 import type { Page } from './page';
 import { ReplyBox } from './reply-box';
+import { workOf } from './work';
 
 const COMMANDS: Partial<Record<Action, string>> = {
   'go-to': 'hailtree.goToSession',
   resume: 'hailtree.resumeSession',
   export: 'hailtree.exportSession',
+  review: 'hailtree.showChanges',
 };
 
 const PLACES: Partial<Record<Session['origin'], string>> = {
@@ -199,6 +201,7 @@ export class SessionPanel {
       branch: session?.branch ?? this.target.branch,
       model: null,
       preset: null,
+      work: isSubagent ? undefined : workOf(session),
       notice,
       actions: transcript && !problem ? [...actions, 'export'] : actions,
     };

@@ -15,11 +15,14 @@ export const SENT_EVENT = 'message-sent';
 
 const SAVE_AFTER_MS = 150;
 const EMPTY_DRAFT: Draft = { text: '', files: [] };
+const NOW_KEY = navigator.userAgent.includes('Mac') ? 'Cmd+Enter' : 'Ctrl+Enter';
+const PLAN_IS_NOT_NOW = 'Plan mode needs a turn of its own. Queue the message, or switch Plan off to send it now.';
 
 interface ComposerProps {
   name: string;
   isBusy: boolean;
   isWorking: boolean;
+  isSettingUp: boolean;
   entries: readonly Entry[];
 }
 
@@ -55,7 +58,7 @@ export function Composer(props: ComposerProps): VNode | null {
 function merge(draft: Draft, added: Draft): Draft {
   const text = added.text && draft.text.trim() ? `${draft.text.trimEnd()}\n\n${added.text}` : added.text || draft.text;
   const isNew = ({ path }: { path: string }): boolean => !draft.files.some((file) => file.path === path);
-  return { text, files: [...draft.files, ...added.files.filter(isNew)] };
+  return { ...draft, text, files: [...draft.files, ...added.files.filter(isNew)], ...(added.plan && { plan: true }) };
 }
 
 interface BoxProps extends ComposerProps {
@@ -73,6 +76,7 @@ function Box(props: BoxProps): VNode {
   const [caret, setCaret] = useState<number>();
   const isDropTarget = useDrop(setProblem);
   const isEmpty = !draft.text.trim() && draft.files.length === 0;
+  const canSendNow = isReply ? isWorking : isBusy;
   useSavedDraft(draft);
 
   useLayoutEffect(() => {
@@ -95,9 +99,9 @@ function Box(props: BoxProps): VNode {
   const mention = caret === undefined || isReply ? undefined : mentionAt(draft.text, caret);
   const completions = useCompletions(mention, (choice) => mention && setText(...complete(draft.text, mention, choice)));
 
-  const send = (isNow?: true): void => {
+  const send = (isNow = false): void => {
     if (isEmpty) return;
-    const refusal = exceededLimit(new Blob([draft.text]).size, draft.files);
+    const refusal = isNow && draft.plan ? PLAN_IS_NOT_NOW : exceededLimit(new Blob([draft.text]).size, draft.files);
     setProblem(refusal);
     if (refusal) return;
     post({ type: 'send', draft, ...(isNow && { isNow }) });
@@ -110,7 +114,7 @@ function Box(props: BoxProps): VNode {
     if (isComposing(event)) return;
     const previous = event.key === 'ArrowUp' && !draft.text && entries.findLast((entry) => entry.type === 'prompt');
     if (completions.handleKey(event)) event.stopPropagation();
-    else if (event.key === 'Enter' && !event.shiftKey) send();
+    else if (event.key === 'Enter' && !event.shiftKey) send(canSendNow && (event.ctrlKey || event.metaKey));
     else if (previous) setText(previous.text);
     else return;
     event.preventDefault();
@@ -163,12 +167,28 @@ function Box(props: BoxProps): VNode {
         />
         <div class="row">
           {!isReply && <IconButton icon="attach" label="Attach files" onClick={() => post({ type: 'pick-files' })} />}
-          <span class="clipped grows hint">{draft.text && 'Shift+Enter for a new line'}</span>
-          {isReply && isWorking && (
+          {!isReply && (
+            <button
+              class="toggle"
+              title="Plan mode for this message: nothing is changed until you approve a plan"
+              aria-pressed={draft.plan === true}
+              onClick={() => {
+                setDraft({ ...draft, plan: !draft.plan });
+                setProblem(undefined);
+              }}
+            >
+              <Icon name="checklist" />
+              Plan
+            </button>
+          )}
+          <span class="clipped grows hint">
+            <span>{draft.text && 'Shift+Enter for a new line'}</span>
+          </span>
+          {canSendNow && (
             <button
               class="secondary"
-              title="Send it into the running turn"
-              disabled={isEmpty}
+              title={draft.plan ? PLAN_IS_NOT_NOW : `Send it into the running turn (${NOW_KEY})`}
+              disabled={isEmpty || draft.plan}
               onClick={() => send(true)}
             >
               Send now
@@ -176,14 +196,16 @@ function Box(props: BoxProps): VNode {
           )}
           {isBusy && !isReply && (
             <button
-              class="secondary"
+              class="secondary stop"
+              title="Stop"
+              aria-label="Stop"
               onClick={() => {
                 post({ type: 'stop' });
                 input.current?.focus();
               }}
             >
               <Icon name="debug-stop" />
-              Stop
+              <span class="word">Stop</span>
             </button>
           )}
           {isReply ? (
@@ -199,7 +221,7 @@ function Box(props: BoxProps): VNode {
             <button
               class="primary send"
               aria-label="Send"
-              title="Send (Enter)"
+              title={isBusy ? 'Queue it for the end of the turn (Enter)' : 'Send (Enter)'}
               disabled={isEmpty}
               onClick={() => send()}
             >
@@ -212,9 +234,10 @@ function Box(props: BoxProps): VNode {
   );
 }
 
-function placeholderOf({ name, isBusy, isWorking, isReply }: BoxProps): string {
+function placeholderOf({ name, isBusy, isWorking, isSettingUp, isReply, draft }: BoxProps): string {
   if (isReply) return isWorking ? 'Queue a reply for the end of its turn' : 'Reply to this session';
-  return isBusy ? `Queue a message for ${name}` : `Write to ${name}`;
+  if (draft.plan) return `Ask ${name} for a plan`;
+  return isBusy || isSettingUp ? `Queue a message for ${name}` : `Write to ${name}`;
 }
 
 /** Has the editor save the draft whenever typing pauses. */

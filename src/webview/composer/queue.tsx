@@ -1,28 +1,52 @@
 import type { VNode } from 'preact';
 import { counted } from '../../conversation/labels';
 import { post } from '../channel';
-import { Icon, IconButton } from '../controls';
-import type { Queued } from '../messages';
+import { focusMessageBox, Icon, IconButton } from '../controls';
+import type { FromPage, Queued } from '../messages';
 
-/** The messages that wait for their turn. */
+/** The messages that wait for their turn, or to be taken up by the running one. */
 export function Queue({ queue }: { queue: Queued[] }): VNode | null {
   if (queue.length === 0) return null;
   return (
     <ul class="queue" aria-label="Queued messages">
-      {queue.map(({ runId, prompt, attachments, problem }) => (
-        <li key={runId} class="row">
-          <Icon name={problem ? 'warning' : 'clock'} />
-          <span class="muted" title={problem}>
-            {problem ? 'Not delivered' : 'Queued'}
-          </span>
-          <span class="clipped grows" title={prompt}>
-            {prompt}
-          </span>
-          {attachments > 0 && <span class="muted">{counted(attachments, 'file')}</span>}
-          <IconButton icon="edit" label="Edit" onClick={() => post({ type: 'withdraw', runId, edit: true })} />
-          <IconButton icon="close" label="Withdraw" onClick={() => post({ type: 'withdraw', runId, edit: false })} />
-        </li>
+      {queue.map((message) => (
+        <QueuedMessage key={message.runId} {...message} />
       ))}
     </ul>
+  );
+}
+
+function QueuedMessage({ runId, prompt, attachments, plan, now, problem }: Queued): VNode {
+  const isJoining = now === 'waiting';
+  const [icon, status] = problem
+    ? ['warning', 'Not delivered']
+    : isJoining
+      ? ['debug-step-into', 'Joins at the next step']
+      : ['clock', 'Queued'];
+  const ask = (message: FromPage): void => {
+    focusMessageBox();
+    post(message);
+  };
+  return (
+    <li class="row">
+      <Icon name={icon} />
+      <span class="status muted" title={problem}>
+        {status}
+      </span>
+      <span class="words clipped grows" title={prompt}>
+        {prompt}
+      </span>
+      {plan && <span class="tag">Plan</span>}
+      {attachments > 0 && <span class="muted">{counted(attachments, 'file')}</span>}
+      {now === 'offered' && (
+        <button class="link" title="Send it into the running turn" onClick={() => ask({ type: 'steer', runId })}>
+          Send now
+        </button>
+      )}
+      {!isJoining && (
+        <IconButton icon="edit" label="Edit" onClick={() => ask({ type: 'withdraw', runId, edit: true })} />
+      )}
+      <IconButton icon="close" label="Withdraw" onClick={() => ask({ type: 'withdraw', runId, edit: isJoining })} />
+    </li>
   );
 }

@@ -15,3 +15,9 @@ export const TodosAfterSteps = createContext<ReadonlyMap<string, Todo[] | null>>
 
 /** The id of the entry that a search found. */
 export const FoundEntry = createContext<string | undefined>(undefined);
+
+/** Whether messages can be undone now. */
+export const CanUndo = createContext(false);
+
+/** The id of the entry that ends the last turn. */
+export const LastRunEnd = createContext<string | undefined>(undefined);

@@ -5,10 +5,11 @@ import type { NoticeKind, RunSummary } from '../../conversation/events';
 import { attachedName, runFigures } from '../../conversation/labels';
 import type { Entry } from '../../conversation/reducer';
 import { oneLine, plainText } from '../../conversation/safe-text';
-import { CopyButton, Icon } from '../controls';
+import { act, post } from '../channel';
+import { CopyButton, Icon, IconButton } from '../controls';
 import { Markdown } from '../markdown/markdown';
 import { SettledAsk } from './ask-card';
-import { FoundEntry } from './context';
+import { CanUndo, FoundEntry, LastRunEnd } from './context';
 import { FileLink } from './file-link';
 import { Fold } from './fold';
 import { Output, ToolCard } from './tool-card';
@@ -51,7 +52,7 @@ const EntryView = memo(({ entry }: { entry: Entry }): VNode | null => {
       );
     }
     case 'tool':
-      return <ToolCard tool={entry} steps={<EntryList entries={entry.children} />} />;
+      return <ToolCard tool={entry} steps={<Steps entries={entry.children} />} />;
     case 'notice':
       return <Notice {...entry} />;
     case 'ask':
@@ -61,6 +62,15 @@ const EntryView = memo(({ entry }: { entry: Entry }): VNode | null => {
       return <RunEnd run={entry.run} />;
   }
 });
+
+/** A subagent's prompt is not the user's. */
+function Steps({ entries }: { entries: readonly Entry[] }): VNode {
+  return (
+    <CanUndo.Provider value={false}>
+      <EntryList entries={entries} />
+    </CanUndo.Provider>
+  );
+}
 
 const PROMPT_START = /^(?:.{0,150}\n?){0,14}/;
 
@@ -87,6 +97,9 @@ function Prompt({ id, text, attachments, at }: Extract<Entry, { type: 'prompt' }
             </li>
           ))}
         </ul>
+      )}
+      {useContext(CanUndo) && (
+        <IconButton icon="discard" label="Undo from here" onClick={() => post({ type: 'undo-from', from: id })} />
       )}
     </article>
   );
@@ -120,10 +133,19 @@ const RUN_OUTCOMES: Partial<Record<RunSummary['status'], string>> = {
 };
 
 function RunEnd({ run }: { run: RunSummary }): VNode {
+  const canUndo = useContext(CanUndo);
+  const isLast = useContext(LastRunEnd) === run.runId;
   return (
     <>
       {run.error && <Notice kind={run.status === 'stopped' ? 'info' : 'error'} text={run.error} />}
-      <div class="run-end muted">{[RUN_OUTCOMES[run.status], runFigures(run)].filter(Boolean).join(' · ')}</div>
+      <div class="run-end muted">
+        <span>{[RUN_OUTCOMES[run.status], runFigures(run)].filter(Boolean).join(' · ')}</span>
+        {canUndo && isLast && (
+          <button class="link" onClick={() => act('undo')}>
+            Undo last turn
+          </button>
+        )}
+      </div>
     </>
   );
 }

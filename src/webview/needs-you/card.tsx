@@ -9,9 +9,11 @@ import { AskCard, Warning } from '../entries/ask-card';
 import { Folder } from '../entries/context';
 import { highlight } from '../markdown/highlight';
 import { Markdown } from '../markdown/markdown';
-import type { AskInputs, Card, CardAction, CardDraft, Excerpt } from './messages';
+import { OverlapLine, WorkButtons } from '../work';
+import { SETUP_LABELS } from '../work-messages';
+import type { AskInputs, Card, CardAction, CardButton, CardDraft, Excerpt } from './messages';
 
-const LABELS: Record<CardAction, string> = {
+const LABELS: Record<CardButton, string> = {
   'go-to': 'Go to Session',
   open: 'Open in Panel',
   snooze: 'Snooze',
@@ -20,9 +22,10 @@ const LABELS: Record<CardAction, string> = {
   deny: 'Deny',
   read: 'Mark as Read',
   discard: 'Discard',
+  ...SETUP_LABELS,
 };
 /** These are icons in the header, and the others buttons. */
-const ICONS: Partial<Record<CardAction, string>> = {
+const ICONS: Partial<Record<CardButton, string>> = {
   'go-to': 'terminal',
   open: 'comment-discussion',
   snooze: 'bell-slash',
@@ -40,7 +43,7 @@ interface CardProps {
 
 /** It keeps its size when it is over, so that the cards below stay where they are. */
 export const CardView = memo(({ card, outcome, draft, isSending, onEnter, onSend }: CardProps): VNode => {
-  const { id, owner, status, icon, isBlocked, age, ask, excerpt, note, replyId, actions, way } = card;
+  const { id, owner, status, icon, isBlocked, age, ask, excerpt, note, work, replyId, actions, way } = card;
   const element = useRef<HTMLElement>(null);
   const [problem, setProblem] = useState<string>();
   const isOver = outcome !== undefined;
@@ -103,8 +106,10 @@ export const CardView = memo(({ card, outcome, draft, isSending, onEnter, onSend
         <div class="content">
           {excerpt && <ExcerptView {...excerpt} />}
           {note && <p class="note muted">{plainText(note)}</p>}
+          {work && <OverlapLine work={work} />}
         </div>
       </Folder.Provider>
+      {work && <WorkButtons work={work} isDisabled={isOver} onAct={act} />}
       {replyId && (
         <div class="box">
           <textarea
@@ -139,7 +144,7 @@ export const CardView = memo(({ card, outcome, draft, isSending, onEnter, onSend
         )}
         {/* A card with a half-written reply would stay anyway. */}
         {actions
-          .filter((action) => !ICONS[action])
+          .filter((action) => !ICONS[action] && action !== way)
           .map((action) => (
             <button
               key={action}

@@ -1,6 +1,7 @@
 // What the Needs You view and the editor tell each other, beside the messages that it shares with the panel.
 import * as z from 'zod/mini';
 import { askSchema } from '../../conversation/event-schema';
+import { setupActionSchema, workActionSchema, workSchema } from '../work-messages';
 
 const text = z.string();
 const textOrNull = z.nullable(text);
@@ -28,7 +29,17 @@ const excerptSchema = z.object({
   warning: z.optional(text),
 });
 
-const actionSchema = z.enum(['go-to', 'open', 'read', 'snooze', 'install-hook', 'update-hook', 'deny', 'discard']);
+const actionSchema = z.enum([
+  'go-to',
+  'open',
+  'read',
+  'snooze',
+  'install-hook',
+  'update-hook',
+  'deny',
+  'discard',
+  ...setupActionSchema.options,
+]);
 
 const cardSchema = z.object({
   /** Names one request or one answer. Whatever follows it is another card. */
@@ -43,10 +54,11 @@ const cardSchema = z.object({
   ask: z.optional(askSchema),
   excerpt: z.optional(excerptSchema),
   note: z.optional(text),
+  work: z.optional(workSchema),
   /** With it, the card has a reply box, which shows the draft of this id. */
   replyId: z.optional(text),
   actions: z.array(actionSchema),
-  /** The one of them that leads to where it can be answered, if that is not here. */
+  /** The one of them that moves it on, if it takes no answer or reply here. */
   way: z.optional(actionSchema),
 });
 
@@ -70,9 +82,11 @@ export const TO_CARDS = [
   z.object({ type: z.literal('card-done'), id: text, outcome: text, isOwn: z.boolean(), sentDraft: z.optional(text) }),
 ] as const;
 
+const cardActionSchema = z.union([actionSchema, workActionSchema]);
+
 export const FROM_CARDS = [
   z.object({ type: z.literal('cards-painted') }),
-  z.object({ type: z.literal('card-action'), id: text, owner: ownerSchema, action: actionSchema }),
+  z.object({ type: z.literal('card-action'), id: text, owner: ownerSchema, action: cardActionSchema }),
   z.object({ type: z.literal('card-reply'), id: text, owner: ownerSchema, replyId: text, text }),
   z.object({ type: z.literal('card-draft'), draftId: text, draft: cardDraftSchema }),
   /** A link names its file from the folder of the card that has the focus. */
@@ -80,7 +94,8 @@ export const FROM_CARDS = [
 ] as const;
 
 export type Card = z.infer<typeof cardSchema>;
-export type CardAction = z.infer<typeof actionSchema>;
+export type CardAction = z.infer<typeof cardActionSchema>;
+export type CardButton = z.infer<typeof actionSchema>;
 export type Owner = z.infer<typeof ownerSchema>;
 export type Excerpt = z.infer<typeof excerptSchema>;
 export type AskInputs = z.infer<typeof askInputsSchema>;
