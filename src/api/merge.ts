@@ -4,7 +4,7 @@ import { flag, method, optionalText, text } from './define';
 
 /** What a merge does, or would. With `conflicts` or `inTheWay`, nothing has changed anywhere. */
 export interface Merge {
-  /** False for a dry run. */
+  /** False for a dry run, and when there was nothing to bring. */
   merged: boolean;
   branch: string;
   into: string;
@@ -39,6 +39,9 @@ export const MERGE_METHODS = {
     /** The `digest` of what the user agreed to. If that no longer holds, it fails with `merge-changed`. */
     confirmed: optionalText,
   }).returns<Merge>(),
-  /** Queues a message that has the agent bring its branch up to date with the target. `key` is as in a message. */
-  'agent/catch-up': method('use-agents', { name: text, key: optionalText }).returns<Run>(),
+  /**
+   * Commits the agent's work, starts to merge the target into its branch, and queues a message that has it resolve the
+   * conflicts. It is refused as a merge is. `into` is as above, and `key` as in a message.
+   */
+  'agent/catch-up': method('use-agents', { name: text, into: optionalText, key: optionalText }).returns<Run>(),
 };

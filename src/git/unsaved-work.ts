@@ -4,10 +4,12 @@ import path from 'node:path';
 import { errorMessage } from '../base/errors';
 import { namesIn, statOf } from '../base/small-files';
 import { counted } from '../conversation/labels';
+import { SUBMODULE_MODE } from './merge-files';
+import { currentBranch } from './merge-places';
+import { wasSquashed } from './merge-proof';
 import { git, gitLine, gitList, type GitOptions } from './run';
 import { branchTip, listCheckouts, type Worktree } from './worktree';
 
-const SUBMODULE_MODE = '160000';
 /** What git keeps in a worktree's own folder while something is half done. An autostash is only in there. */
 const UNFINISHED = ['rebase-merge', 'rebase-apply', 'sequencer', 'MERGE_HEAD', 'MERGE_AUTOSTASH', 'BISECT_LOG'];
 
@@ -92,14 +94,20 @@ async function ownCommits(folder: string, options: GitOptions): Promise<string[]
 }
 
 async function unmergedCommits(
-  { branch, repository }: Worktree,
+  { branch, repository, target }: Worktree,
   own: string[],
   options: GitOptions,
 ): Promise<string | undefined> {
-  const tips = [await branchTip(repository, branch, options), ...own].flatMap((tip) => tip || []);
+  const tip = await branchTip(repository, branch, options);
+  const tips = [tip, ...own].flatMap((each) => each || []);
   if (tips.length === 0) return undefined;
   const args = ['rev-list', '--count', ...tips, '--not', `--exclude=${branch}`, '--branches'];
-  const count = Number(await git(repository, args, options));
+  let count = Number(await git(repository, args, options));
+  if (count > 0 && tip) {
+    const into = await branchTip(repository, target ?? (await currentBranch(repository, options)), options);
+    if (into && (await wasSquashed(repository, tip, into, options)))
+      count = Number(await git(repository, [...args, tip], options));
+  }
   return count > 0 ? `it has ${counted(count, 'unmerged commit')}` : undefined;
 }
 

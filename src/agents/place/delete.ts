@@ -81,6 +81,7 @@ export async function planDeletion(
   };
   const sessions = store.sessionsOf(name);
   const hasMemory = namesIn(memory).length > 0;
+  const undone = path.join(paths.home, 'undone', name);
   const runs = store.countRuns(name);
   return {
     name,
@@ -94,6 +95,7 @@ export async function planDeletion(
     files: [
       ...(await workspaceItems(agent, userOf)),
       ...(await placeItems(agent, userOf, paths, { env, signal })),
+      { text: namesIn(undone).length > 0 ? `The copies of files that Undo kept in ${undone}` : undefined },
       ...sessions.map((session) => sessionItem(agent, session, open, kept)),
       {
         text: namesIn(kept).length > 0 ? `The kept copies of its transcripts in ${kept}` : undefined,

@@ -1,0 +1,22 @@
+import { HailtreeError } from '../base/errors';
+import { revealOnOneLine } from '../conversation/safe-text';
+import { fileMoves, strangersInTheWay } from './merge-files';
+import { PLAIN_MERGE, plainMerge } from './merge-landing';
+import type { Work } from './merge-work';
+import { git, type GitOptions } from './run';
+
+/** Merges the commit `target` into a worktree that has nothing uncommitted, and stops before the commit. */
+export async function startCatchingUp({ checkout, branch }: Work, target: string, options: GitOptions): Promise<void> {
+  const args = ['merge', '--ff', '--no-commit', ...PLAIN_MERGE, target];
+  await git(checkout, args, { ...plainMerge(branch, options), okCodes: [1] });
+}
+
+/** Refuses to bring a worktree to `tree` over files that git ignores there, which no commit would keep. */
+export async function checkRoomFor(tree: string, { checkout, tree: own }: Work, options: GitOptions): Promise<void> {
+  const files = strangersInTheWay(checkout, await fileMoves(checkout, own, tree, options));
+  if (files.length === 0) return;
+  throw new HailtreeError(
+    'ignored-in-the-way',
+    `The target branch now has files where git ignores others in ${checkout}. Move or remove these there: ${files.map(revealOnOneLine).join(', ')}`,
+  );
+}
