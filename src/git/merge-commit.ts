@@ -176,7 +176,8 @@ async function checkIdentity(folder: string, options: GitOptions): Promise<void>
   for (const role of ['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT']) {
     await git(folder, ['var', role], options).catch(
       ifGitRefuses(() => {
-        const message = 'Git does not know who you are, so it cannot commit. Set user.name and user.email with `git config`.';
+        const message =
+          'Git does not know who you are, so it cannot commit. Set user.name and user.email with `git config`.';
         throw new HailtreeError('no-identity', message);
       }),
     );

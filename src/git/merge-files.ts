@@ -113,7 +113,12 @@ function editedFiles(checkout: string, moves: FileMove[], options: GitOptions): 
   });
 }
 
-async function setEntries(checkout: string, moves: FileMove[], side: 'from' | 'to', options: GitOptions): Promise<void> {
+async function setEntries(
+  checkout: string,
+  moves: FileMove[],
+  side: 'from' | 'to',
+  options: GitOptions,
+): Promise<void> {
   const input = rawInput(moves.map((move) => `${move[side].mode} ${move[side].id}\t${move.path}`));
   await git(checkout, ['update-index', '-z', '--index-info'], { ...options, input });
 }

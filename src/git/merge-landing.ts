@@ -69,5 +69,9 @@ async function isAsLeft(checkout: string, { branch, tip }: Side, options: GitOpt
 }
 
 async function moveRef(folder: string, { branch, tip, to }: BranchMove, options: GitOptions): Promise<void> {
-  await git(folder, ['update-ref', '--create-reflog', '-m', 'hailtree: merge', `refs/heads/${branch}`, to, tip], options);
+  await git(
+    folder,
+    ['update-ref', '--create-reflog', '-m', 'hailtree: merge', `refs/heads/${branch}`, to, tip],
+    options,
+  );
 }

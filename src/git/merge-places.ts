@@ -59,7 +59,11 @@ export async function locateSource({ path: checkout, branch }: Worktree, options
   return { branch, tip, checkout, merging };
 }
 
-export async function targetTip({ path: folder, branch }: Worktree, into: string, options: GitOptions): Promise<string> {
+export async function targetTip(
+  { path: folder, branch }: Worktree,
+  into: string,
+  options: GitOptions,
+): Promise<string> {
   const tip = into === branch ? undefined : await branchTip(folder, into, options);
   if (tip) return tip;
   const name = revealOnOneLine(into);
@@ -134,7 +138,8 @@ export async function checkUnlocked(locks: string[]): Promise<void> {
 
 function checkNothingUnderWay(checkout: string, gitDir: string, { but = '' } = {}): void {
   const found = Object.entries(UNDER_WAY).find(([name]) => name !== but && fs.existsSync(path.join(gitDir, name)));
-  if (found) throw new HailtreeError('git-busy', `${checkout} is in the middle of ${found[1]}. Finish or abort it first.`);
+  if (found)
+    throw new HailtreeError('git-busy', `${checkout} is in the middle of ${found[1]}. Finish or abort it first.`);
 }
 
 function checkNotDetachedFrom(branch: string, repository: string): void {

@@ -18,7 +18,12 @@ export interface MergedTree {
   conflicts: string[];
 }
 
-export async function mergeTree(folder: string, ours: string, theirs: string, options: GitOptions): Promise<MergedTree> {
+export async function mergeTree(
+  folder: string,
+  ours: string,
+  theirs: string,
+  options: GitOptions,
+): Promise<MergedTree> {
   const args = ['merge-tree', '--write-tree', '-z', '--name-only', ours, theirs];
   const [tree = '', ...rest] = (await git(folder, args, { ...options, okCodes: [1] })).split('\0');
   if (!tree) throw new HailtreeError('git-failed', `git merge-tree gave no result in ${folder}.`);

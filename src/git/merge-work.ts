@@ -104,7 +104,12 @@ export async function checkSubmodules(
   }
 }
 
-async function leftBehind(checkout: string, name: string, id: string, options: GitOptions): Promise<string | undefined> {
+async function leftBehind(
+  checkout: string,
+  name: string,
+  id: string,
+  options: GitOptions,
+): Promise<string | undefined> {
   const folder = path.join(checkout, name);
   if (await git(folder, ['status', '--porcelain', '--untracked-files=no'], options))
     return 'has uncommitted changes of its own, which a merge cannot bring. Commit and push them there, or discard them.';

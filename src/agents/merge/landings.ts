@@ -46,7 +46,12 @@ export class Landings {
     return this.active > 0;
   }
 
-  async withBench<T>(agent: string, worktree: Worktree, env: Environment, work: (bench: Bench) => Promise<T>): Promise<T> {
+  async withBench<T>(
+    agent: string,
+    worktree: Worktree,
+    env: Environment,
+    work: (bench: Bench) => Promise<T>,
+  ): Promise<T> {
     const options = { env, signal: this.signal };
     const repository = await commonDir(worktree.path, options);
     return this.inTurn(repository, async () => {

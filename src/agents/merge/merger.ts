@@ -67,7 +67,7 @@ export class Merger {
     const { hosted, worktree, into } = route;
     return this.holding(route, refusal, async (bench) => {
       const conflicts = await this.takeInTarget(route, bench);
-      hosted.stored.save({ worktree: { ...(hosted.agent.worktree ?? worktree), target: into } });
+      hosted.stored.save({ worktree: { ...worktree, target: into } });
       return send(catchUpPrompt(into, conflicts));
     });
   }
@@ -75,20 +75,23 @@ export class Merger {
   private async routeOf({ name, into }: MergeRequest, refusal: string, env: Environment): Promise<Route> {
     const hosted = this.fleet.get(name);
     checkAtRest(hosted, refusal);
-    const worktree = hosted.agent.worktree;
-    if (!worktree) throw new HailtreeError('no-worktree', `${name} has no worktree, so it has no branch to merge.`);
+    const worktree = await this.fleet.worktreeOf(name, env);
     if (!fs.existsSync(path.join(worktree.path, '.git'))) {
       const message = `The worktree ${worktree.path} is gone. Its commits, if any, are on the branch ${worktree.branch}.`;
       throw new HailtreeError('no-worktree', message);
     }
     const options = { env, signal: this.landings.signal };
     await checkGitCanMerge(worktree.path, options);
-    const target = into || (worktree.target ?? 'main');
+    const target = into || worktree.target;
     if (!target) throw new HailtreeError('no-target', `${name} has no target branch. Choose the branch to merge into.`);
     return { hosted, worktree, into: target, options };
   }
 
-  private holding<T>({ hosted, worktree, options }: Route, refusal: string, work: (bench: Bench) => Promise<T>): Promise<T> {
+  private holding<T>(
+    { hosted, worktree, options }: Route,
+    refusal: string,
+    work: (bench: Bench) => Promise<T>,
+  ): Promise<T> {
     return hosted.change(refusal, { mustBeFree: true }, () =>
       this.landings.withBench(hosted.agent.name, worktree, options.env, work),
     );
@@ -109,7 +112,8 @@ export class Merger {
     const { plan, merge } = proposal;
     const { work, target } = plan;
     if (isObstructed(plan)) return merge;
-    if (request.confirmed && request.confirmed !== plan.digest) throw changed('what it would bring has changed since it was listed');
+    if (request.confirmed && request.confirmed !== plan.digest)
+      throw changed('what it would bring has changed since it was listed');
     if (plan.files.length === 0) return merge;
 
     const committer = await bench.committerFor([target, work]);
@@ -117,8 +121,10 @@ export class Merger {
     // Hooks can take minutes, in which they or the user can change anything.
     const now = await this.propose(route, request);
     if (isObstructed(now.plan)) return now.merge;
-    if (now.plan.work.tree !== work.tree || now.plan.work.tip !== work.tip) throw changed('a hook or someone else has just changed the worktree');
-    if (now.plan.target.tip !== target.tip || now.plan.target.checkout !== target.checkout) throw changed(`${revealOnOneLine(target.branch)} has just moved`);
+    if (now.plan.work.tree !== work.tree || now.plan.work.tip !== work.tip)
+      throw changed('a hook or someone else has just changed the worktree');
+    if (now.plan.target.tip !== target.tip || now.plan.target.checkout !== target.checkout)
+      throw changed(`${revealOnOneLine(target.branch)} has just moved`);
 
     await bench.land({ target: { ...target, to: tips.target }, work: { ...work, to: tips.work } }, committer);
     if (tips.work !== work.tip) await announceCommit((request.squash && target.checkout) || work.checkout, committer);
@@ -138,7 +144,8 @@ export class Merger {
     const committer = await bench.committerFor([work]);
     const subject = mergeSubject(into, work.branch);
     if (work.commit !== work.tip) {
-      const message = work.merging.length > 0 ? subject : await proposeMessage(hosted.agent, work, tip, this.store, options);
+      const message =
+        work.merging.length > 0 ? subject : await proposeMessage(hosted.agent, work, tip, this.store, options);
       await bench.land({ work: { ...work, to: await commitWork(work, message, committer) } }, committer);
       await announceCommit(work.checkout, committer);
     }

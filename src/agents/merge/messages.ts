@@ -46,7 +46,9 @@ export function catchUpPrompt(into: string, conflicts: string[]): string {
   const more = conflicts.length > NAMED_FILES ? [`and ${conflicts.length - NAMED_FILES} more, see git status`] : [];
   return [
     `${CATCH_UP} Hailtree has committed your work and started to merge ${target} into it. These files conflict (paths from the top of your worktree):`,
-    [...conflicts.slice(0, NAMED_FILES).map((file) => JSON.stringify(file)), ...more].map((line) => `- ${line}`).join('\n'),
+    [...conflicts.slice(0, NAMED_FILES).map((file) => JSON.stringify(file)), ...more]
+      .map((line) => `- ${line}`)
+      .join('\n'),
     'Edit each so that it does what both sides meant, and remove the conflict markers. The side marked HEAD is yours.',
     'A file without markers is binary, or was deleted on one side: change or delete it, or run `git add` on it to keep it as it is.',
     'Do not commit, abort the merge, rebase or push. Hailtree makes the commit when your work is merged.',

@@ -17,7 +17,9 @@ export function mergeService({ env, paths, log }: RunnerContext, agents: AgentSe
         const earlier = key === undefined ? undefined : store.runWithKey(hosted.agent.name, key);
         const run = earlier
           ? publicRun(earlier)
-          : await merger.catchUp(request, peer.env, (prompt) => hosted.send({ prompt, key }, originOf(peer), peer, true));
+          : await merger.catchUp(request, peer.env, (prompt) =>
+              hosted.send({ prompt, key }, originOf(peer), peer, true),
+            );
         return watchers.noteInterest(peer, run);
       },
     },

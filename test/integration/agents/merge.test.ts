@@ -71,7 +71,10 @@ describe("merging an agent's work", () => {
         assert.deepEqual([status(tree), (await agents.get(agent)).base], ['', git(tree, 'rev-parse', 'HEAD')]);
         commit(tree, { 'a.txt': text(tree, 'a.txt').replace('ONE', 'Once more') }, 'Second');
         const second = await merge({ squash });
-        assert.deepEqual([second.merged, second.commits, second.message, second.files[0].added], [true, 1, 'Second', 1]);
+        assert.deepEqual(
+          [second.merged, second.commits, second.message, second.files[0].added],
+          [true, 1, 'Second', 1],
+        );
         assert.equal(text(repo, 'a.txt'), shouting('nine').replace('one', 'Once more'));
         commit(repo, { 'a.txt': 'rewritten' });
         assert.deepEqual((await agents.call('agent/delete', agent)).kept, []);
@@ -164,17 +167,53 @@ describe("merging an agent's work", () => {
       commit(repo, { 'b.txt': 'own' });
     };
     const REFUSALS = {
-      'while the target is rebased': ['git-busy', /main is being rebased in .*my repo/, ({ repo }) => (diverge(repo), tryGit(repo, 'rebase', 'side'))],
-      'while the target is merged': ['git-busy', /middle of a merge/, ({ repo }) => (diverge(repo), tryGit(repo, 'merge', 'side'))],
-      'while the target is bisected': ['git-busy', /main is being bisected/, ({ repo }) => (diverge(repo), git(repo, 'bisect', 'start', 'HEAD', 'HEAD~2'))],
-      'while the target has a cherry-pick': ['git-busy', /middle of a cherry-pick/, ({ repo }) => (diverge(repo), tryGit(repo, 'cherry-pick', 'side'))],
-      "while the agent's branch is rebased": ['git-busy', /middle of a rebase/, ({ tree }) => (diverge(tree), tryGit(tree, 'rebase', 'side'))],
-      'on another branch of the agent': ['wrong-branch', /on the branch side, and only hailtree/, ({ tree }) => git(tree, 'switch', '-qc', 'side')],
+      'while the target is rebased': [
+        'git-busy',
+        /main is being rebased in .*my repo/,
+        ({ repo }) => (diverge(repo), tryGit(repo, 'rebase', 'side')),
+      ],
+      'while the target is merged': [
+        'git-busy',
+        /middle of a merge/,
+        ({ repo }) => (diverge(repo), tryGit(repo, 'merge', 'side')),
+      ],
+      'while the target is bisected': [
+        'git-busy',
+        /main is being bisected/,
+        ({ repo }) => (diverge(repo), git(repo, 'bisect', 'start', 'HEAD', 'HEAD~2')),
+      ],
+      'while the target has a cherry-pick': [
+        'git-busy',
+        /middle of a cherry-pick/,
+        ({ repo }) => (diverge(repo), tryGit(repo, 'cherry-pick', 'side')),
+      ],
+      "while the agent's branch is rebased": [
+        'git-busy',
+        /middle of a rebase/,
+        ({ tree }) => (diverge(tree), tryGit(tree, 'rebase', 'side')),
+      ],
+      'on another branch of the agent': [
+        'wrong-branch',
+        /on the branch side, and only hailtree/,
+        ({ tree }) => git(tree, 'switch', '-qc', 'side'),
+      ],
       'on a detached HEAD': ['wrong-branch', /on no branch/, ({ tree }) => git(tree, 'switch', '-q', '--detach')],
-      "with a lock in the user's checkout": ['git-busy', /index\.lock. If none is running, remove/, ({ repo }) => put(repo, { '.git/index.lock': '' })],
-      'with a lock on the target': ['git-busy', /main\.lock/, ({ repo }) => put(repo, { '.git/refs/heads/main.lock': '' })],
+      "with a lock in the user's checkout": [
+        'git-busy',
+        /index\.lock. If none is running, remove/,
+        ({ repo }) => put(repo, { '.git/index.lock': '' }),
+      ],
+      'with a lock on the target': [
+        'git-busy',
+        /main\.lock/,
+        ({ repo }) => put(repo, { '.git/refs/heads/main.lock': '' }),
+      ],
       'without an identity': ['no-identity', /user\.name/, ({ repo }) => git(repo, 'config', 'user.name', '')],
-      'with a repository among the new files': ['submodule-work', /^inner in .* is a repository of its own/, ({ tree }) => box.repo(path.join(tree, 'inner'))],
+      'with a repository among the new files': [
+        'submodule-work',
+        /^inner in .* is a repository of its own/,
+        ({ tree }) => box.repo(path.join(tree, 'inner')),
+      ],
     };
     for (const [when, [code, message, prepare]] of Object.entries(REFUSALS)) {
       it(when, async () => {
@@ -197,7 +236,7 @@ describe("merging an agent's work", () => {
     });
 
     it('for an agent without a worktree, or whose worktree is gone', async () => {
-      await assert.rejects(agents.call('agent/merge', await agents.create({ folder: newRepo() })), /no worktree/);
+      await refuses(agents.call('agent/merge', await agents.create({ folder: newRepo() })), 'no-worktree');
       const { tree, merge } = await start();
       fs.rmSync(tree, { recursive: true });
       await refuses(merge(), 'no-worktree', /is gone/);
@@ -291,7 +330,8 @@ describe("merging an agent's work", () => {
   });
 
   describe('after catching up', () => {
-    const catchUp = async (agent, request = {}) => agents.ended(await agents.call('agent/catch-up', { name: agent.name, ...request }));
+    const catchUp = async (agent, request = {}) =>
+      agents.ended(await agents.call('agent/catch-up', { name: agent.name, ...request }));
 
     it('takes what an agent with the preset edit has resolved, which needs no ask', async () => {
       const { repo, tree, agent, merge } = await start(newRepo(), { permissions: 'edit' });
@@ -312,7 +352,10 @@ describe("merging an agent's work", () => {
         ['ran', tool('Write', { file_path: file, content: resolved })],
       ]);
       assert.deepEqual(paths(await merge()), ['a.txt']);
-      assert.deepEqual([text(repo, 'a.txt'), text(repo, 'b.txt'), status(repo), status(tree)], [resolved, 'moved', '', '']);
+      assert.deepEqual(
+        [text(repo, 'a.txt'), text(repo, 'b.txt'), status(repo), status(tree)],
+        [resolved, 'moved', '', ''],
+      );
       assert.equal(subjects(repo)[0], `Merge branch 'main' into ${agent.branch}`);
       assert.deepEqual((await agents.call('agent/delete', agent)).kept, []);
     });
@@ -371,7 +414,9 @@ describe("merging an agent's work", () => {
       assert.match(await kept(), /3 unmerged commits/);
       git(tree, 'reset', '-q', '--hard', 'HEAD^');
       const undone = path.dirname(box.write(path.join(box.paths.home, 'undone', agent.name, 'a.txt'), 'copy'));
-      assert.deepEqual((await agents.call('agent/delete', agent)).kept, [`The copies of files that Undo kept in ${undone}`]);
+      assert.deepEqual((await agents.call('agent/delete', agent)).kept, [
+        `The copies of files that Undo kept in ${undone}`,
+      ]);
       assert.deepEqual([fs.existsSync(tree), git(repo, 'branch'), text(undone, 'a.txt')], [false, '* main', 'copy']);
     });
 
