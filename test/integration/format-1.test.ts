@@ -94,6 +94,7 @@ const DELETED = 'A deleted secret';
       ...JSON.parse(files['home/.hailtree/marks.json']),
       replies: {},
       held: {},
+      work: {},
     });
     assert.deepEqual(readDraft(path.join(box.root, 'drafts', 'scribe')), { text: 'Half a thought', files: [] });
     assert.equal((await box.json(['hook', 'status'])).missing, null);

@@ -28,6 +28,8 @@ interface Known {
   /** Its transcripts' sizes, and what they held at those. */
   sizes?: string;
   steps?: number;
+  /** Names the last time that it stopped working. */
+  pause?: string | null;
   signs?: string;
   work?: Work;
   problem?: string;
@@ -153,8 +155,8 @@ export class FigureKeeper implements Disposable {
     const files = [transcript, ...(row?.subagents ?? []).map((subagent) => subagent.transcript)];
     const sizes = files.map((file) => file && `${file} ${statOf(file)?.size}`).join();
     if (known.sizes !== sizes) Object.assign(known, { sizes, steps: (await this.reader.logOf(author))?.steps });
-    const turn = agent ? [agent.state, agent.lastRunAt] : [row?.state !== 'working' && row?.since];
-    return [transcript, known.steps, ...turn].join();
+    if ((agent ?? row)?.state !== 'working') known.pause = agent ? `${agent.state} ${agent.lastRunAt}` : row?.since;
+    return [transcript, known.steps, known.pause].join();
   }
 
   /** What fails is not tried again before the next sign. */

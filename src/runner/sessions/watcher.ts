@@ -35,7 +35,7 @@ export class SessionWatcher implements Disposable {
   readonly onDidChange = this.changed.event;
 
   private readonly swept = new Emitter<Session[] | undefined>();
-  /** The live sessions after each scan, whether or not they differ. Undefined once nobody watches any more. */
+  /** The live sessions after each scan, whether or not they differ. Undefined while no client watches. */
   readonly onDidScan = this.swept.event;
 
   private readonly views = new Map<string, View>();
@@ -142,7 +142,8 @@ export class SessionWatcher implements Disposable {
     this.scanned.fire({});
     const live = describeSessions(scan.found, scan.marks);
     this.remember(() => this.seen.record(live));
-    this.swept.fire(live);
+    const hasClient = [...this.wishes.keys()].some((viewer) => 'surface' in viewer);
+    this.swept.fire(hasClient ? live : undefined);
   }
 
   private fail(error: unknown): void {

@@ -3,12 +3,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { subagentFile } from '../../../src/claude/subagent-files';
 import { tool } from '../../support/mock-api';
-import { findProgram } from '../../support/project';
 import { jsonLines, needsProc, record, stageSession, stageTranscript } from '../../support/staged-session';
 import { needsTmux, startClaude } from '../../support/terminal';
 import { eventually, waitFor } from '../../support/wait';
 import { ALLOW_BASH, bash, refuses, useAgents } from '../agents/support';
-import { editRecords, lines, PNG, Repository, summary } from './support';
+import { countGit, editRecords, lines, PNG, Repository, summary } from './support';
 
 const write = (file, content) => tool('Write', { file_path: file, content });
 const inTurn = (...calls) => calls.join('<<then>>');
@@ -171,12 +170,8 @@ describe("rows' figures and overlaps", () => {
   needsProc();
   const { box, agents, list, inWorktree, inTerminal } = useChanges();
   const rows = new Map();
-  const gitCalls = () => fs.readFileSync(path.join(box.root, 'git-calls'), 'utf8').split('\n');
-
-  before(() => {
-    const script = `#!/bin/sh\necho "$*" >> ${box.write('git-calls', '')}\nexec ${findProgram('git')} "$@"\n`;
-    box.env.PATH = path.dirname(box.program('counting/git', script)) + path.delimiter + box.env.PATH;
-  });
+  let gitCalls;
+  before(() => (gitCalls = countGit(box)));
 
   /** `useAgents` has connected by now. */
   beforeEach(async () => {
@@ -270,6 +265,7 @@ describe("rows' figures and overlaps", () => {
   it('starts no git while nothing changes, nor for a session that only reads', async () => {
     const [quiet, unedited, other] = [new Repository(box), new Repository(box), new Repository(box)];
     const [agent, session, reader] = [await inWorktree(quiet), inTerminal(quiet), inTerminal(unedited)];
+    session.register({ status: 'busy' });
     agent.commit({ a: 'x\n' });
     session.edit({ a: 'y\n' });
     await shows(session, '1 +1 -0', [agent.name]);
@@ -278,7 +274,7 @@ describe("rows' figures and overlaps", () => {
     const busy = inTerminal(other);
     const round = (count) => busy.edit({ a: 'x\n'.repeat(count) }) ?? shows(busy, `1 +${count} -0`);
     await round(1);
-    box.write('git-calls', '');
+    const before = gitCalls().length;
     for (const count of [2, 3]) {
       for (const { append } of [session, reader]) append(record.call('Read', { file_path: 'a' }), record.result());
       reader.append(record.call('Bash', { command: 'ls' }), record.result());
@@ -286,9 +282,10 @@ describe("rows' figures and overlaps", () => {
       await box.json(['list']);
       await round(count);
     }
-    assert.ok(gitCalls().some((call) => call.includes(other.top)));
+    const calls = gitCalls().slice(before);
+    assert.ok(calls.some((call) => call.includes(other.top)));
     assert.deepEqual(
-      gitCalls().filter((call) => call && !call.includes(`-C ${other.top} `)),
+      calls.filter((call) => !call.includes(`-C ${other.top} `)),
       [],
     );
   });

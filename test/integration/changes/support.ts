@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { findProgram } from '../../support/project';
 import { record } from '../../support/staged-session';
 
 export const PNG = Buffer.from('\x89PNG\r\n\x1a\n\0\0\0\rIHDR', 'latin1');
@@ -63,4 +64,12 @@ export class Repository {
     this.git('commit', '-qm', `Change ${Object.keys(files).length} files`);
     return this.head();
   }
+}
+
+/** Puts a git that notes its arguments on the sandbox's PATH. The result gives the calls so far. */
+export function countGit(box) {
+  const calls = box.write('git-calls', '');
+  const script = `#!/bin/sh\necho "$*" >> "${calls}"\nexec "${findProgram('git')}" "$@"\n`;
+  box.env.PATH = path.dirname(box.program('counting/git', script)) + path.delimiter + box.env.PATH;
+  return () => fs.readFileSync(calls, 'utf8').split('\n').filter(Boolean);
 }

@@ -9,7 +9,7 @@ import { jsonLines, memoryFile, record } from '../../support/staged-session';
 
 const { prompt, answer, text, call, result, error, interrupt, command } = record;
 const RUNS = { seed: 1, numRuns: Number(process.env.HAILTREE_FUZZ_RUNS ?? 150) };
-const NO_MARKS = { agents: {}, read: {}, snoozed: {}, replies: {}, held: {} };
+const NO_MARKS = { agents: {}, read: {}, snoozed: {}, replies: {}, held: {}, work: {} };
 
 function read(reader, content, options = {}) {
   const file = memoryFile(typeof content === 'string' || Buffer.isBuffer(content) ? content : jsonLines(content));
