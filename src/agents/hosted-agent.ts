@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import type { Agent, AgentOptions, AgentSnapshot, Loan, Message, Run, RunOrigin } from '../api/agents';
+import type { Agent, AgentOptions, AgentSnapshot, Loan, Message, Run, RunOrigin, Undo } from '../api/agents';
 import { HailtreeError } from '../base/errors';
 import type { Environment } from '../base/paths';
 import { Serial } from '../base/serial';
@@ -13,6 +13,7 @@ import { AGENT_TRANSITIONS, type AgentState, heldBecause, type Life, openElsewhe
 import { Machine } from './machine';
 import type { AgentParts } from './parts';
 import type { Activity } from './place/delete';
+import { SetupRunner } from './place/setup';
 import { agentFolders, type AgentRecord, newRun, publicRun, type RunRecord } from './records';
 import { Audience } from './runs/audience';
 import { Driver } from './runs/driver';
@@ -20,9 +21,11 @@ import { checkMessage, removeAttachments, saveAttachments } from './runs/inbox';
 import { Obstacle } from './runs/obstacle';
 import { Queue, type Sender, type Waiting } from './runs/queue';
 import { Starter } from './runs/starter';
+import { checkCanJoin } from './runs/steering';
 import { endedWith, type Outcome, STOPPED } from './runs/turn';
 import { StoredAgent } from './stored-agent';
 import type { AgentTranscripts } from './transcripts';
+import { undo, type UndoRequest } from './undo/undo';
 
 export interface AgentListener {
   onDidChange(): void;
@@ -38,6 +41,7 @@ export class HostedAgent implements AgentParts {
   readonly queue: Queue;
   readonly obstacle: Obstacle;
   readonly changes = new Serial();
+  readonly setup: SetupRunner;
   private readonly driver: Driver;
   private readonly starter: Starter;
   private readonly arrivals = new Serial();
@@ -52,7 +56,8 @@ export class HostedAgent implements AgentParts {
   ) {
     const { store, clock } = context;
     const folders = agentFolders(context.paths, agent.name);
-    this.life = new Machine<AgentState>({ name: 'idle' }, AGENT_TRANSITIONS, clock, (state) => this.onEnter(state));
+    const first: AgentState = agent.setup ? { name: 'unready', setup: agent.setup } : { name: 'idle' };
+    this.life = new Machine<AgentState>(first, AGENT_TRANSITIONS, clock, (state) => this.onEnter(state));
     this.stored = new StoredAgent(agent, store);
     this.transcripts = context.claude.transcripts(agent, folders);
     this.audience = new Audience(agent.name, this.transcripts, context);
@@ -60,11 +65,15 @@ export class HostedAgent implements AgentParts {
     this.obstacle = new Obstacle(context);
     this.driver = new Driver(this, context, listener.onUsageLimit);
     this.starter = new Starter(this, this.driver, context);
+    this.setup = new SetupRunner(this.stored, context, () => this.life.is('unready') && this.starter.rest());
     this.lastRunAt = store.lastStartedRun(agent.name)?.startedAt ?? null;
   }
 
   /** The message that could start now. */
   get next(): Waiting | undefined {
+    // A command is not made to wait for a mend: starting its message makes it fail.
+    if (this.life.is('unready') && this.agent.setup?.error)
+      return this.queue.find((runId) => this.context.isAwaited(this.agent.name, runId));
     return this.life.is('idle', 'due') ? this.queue.first : undefined;
   }
 
@@ -74,7 +83,8 @@ export class HostedAgent implements AgentParts {
   }
 
   get isBusy(): boolean {
-    return !!this.driver.turn || this.queue.length > 0 || this.driver.keeper.hasBackgroundWork || this.life.is('lent');
+    const { turn, keeper } = this.driver;
+    return !!turn || this.queue.length > 0 || keeper.hasBackgroundWork || this.life.is('lent') || this.setup.isRunning;
   }
 
   get running(): RunRecord | undefined {
@@ -131,7 +141,7 @@ export class HostedAgent implements AgentParts {
   /** Settles once the message is on disk. Messages keep the order of these calls, however long their files take. */
   send(message: Omit<Message, 'agent'>, origin: RunOrigin, sender: Sender, verbatim: boolean): Promise<Run> {
     return this.arrivals.run(async () => {
-      const { prompt, attachments = [], key, allowedTools, disallowedTools, maxBudgetUsd } = message;
+      const { prompt, attachments = [], key, allowedTools, disallowedTools, maxBudgetUsd, now, plan } = message;
       const { name, workspace } = this.agent;
       const earlier = key === undefined ? undefined : this.context.store.runWithKey(name, key);
       if (earlier) return publicRun(earlier);
@@ -140,8 +150,9 @@ export class HostedAgent implements AgentParts {
         throw new HailtreeError('queue-full', `${limit}. Wait for some to finish, or stop the agent.`);
       }
       checkMessage(prompt, attachments);
+      const options = { verbatim, allowedTools, disallowedTools, maxBudgetUsd, now, plan };
+      if (now) checkCanJoin(options);
       const saved = await saveAttachments(workspace, attachments);
-      const options = { verbatim, allowedTools, disallowedTools, maxBudgetUsd };
       const run = newRun(name, origin, { prompt, attachments: saved, key: key ?? null, options });
       try {
         this.checkOpen();
@@ -156,6 +167,7 @@ export class HostedAgent implements AgentParts {
       if (!wouldSpendOne) this.obstacle.clear();
       this.endWait();
       this.publish();
+      this.driver.steering.offer();
       return publicRun(run);
     });
   }
@@ -168,12 +180,13 @@ export class HostedAgent implements AgentParts {
   /** Goes on from what is stored, once the queue has its messages. */
   resume(): void {
     this.queue.sweep();
+    this.setup.recover();
     this.starter.rest();
   }
 
   /** Runs the set-up that its record names, if any. */
-  setUp(_env: Environment): void {
-    this.publish();
+  setUp(env: Environment): void {
+    if (this.agent.setup) this.setup.start(this.agent.setup.command, env);
   }
 
   noteChanges({ changes, overlaps }: Pick<Agent, 'changes' | 'overlaps'>): void {
@@ -186,25 +199,46 @@ export class HostedAgent implements AgentParts {
     this.starter.start(message);
   }
 
-  /** Withdraws the queue and ends the running turn and any background task. Returns the runs that it ended. */
+  /** Withdraws the queue and ends the running turn, any background task and the set-up. Returns the runs that it ended. */
   async stop(): Promise<Run[]> {
-    const { turn, keeper } = this.driver;
+    const { turn, keeper, steering } = this.driver;
+    const { runIds } = this.queue;
     // The queue goes first, or its next message would start as soon as the turn has ended.
-    const withdrawn = this.withdrawAll();
+    this.withdrawAll(runIds.filter((runId) => !steering.has(runId)));
     await this.driver.interrupt(STOPPED);
+    // Only by now is it known which of its messages the CLI had taken up.
+    this.withdrawAll(this.queue.runIds.filter((runId) => runIds.includes(runId)));
+    if (runIds.some((runId) => this.driver.turn?.serves(runId))) await this.driver.interrupt(STOPPED);
     if (keeper.hasBackgroundWork) await keeper.retire(STOPPED);
+    await this.setup.stop('was stopped');
     this.stored.record({ heldUntil: null });
     if (this.life.is('limited', 'lent', 'away')) this.starter.rest();
-    return [...(turn?.runs ?? []), ...withdrawn].map(publicRun);
+    const ended = new Set([...(turn?.runs ?? []).map(({ runId }) => runId), ...runIds]);
+    return [...ended].flatMap((runId) => this.context.store.run(runId) ?? []).map(publicRun);
   }
 
-  async stopRun(runId: string): Promise<void> {
-    if (this.driver.turn?.serves(runId)) await this.driver.interrupt(STOPPED);
-    else if (this.queue.runIds.includes(runId)) this.withdraw(runId, { mustBeSaved: true });
+  async stopRun(runId: string, { onlyIfQueued = false } = {}): Promise<void> {
+    const { driver } = this;
+    const isTakenUp = driver.steering.has(runId) && !(await driver.steering.recall(runId));
+    if (!isTakenUp && this.queue.runIds.includes(runId)) this.withdraw(runId, { mustBeSaved: true });
+    else if (!onlyIfQueued && (isTakenUp || driver.turn?.serves(runId))) await driver.interrupt(STOPPED);
   }
 
-  withdrawAll(): RunRecord[] {
-    return this.queue.runIds.flatMap((runId) => this.withdraw(runId, { mustBeSaved: false }) ?? []);
+  withdrawAll(runIds = this.queue.runIds): void {
+    for (const runId of runIds) this.withdraw(runId, { mustBeSaved: false });
+  }
+
+  /** Makes a queued message join the running turn. It does nothing to one that has started. */
+  steer(runId: string): void {
+    const queued = this.context.store.run(runId);
+    if (queued?.status !== 'queued') return;
+    checkCanJoin(queued.options);
+    this.context.emit('run/changed', publicRun(this.queue.amend(queued, { now: true })));
+    this.driver.steering.offer();
+  }
+
+  undo(request: UndoRequest, env: Environment): Promise<Undo> {
+    return this.change('nothing can be undone', { mustBeFree: true }, () => undo(this, request, env, this.context));
   }
 
   /** Takes effect with the next run. Another model may not be at its limit, so the queue tries again. */
@@ -262,7 +296,7 @@ export class HostedAgent implements AgentParts {
 
   /** Ends the process and takes no more messages. The queue stays on disk. */
   async close(outcome: Outcome): Promise<void> {
-    await this.driver.close(outcome);
+    await Promise.all([this.driver.close(outcome), this.setup.stop('was cut short')]);
     await Promise.all([this.arrivals.drained(), this.changes.drained()]);
   }
 
@@ -288,7 +322,7 @@ export class HostedAgent implements AgentParts {
     if (this.life.is('held')) this.starter.retry();
   }
 
-  private withdraw(runId: string, { mustBeSaved }: { mustBeSaved: boolean }): RunRecord | undefined {
+  private withdraw(runId: string, { mustBeSaved }: { mustBeSaved: boolean }): void {
     const { store, clock } = this.context;
     const queued = store.run(runId);
     const run = queued && { ...queued, ...endedWith(STOPPED, clock.now()) };
@@ -300,7 +334,6 @@ export class HostedAgent implements AgentParts {
     // The next one may have other variables.
     if ('message' in state && state.message.runId === runId) this.starter.retry();
     this.publish();
-    return run;
   }
 
   /**
@@ -327,8 +360,11 @@ export class HostedAgent implements AgentParts {
 
   checkIdle(refusal: string): void {
     this.checkOpen();
-    if (!this.running && !this.driver.keeper.hasBackgroundWork) return;
-    const doing = this.running ? 'is working' : 'has background tasks running';
+    const doing =
+      (this.running && 'is working') ||
+      (this.driver.keeper.hasBackgroundWork && 'has background tasks running') ||
+      (this.setup.isRunning && 'is being set up');
+    if (!doing) return;
     const message = `${this.agent.name} ${doing}, so ${refusal}. Wait, or stop it first.`;
     throw new HailtreeError('agent-busy', message);
   }

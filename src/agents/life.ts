@@ -4,6 +4,7 @@
 // A message's way:  idle → starting → working → idle
 //                            ↓  ↑        ↓
 //                         held → due   ending
+import type { Setup } from '../api/agents';
 import { formatTime } from '../claude/turn-failures';
 import type { Machine, Transitions } from './machine';
 import type { CliProcess } from './process/cli-process';
@@ -25,7 +26,9 @@ export type AgentState =
   | { name: 'ending'; turn: Turn; outcome: Outcome }
   /** The account's usage limit is reached. */
   | { name: 'limited'; until: number }
-  /** The conversation is being cleared, or made ready for a terminal. */
+  /** Its worktree's set-up runs, or has failed. */
+  | { name: 'unready'; setup: Setup }
+  /** The conversation is being cleared, undone or made ready for a terminal, or the work is being merged. */
   | { name: 'changing' }
   /** A terminal may still take up the conversation. */
   | { name: 'lent'; until: number }
@@ -38,7 +41,7 @@ export type AgentState =
 /** With no turn under way, at any time: a turn that nobody prompted, a clear or a loan, and the runner's end. */
 const UNBIDDEN = ['working', 'changing', 'closed'] as const;
 /** Where an agent goes when it has nothing under way: see `restingState`. */
-const RESTING = ['idle', 'limited'] as const;
+const RESTING = ['idle', 'limited', 'unready'] as const;
 
 export const AGENT_TRANSITIONS: Transitions<AgentState> = {
   idle: ['starting', ...RESTING, ...UNBIDDEN],
@@ -48,6 +51,7 @@ export const AGENT_TRANSITIONS: Transitions<AgentState> = {
   working: ['ending', 'closing', ...RESTING],
   ending: ['closing', ...RESTING],
   limited: ['away', ...RESTING, ...UNBIDDEN],
+  unready: ['starting', ...RESTING, ...UNBIDDEN],
   changing: ['lent', 'closed', ...RESTING],
   lent: ['lent', 'away', 'changing', 'closed', ...RESTING],
   away: ['away', ...RESTING, ...UNBIDDEN],
@@ -76,7 +80,8 @@ export const PROCESS_TRANSITIONS: Transitions<ProcessState> = {
 
 export type Life = Machine<AgentState>;
 
-export function restingState({ heldUntil }: AgentRecord, now: Date): AgentState {
+export function restingState({ heldUntil, setup }: AgentRecord, now: Date): AgentState {
+  if (setup) return { name: 'unready', setup };
   const until = Date.parse(heldUntil ?? '');
   return until > now.getTime() ? { name: 'limited', until } : { name: 'idle' };
 }
@@ -97,6 +102,8 @@ export function heldBecause(state: AgentState, agentName: string): string | null
       return state.reason;
     case 'limited':
       return `The usage limit is reached. Messages wait until it resets ${formatTime(state.until)}.`;
+    case 'unready':
+      return state.setup.error ?? 'Its worktree is being set up.';
     case 'lent':
       return 'The conversation is being opened in a terminal.';
     case 'away':

@@ -47,7 +47,7 @@ export interface AgentRecord extends AgentOptions {
 }
 
 /** A run as it is stored. `costUsd` is there on a subscription too, since budgets go by it. */
-export interface RunRecord extends Run {
+export interface RunRecord extends Omit<Required<Run>, 'now' | 'plan'> {
   subscription: boolean;
   options: RunOptions;
 }
@@ -57,6 +57,15 @@ export interface RunOptions {
   allowedTools?: string[];
   disallowedTools?: string[];
   maxBudgetUsd?: number;
+  now?: boolean;
+  plan?: boolean;
+  /** When a process was first sent it while it was still queued, and so might have taken it up. */
+  offeredAt?: string;
+}
+
+/** Whether the run needs a process that is started for it alone. */
+export function hasOwnRules({ allowedTools, disallowedTools, maxBudgetUsd }: RunOptions): boolean {
+  return Boolean(allowedTools?.length || disallowedTools?.length || maxBudgetUsd);
 }
 
 export function newRun(agent: string, origin: RunOrigin, fields: Partial<RunRecord> = {}): RunRecord {
@@ -75,6 +84,8 @@ export function newRun(agent: string, origin: RunOrigin, fields: Partial<RunReco
     durationMs: null,
     attachments: [],
     key: null,
+    joined: null,
+    undone: false,
     asks: [],
     subscription: false,
     options: {},
@@ -87,7 +98,8 @@ export function newRun(agent: string, origin: RunOrigin, fields: Partial<RunReco
 
 /** A run as clients see it. */
 export function publicRun({ subscription, options, ...run }: RunRecord): Run {
-  return { ...run, costUsd: subscription ? null : run.costUsd, asks: [...run.asks] };
+  const { now = false, plan = false } = options;
+  return { ...run, now, plan, costUsd: subscription ? null : run.costUsd, asks: [...run.asks] };
 }
 
 /** What an agent, or one that is being made, has taken. */
@@ -104,6 +116,10 @@ export interface AgentFolders {
   /** For a fork that has not run yet: the conversation that it goes on from. */
   seed: string;
   memory: string;
+  /** The end of what its set-up printed. */
+  setupLog: string;
+  /** Copies of the files that undos have replaced. They outlast the agent. */
+  undone: string;
 }
 
 /** What Hailtree keeps for an agent outside its workspace, which the agent can write to. */
@@ -117,5 +133,7 @@ export function agentFolders({ home }: Paths, name: string): AgentFolders {
     kept: path.join(data, 'transcripts'),
     seed: path.join(data, 'forked-from.jsonl'),
     memory: path.join(home, 'memory', name),
+    setupLog: path.join(data, 'setup.log'),
+    undone: path.join(home, 'undone', name),
   };
 }

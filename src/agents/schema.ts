@@ -68,7 +68,9 @@ ALTER TABLE agents DROP COLUMN bare;
 `;
 
 /** The fifth format. A repository is named by its main checkout, and an empty `setup` says that it needs none. */
-export const SETUP_TABLES = `
+export const TASK_TABLES = `
 ALTER TABLE agents ADD COLUMN setup TEXT;
+ALTER TABLE agent_runs ADD COLUMN joined TEXT;
+ALTER TABLE agent_runs ADD COLUMN undone INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE repositories (path TEXT PRIMARY KEY, setup TEXT NOT NULL) WITHOUT ROWID;
 `;

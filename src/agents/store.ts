@@ -12,6 +12,9 @@ const RUN_STARTS = Object.keys(runToRow(newRun('', 'cli')))
   .map((column) => (['prompt', 'text'].includes(column) ? `substr(${column}, 1, 2000) AS ${column}` : column))
   .join();
 
+/** The runs that began a turn, which has ended and is still in the conversation. */
+const ENDED_TURNS = 'started_at NOT NULL AND ended_at NOT NULL AND joined IS NULL AND NOT undone';
+
 export interface RunRange {
   limit: number;
   /** A run's id. */
@@ -106,10 +109,10 @@ export class AgentStore {
     return this.current(this.rows(sql, agent, before ?? null, limit)).reverse();
   }
 
-  /** The same for the runs that started and have ended, in the order of their ends, up to and with the run `last`. */
+  /** The same for the runs of ended turns, in the order of their ends, up to and with the run `last`. */
   endedRunStarts(agent: string, limit: number, last?: string): RunRecord[] {
     const bound = last ? 'AND (ended_at, position) <= (SELECT ended_at, position FROM agent_runs WHERE id = ?)' : '';
-    const sql = `SELECT ${RUN_STARTS} FROM agent_runs WHERE agent = ? AND started_at NOT NULL AND ended_at NOT NULL
+    const sql = `SELECT ${RUN_STARTS} FROM agent_runs WHERE agent = ? AND ${ENDED_TURNS}
       ${bound} ORDER BY ended_at DESC, position DESC LIMIT ?`;
     return this.current(this.rows(sql, agent, ...(last ? [last] : []), limit)).reverse();
   }
@@ -122,10 +125,21 @@ export class AgentStore {
   }
 
   lastStartedRun(agent: string): RunRecord | undefined {
-    return this.runs(
-      'agent = ? AND started_at NOT NULL AND ended_at NOT NULL ORDER BY ended_at DESC LIMIT 1',
-      agent,
-    )[0];
+    return this.runs(`agent = ? AND ${ENDED_TURNS} ORDER BY ended_at DESC LIMIT 1`, agent)[0];
+  }
+
+  /** The ids of all runs that share this one's turn. */
+  turnMates(agent: string, runId: string): string[] {
+    const sql = `SELECT id FROM agent_runs WHERE agent = ?
+      AND ifnull(joined, id) = (SELECT ifnull(joined, id) FROM agent_runs WHERE id = ?)`;
+    return this.rows<{ id: string }>(sql, agent, runId).map(({ id }) => id);
+  }
+
+  /** For the turns that ended after `time`. */
+  markUndone(agent: string, time: string): void {
+    this.flush();
+    const sql = 'UPDATE agent_runs SET undone = 1 WHERE agent = ? AND ended_at > ? AND started_at NOT NULL';
+    this.statement(sql).run(agent, time);
   }
 
   /** The runs that are queued or running, oldest first. */

@@ -5,9 +5,10 @@ import { statOf } from '../base/small-files';
 import { expectedTranscript, sessionIdOf, transcriptName } from '../claude/config-dir';
 import { findTranscript } from '../claude/find-transcript';
 import { readRegistry } from '../claude/registry';
+import { messagesBackward } from '../claude/sent-messages';
 import { hasPrompt, lastInputTime } from '../claude/user-records';
 import { ancestorsOf, processTable, wroteEntry } from '../sessions/processes';
-import type { AgentFolders, AgentRecord } from './records';
+import type { AgentFolders, AgentRecord, RunRecord } from './records';
 
 /** An agent's transcripts. The CLI deletes those that are 30 days old, so Hailtree keeps a link or a copy of each. */
 export class AgentTranscripts {
@@ -59,6 +60,17 @@ export class AgentTranscripts {
     const original = this.original();
     if (!original || (statOf(original)?.size ?? 0) <= size) return false;
     return ((await lastInputTime(original, size)) ?? 0) > Date.parse(time);
+  }
+
+  /** Whether the conversation has got this message since `time`. The CLI may have made one of several, under the last id. */
+  async hasMessage({ runId, prompt }: RunRecord, time: string): Promise<boolean> {
+    const original = this.original();
+    for await (const { id, text, at } of original ? messagesBackward(original) : []) {
+      if (id === runId) return true;
+      if (at < time) break;
+      if (`\n${text}`.includes(`\n${prompt.trim()}\n`)) return true;
+    }
+    return false;
   }
 
   /** A live process that has the session open, other than `own` and its children: a shim may stand between. */

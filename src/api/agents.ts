@@ -110,6 +110,7 @@ export interface Setup {
   command: string;
   /** Why it failed. Null while it runs. */
   error: string | null;
+  failedAt?: string;
 }
 
 export type RunOrigin = 'editor' | 'cli' | 'discord' | 'background';
@@ -127,9 +128,11 @@ export interface Run extends RunSummary {
   attachments: string[];
   /** The sender's key for the message. */
   key: string | null;
-  /** It was sent with `now` or steered, and so joins a running turn if it can. An older runner says none of these three. */
+  /** It was sent with `now` or steered, and so joins a running turn if it can. An older runner says none of these four. */
   now?: boolean;
   plan?: boolean;
+  /** An undo has taken its turn out of the conversation. */
+  undone?: boolean;
   /**
    * The run whose turn it has joined. The turn's events, its one `run-end`, its asks, tokens and cost go by that run.
    * This one has its own `prompt` among those events, and ends with the same text and status.

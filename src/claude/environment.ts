@@ -39,8 +39,13 @@ const BASIC = new RegExp(
 
 /** A client's environment, made fit for starting the CLI at `cli`. */
 export function cliEnvironment(env: Environment, cli: string): Environment {
+  return withNodeOnPath(childEnvironment(env), cli);
+}
+
+/** A client's environment, less what is meant for that one process. */
+export function childEnvironment(env: Environment): Environment {
   const kept = Object.entries(withoutSecrets(env)).filter(([name]) => !NOT_INHERITED.has(name.toUpperCase()));
-  return withNodeOnPath(Object.fromEntries(kept), cli);
+  return Object.fromEntries(kept);
 }
 
 /** Of an environment, only what any program needs and what finds and signs in the CLI. */

@@ -25,6 +25,16 @@ export function isSignedOut(
   return !Object.entries(variables).some(([name, value]) => value && UNNAMED_SIGN_IN.test(name));
 }
 
+/** A session that is resumed without being told a mode goes on planning, whatever its settings say. */
+export function permissionModesIn({ greeting, report }: { greeting: JsonObject; report: JsonObject }): {
+  current: string;
+  usual: string;
+} {
+  const current = asString(greeting.current_permission_mode) ?? 'default';
+  const configured = asString(asObject(asObject(report.effective)?.permissions)?.defaultMode) ?? 'default';
+  return { current, usual: current === 'plan' ? configured : current };
+}
+
 export function commandsIn(greeting: JsonObject): { name: string; description: string }[] {
   return asArray(greeting.commands)
     .filter(isObject)

@@ -5,6 +5,7 @@ import { type Environment, userHome } from '../base/paths';
 import { readAgentSettings, workspaceFiles } from './agent-settings';
 import { ALWAYS_ASKED, NO_SCHEDULER, toolArgs } from './preset-tools';
 import { readMcpServers, readProjectConfig } from './project-config';
+import { CHECKPOINTS } from './rewind';
 import { badSettings, readSettingsFile, readUserFile } from './settings-file';
 
 const MODES = { ask: 'default', edit: 'acceptEdits', 'read-only': 'dontAsk', personal: undefined };
@@ -35,7 +36,7 @@ export interface LaunchOptions {
 }
 
 /** How to start the CLI for an agent. Rules and instructions travel in files, which no shell or `.cmd` shim mangles. */
-export interface Launch extends Pick<LaunchOptions, 'workspace' | 'cwd' | 'model' | 'bare'> {
+export interface Launch extends Pick<LaunchOptions, 'workspace' | 'cwd' | 'model' | 'effort' | 'bare'> {
   args: string[];
   env: Environment;
   /** The files to write first, by path. */
@@ -54,7 +55,7 @@ export interface Launch extends Pick<LaunchOptions, 'workspace' | 'cwd' | 'model
 
 /** Reads the agent's files and the user's settings, and writes nothing. Fails with `bad-settings`. */
 export function planLaunch(options: LaunchOptions): Launch {
-  const { workspace, cwd, model, bare } = options;
+  const { workspace, cwd, model, effort, bare } = options;
   const own = workspaceFiles(workspace);
   const isPersonal = options.permissions === 'personal';
   const wanted = wantedSettings(options);
@@ -88,8 +89,8 @@ export function planLaunch(options: LaunchOptions): Launch {
   // Otherwise a resumed session keeps the instructions that it began with.
   args.push('--system-prompt-snapshot=off');
   if (model) args.push(`--model=${model}`);
-  if (options.effort) args.push(`--effort=${options.effort}`);
-  const env = { ...options.env, ...variablesIn(user), ...(!isPersonal && NO_SCHEDULER) };
+  if (effort) args.push(`--effort=${effort}`);
+  const env = { ...options.env, ...variablesIn(user), ...CHECKPOINTS, ...(!isPersonal && NO_SCHEDULER) };
   return {
     args,
     env,
@@ -101,6 +102,7 @@ export function planLaunch(options: LaunchOptions): Launch {
     workspace,
     cwd,
     model,
+    effort,
     bare,
     isIsolated: !isPersonal,
     hasOwnServers: Object.keys(ownServers).length > 0,

@@ -54,7 +54,7 @@ function untimedEvents(record: JsonObject, id: string): ConversationEvent[] {
       return systemEvents(record, id);
     case 'attachment': {
       const message = joinedMessageOf(record);
-      return message ? userEvents(classifyUserRecord(message), message, id) : [];
+      return message ? userEvents(classifyUserRecord(message), message, asString(message.uuid) ?? id) : [];
     }
     default:
       return [];

@@ -58,8 +58,8 @@ export function startsTurn(user: UserRecord): boolean {
 export function joinedMessageOf(record: JsonObject): JsonObject | undefined {
   const attachment = asObject(record.attachment);
   if (attachment?.type !== 'queued_command') return undefined;
-  const { isMeta, origin, prompt } = attachment;
-  return { isMeta, origin, message: { content: asBlocks(prompt) } };
+  const { isMeta, origin, prompt, source_uuid: uuid } = attachment;
+  return { uuid, isMeta, origin, message: { content: asBlocks(prompt) } };
 }
 
 /** The CLI puts tags around a long paste, for the model's eyes. */

@@ -66,6 +66,20 @@ export class StreamClient {
     return this.request('set_model', { model });
   }
 
+  /** Null stands for the model's own. */
+  setEffort(effortLevel: string | null): Promise<JsonObject> {
+    return this.request('apply_flag_settings', { settings: { effortLevel } });
+  }
+
+  setPermissionMode(mode: string): Promise<JsonObject> {
+    return this.request('set_permission_mode', { mode });
+  }
+
+  /** Takes back a message that waits behind a turn. False once it has been taken up. */
+  async cancelMessage(uuid: string): Promise<boolean> {
+    return (await this.request('cancel_async_message', { message_uuid: uuid })).cancelled === true;
+  }
+
   /** Ends the turn, and drops the messages that wait behind it. */
   interrupt(): Promise<JsonObject> {
     return this.request('interrupt', { cancel_queued: true });
@@ -102,7 +116,8 @@ export class StreamClient {
     this.pending.delete(asString(id) ?? '');
     if (subtype === 'success') return request?.resolve(asObject(response) ?? {});
     const said = oneLine(asString(error) ?? 'no reason given');
-    request?.reject(new HailtreeError('cli-broken', `Claude Code refused a request (${said}). Run \`claude update\`.`));
+    const message = `Claude Code refused a request (${said}). Run \`claude update\`.`;
+    request?.reject(new HailtreeError('cli-broken', message, { cause: said }));
   }
 
   private write(frame: JsonObject): void {

@@ -29,6 +29,8 @@ export type Signal =
   | { type: 'model-chosen'; model: string }
   | { type: 'permission'; requestId: string; request: JsonObject; fromSubagent: boolean }
   | { type: 'request-withdrawn' | 'request-unsupported'; requestId: string }
+  /** The model gets a message: in the running turn, or else in one that begins. */
+  | { type: 'message-taken'; uuid: string }
   /** A message was taken back before its turn began, so no result follows. */
   | { type: 'message-cancelled'; uuid: string }
   | { type: 'background-tasks'; count: number }
@@ -127,6 +129,7 @@ export class StreamReader {
       case 'command_lifecycle': {
         this.hasPrompt ||= frame.state === 'started';
         const uuid = asString(frame.command_uuid);
+        if (uuid && frame.state === 'started') return [{ type: 'message-taken', uuid }];
         return uuid && frame.state === 'cancelled' ? [{ type: 'message-cancelled', uuid }] : [];
       }
       case 'conversation_reset':

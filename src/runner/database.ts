@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { ASK_LOG_TABLE } from '../agents/ask-log';
-import { AGENT_OPTIONS_AS_JSON, AGENT_TABLES, SETUP_TABLES } from '../agents/schema';
+import { AGENT_OPTIONS_AS_JSON, AGENT_TABLES, TASK_TABLES } from '../agents/schema';
 import { errorMessage, HailtreeError } from '../base/errors';
 import { compact, type Database, openDatabase, transaction } from '../base/sqlite';
 import { BRIDGE_TABLES } from './bridge/schema';
@@ -14,7 +14,7 @@ export const MIGRATIONS: readonly string[] = [
   AGENT_OPTIONS_AS_JSON + SEEN_TABLE,
   REPLY_TABLE + SEEN_WATCH + RESTORE_TABLE,
   ASK_LOG_TABLE,
-  SETUP_TABLES,
+  TASK_TABLES,
 ];
 
 /** Opens the runner's database in the current format. A damaged one is set aside, and `problem` says where. */

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { HailtreeError } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
+import { permissionModesIn } from '../../claude/greeting';
 import { DEFAULT_MODEL, defaultModelIn } from '../../claude/models';
 import { STREAM_ARGS, StreamClient } from '../../claude/stream-client';
 import { type Signal, StreamReader } from '../../claude/stream-reader';
@@ -33,6 +34,10 @@ export class CliProcess {
   model: string | null | undefined;
   /** What the choice of no model comes to. */
   defaultModel = DEFAULT_MODEL;
+  private effort: string | null;
+  /** The agent's own permission mode, and whether plan mode has been put in its place. */
+  private mode = 'default';
+  private isPlanning = false;
   private readonly child: Child;
   private readonly clock: Clock;
   private tasks = { count: 0, changedAt: -Infinity };
@@ -48,6 +53,7 @@ export class CliProcess {
   ) {
     this.clock = clock;
     this.model = plan.model;
+    this.effort = plan.effort;
     this.heardAt = clock.elapsed();
     this.child = claude.spawn(plan, [...STREAM_ARGS, ...args], ledger);
     const { stdin, stdout, stderr, ended } = this.child;
@@ -79,12 +85,26 @@ export class CliProcess {
     const answers = await this.stream.greet();
     this.isUp = true;
     this.defaultModel = defaultModelIn(answers.report, this.plan.env);
+    const { current, usual } = permissionModesIn(answers);
+    this.mode = usual;
+    this.isPlanning = current !== usual;
     return answers;
   }
 
   async useModel(model: string | null): Promise<void> {
     await this.stream.setModel(model ?? this.defaultModel);
     this.model = model;
+  }
+
+  async useEffort(effort: string | null): Promise<void> {
+    if (effort !== this.effort) await this.stream.setEffort(effort);
+    this.effort = effort;
+  }
+
+  /** Set so rather than at its start, the approval of a plan leads back to the agent's own mode. */
+  async usePlanMode(isPlanning: boolean): Promise<void> {
+    if (isPlanning || this.isPlanning) await this.stream.setPermissionMode(isPlanning ? 'plan' : this.mode);
+    this.isPlanning = isPlanning;
   }
 
   expectTool(): void {

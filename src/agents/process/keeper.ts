@@ -69,6 +69,7 @@ export class Keeper {
     signal.throwIfAborted();
     const kept = this.reusable(plan);
     if (kept && kept.cli.model !== plan.model) await kept.cli.useModel(plan.model);
+    await kept?.cli.useEffort(plan.effort);
     return kept ?? (await this.replace(plan, budget, signal));
   }
 

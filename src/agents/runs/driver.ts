@@ -10,9 +10,10 @@ import { type AgentState, restingState, turnOf } from '../life';
 import type { AgentParts } from '../parts';
 import type { CliProcess } from '../process/cli-process';
 import { Keeper, type ReadyProcess } from '../process/keeper';
-import { newRun, publicRun, type RunRecord } from '../records';
+import { hasOwnRules, newRun, publicRun, type RunRecord } from '../records';
 import { budgetFailure } from './budget';
 import { OpenAsks } from './open-asks';
+import { Steering } from './steering';
 import { endedWith, type Outcome, STOPPED, Turn } from './turn';
 
 /** A process keeps the sign-in and the budget that it started with, so after these it is of no more use. */
@@ -27,6 +28,7 @@ export interface Delivery extends ReadyProcess {
 export class Driver {
   readonly keeper: Keeper;
   readonly asks: OpenAsks;
+  readonly steering: Steering;
   private lastCallId: string | undefined;
 
   constructor(
@@ -39,6 +41,7 @@ export class Driver {
       onLeaving: (cli, outcome) => this.onLeaving(cli, outcome),
       onGone: () => this.endAsChosen(),
     });
+    this.steering = new Steering(parts, this.keeper, context);
     this.asks = new OpenAsks(parts.agent, context.asks, {
       show: (event) => this.show([event]),
       onDidOpen: () => parts.publish(),
@@ -58,6 +61,7 @@ export class Driver {
     this.begin(run);
     this.show(notes.map((text, index) => ({ type: 'notice', id: `${run.runId}:note:${index}`, kind: 'info', text })));
     cli.stream.send({ uuid: run.runId, content, verbatim: run.options.verbatim ?? false });
+    this.steering.offer();
   }
 
   /** Shows and ends a run that cannot start. */
@@ -97,6 +101,7 @@ export class Driver {
     const { life } = this.parts;
     const { turn } = this;
     this.asks.withdrawAll();
+    this.steering.forgetAll();
     if (!turn) return;
     turn.opener.tokens = cli.reader.spend.unsettled;
     if (life.is('working')) life.enter({ name: 'ending', turn, outcome });
@@ -120,7 +125,12 @@ export class Driver {
         return this.asks.withdraw(signal.requestId);
       case 'request-unsupported':
         return cli.stream.refuse(signal.requestId);
+      case 'message-taken':
+        return turn && this.join(turn, signal.uuid);
       case 'message-cancelled':
+        // An interrupt has dropped one that is still to run, and a CLI ignores a message that it has had before.
+        if (this.steering.has(signal.uuid) && this.parts.life.is('ending')) this.keeper.spend();
+        this.steering.forget(signal.uuid);
         if (turn?.opener.runId === signal.uuid) this.endAsChosen();
         return;
       case 'background-tasks':
@@ -145,6 +155,7 @@ export class Driver {
     this.parts.publish();
     const turn = this.turn ?? this.begin(this.backgroundRun());
     turn.tell({ sessionId });
+    if (turn.opener.origin === 'background') this.steering.offer();
   }
 
   /** For the CLI, `/model` lasts as long as its process. The agent's choice has to outlast that. */
@@ -203,6 +214,15 @@ export class Driver {
     return turn;
   }
 
+  private join(turn: Turn, runId: string): void {
+    const run = this.steering.take(runId, turn.opener.runId);
+    if (!run) return;
+    turn.runs.push(run);
+    this.context.emit('run/changed', publicRun(run));
+    this.show(promptOf(run));
+    this.parts.publish();
+  }
+
   /** For a turn that was cut short. If Hailtree did not ask for that, it counts as stopped. */
   private endAsChosen(): void {
     const { state } = this.parts.life;
@@ -219,27 +239,27 @@ export class Driver {
       context.store.recordRun(run);
       const code = run.errorCode ? ` (${run.errorCode})` : '';
       context.log.info(`Agent ${agent.name}: run ${run.runId} ${run.status}${code}`);
-      this.show([runEnd(publicRun(run))]);
+      if (run === turn.opener) this.show([runEnd(publicRun(run))]);
       context.emit('run/changed', publicRun(run));
     }
     if (turn.isConversationChanged) audience.reset();
     else audience.markKnown();
     this.release(turn, 'failure' in outcome ? outcome.failure : undefined);
     life.enter(life.is('closing') ? { name: 'closed' } : restingState(agent, context.clock.now()));
+    // A message that came too late for the turn is with the CLI, which begins the next one with it at once.
+    const next = life.is('closed') ? undefined : this.steering.takeFirst();
+    if (next) this.begin(next);
   }
 
   /** Decides what becomes of the process after a turn. */
-  private release({ runs, isConversationChanged }: Turn, failure: Failure | undefined): void {
+  private release({ opener, isConversationChanged }: Turn, failure: Failure | undefined): void {
     const { keeper } = this;
     if (failure?.isLasting && keeper.cli) this.parts.obstacle.meetInRun(failure, keeper.cli.plan);
     void keeper.keepTranscript();
     // `/clear` also sets the CLI's count of its budget back.
     if (isConversationChanged || SPENT_BY.has(failure?.code ?? '')) keeper.spend();
     // A run's own rules and budget do not outlast it.
-    const isForOneRun = runs.some(
-      ({ options }) => options.allowedTools?.length || options.disallowedTools?.length || options.maxBudgetUsd,
-    );
-    keeper.keepFor(isForOneRun ? 0 : this.context.timings.idle);
+    keeper.keepFor(hasOwnRules(opener.options) ? 0 : this.context.timings.idle);
   }
 
   private recordAnswer({ id, tool, runId }: Ask, settlement: Settlement): void {

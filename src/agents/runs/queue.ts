@@ -5,7 +5,7 @@ import { asObject, parseObject } from '../../base/json';
 import type { Environment } from '../../base/paths';
 import { namesIn, readSmallFile } from '../../base/small-files';
 import { basicEnvironment } from '../../claude/environment';
-import type { RunRecord } from '../records';
+import type { RunOptions, RunRecord } from '../records';
 import type { AgentStore } from '../store';
 
 const FORMAT = 1;
@@ -23,6 +23,8 @@ export interface Waiting {
   sender?: Sender;
   /** Its own environment is gone, and `env` is only the bare essentials. */
   hasLostEnv?: boolean;
+  /** It joins a running turn if it can. */
+  isNow: boolean;
   /** Orders the messages of all agents. */
   position: number;
 }
@@ -50,6 +52,10 @@ export class Queue {
     return this.items.map(({ runId }) => runId);
   }
 
+  get nowIds(): string[] {
+    return this.items.flatMap(({ runId, isNow }) => (isNow ? runId : []));
+  }
+
   find(test: (runId: string) => boolean): Waiting | undefined {
     return this.items.find(({ runId }) => test(runId));
   }
@@ -67,13 +73,23 @@ export class Queue {
       this.remove(run.runId);
       throw error;
     }
-    this.items.push({ runId: run.runId, env: sender.env, sender, position: ++lastPosition });
+    const isNow = run.options.now ?? false;
+    this.items.push({ runId: run.runId, env: sender.env, sender, isNow, position: ++lastPosition });
   }
 
   /** Takes up a message that the last runner left. Version 0.1.0 kept no environments, and `other` is not its sender's. */
   restore(runId: string, other: Environment): void {
     const env = asObject(parseObject(readSmallFile(this.fileOf(runId)) ?? '')?.env) as Environment | undefined;
-    this.items.push({ runId, env: env ?? basicEnvironment(other), hasLostEnv: !env, position: ++lastPosition });
+    const isNow = this.store.run(runId)?.options.now ?? false;
+    this.items.push({ runId, env: env ?? basicEnvironment(other), hasLostEnv: !env, isNow, position: ++lastPosition });
+  }
+
+  /** Saves other options for a message that waits, or throws. */
+  amend(queued: RunRecord, options: RunOptions): RunRecord {
+    const run = { ...queued, options: { ...queued.options, ...options } };
+    this.store.saveRun(run);
+    for (const waiting of this.items) if (waiting.runId === run.runId) waiting.isNow = run.options.now ?? false;
+    return run;
   }
 
   /** Gives the sender's messages the environment that it has now. Returns whether it has any. */

@@ -7,15 +7,25 @@ import type { AgentContext } from '../context';
 import { restingState } from '../life';
 import type { AgentParts } from '../parts';
 import type { Plan } from '../process/plan';
-import type { RunRecord } from '../records';
+import { publicRun, type RunRecord } from '../records';
 import { budgetFailure, budgetLeft } from './budget';
 import type { Delivery, Driver } from './driver';
 import { readAttached } from './inbox';
 import type { Waiting } from './queue';
+import { endedWith, type Outcome } from './turn';
 
 const BACKGROUND_HOLD =
   'The next message needs a new process, with other rules or variables, and background tasks still run in this one. Stop ends them.';
 const LOST_ENV = 'The variables that this message was sent with are gone, so it runs with only the basic ones.';
+const NO_PLAN = 'This runs without plan mode, since a read-only agent changes nothing anyway.';
+const TAKEN_UNSEEN: Outcome = {
+  status: 'interrupted',
+  failure: {
+    code: 'taken-unseen',
+    message:
+      'Claude Code took this message up just as its turn was cut short. It is not sent again, since part of the work may be done. Send a message to go on.',
+  },
+};
 /** What keeps only one message from running. Anything else would meet the next one too. */
 const OWN_FAULTS = new Set(['bad-attachment', 'budget', 'daily-budget']);
 
@@ -107,6 +117,14 @@ export class Starter {
       return this.retry();
     }
 
+    if (agent.setup) {
+      const { error } = agent.setup;
+      return error ? driver.refuse(this.take(queued), { code: 'setup-failed', message: error }) : this.rest();
+    }
+    if (queued.options.offeredAt && (await this.parts.transcripts.hasMessage(queued, queued.options.offeredAt))) {
+      return signal.aborted ? undefined : this.endUnseen(queued);
+    }
+
     let plan: Plan | undefined;
     let delivery: Delivery;
     try {
@@ -142,7 +160,20 @@ export class Starter {
       throw new HailtreeError(code, message);
     }
     const content = await userContent(run.prompt, run.attachments, readAttached);
-    return { content, ...(await this.driver.keeper.provide(plan, budget, signal)) };
+    const ready = await this.driver.keeper.provide(plan, budget, signal);
+    // Plan mode would let it ask, which that preset never does.
+    const isReadOnly = agent.permissions === 'read-only';
+    if (run.options.plan && isReadOnly) ready.notes.push(NO_PLAN);
+    else await ready.cli.usePlanMode(run.options.plan ?? false);
+    return { content, ...ready };
+  }
+
+  /** For a message that a process took up when nobody was listening to it any more. */
+  private endUnseen(queued: RunRecord): void {
+    const run = { ...this.take(queued), ...endedWith(TAKEN_UNSEEN, this.context.clock.now()) };
+    this.context.store.recordRun(run);
+    this.context.emit('run/changed', publicRun(run));
+    this.retry();
   }
 
   private onObstructed(message: Waiting): void {

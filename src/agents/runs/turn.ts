@@ -30,7 +30,7 @@ export class Turn {
   private silences = 0;
 
   constructor(
-    readonly runs: readonly [RunRecord, ...RunRecord[]],
+    readonly runs: [RunRecord, ...RunRecord[]],
     private readonly context: Pick<AgentContext, 'clock' | 'timings'>,
     private readonly listener: SilenceListener,
   ) {

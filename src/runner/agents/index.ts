@@ -83,6 +83,7 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): AgentSer
         if (!options.dryRun) await forgetDeletedTranscripts(runner, configDir);
         return deletion;
       },
+      'agent/undo': ({ name, ...request }, { env }) => fleet.get(name).undo(request, env),
       'agent/clear': async ({ name }) => {
         await fleet.get(name).clear();
         return fleet.get(name).describe();
@@ -101,8 +102,12 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): AgentSer
       },
       'run/get': ({ runId }, peer) => watchers.noteInterest(peer, fleet.run(runId)),
       'run/summaries': ({ agent, ...range }) => fleet.runsOf(agent, range),
-      'run/stop': async ({ runId }) => {
-        await fleet.get(fleet.run(runId).agent).stopRun(runId);
+      'run/steer': ({ runId }) => {
+        fleet.get(fleet.run(runId).agent).steer(runId);
+        return fleet.run(runId);
+      },
+      'run/stop': async ({ runId, onlyIfQueued }) => {
+        await fleet.get(fleet.run(runId).agent).stopRun(runId, { onlyIfQueued });
         return fleet.run(runId);
       },
       'folder/trusted': () => store.trustedFolders(),

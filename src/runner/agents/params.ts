@@ -10,6 +10,7 @@ import type { Peer } from '../service';
 
 export function newAgentIn(request: NewAgent, peer: Peer): NewAgent {
   if (request.trust) demand(peer.surface, 'trust-folders');
+  if (request.setup !== undefined) demand(peer.surface, 'choose-setup');
   if (Buffer.byteLength(request.instructions ?? '') >= LIMITS.promptBytes) {
     const limit = `${LIMITS.promptBytes / 1024 / 1024} MB`;
     throw new HailtreeError('too-large', `The instructions are over the limit of ${limit}. Shorten them.`);

@@ -34,7 +34,7 @@ function agentKey({ sessionId, name, createdAt }: Agent): string {
 
 function agentRow(
   live: Session | undefined,
-  { agent, result: run, isOutdated }: AgentNews,
+  { agent, result, isOutdated }: AgentNews,
   marks: Marks,
   quietMs: number,
 ): Session | undefined {
@@ -45,6 +45,7 @@ function agentRow(
     const isAhead = live?.reason === 'finished' || live?.reason === 'error' || live?.unread;
     return live && isAhead ? { ...live, state: 'working', reason: null, blocked: false, unread: false } : live;
   }
+  const run = failedSetup(agent) ?? result;
   if (!run?.endedAt || run.sessionId !== agent.sessionId) return live;
 
   const id = markId({ sessionId: agent.sessionId, key: agentKey(agent) });
@@ -64,6 +65,15 @@ function agentRow(
     unread,
     snoozed: marks.snoozed[id] === run.endedAt,
   };
+}
+
+/** It holds the agent up as a failed run does. */
+function failedSetup({
+  setup,
+  sessionId,
+}: Agent): Pick<ListedRun, 'sessionId' | 'startedAt' | 'endedAt' | 'error' | 'textStart'> | undefined {
+  if (!setup?.failedAt) return undefined;
+  return { sessionId, startedAt: setup.failedAt, endedAt: setup.failedAt, error: setup.error, textStart: '' };
 }
 
 type OfResult = 'state' | 'reason' | 'blocked' | 'since' | 'limitedUntil' | 'hint' | 'preview' | 'unread' | 'snoozed';
