@@ -29,7 +29,7 @@ const target = { target: text };
 
 export const CHANGE_METHODS = {
   'changes/list': method('read-sessions', target).returns<Changes>(),
-  /** The same with a patch that `git apply` takes, binary files included. It is bytes, since a file may be in any encoding. */
+  /** The same with a patch that `git apply` takes, binary files included. It is bytes, since a file may be in any encoding. It can be `too-large`. */
   'changes/patch': method('read-sessions', target).returns<Changes & { patchBase64: string }>(),
   /** A file as it is in the `base` of a list. */
   'changes/original': method('read-sessions', { ...target, base: text, path: text }).returns<{ base64: string }>(),

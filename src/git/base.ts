@@ -6,6 +6,8 @@ import type { Worktree } from './worktree';
 
 /** How far the reflog and the history are read. */
 const DEPTH = '--max-count=1000';
+/** How many of the target's newest commits a squash is looked for in. */
+const SQUASH_DEPTH = '--max-count=100';
 const COMMITS = /^(commit|cherry-pick|revert|am)\b/;
 const REPLAYS = /^[^:]*\((pick|reword|edit|squash|fixup|continue)\):/;
 
@@ -23,24 +25,56 @@ interface Move {
   action: string;
 }
 
-/** The last commit that a worktree shares with its start or its target, so that the target's work is left out. */
+/** The last commit of a worktree that its start or its target has too, so that merged work and the target's are left out. */
 export async function worktreeBase(
-  { top, gitDir }: Folders,
+  folders: Folders,
   { base, target }: Pick<Worktree, 'base' | 'target'>,
   options: GitOptions,
 ): Promise<string | null> {
+  const { top } = folders;
   const branch = target ? [`refs/heads/${target}`] : [];
-  const start = base ? [base] : [];
+  const listNews = ['rev-list', SQUASH_DEPTH, '--no-merges', ...branch, '^HEAD', '--'];
+  const [shared, news] = await Promise.all([
+    forkPoint(folders, base ? [base] : [], branch, options),
+    target && git(top, listNews, { ...options, okCodes: [128] }),
+  ]);
+  if (!shared) return headOf(top, options);
+  return news && (await isCopiedIn(news, top, shared, options)) ? headOf(top, options) : shared;
+}
+
+async function forkPoint(
+  { top, gitDir }: Folders,
+  start: string[],
+  branch: string[],
+  options: GitOptions,
+): Promise<string | undefined> {
   // While a merge waits for its conflicts to be resolved, the files have the target's work and HEAD does not.
   const tips = statOf(path.join(gitDir, 'MERGE_HEAD')) ? ['MERGE_HEAD', 'HEAD'] : ['HEAD'];
   for (const tip of tips) {
     // The branch may have been deleted, and the start pruned.
     for (const others of [[...start, ...branch], start, branch].filter(({ length }) => length > 0)) {
-      const found = await mergeBase(top, [tip, ...others], options);
+      const found = await lastShared(top, [tip, ...others], options);
       if (found) return found;
     }
   }
-  return headOf(top, options);
+  return undefined;
+}
+
+/**
+ * Whether `commits`, one a line, have brought in every file just as HEAD has changed it since `base`, as a squash by
+ * hand does. `wasSquashed` proves more, but it writes objects and takes too long for a row.
+ */
+async function isCopiedIn(commits: string, top: string, base: string, options: GitOptions): Promise<boolean> {
+  const results = async (args: string[], input?: string): Promise<string[]> => {
+    const raw = await git(top, ['diff-tree', '-r', '-z', '--no-commit-id', ...args], { ...options, input });
+    return [...raw.matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0/g)].map(
+      ([, mode, id, file]) => `${mode} ${id} ${file}`,
+    );
+  };
+  const own = await results([base, 'HEAD', '--']);
+  if (own.length === 0) return false;
+  const theirs = new Set(await results(['--stdin'], commits));
+  return own.every((result) => theirs.has(result));
 }
 
 /**
@@ -67,11 +101,11 @@ export async function baseSince(folders: Folders, time: number, options: GitOpti
   if (!newest) return start;
   if (newest === start || since.some(({ action }) => action.startsWith('checkout:'))) return newest;
   // History was only rewritten or cut back, and that is a change to show.
-  return (await mergeBase(top, [start, newest], options)) === newest ? start : newest;
+  return (await lastShared(top, [start, newest], options)) === newest ? start : newest;
 }
 
 /** The last commit that the first shares with any of the others. Null too if one of them does not exist. */
-export async function mergeBase(top: string, commits: string[], options: GitOptions): Promise<string | null> {
+export async function lastShared(top: string, commits: string[], options: GitOptions): Promise<string | null> {
   const args = ['merge-base', '--end-of-options', ...commits];
   return (await gitLine(top, args, { ...options, okCodes: [1, 128] })) || null;
 }

@@ -5,6 +5,7 @@ import { errorCode, errorMessage, HailtreeError } from '../base/errors';
 import { statOf } from '../base/small-files';
 import { revealOnOneLine } from '../conversation/safe-text';
 import { AS_LIST, type ChangedFile, decodePath, type Difference, parseDifferences, PLAIN_DIFF } from './changes';
+import { withConfig } from './merge-tree';
 import { git, gitBytes, gitLine, type GitOptions } from './run';
 import { withIndexCopy } from './snapshot';
 
@@ -55,7 +56,7 @@ export function patchOfCheckout(
   return comparing(comparison, options, async (list, diff, { unread: [unread] }) => {
     const limit = `${MAX_BYTES / MB} MB`;
     const tooLarge = (why: string): HailtreeError =>
-      new HailtreeError('patch-too-large', `There is no patch, since ${why}. The list of changed files still works.`);
+      new HailtreeError('too-large', `There is no patch, since ${why}. The list of changed files still works.`);
     if (unread) {
       const name = revealOnOneLine(decodePath(unread));
       throw tooLarge(`the new file ${name} cannot be read or would take it beyond ${limit}. Have git ignore that file`);
@@ -178,11 +179,5 @@ function withUnread(files: ChangedFile[], { unread, repositories }: NewFiles): C
 
 function withPlainSettings(options: GitOptions): GitOptions {
   const kept = Object.entries(options.env).filter(([name]) => !/^GIT_(DIFF_OPTS|\w+_PATHSPECS)$/.test(name));
-  const env = { ...Object.fromEntries(kept), GIT_LITERAL_PATHSPECS: '1' };
-  let count = Number(options.env.GIT_CONFIG_COUNT) || 0;
-  for (const [key, value] of Object.entries(SETTINGS)) {
-    Object.assign(env, { [`GIT_CONFIG_KEY_${count}`]: key, [`GIT_CONFIG_VALUE_${count}`]: value });
-    count++;
-  }
-  return { ...options, env: { ...env, GIT_CONFIG_COUNT: String(count) } };
+  return withConfig({ ...options, env: { ...Object.fromEntries(kept), GIT_LITERAL_PATHSPECS: '1' } }, SETTINGS);
 }

@@ -48,13 +48,14 @@ async function diffStat(box: Sandbox) {
     return stdout;
   }
 
-  /** The least that git has to do: find the base and the new files, and compare by way of a copy of the index. */
+  /** The least that git has to do: find the base, the target's news and the new files, and compare by way of a copy of the index. */
   function byHand(work, paths = []) {
     const index = path.resolve(work.top, work.git('rev-parse', '--git-path', 'index'));
     const copy = path.join(box.root, 'index');
     const git = (args, options = {}) => run('git', args, { cwd: work.top, ...options });
     return async () => {
       await git(['merge-base', 'HEAD', base, 'main']);
+      await git(['rev-list', 'main', '^HEAD']);
       const added = await git(['ls-files', '-z', '--others', '--exclude-standard', '--', ...paths]);
       fs.copyFileSync(index, copy);
       const env = { GIT_INDEX_FILE: copy };

@@ -50,7 +50,7 @@ export class FigureKeeper implements Disposable {
   constructor(
     private readonly context: Pick<RunnerContext, 'env' | 'log'>,
     private readonly reader: WorkReader,
-    private readonly show: (figures: Figures[]) => void,
+    private readonly show: (figures: Figures[], agents: Agent[]) => void,
   ) {}
 
   /** The live sessions, while they are watched. */
@@ -68,7 +68,7 @@ export class FigureKeeper implements Disposable {
     if (!this.watch) return;
     this.dispose();
     this.known.clear();
-    this.show([]);
+    this.show([], [...this.agents.values()]);
   }
 
   /** Without `agent`, it was deleted. */
@@ -145,7 +145,7 @@ export class FigureKeeper implements Disposable {
       }
     }
     options.signal?.throwIfAborted();
-    this.show(figures);
+    this.show(figures, [...this.agents.values()]);
   }
 
   /** It differs after each step that may have changed a file, and at each end of a turn. */
@@ -176,7 +176,13 @@ export class FigureKeeper implements Disposable {
   private async commonTo(one: Work, other: Work, options: GitOptions): Promise<string[]> {
     const known = this.common.get(one) ?? new WeakMap<Work, string[]>();
     this.common.set(one, known);
-    const files = known.get(other) ?? (await commonPaths(one, other, this.reader, options));
+    const files =
+      known.get(other) ??
+      (await commonPaths(one, other, this.reader, options).catch((error: unknown) => {
+        options.signal?.throwIfAborted();
+        this.context.log.warn(`${one.author.id} and ${other.author.id} were not compared: ${errorMessage(error)}`);
+        return [];
+      }));
     known.set(other, files);
     return files;
   }

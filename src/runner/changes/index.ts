@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Agent } from '../../api/agents';
 import type { CHANGE_METHODS, Changes } from '../../api/changes';
 import { errorMessage } from '../../base/errors';
 import { foldAgentName } from '../../conversation/agent-name';
@@ -5,11 +7,12 @@ import type { ChangedFile } from '../../git/changes';
 import { type Comparison, diffCheckout, fileAt, patchOfCheckout } from '../../git/checkout-diff';
 import type { GitOptions } from '../../git/run';
 import { listSessions } from '../../sessions/list';
+import type { Marks } from '../../sessions/marks';
 import type { Session } from '../../sessions/session';
 import type { AgentService } from '../agents';
 import { accountsOf, type Peer, type RunnerContext, type Service } from '../service';
 import type { SessionService } from '../sessions';
-import { authorsAmong, checkoutOf, inOneRepository } from './authors';
+import { type Author, authorsAmong, checkoutOf, inOneRepository } from './authors';
 import { FigureKeeper, type Figures } from './figures';
 import { commonPaths } from './overlap';
 import { findAuthor } from './target';
@@ -24,25 +27,23 @@ export function changeService(
   const reader = new WorkReader(fleet);
   const keeper = new FigureKeeper(context, reader, show);
   const closing = new AbortController();
-  /** What each agent and the marks were last given, as JSON. */
-  let shown = '[]';
+  let marked: Marks['work'] = {};
 
   /** Rows get theirs from the marks, as `hailtree list` does. */
-  function show(figures: Figures[]): void {
-    const summary = JSON.stringify(
-      figures.map(({ author, changes, overlaps }) => [author.id, author.sessionId, changes, overlaps]),
-    );
-    if (summary === shown) return;
-    shown = summary;
-    for (const { name } of fleet.list()) {
-      const { changes = null, overlaps = [] } = figures.find(({ author }) => author.agent?.name === name) ?? {};
-      fleet.get(name).noteChanges({ changes, overlaps });
+  function show(figures: Figures[], agents: Agent[]): void {
+    for (const agent of agents) {
+      const { changes = null, overlaps = [] } = figures.find(({ author }) => author.id === agent.name) ?? {};
+      if (isDeepStrictEqual([changes, overlaps], [agent.changes, agent.overlaps])) continue;
+      fleet.get(agent.name).noteChanges({ changes, overlaps });
     }
-    const marked = figures.flatMap(({ author: { sessionId }, changes, overlaps }) =>
-      sessionId ? [[sessionId, { changes, overlaps, runner: process.pid }] as const] : [],
-    );
+    const work: Marks['work'] = {};
+    for (const { author, changes, overlaps } of figures) {
+      if (author.sessionId) work[author.sessionId] = { changes, overlaps, runner: process.pid };
+    }
+    if (isDeepStrictEqual(work, marked)) return;
+    marked = work;
     try {
-      sessions.marks.setWork(Object.fromEntries(marked));
+      sessions.marks.setWork(work);
     } catch (error) {
       context.log.warn(`The sessions' changes were not written: ${errorMessage(error)}`);
     }
@@ -90,7 +91,7 @@ export function changeService(
   /** Each is looked at now, since no sign tells of a hand edit. One that git cannot read does not spoil the list. */
   async function overlapping(
     work: Work,
-    authors: Work['author'][],
+    authors: Author[],
     options: GitOptions,
   ): Promise<{ id: string; paths: Set<string> }[]> {
     const only = work.files.flatMap(pathsOf);

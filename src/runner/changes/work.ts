@@ -44,8 +44,9 @@ export class WorkReader {
 
   async baseOf(author: Author, options: GitOptions): Promise<string | null> {
     const { agent, folders } = author;
-    const worktree = agent && this.fleet.get(agent.name).agent.worktree;
-    if (worktree?.base) return worktreeBase(folders, worktree, options);
+    if (agent?.place === 'worktree') {
+      return worktreeBase(folders, await this.fleet.worktreeOf(agent.name, options.env, options.signal), options);
+    }
     const startedAt = (await this.logOf(author))?.startedAt;
     return baseSince(folders, startedAt ?? (agent ? Date.parse(agent.createdAt) : Date.now()), options);
   }

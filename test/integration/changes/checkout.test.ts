@@ -174,10 +174,10 @@ describe("a checkout's changes", () => {
     fs.truncateSync(path.join(repo.top, 'dump.sql'), 40 * 1024 * 1024);
     assert.deepEqual(await list(repo), ['added dump.sql binary', 'added small +1 -0']);
     const patch = () => patchOfCheckout({ top: repo.top, base: repo.head() }, options());
-    await assert.rejects(patch(), { code: 'patch-too-large', message: /dump\.sql.*32 MB.*ignore/ });
+    await assert.rejects(patch(), { code: 'too-large', message: /dump\.sql.*32 MB.*ignore/ });
     for (const megabytes of [33, 65]) {
       repo.write({ 'dump.sql': null, 'README.md': 'x'.repeat(megabytes * 1024 * 1024) });
-      await assert.rejects(patch(), { code: 'patch-too-large', message: /larger than 32 MB/ });
+      await assert.rejects(patch(), { code: 'too-large', message: /larger than 32 MB/ });
     }
   });
 
@@ -295,5 +295,21 @@ describe('the base of changes', () => {
     assert.equal(await base(), moved);
     repo.git('merge', '-q', 'work');
     assert.equal(await base(), resolved);
+  });
+
+  it('takes work that was squashed by hand for merged, but not a part of it', async () => {
+    const repo = new Repository(box, { gone: 'x\n' });
+    const start = repo.head();
+    repo.git('worktree', 'add', '-qb', 'work', `${repo.top}-work`);
+    const work = Repository.at(box, `${repo.top}-work`);
+    const base = () => worktreeBase(checkoutAround(work.top), { base: start, target: 'main' }, options());
+    work.commit({ 'a ü': 'one\n' });
+    const tip = work.commit({ b: 'two\n', gone: null });
+    repo.commit({ b: 'two\n' });
+    assert.equal(await base(), start);
+    repo.git('merge', '--squash', 'work');
+    repo.commit();
+    repo.commit({ 'a ü': 'changed later\n' });
+    assert.equal(await base(), tip);
   });
 });

@@ -3,10 +3,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { subagentFile } from '../../../src/claude/subagent-files';
 import { tool } from '../../support/mock-api';
+import { signal } from '../../support/processes';
 import { jsonLines, needsProc, record, stageSession, stageTranscript } from '../../support/staged-session';
 import { needsTmux, startClaude } from '../../support/terminal';
 import { eventually, waitFor } from '../../support/wait';
-import { ALLOW_BASH, bash, refuses, useAgents } from '../agents/support';
+import { ALLOW_BASH, bash, ENDLESS, refuses, useAgents } from '../agents/support';
 import { countGit, editRecords, lines, PNG, Repository, summary } from './support';
 
 const write = (file, content) => tool('Write', { file_path: file, content });
@@ -148,7 +149,7 @@ describe('reviewing changes', () => {
   });
 
   it('sees no overlap in what a fork has only inherited', async () => {
-    const source = await inWorktree(new Repository(box, { gone: 'x\n' }));
+    const source = await inWorktree(new Repository(box, { gone: 'old\n' }));
     source.commit({ committed: 'x\n' });
     source.write({ uncommitted: 'x\n', gone: null });
     const fork = await agents.call('agent/fork', { name: source.name, newName: 'the-fork' });
@@ -260,6 +261,27 @@ describe("rows' figures and overlaps", () => {
     agents.client.dispose();
     await agents.connect();
     await shows(agent, null);
+  });
+
+  it("follows an undo, and a command's edit in the middle of a turn", async () => {
+    const agent = await inWorktree(new Repository(box), { settings: ALLOW_BASH });
+    await agents.complete(agent, write(path.join(agent.top, 'a'), 'x\n'));
+    await shows(agent, '1 +1 -0');
+    await agents.call('agent/undo', { name: agent.name });
+    await shows(agent, null);
+    await agents.send(agent, inTurn(bash('echo y >> README.md'), ENDLESS));
+    await shows(agent, '1 +1 -0');
+    assert.equal((await agents.call('agent/stop', { name: agent.name })).length, 1);
+  });
+
+  it('gives the list no figures of a runner that has died', async () => {
+    const session = inTerminal(new Repository(box));
+    session.edit({ a: 'x\n' });
+    await shows(session, '1 +1 -0');
+    const listed = async () => (await box.json(['list'])).find(({ pid }) => pid === session.pid).changes;
+    assert.deepEqual(await listed(), { files: 1, added: 1, removed: 0 });
+    signal(box.runnerPid(), 'SIGKILL');
+    await eventually(async () => assert.equal(await listed(), null));
   });
 
   it('starts no git while nothing changes, nor for a session that only reads', async () => {
