@@ -2,6 +2,7 @@
 import { errorCode, errorMessage } from '../base/errors';
 
 const TRUST = 'Add --trust to agree, or run `hailtree trust add DIR`.';
+const SETUP = '`hailtree agent setup NAME` tries again. Add --command to change it, or --skip to go on without it.';
 
 /** By command, and then by the refusal's code. */
 const ADVICE: Record<string, Record<string, string>> = {
@@ -17,8 +18,11 @@ const ADVICE: Record<string, Record<string, string>> = {
     'folder-gone': '--folder names another.',
     'session-live': 'With `agent create`, --fork does that.',
     'session-not-found': '`hailtree history --json` gives the ids.',
+    'no-target': 'With `agent merge`, --into BRANCH names one.',
+    'setup-failed': SETUP,
   },
-  run: { 'folder-not-trusted': '`hailtree trust add DIR` agrees.' },
+  task: { 'folder-not-trusted': TRUST, 'not-a-repository': '--folder names another folder.' },
+  run: { 'folder-not-trusted': '`hailtree trust add DIR` agrees.', 'setup-failed': SETUP },
 };
 
 export function explain(error: unknown, [command = '']: string[]): string {

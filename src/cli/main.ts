@@ -4,9 +4,13 @@ import { plainText } from '../conversation/safe-text';
 import { explain } from './advice';
 
 async function main(args: string[]): Promise<void> {
-  // Prompts and status lines poll this one, and setting up the parser would be a fifth of its time.
-  const isPoll = args.length === 2 && args[0] === 'list' && args[1] === '--json';
-  await (isPoll ? (await import('./list/json')).pollAsJson() : (await import('./program')).runProgram());
+  // Prompts and status lines poll these two, and setting up the parser would be a fifth of their time.
+  const [command, target = '', flag] = args;
+  if (args.length === 2 && command === 'list' && target === '--json') return (await import('./list/json')).pollAsJson();
+  if (args.length === 3 && command === 'diff' && /^\w/.test(target) && flag === '--stat') {
+    return (await import('./work/diff')).pollStat(target);
+  }
+  await (await import('./program')).runProgram();
 }
 
 main(process.argv.slice(2)).catch((error: unknown) => {

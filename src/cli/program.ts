@@ -9,6 +9,7 @@ import { addServeCommand } from './commands/serve';
 import { addAccountCommands, addSessionCommands } from './commands/sessions';
 import { addTerminalCommands } from './commands/terminal';
 import { addTrustCommands } from './commands/trust';
+import { addWorkCommands } from './commands/work';
 import { exitWhenReaderLeaves } from './output';
 
 /** The files in commands/ only declare. Each imports its action when it runs, so no command pays for another's code. */
@@ -22,6 +23,7 @@ export async function runProgram(): Promise<void> {
   addSessionCommands(program);
   addHistoryCommands(program);
   addAgentCommands(program);
+  addWorkCommands(program);
   addTrustCommands(program);
   addTerminalCommands(program);
   addAccountCommands(program);

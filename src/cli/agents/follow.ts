@@ -13,7 +13,8 @@ const MOST_LOSSES = 5;
 
 export interface RunObserver {
   /** The message is on disk. Called again after each new connection. */
-  onAccepted(run: Run, snapshot: Snapshot): void;
+  onAccepted(run: Run, snapshot: Snapshot): Promise<void>;
+  /** The run's own events, or from the moment that it joins another's turn, that turn's. */
   onEvent(event: ConversationEvent): void;
   onConnectionLost(): void;
 }
@@ -40,11 +41,11 @@ export function followRun(
         async onSnapshot(snapshot) {
           run = await (run ? runner.call('run/get', { runId: run.runId }) : submit(runner));
           losses = 0;
-          observer.onAccepted(run, snapshot);
+          await observer.onAccepted(run, snapshot);
           for (const event of eventsByRun(snapshot).get(run.runId) ?? []) observer.onEvent(event);
         },
         onEvents(events, runId) {
-          if (runId === run?.runId) for (const event of events) observer.onEvent(event);
+          if (run && runId === (run.joined ?? run.runId)) for (const event of events) observer.onEvent(event);
         },
         onRun(changed) {
           if (changed.runId === run?.runId) run = changed;

@@ -6,6 +6,7 @@ import { cacheHitRate, formatCount, formatDuration, formatUsd, totalTokens } fro
 import { withRunner } from '../connection';
 import { type OutputOptions, print, printJson, printJsonList } from '../output';
 import type { Column, Style, TableCell } from '../table';
+import { workColumns } from '../work/columns';
 
 export interface LimitOptions extends OutputOptions {
   limit?: number;
@@ -25,10 +26,12 @@ export async function list({ json }: OutputOptions): Promise<void> {
   const agents = await withRunner((runner) => runner.call('agent/list'));
   if (json) return printJson(agents);
   if (agents.length === 0) return print('There is no agent yet. `hailtree agent create NAME` makes one.');
+  const work = workColumns(agents);
   await table(
     [
       { title: 'NAME' },
       { title: 'STATE' },
+      ...work.columns,
       { title: 'PERMISSIONS', optional: true },
       { title: 'MODEL', minWidth: 12, optional: true },
       { title: 'LAST RUN', optional: true },
@@ -37,6 +40,7 @@ export async function list({ json }: OutputOptions): Promise<void> {
     agents.map((agent) => [
       agent.name,
       { text: agentStatus(agent), style: STYLES[agent.state] },
+      ...work.cellsOf(agent),
       agent.permissions,
       agent.model ?? 'default',
       agent.lastRunAt ? timeAgo(agent.lastRunAt) : 'never',

@@ -1,13 +1,15 @@
 import type { Agent, AgentOptions, NewAgent, Run } from '../../api/agents';
+import type { RunnerClient } from '../../api/client';
 import { keptDigest } from '../../api/deletion';
-import type { RunnerApi } from '../../api/methods';
-import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
+import { HailtreeError } from '../../base/errors';
 import { abbreviateHome, resolvePath } from '../../base/paths';
 import { agentFacts, deletionText } from '../../client/agent-labels';
 import { oneLine } from '../../conversation/safe-text';
 import { withRunner } from '../connection';
 import { type OutputOptions, print, printJson, warn } from '../output';
-import { confirm, findKeyboard } from './questions';
+import { checkSetup, followSetup } from '../work/setup';
+import { withConsent } from './consent';
+import { getAgreement } from './questions';
 
 export interface CreateOptions extends OutputOptions, Omit<NewAgent, 'name'> {}
 
@@ -22,41 +24,30 @@ export async function create(name: string, { json, folder, ...options }: CreateO
   if (options.worktree && !folder) {
     throw new HailtreeError('usage', '--worktree needs --folder, which names the repository: --folder . --worktree');
   }
+  if (!options.worktree && (options.base ?? options.setup) !== undefined) {
+    throw new HailtreeError('usage', `${options.base === undefined ? '--setup' : '--base'} needs --worktree.`);
+  }
   if (options.fork && !options.fromSession) {
     throw new HailtreeError('usage', '--fork needs --from-session. To copy an agent, use `hailtree agent fork`.');
   }
   const wanted: NewAgent = { ...options, name, folder: folder && resolvePath(folder, process.env) };
-  reportCreated(await withRunner((runner) => createWithConsent(runner, wanted)), json);
+  await withRunner(async (runner) => {
+    await welcome(runner, await withConsent(wanted, (agreed) => runner.call('agent/create', agreed)), json);
+  });
 }
-
-/** On a terminal, a refusal that one more flag would lift becomes a question. */
-async function createWithConsent(runner: RunnerApi, wanted: NewAgent): Promise<Agent> {
-  try {
-    return await runner.call('agent/create', wanted);
-  } catch (error) {
-    const consent = CONSENTS[errorCode(error) ?? ''];
-    const keyboard = process.stdin.isTTY ? findKeyboard() : undefined;
-    if (!consent || wanted[consent.flag] || !keyboard) throw error;
-    warn(errorMessage(error));
-    if (!(await confirm(keyboard, consent.question))) throw new HailtreeError('cancelled', 'No agent was created.');
-    return createWithConsent(runner, { ...wanted, [consent.flag]: true });
-  }
-}
-
-const CONSENTS: Record<string, { flag: 'trust' | 'fork'; question: string }> = {
-  'folder-not-trusted': { flag: 'trust', question: 'Trust this folder?' },
-  'session-live': { flag: 'fork', question: 'Continue from a copy of it?' },
-};
 
 export async function fork(name: string, newName: string, { json }: OutputOptions): Promise<void> {
-  reportCreated(await withRunner((runner) => runner.call('agent/fork', { name, newName })), json);
+  await withRunner(async (runner) => welcome(runner, await runner.call('agent/fork', { name, newName }), json));
 }
 
-function reportCreated(agent: Agent, json = false): void {
+/** Only a person at a terminal is kept waiting for the set-up. */
+async function welcome(runner: RunnerClient, agent: Agent, json = false): Promise<void> {
   if (json) return printJson(agent);
   const branch = agent.place === 'worktree' ? `, on the branch ${agent.branch}` : '';
   print(`Created ${agent.name} in ${abbreviateHome(agent.cwd, process.env)}${branch}.`);
   print(`Its instructions are in ${abbreviateHome(agent.instructionsFile, process.env)}.`);
+  if (agent.setup && process.stdout.isTTY) checkSetup(await followSetup(runner, agent, process.stdout));
+  else if (agent.setup) print(`Its set-up has started. \`hailtree agent setup ${agent.name}\` follows it.`);
   print(`Send it a message: hailtree run ${agent.name} "…"`);
 }
 
@@ -96,9 +87,7 @@ export async function remove(name: string, { yes, keepMemory, dryRun, json }: De
     const plan = yes || dryRun ? undefined : await runner.call('agent/delete', { name, keepMemory, dryRun: true });
     if (plan) {
       warn(deletionText(plan, true));
-      const keyboard = process.stdin.isTTY ? findKeyboard() : undefined;
-      if (!keyboard) throw new HailtreeError('usage', 'Nothing was deleted. Add --yes to go ahead.');
-      if (!(await confirm(keyboard, `Delete ${name}?`))) throw new HailtreeError('cancelled', 'Nothing was deleted.');
+      await getAgreement(`Delete ${name}?`, 'Nothing was deleted.');
     }
     return runner.call('agent/delete', { name, keepMemory, dryRun, confirmed: plan && keptDigest(plan) });
   });

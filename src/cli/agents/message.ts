@@ -23,7 +23,7 @@ export async function readMessage(
       'Stdin can be read only once. Give the prompt as an argument, and one --attach -.',
     );
   }
-  if (stdinUses === 0 && process.stderr.isTTY && fs.fstatSync(0).isFIFO()) {
+  if (stdinUses === 0 && isPipedInVain()) {
     warn('What is piped in is not sent, since there is a prompt. Add --attach - to send it too.');
   }
 
@@ -34,15 +34,32 @@ export async function readMessage(
   const attachments: Attachment[] = [];
   for (const file of files) attachments.push(await readAttachment(file));
 
-  const prompt = promptIsStdin ? await readPrompt() : typed;
+  const prompt = promptIsStdin ? await readPrompt('To send a file as it is, use --attach FILE.') : typed;
+  checkPrompt(prompt, attachments);
+  return { prompt, attachments };
+}
+
+/** A task has only a prompt. */
+export async function readTask(typed: string | undefined): Promise<string> {
+  const promptIsStdin = typed === undefined || typed === STDIN;
+  if (!promptIsStdin && isPipedInVain()) warn('What is piped in is not sent, since there is a prompt.');
+  const prompt = promptIsStdin ? await readPrompt('A task takes only text.') : typed;
+  checkPrompt(prompt, []);
+  return prompt;
+}
+
+function isPipedInVain(): boolean {
+  return process.stderr.isTTY && fs.fstatSync(0).isFIFO();
+}
+
+function checkPrompt(prompt: string, attachments: Attachment[]): void {
   checkLimits(Buffer.byteLength(prompt), []);
   if (!prompt.trim() && attachments.length === 0) {
     throw new HailtreeError('usage', 'The prompt is empty. Give it as an argument, or on stdin.');
   }
-  return { prompt, attachments };
 }
 
-async function readPrompt(): Promise<string> {
+async function readPrompt(ifNotText: string): Promise<string> {
   if (process.stdin.isTTY) {
     warn(
       `Type the message, then ${process.platform === 'win32' ? 'Ctrl+Z and Enter' : 'Ctrl+D'} on a line of its own.`,
@@ -55,7 +72,7 @@ async function readPrompt(): Promise<string> {
   try {
     return decodeText(bytes, 'What came on stdin').replaceAll('\r\n', '\n').replace(/\n$/, '');
   } catch (error) {
-    throw new HailtreeError('usage', `${errorMessage(error)} To send a file as it is, use --attach FILE.`);
+    throw new HailtreeError('usage', `${errorMessage(error)} ${ifNotText}`);
   }
 }
 

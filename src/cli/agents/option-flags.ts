@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { AgentOptions } from '../../api/agents';
-import { parseUsd, PRESET_DESCRIPTIONS } from '../../client/agent-labels';
+import { EFFORTS, parseUsd, PRESET_DESCRIPTIONS } from '../../client/agent-labels';
 
 interface Flags {
   create(): Option[];
@@ -19,6 +19,7 @@ const FLAGS: Record<keyof AgentOptions, Flags> = {
     update: () => [new Option('--model <model>', "an alias, a model's full name, or default").argParser(model)],
     none: 'default',
   },
+  effort: { create: () => [effort()], update: () => [effort()], none: 'default' },
   dailyBudgetUsd: {
     create: () => [new Option('--daily-budget <usd>', 'the most that it may spend in a day').argParser(dollars)],
     update: () => [
@@ -69,6 +70,10 @@ function dollarsOrNone(text: string): number | 'none' {
 
 function preset(description: string): Option {
   return new Option('--permissions <preset>', description).choices(Object.keys(PRESET_DESCRIPTIONS));
+}
+
+function effort(): Option {
+  return new Option('--effort <level>', 'how hard the model thinks').choices([...EFFORTS, 'default']);
 }
 
 function model(text: string): string {

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import tty from 'node:tty';
+import { HailtreeError } from '../../base/errors';
 import { plainText } from '../../conversation/safe-text';
 
 const TYPE_AHEAD_MS = 50;
@@ -15,6 +16,18 @@ export function findKeyboard(): tty.ReadStream | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** The same only while it is stdin. A command whose stdin is something else runs in a script. */
+export function ownKeyboard(): tty.ReadStream | undefined {
+  return process.stdin.isTTY ? findKeyboard() : undefined;
+}
+
+/** Returns only after a yes. `otherwise` says what has not happened then. */
+export async function getAgreement(question: string, otherwise: string): Promise<void> {
+  const keyboard = ownKeyboard();
+  if (!keyboard) throw new HailtreeError('usage', `${otherwise} Add --yes to go ahead.`);
+  if (!(await confirm(keyboard, question))) throw new HailtreeError('cancelled', otherwise);
 }
 
 /** Asks for a line. It gives undefined after Ctrl+D, or when `signal` takes the question back. */

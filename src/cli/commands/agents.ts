@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { HailtreeError } from '../../base/errors';
 import type { Answer } from '../../conversation/asks';
 import type { AnswerOptions } from '../agents/asks';
@@ -7,6 +7,9 @@ import type { CreateOptions, DeleteOptions } from '../agents/manage';
 import { addOptionFlags, dollars, updateFlagNames } from '../agents/option-flags';
 import type { RunOptions } from '../agents/run';
 import type { OutputOptions } from '../output';
+import type { MergeOptions } from '../work/merge';
+import type { SetupOptions } from '../work/setup';
+import type { UndoOptions } from '../work/undo';
 
 const NAME = "the agent's name";
 const JSON_FLAG = ['--json', 'print JSON'] as const;
@@ -15,6 +18,7 @@ export function addAgentCommands(program: Command): void {
   const agent = program.command('agent').description('create, change and delete long-lived agents');
   addManagement(agent);
   addConversation(agent);
+  addWork(agent);
   addRunning(program);
   addAsks(program);
 }
@@ -30,6 +34,8 @@ function addManagement(agent: Command): void {
   create
     .option('--folder <dir>', 'work in this folder')
     .option('--worktree', 'work in a new git worktree of that folder, on a branch of its own')
+    .option('--base <ref>', 'start the worktree from this branch, tag or commit')
+    .option('--setup <command>', 'make the worktree ready with this, as in "npm ci"; remembered for the repository')
     .option('--from-session <id>', "continue a past session, in that session's folder")
     .option('--fork', 'continue a copy of that session, which may then still be live')
     .option('--trust', "agree that the folder's hooks and settings apply, without being asked")
@@ -48,7 +54,7 @@ function addManagement(agent: Command): void {
     .action(async (name: string, options: OutputOptions) => (await actions()).show(name, options));
   const update = agent
     .command('update')
-    .description("change an agent's permissions, model or budget, from its next message on")
+    .description("change an agent's permissions, model, effort or budget, from its next message on")
     .argument('<name>', NAME);
   const asChanges = addOptionFlags(update, 'update');
   update.option(...JSON_FLAG).action(async (name: string, { json, ...flags }: OutputOptions) => {
@@ -107,6 +113,39 @@ function addConversation(agent: Command): void {
     .action(async (name: string) => (await import('../agents/open')).open(name));
 }
 
+function addWork(agent: Command): void {
+  agent
+    .command('setup')
+    .description("follow the set-up of an agent's worktree, or try a failed one again")
+    .argument('<name>', NAME)
+    .option('--command <command>', 'run this instead, and remember it for the repository')
+    .addOption(new Option('--skip', 'let the agent go on without it').conflicts('command'))
+    .option(...JSON_FLAG)
+    .action(async (name: string, options: SetupOptions) => (await import('../work/setup')).setup(name, options));
+  agent
+    .command('undo')
+    .description("take back an agent's last turn, with its edits")
+    .argument('<name>', NAME)
+    .option('--dry-run', 'only list what would be taken back')
+    .option('--yes', 'undo without asking first')
+    .option(...JSON_FLAG)
+    .action(async (name: string, options: UndoOptions) => (await import('../work/undo')).undo(name, options));
+  agent
+    .command('merge')
+    .description("commit what is uncommitted in an agent's worktree, and merge its branch")
+    .argument('<name>', NAME)
+    .option('--squash', 'bring it all as one commit')
+    .option('--message <text>', 'the message for the commits that this makes')
+    .option('--into <branch>', "merge into this local branch, which becomes the agent's target")
+    .addOption(
+      new Option('--catch-up', 'with conflicts, have the agent bring its branch up to date').conflicts('dryRun'),
+    )
+    .option('--dry-run', 'only list what would be merged')
+    .option('--yes', 'merge without asking first')
+    .option(...JSON_FLAG)
+    .action(async (name: string, options: MergeOptions) => (await import('../work/merge')).merge(name, options));
+}
+
 function addRunning(program: Command): void {
   program
     .command('run')
@@ -115,10 +154,22 @@ function addRunning(program: Command): void {
     .argument('[prompt]', 'the message; read from stdin when it is left out or is -')
     .option('--attach <file>', 'attach a file, or stdin with -; repeatable', collect)
     .option('--detach', 'return once the message is queued')
+    .addOption(
+      new Option('--now', 'if it is working, join that turn at its next step').conflicts([
+        'plan',
+        'allowedTools',
+        'disallowedTools',
+        'maxBudgetUsd',
+      ]),
+    )
+    .option('--plan', 'start in plan mode: it changes nothing until you approve its plan')
     .option('--allowed-tools <rule>', 'allow this for this run only, as in "Bash(npm test)"; repeatable', collect)
     .option('--disallowed-tools <rule>', 'deny this for this run only; repeatable', collect)
     .option('--max-budget-usd <usd>', 'fail the run once it has spent this much', dollars)
     .option('--json', 'print the run as JSON when it has ended, instead of streaming')
+    .addOption(
+      new Option('--stream-json', 'print each event as a line of JSON, and the run last').conflicts(['json', 'detach']),
+    )
     .action(async (name: string, prompt: string | undefined, options: RunOptions) =>
       (await import('../agents/run')).run(name, prompt, options),
     );

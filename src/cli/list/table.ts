@@ -4,6 +4,7 @@ import { folderName, sessionName, shortPreview, stateColor, stateWord } from '..
 import { listSessions } from '../../sessions/list';
 import type { LiveSession } from '../../sessions/session';
 import { type Column, formatTable, type Layout, stdoutLayout, type TableCell } from '../table';
+import { workColumns } from '../work/columns';
 import { type ListOptions, sessionOptions } from './options';
 
 const COLUMNS: Column[] = [
@@ -15,6 +16,8 @@ const COLUMNS: Column[] = [
   { title: 'AGE', align: 'right' },
   { title: 'PREVIEW', minWidth: 12 },
 ];
+/** Figures and overlaps follow the folder, so that a narrow terminal drops the branch before them. */
+const WORK_AT = 3;
 
 const UNKNOWN_NOTE = [
   'An unknown session waits at a start-up dialog, or belongs to another account.',
@@ -30,7 +33,9 @@ export async function listAsTable(options: ListOptions): Promise<void> {
 
 export function sessionTable(sessions: LiveSession[], layout: Layout): string[] {
   if (sessions.length === 0) return ['No Claude Code session is running.'];
-  return formatTable(COLUMNS, sessions.map(rowOf), layout);
+  const work = workColumns(sessions);
+  const rows = sessions.map((session) => rowOf(session).toSpliced(WORK_AT, 0, ...work.cellsOf(session)));
+  return formatTable(COLUMNS.toSpliced(WORK_AT, 0, ...work.columns), rows, layout);
 }
 
 function rowOf(session: LiveSession): TableCell[] {
