@@ -8,6 +8,7 @@ import { registerHistory } from './editor/history';
 import { Host } from './editor/host';
 import { registerNeedsYou } from './editor/needs-you';
 import { registerPanel } from './editor/panel';
+import { registerReview } from './editor/review';
 import { registerSessions } from './editor/sessions';
 import { registerSetup } from './editor/setup';
 import { registerTerminal } from './editor/terminal';
@@ -21,6 +22,7 @@ const FEATURES = [
   registerPanel,
   registerAttention,
   registerActions,
+  registerReview,
   registerTerminal,
   registerDiscord,
   registerSetup,

@@ -22,9 +22,14 @@ export async function pickAgent(
   host: Host,
   target: AgentTarget | undefined,
   placeHolder = 'Which agent?',
+  only?: { fits: (agent: Agent) => boolean; none: string },
 ): Promise<Agent> {
   if (target?.agent) return host.runner.call('agent/get', { name: target.agent.name });
-  const agents = await host.runner.call('agent/list');
+  const agents = (await host.runner.call('agent/list')).filter((agent) => only?.fits(agent) ?? true);
+  if (only && agents.length === 0) {
+    void vscode.window.showInformationMessage(only.none);
+    throw new vscode.CancellationError();
+  }
   const agent = await (agents.length > 0 ? choose(agents, placeHolder) : offerNewAgent());
   if (!agent) throw new vscode.CancellationError();
   return agent;

@@ -322,8 +322,8 @@ describe('attention in the editor', () => {
       await turnTo(second);
       box.write('api/README.md', 'A rewritten line\n');
       box.write('api/notes.txt', 'A new file\n');
-      await second.contextMenu(row(second, 'Fix login'), 'Show Changes');
-      await tab(second, 'Changes in api');
+      await second.contextMenu(row(second, 'Fix login'), 'Review Changes');
+      await tab(second, 'Changes of Fix login');
       for (const text of [/#\sapi/, /A\srewritten\sline/, /A\snew\sfile/])
         await second.page.locator('.multiDiffEntry').getByText(text).first().waitFor();
 

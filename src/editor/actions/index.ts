@@ -1,5 +1,4 @@
 import type { Host } from '../host';
-import { registerChanges } from './changes';
 import { registerNewSession } from './new-session';
 import { registerRestore } from './restore';
 import { registerRowActions } from './row-actions';
@@ -8,6 +7,5 @@ import { registerRowActions } from './row-actions';
 export function registerActions(host: Host): void {
   registerRowActions(host);
   registerRestore(host);
-  registerChanges(host);
   registerNewSession(host);
 }

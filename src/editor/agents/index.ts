@@ -4,7 +4,9 @@ import type { Host } from '../host';
 import { type AgentCommand, type AgentTarget, pickAgent } from '../pick-agent';
 import * as conversation from './conversation';
 import { deleteAgent } from './delete';
+import { mergeAgent } from './merge';
 import { forkAgent, newAgent, type NewAgentRequest } from './new-agent';
+import { newTask } from './new-task';
 import * as options from './options';
 import { manageTrustedFolders, trustFolder } from './trust';
 import { AgentsView } from './view';
@@ -24,10 +26,19 @@ const AGENT_COMMANDS: AgentCommand[] = [
   ['openAgentFolder', "Open which agent's folder?", (_, agent) => openFolder(agent)],
 ];
 
+const IN_WORKTREE = {
+  fits: ({ place }: Agent) => place === 'worktree',
+  none: 'No agent has a worktree of its own. New Task makes one.',
+};
+
 export function registerAgents(host: Host): void {
   const view = host.own(new AgentsView(host));
   host.command('hailtree.refreshAgents', () => view.load(host.runner));
   host.command('hailtree.newAgent', (request?: NewAgentRequest) => newAgent(host, request));
+  host.command('hailtree.newTask', (row?: { folder?: string }) => newTask(host, row?.folder));
+  host.command('hailtree.mergeAgent', async (target?: AgentTarget) =>
+    mergeAgent(host, await pickAgent(host, target, "Merge which agent's work?", IN_WORKTREE)),
+  );
   host.command('hailtree.showAsks', () => conversation.showAsks(host));
   host.command('hailtree.trustFolder', () => trustFolder(host));
   host.command('hailtree.manageTrustedFolders', () => manageTrustedFolders(host));

@@ -3,10 +3,11 @@ import type { Agent } from '../../api/agents';
 import { REASONS } from '../../conversation/state';
 import { drivingAgent, type Session } from '../../sessions/session';
 
-export type AgentState = Agent['state'] | 'error' | 'unread';
+export type AgentState = Agent['state'] | 'error' | 'unread' | 'setting up' | 'set-up failed';
 
 /** An idle agent is shown with what its row in the Sessions view has for the user. */
-export function shownState({ name, state }: Agent, sessions: Session[]): AgentState {
+export function shownState({ name, state, setup }: Agent, sessions: Session[]): AgentState {
+  if (setup) return setup.error ? 'set-up failed' : 'setting up';
   const session = state === 'idle' ? sessions.find((each) => drivingAgent(each) === name) : undefined;
   return session?.reason === 'error' ? 'error' : session?.unread ? 'unread' : state;
 }
@@ -15,6 +16,8 @@ const ICONS: Record<AgentState, [id: string, colour?: string]> = {
   waiting: ['bell-dot', 'charts.red'],
   error: [REASONS.error.icon, 'charts.red'],
   working: ['play-circle', 'charts.green'],
+  'set-up failed': [REASONS.error.icon, 'charts.red'],
+  'setting up': ['tools', 'charts.green'],
   held: ['debug-pause', 'charts.blue'],
   unread: [REASONS.finished.icon, 'charts.blue'],
   idle: ['hubot'],

@@ -9,6 +9,7 @@ import { plainText } from '../../conversation/safe-text';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { openPanel } from './conversation';
+import { firstSetup } from './setup-command';
 
 /** What another feature knows already. `name` is only a suggestion. */
 export type NewAgentRequest = Partial<Pick<NewAgent, 'name' | 'folder' | 'fromSession' | 'fork'>>;
@@ -20,10 +21,11 @@ export async function newAgent(host: Host, request: NewAgentRequest = {}): Promi
   host.requireTrust();
   const { folder, fromSession, fork } = request;
   const name = await askName(host, 'New Agent', request.name);
-  const place = name && (folder || fromSession ? { folder } : await askPlace());
+  const place: Place | '' | undefined = name && (folder || fromSession ? { folder } : await askPlace());
   if (!name || !place) return undefined;
+  const setup = place.worktree && place.folder ? await firstSetup(host, place.folder) : undefined;
   const agent = await withConsent((agreed) =>
-    host.runner.call('agent/create', { name, fromSession, fork, ...place, ...agreed }),
+    host.runner.call('agent/create', { name, fromSession, fork, setup, ...place, ...agreed }),
   );
   if (agent) await openPanel(agent);
   return agent;

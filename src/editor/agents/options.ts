@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import * as vscode from 'vscode';
-import type { Agent, AgentOptions, Effort, Preset } from '../../api/agents';
-import { parseUsd, PRESET_DESCRIPTIONS } from '../../client/agent-labels';
+import type { Agent, AgentOptions, Preset } from '../../api/agents';
+import { EFFORTS, parseUsd, PRESET_DESCRIPTIONS } from '../../client/agent-labels';
 import { formatUsd } from '../../conversation/labels';
 import type { Host } from '../host';
 import { inert } from '../inert';
@@ -9,7 +9,6 @@ import type { AgentCommand } from '../pick-agent';
 import { pickOne } from '../quick-pick';
 
 const MODEL_ALIASES = ['opus', 'sonnet', 'haiku'];
-const EFFORTS: Effort[] = ['low', 'medium', 'high', 'xhigh', 'max'];
 
 interface Choice<T> extends vscode.QuickPickItem {
   value: T;

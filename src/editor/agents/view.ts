@@ -7,6 +7,7 @@ import type { Ask } from '../../conversation/asks';
 import { oneLine } from '../../conversation/safe-text';
 import type { Host } from '../host';
 import { RowTree, type TreeRow } from '../row-tree';
+import { idWith, workFacts, workLine, type WorkLine } from '../work-line';
 import { agentIcon, type AgentState, shownState } from './labels';
 
 interface Row extends TreeRow<Row> {
@@ -14,6 +15,8 @@ interface Row extends TreeRow<Row> {
   state: AgentState;
   description: string;
   tooltip: string;
+  /** In the row below an agent's own. */
+  work?: WorkLine;
 }
 
 /** A tooltip tells how long ago the last run was, and VS Code keeps it until its row is redrawn. */
@@ -53,25 +56,34 @@ export class AgentsView extends RowTree<Row> {
     return agents.map((agent) => {
       const ask = this.host.asks.value.find((open) => open.agent === agent.name);
       const state = shownState(agent, this.host.sessions.value);
-      return {
-        id: agent.name,
-        agent,
-        state,
-        description: describe(agent, state, ask),
-        tooltip: factsOf(agent, state),
-        children: [],
-      };
+      const row = { agent, state, description: describe(agent, state, ask), children: [] };
+      const work = workLine(agent);
+      const tooltip = factLines([...agentFacts(agent, process.env, state), ...workFacts(agent)]);
+      const children = work ? [{ ...row, id: `${agent.name} work`, work, tooltip: factLines(workFacts(agent)) }] : [];
+      return { ...row, id: idWith(agent.name, work), tooltip: `${agent.name}\n${tooltip}`, children };
     });
   }
 
-  protected itemOf({ agent, state, description }: Row): vscode.TreeItem {
+  protected itemOf({ agent, state, description, work, children }: Row): vscode.TreeItem {
+    const { None, Expanded } = vscode.TreeItemCollapsibleState;
+    const target = { agent: { name: agent.name } };
+    if (work) {
+      return {
+        label: work.label,
+        description: work.description,
+        iconPath: new vscode.ThemeIcon(work.icon, work.color && new vscode.ThemeColor('list.warningForeground')),
+        contextValue: `work ${agent.place}`,
+        command: { command: 'hailtree.showChanges', title: 'Review Changes', arguments: [target] },
+      };
+    }
     return {
       label: agent.name,
       description,
       iconPath: agentIcon(state),
-      contextValue: `agent ${agent.state}`,
+      contextValue: `agent ${agent.state} ${agent.place}`,
+      collapsibleState: children.length > 0 ? Expanded : None,
       accessibilityInformation: { label: `${agent.name}, ${description}` },
-      command: { command: 'hailtree.openAgent', title: 'Open', arguments: [{ agent: { name: agent.name } }] },
+      command: { command: 'hailtree.openAgent', title: 'Open', arguments: [target] },
     };
   }
 
@@ -93,9 +105,8 @@ export class AgentsView extends RowTree<Row> {
   }
 }
 
-function factsOf(agent: Agent, state: AgentState): string {
-  const facts = agentFacts(agent, process.env, state).map(([label, value]) => `${label}: ${oneLine(value, 500)}`);
-  return [agent.name, ...facts].join('\n');
+function factLines(facts: [string, string][]): string {
+  return facts.map(([label, value]) => `${label}: ${oneLine(value, 500)}`).join('\n');
 }
 
 function describe(agent: Agent, state: AgentState, ask: Ask | undefined): string {

@@ -15,14 +15,15 @@ import {
 } from '../../sessions/labels';
 import { byStart } from '../../sessions/order';
 import { hasOpenAsk, takesReplies } from '../../sessions/reach';
-import type { Session, Subagent } from '../../sessions/session';
+import { drivingAgent, type Session, type Subagent } from '../../sessions/session';
+import { idWith, workLine } from '../work-line';
 
 export interface Row {
   id: string;
   label: string;
   description: string;
   icon: string;
-  color?: 'red' | 'yellow' | 'green' | 'grey';
+  color?: 'red' | 'yellow' | 'green' | 'grey' | 'warning';
   contextValue: string;
   mark?: 'unread' | 'quiet';
   children: Row[];
@@ -31,6 +32,10 @@ export interface Row {
   session?: Session;
   subagent?: Subagent & { cwd: string | null };
   folder?: string;
+  /** The agent that drives `session`, for the commands that take an agent. */
+  agent?: { name: string };
+  /** It stands for what `session` has changed. */
+  isWork?: boolean;
 }
 
 export interface RowOptions {
@@ -83,7 +88,7 @@ function groupRows(sessions: Session[], options: RowOptions): Row[] {
         description: joined([where, countsLabel(counts)]),
         icon: members[0]?.repo ? 'repo' : key === 'Agents' ? 'hubot' : 'root-folder',
         color: counts.blocked > 0 ? 'red' : undefined,
-        contextValue: folder ? 'folder' : 'group',
+        contextValue: !folder ? 'group' : members[0]?.repo ? 'folder repo' : 'folder',
         children: members.map((session) => sessionRow(session, options, false)),
         folder,
       };
@@ -109,6 +114,10 @@ function sessionRow(session: Session, { answerable, now }: RowOptions, namesFold
   const id = `session ${session.key}`;
   const isAnswerable = session.sessionId !== null && answerable.has(session.sessionId);
   const folder = repo ?? cwd;
+  const name = drivingAgent(session);
+  const agent = name ? { name } : undefined;
+  const work = workLine(session);
+  const isMergeable = agent && session.worktree;
   const flags = {
     blocked: session.blocked,
     unread,
@@ -117,9 +126,15 @@ function sessionRow(session: Session, { answerable, now }: RowOptions, namesFold
     answerable: isAnswerable,
     replyable: takesReplies(session) && !hasOpenAsk(session) && reason !== 'suspended',
     hookable: takesReplies(session) && waitsForAnswer(reason),
+    repo,
+    worktree: isMergeable,
   };
+  const contextValue = isMergeable ? 'work worktree' : 'work';
+  const workRows = work
+    ? [{ ...work, id: `${id} work`, contextValue, children: [], session, agent, isWork: true }]
+    : [];
   return {
-    id,
+    id: idWith(id, work),
     // VS Code cuts a row from its end, at a width that it does not tell. So the state and the wait come first.
     label: joined([
       since && !limitedUntil ? `${stateWord(session)} ${coarseAge(now - Date.parse(since))}` : stateWord(session),
@@ -147,8 +162,9 @@ function sessionRow(session: Session, { answerable, now }: RowOptions, namesFold
       .filter(Boolean)
       .join(' '),
     mark: snoozed || origin === 'headless' ? 'quiet' : unread ? 'unread' : undefined,
-    children: subagents.map((subagent) => subagentRow(subagent, session, id)),
+    children: [...workRows, ...subagents.map((subagent) => subagentRow(subagent, session, id))],
     session,
+    agent,
   };
 }
 

@@ -6,6 +6,7 @@ import { sessionName, stateText } from '../../sessions/labels';
 import type { Session, SessionOrigin } from '../../sessions/session';
 import { HOW_TO_WAKE } from '../../sessions/wake';
 import { factList, literal, markdown } from '../hover';
+import { workFacts } from '../work-line';
 import { needsItsTerminal, type Row } from './rows';
 
 const ORIGINS: Record<SessionOrigin, string> = {
@@ -17,7 +18,8 @@ const ORIGINS: Record<SessionOrigin, string> = {
   headless: 'another program',
 };
 
-export function tooltipOf({ label, session, subagent, folder, contextValue }: Row): vscode.MarkdownString {
+export function tooltipOf({ label, session, subagent, folder, contextValue, isWork }: Row): vscode.MarkdownString {
+  if (session && isWork) return markdown([factList(workFacts(session)), 'Click to review.']);
   if (session) return sessionTooltip(session, contextValue.includes('answerable'));
   if (!subagent) return markdown([literal(folder ? shortPath(folder) : label)]);
   return markdown([
@@ -43,6 +45,7 @@ function sessionTooltip(session: Session, isAnswerable: boolean): vscode.Markdow
       ['Folder', cwd && shortPath(cwd)],
       ['Worktree of', worktree && repo && shortPath(repo)],
       ['Branch', session.branch],
+      ...workFacts(session),
       ['Model', session.model],
       ['Context', contextTokens === null ? null : `${formatCount(contextTokens)} tokens`],
       ['Run by', ORIGINS[session.origin] + (session.pid ? `, process ${session.pid}` : '')],

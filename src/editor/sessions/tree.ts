@@ -6,7 +6,13 @@ import type { Row } from './rows';
 import { tooltipOf } from './tooltip';
 
 /** The default light theme's yellow is a green. */
-const COLORS = { red: 'charts.red', yellow: 'charts.blue', green: 'charts.green', grey: 'disabledForeground' };
+const COLORS = {
+  red: 'charts.red',
+  yellow: 'charts.blue',
+  green: 'charts.green',
+  grey: 'disabledForeground',
+  warning: 'list.warningForeground',
+};
 
 export class SessionTree extends RowTree<Row> {
   protected readonly tooltipOf = tooltipOf;
@@ -33,6 +39,7 @@ export class SessionTree extends RowTree<Row> {
 }
 
 function commandOf(row: Row): vscode.Command | undefined {
+  if (row.isWork) return { command: 'hailtree.showChanges', title: 'Review Changes', arguments: [row] };
   if (row.session) return { command: 'hailtree.goToSession', title: 'Go to Session', arguments: [row] };
   if (!row.subagent) return undefined;
   const { transcript, cwd } = row.subagent;
