@@ -4,6 +4,7 @@ import { findProgram } from '../../test/support/project';
 import { ago, record, stageTranscript } from '../../test/support/staged-session';
 import { startClaude } from '../../test/support/terminal';
 import { waitFor } from '../../test/support/wait';
+import { startTasks, writeTaskFiles } from './demo-tasks';
 
 const CART = `export function total(items, coupon) {
   const sum = items.reduce((sum, item) => sum + item.price * item.count, 0);
@@ -18,12 +19,13 @@ total([{ price: 5, count: 1 }], { amount: 20 }); // -15
 
 The fix is to stop at zero.`;
 
-/** Fills a sandbox with real Claude Code sessions in every state, and an agent. The model's answers are scripted. */
+/** Fills a sandbox with real Claude Code sessions in every state, an agent and three tasks. The model's answers are scripted. */
 export async function stageDemo(box) {
   box.api.script('*', '<<say The model in this demo is scripted, so this is all that it can answer.>>');
   box.write('home/shop-api/src/cart.js', CART);
   box.write('home/shop-api/scripts/migrate.js', "console.log('Applied 2 migrations.');\n");
   box.write('home/shop-api/scripts/load-test.js', "setTimeout(() => console.log('p95: 41 ms'), 590_000);\n");
+  writeTaskFiles(box, 'home/shop-api');
   const shop = box.repo('home/shop-api');
   const storefront = box.repo('home/storefront');
   const worktree = path.join(box.home, 'shop-api-caching');
@@ -46,6 +48,7 @@ export async function stageDemo(box) {
   const hasTerminals = Boolean(findProgram('tmux'));
   if (hasTerminals) await startSessions(box, { shop, storefront, worktree });
   await startAgent(box, runner, shop);
+  await startTasks(box, runner, shop);
   return { folder: shop, hasTerminals };
 }
 

@@ -57,6 +57,9 @@ Ctrl+C ends the demo and removes all of it.
   } else {
     console.log('Without tmux the demo has agents only. Install it to see terminal sessions too.\n');
   }
+  console.log(`Three tasks have worktrees of shop-api. Click the figures below free-shipping to review and comment, then undo
+or merge. safe-refunds overlaps it, api-docs is there to be steered, and New Task takes any prompt.
+`);
   const start = (program, args, options) => box.spawn(program, args, options);
   return show({ env: box.env, start, folder, profile: box.folder('vscode'), isolated: true });
 }
