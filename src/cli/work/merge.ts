@@ -22,7 +22,7 @@ export interface MergeOptions extends OutputOptions {
 }
 
 export async function merge(typed: string, options: MergeOptions): Promise<void> {
-  const { squash, catchUp, dryRun, yes, json } = options;
+  const { squash, into, catchUp, dryRun, yes, json } = options;
   const result = await withRunner((runner) => listAndMerge(runner, typed, options));
   const name = foldAgentName(typed);
   if (json) printJson(result);
@@ -39,10 +39,10 @@ export async function merge(typed: string, options: MergeOptions): Promise<void>
   }
   const offer = `Have ${name} bring its branch up to date?`;
   if (!catchUp && !(keyboard && (await confirm(keyboard, offer)))) {
-    const fix = `\`hailtree agent merge ${name} --catch-up\` has the agent bring its branch up to date.`;
-    throw new HailtreeError('merge-conflict', `The branches conflict. ${fix}`);
+    const fix = into ? 'The same with --catch-up' : `\`hailtree agent merge ${name} --catch-up\``;
+    throw new HailtreeError('merge-conflict', `The branches conflict. ${fix} has the agent bring its own up to date.`);
   }
-  const request = { name, key: randomUUID() };
+  const request = { name, into, key: randomUUID() };
   if (!keyboard) {
     await withRunner((runner) => runner.call('agent/catch-up', request));
     const next = `Merge again after \`hailtree wait ${name}\`.`;
