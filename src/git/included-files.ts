@@ -51,7 +51,15 @@ function leadsInto(pattern: string, folder: string): boolean {
   if (anywhere) return folder.split('/').includes(anywhere);
   const relative = pattern.replace(/^\//, '');
   const literal = /^[^*?[]+(?=[*?[])/.exec(relative)?.[0];
-  return relative.startsWith(folder) || (literal !== undefined && folder.startsWith(literal));
+  const isNamed = relative.startsWith(folder) || (literal !== undefined && folder.startsWith(literal));
+  return isNamed && (!/\/./.test(pattern) || canMatchBelow(relative.split('/'), folder.split('/').slice(0, -1)));
+}
+
+/** It spares a walk: a pattern for each app's `.env` can match nothing in `apps/web/node_modules`. */
+function canMatchBelow([part, ...parts]: string[], [name, ...names]: string[]): boolean {
+  if (!part) return false;
+  if (name === undefined || part === '**') return true;
+  return (/[*?[\\]/.test(part) || part.toLowerCase() === name.toLowerCase()) && canMatchBelow(parts, names);
 }
 
 /** Git matches only against a repository's ignore rules, so the patterns become those of an empty one. */

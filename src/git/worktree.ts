@@ -24,8 +24,10 @@ export interface NewWorktree {
   start: string;
   /** The place within it of the folder that it is made for. */
   cwd: string;
-  /** The checkouts that have its ignored files and submodules, the best first. */
+  /** The checkouts that may have its submodules, the best first. */
   sources: string[];
+  /** For `copyIncludedFiles`. */
+  includesFrom: string[];
   /** It gets the files of the first source as they stand. */
   isFork: boolean;
 }
@@ -74,18 +76,21 @@ export async function planWorktree(
   const sources = [top ?? checkouts.find(({ branch }) => branch === target)?.path, ...usersOwn].filter(
     (source): source is string => !!source && fs.existsSync(path.join(source, '.git')),
   );
+  // Claude Code takes ignored files from the main checkout, wherever it starts. A bare repository has none.
+  const main = sources.find((source) => source === checkouts[0]?.path) ?? sources[isFork ? 1 : 0];
   return {
     worktree: { ...place, repository, base, target },
     start: own.base,
     cwd: path.join(place.path, top ? path.relative(top, folder) : ''),
     sources: [...new Set(sources)],
+    includesFrom: [isFork && top, main].flatMap((checkout) => checkout || []),
     isFork,
   };
 }
 
 /** If it fails, `discardWorktree` takes back what it has made. */
 export async function addWorktree(planned: NewWorktree, options: GitOptions): Promise<void> {
-  const { worktree, start, cwd, sources, isFork } = planned;
+  const { worktree, start, cwd, sources, includesFrom, isFork } = planned;
   try {
     // A sparse checkout passes its patterns on.
     const args = ['worktree', 'add', '--quiet', '-b', worktree.branch, worktree.path, start];
@@ -102,7 +107,7 @@ export async function addWorktree(planned: NewWorktree, options: GitOptions): Pr
   }
   const [first] = sources;
   await fill(worktree.path, sources, isFork && first ? await snapshotTree(first, options) : undefined, options);
-  await copyIncludedFiles(sources, worktree.path, options);
+  await copyIncludedFiles(includesFrom, worktree.path, options);
   fs.mkdirSync(cwd, { recursive: true });
 }
 

@@ -21,7 +21,11 @@ describe('from a task to merged work in the shell', () => {
     box.json(['agent', 'create', name, '--folder', folder, '--worktree', '--trust', '--permissions', 'edit', ...flags]);
   const printed = (child, stream, pattern) => waitFor(`${pattern}`, () => pattern.test(child.output[stream]));
   const text = (...parts) => fs.readFileSync(path.join(...parts), 'utf8');
-  const jsonLines = (stdout) => stdout.trimEnd().split('\n').map((line) => JSON.parse(line));
+  const jsonLines = (stdout) =>
+    stdout
+      .trimEnd()
+      .split('\n')
+      .map((line) => JSON.parse(line));
   async function expect(args, code, { stdout = /^/, stderr = /^/ }, options = {}) {
     const result = await box.hailtree(args, options);
     assert.equal(result.code, code, result.stderr);
@@ -76,8 +80,8 @@ describe('from a task to merged work in the shell', () => {
     const merge = await box.json(['agent', 'merge', name, '--squash', '--message', '-Greet', '--yes']);
     assert.deepEqual([merge.merged, merge.into, merge.commit], [true, 'main', box.git(cwd, 'rev-parse', 'HEAD')]);
     assert.equal(box.git(cwd, 'show', '--format=%s', '--name-only'), '-Greet\n\nhello.txt');
-    assert.deepEqual((await box.json(['agent', 'delete', name, '--yes'])).kept, []);
-    assert.equal(box.git(cwd, 'branch'), '* main');
+    await box.json(['agent', 'delete', name, '--yes']);
+    assert.deepEqual([box.git(cwd, 'branch'), fs.existsSync(agent.cwd)], ['* main', false]);
   });
 
   it('says what is wrong with a task or its flags, and gives a piped prompt back', async () => {
@@ -102,9 +106,10 @@ describe('from a task to merged work in the shell', () => {
   itOnUnix('shows a set-up to a waiting run, fails with it, and lets it be mended or skipped', async () => {
     const [folder, go] = [newRepo(), path.join(box.root, 'go')];
     await create('unready', folder, '--setup', `${until(go)}; echo broken; exit 3`);
-    const followers = [['run', 'unready', 'Hi', '--stream-json'], ['agent', 'setup', 'unready', '--json']].map((args) =>
-      box.startHailtree(args, { input: '' }),
-    );
+    const followers = [
+      ['run', 'unready', 'Hi', '--stream-json'],
+      ['agent', 'setup', 'unready', '--json'],
+    ].map((args) => box.startHailtree(args, { input: '' }));
     for (const follower of followers) await printed(follower, 'stderr', /^begun$/m);
     box.write(go, '');
     const [run, setup] = await Promise.all(followers.map(({ done }) => done));
@@ -115,6 +120,7 @@ describe('from a task to merged work in the shell', () => {
     assert.equal(jsonLines(run.stdout).at(-1).errorCode, 'setup-failed');
     assert.match(JSON.parse(setup.stdout).setup.error, /3/);
 
+    await expect(['wait', 'unready'], 1, { stderr: /code 3[^]*--skip/ });
     await expect(['agent', 'setup', 'unready'], 1, { stdout: /^begun\nbroken\n$/ });
     await create('impatient', folder);
     await expect(['agent', 'setup', 'impatient', '--skip'], 0, { stdout: /without its set-up/ });
@@ -136,7 +142,8 @@ describe('from a task to merged work in the shell', () => {
     box.write(go, '');
     await printed(joiner, 'stderr', /hailtree answer \w+ allow/);
     await box.json(['answer', (await box.json(['asks']))[0].id, 'deny']);
-    for (const { code, stdout } of [await joiner.done, await opener.done]) assert.deepEqual([code, stdout], [0, 'done\n']);
+    for (const { code, stdout } of [await joiner.done, await opener.done])
+      assert.deepEqual([code, stdout], [0, 'done\n']);
   });
 
   it('pipes a patch byte for byte, and says who else changes its files', async () => {
@@ -150,11 +157,15 @@ describe('from a task to merged work in the shell', () => {
     for (const [name, bytes] of Object.entries(files)) box.write(path.join(one, name), bytes);
     const patch = execFileSync(process.execPath, [CLI, 'diff', 'one'], { env: box.env, stdio: 'pipe' });
     execFileSync('git', ['apply'], { cwd: folder, env: box.env, input: patch, stdio: 'pipe' });
-    for (const [name, bytes] of Object.entries(files)) assert.deepEqual(fs.readFileSync(path.join(folder, name)), bytes);
+    for (const [name, bytes] of Object.entries(files))
+      assert.deepEqual(fs.readFileSync(path.join(folder, name)), bytes);
 
     await expect(['diff', 'one'], 0, { stderr: /README\.md {2}\(also changed by two\)/ });
     await expect(['diff', 'one', '--stat'], 0, { stdout: /^binary +-logo\.png {2}\(new\)$/m });
-    const { base, files: [{ added, removed, alsoChangedBy }] } = await box.json(['diff', 'two']);
+    const {
+      base,
+      files: [{ added, removed, alsoChangedBy }],
+    } = await box.json(['diff', 'two']);
     assert.deepEqual([base, added, removed, alsoChangedBy], [box.git(folder, 'rev-parse', 'HEAD'), 1, 1, ['one']]);
 
     await expect(['run', 'two', 'Hi'], 0, {});
@@ -190,7 +201,9 @@ describe('from a task to merged work in the shell', () => {
     box.git(folder, 'branch', '-m', 'trunk');
     box.git(folder, 'checkout', '-q', '.');
     await expect(['agent', 'merge', 'blocked', '--yes'], 1, { stderr: /--into BRANCH/ });
-    await expect(['agent', 'merge', 'blocked', '--yes', '--into', 'trunk'], 0, { stdout: /into trunk[^]*agent delete/ });
+    await expect(['agent', 'merge', 'blocked', '--yes', '--into', 'trunk'], 0, {
+      stdout: /into trunk[^]*agent delete/,
+    });
   });
 
   describe('on a terminal', () => {
@@ -213,10 +226,11 @@ describe('from a task to merged work in the shell', () => {
 
       const stale = onTerminal(['agent', 'undo', 'write-notes']);
       await stale.waitForText('Undo it?');
-      box.write(path.join(cwd, 'notes.txt'), 'by hand');
+      await expect(['run', 'write-notes', 'Thanks'], 0, {});
       await reply(stale, 'Undo it', 'y');
       await stale.waitForText('exit 1');
-      assert.equal(text(cwd, 'notes.txt'), 'by hand');
+      assert.equal(text(cwd, 'notes.txt'), 'notes');
+      await box.json(['agent', 'undo', 'write-notes', '--yes']);
       const again = onTerminal(['agent', 'undo', 'write-notes']);
       await reply(again, 'Undo it', 'y');
       await again.waitForText(/is kept in [^]*The message was:\nWrite notes\nexit 0/);

@@ -21,7 +21,10 @@ describe("the name of a task's agent", () => {
     ['x'.repeat(2_000_000), 'x'.repeat(26)],
   ]) {
     it(`is ${expected} for ${JSON.stringify(prompt.slice(0, 40))}`, () => {
-      assert.equal(nameAfter(prompt, () => true), expected);
+      assert.equal(
+        nameAfter(prompt, () => true),
+        expected,
+      );
       const second = nameAfter(prompt, (name) => name !== expected);
       assert.deepEqual([second, agentNameProblem(second)], [`${expected}-2`, undefined]);
     });

@@ -118,10 +118,11 @@ async function reappears(runner: RunnerApi, sessionId: string | null): Promise<b
 function agentDone(name: string): Judge {
   let told: string | null = null;
   return async (sessions, runner) => {
-    const { state, queued, heldBecause } = await runner.call('agent/get', { name });
+    const { state, queued, heldBecause, setup } = await runner.call('agent/get', { name });
+    if (setup?.error) throw new HailtreeError('setup-failed', setup.error);
     if (heldBecause && heldBecause !== told) warn(`The messages of ${name} are held. ${(told = heldBecause)}`);
     if (state === 'waiting') return sessions.find((row) => row.agent === name && row.blocked);
-    if (state === 'working' || queued > 0) return undefined;
+    if (state === 'working' || queued > 0 || setup) return undefined;
     // The watched row may be a moment behind the run's end.
     const { session } = await runner.call('session/find', { target: name });
     return session?.state === 'working' ? undefined : session;

@@ -38,7 +38,7 @@ export class SetupOutput implements Disposable {
   }
 
   private write(output: string): void {
-    const text = plainText(output.replace(/\r+\n?/g, '\n'));
+    const text = plainText(output);
     this.stream.write(text);
     if (text) this.isMidLine = !text.endsWith('\n');
   }

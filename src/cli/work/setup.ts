@@ -51,6 +51,6 @@ export async function followSetup(
   }
 }
 
-export function checkSetup({ name, setup: failed }: Agent): void {
-  if (failed?.error) throw new HailtreeError('setup-failed', `The set-up of ${name} failed. ${failed.error}`);
+export function checkSetup({ setup: failed }: Agent): void {
+  if (failed?.error) throw new HailtreeError('setup-failed', failed.error);
 }

@@ -20,6 +20,11 @@ describe('.worktreeinclude', () => {
   }
   const copied = (worktree) => box.git(worktree, 'ls-files', '-z', '--others').split('\0').filter(Boolean);
   const worktreeOf = async (folder) => (await agents.create({ folder, worktree: true })).cwd;
+  async function claudesWorktreeOf(cwd) {
+    const { code, stderr } = await box.spawn(CLAUDE, ['-p', '--worktree', 'own'], { cwd, input: 'Hi' }).done;
+    assert.equal(code, 0, stderr);
+    return /^worktree (.*own)$/m.exec(box.git(cwd, 'worktree', 'list', '--porcelain'))[1];
+  }
 
   itOnUnix("brings the same files as into Claude Code's own worktrees", async () => {
     const cases = {
@@ -49,10 +54,28 @@ describe('.worktreeinclude', () => {
     fs.symlinkSync('.env', path.join(folder, 'link.key.local'));
     fs.symlinkSync(box.home, path.join(folder, 'certs/home'));
     const ours = copied(await worktreeOf(folder));
-    const { code, stderr } = await box.spawn(CLAUDE, ['-p', '--worktree', 'own'], { cwd: folder, input: 'Hi' }).done;
-    assert.equal(code, 0, stderr);
-    assert.deepEqual(ours, copied(path.join(folder, '.claude/worktrees/own')));
+    assert.deepEqual(ours, copied(await claudesWorktreeOf(folder)));
     assert.ok(ours.includes('app/.env') && !ours.includes('node_modules/x/.env'), ours.join());
+  });
+
+  itOnUnix('takes them from where Claude Code does, when it starts in a linked worktree', async () => {
+    const folder = newRepo(['*.local', '.claude'], '*.local', ['main.local']);
+    const linked = path.join(box.root, 'linked');
+    box.git(folder, 'worktree', 'add', '-q', linked);
+    box.write(path.join(linked, 'linked.local'), '');
+    const expected = copied(await claudesWorktreeOf(linked));
+    assert.deepEqual([copied(await worktreeOf(linked)), expected.length], [expected, 1]);
+  });
+
+  itOnUnix('looks into no ignored folder in which nothing can match', async () => {
+    const files = ['app/web/.env', 'app/web/node_modules/x/.env'];
+    const folder = newRepo(['.env', 'node_modules'], '.env\n**/.env\napp/*/.env\napp/*/config/*.json', files);
+    box.write(path.join(folder, 'app/web/index.js'), '');
+    const trace = path.join(box.root, 'trace');
+    const traced = await agents.as('cli', { GIT_TRACE: trace });
+    assert.deepEqual(copied((await traced.create({ folder, worktree: true })).cwd), ['app/web/.env']);
+    const walks = fs.readFileSync(trace, 'utf8').match(/ls-files .*--ignored.*/g);
+    assert.deepEqual(walks, ['ls-files -z --others --ignored --exclude-standard --directory']);
   });
 
   itOnUnix('keeps modes, and neither overwrites what is committed nor writes through a link', async () => {

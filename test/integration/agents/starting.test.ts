@@ -185,6 +185,19 @@ describe('starting work in a worktree', () => {
     assert.ok(!fs.existsSync(path.join(fork.cwd, 'build.log')));
   });
 
+  it('remembers a set-up command for the repository, but none from Discord or of a failed creation', async () => {
+    const [folder, discord] = [newRepo(), await agents.as('discord')];
+    const commandOf = async (options) => (await create(folder, options)).setup?.command;
+    assert.deepEqual([await commandOf({}), await commandOf({ setup: ' echo one ' })], [undefined, 'echo one']);
+    await refuses(create(folder, { setup: 'echo two', base: 'nope' }), 'bad-base');
+    await refuses(discord.create({ folder, worktree: true, trust: false, setup: 'echo two' }), 'not-from-discord');
+    await refuses(agents.create({ folder, setup: 'echo two' }), 'usage');
+    assert.deepEqual(
+      [await commandOf({}), await commandOf({ setup: '' }), await commandOf({})],
+      ['echo one', undefined, undefined],
+    );
+  });
+
   describe('a task', () => {
     const start = (folder, prompt, options = {}, client = agents) =>
       client.call('task/start', { folder, prompt, ...options });
