@@ -87,9 +87,12 @@ describe('starting work in a worktree', () => {
       for (const { cwd, name } of [plain, expired, later]) commit(cwd, { [name]: '' });
       commit(folder, { moved: '' });
       box.git(folder, 'reflog', 'expire', '--expire=all', expired.branch);
-      await whileStopped((database) =>
-        database.exec("UPDATE agents SET worktree = json_remove(worktree, '$.base', '$.target')"),
-      );
+      await whileStopped((database) => {
+        database.exec("UPDATE agents SET worktree = json_remove(worktree, '$.base', '$.target')");
+        // A reflog counts whole seconds, and these two were made before the first switch.
+        const backdate = database.prepare('UPDATE agents SET created_at = ? WHERE name IN (?, ?)');
+        backdate.run(new Date(Date.parse(plain.createdAt) - 2000).toISOString(), plain.name, expired.name);
+      });
       const points = await Promise.all([plain, expired, later].map((agent) => agents.get(agent)));
       assert.deepEqual(
         points.map(({ base, target }) => [base, target]),
