@@ -231,7 +231,7 @@ export class HostedAgent implements AgentParts {
   /** Makes a queued message join the running turn. It does nothing to one that has started. */
   steer(runId: string): void {
     const queued = this.context.store.run(runId);
-    if (queued?.status !== 'queued') return;
+    if (queued?.status !== 'queued' || queued.options.now) return;
     checkCanJoin(queued.options);
     this.context.emit('run/changed', publicRun(this.queue.amend(queued, { now: true })));
     this.driver.steering.offer();

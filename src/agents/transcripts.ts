@@ -62,12 +62,14 @@ export class AgentTranscripts {
     return ((await lastInputTime(original, size)) ?? 0) > Date.parse(time);
   }
 
-  /** Whether the conversation has got this message since `time`. The CLI may have made one of several, under the last id. */
-  async hasMessage({ runId, prompt }: RunRecord, time: string): Promise<boolean> {
+  /** Whether a queued message that was offered to a turn is in the conversation after all. */
+  async hasMessage({ runId, prompt, options: { offeredAt } }: RunRecord): Promise<boolean> {
     const original = this.original();
-    for await (const { id, text, at } of original ? messagesBackward(original) : []) {
+    if (!original || !offeredAt) return false;
+    for await (const { id, text, at } of messagesBackward(original)) {
       if (id === runId) return true;
-      if (at < time) break;
+      if (at < offeredAt) break;
+      // The CLI makes one message of several that wait together, under the id of the last.
       if (`\n${text}`.includes(`\n${prompt.trim()}\n`)) return true;
     }
     return false;

@@ -60,7 +60,11 @@ const DELETED = 'A deleted secret';
       listed.map((agent, index) => ({ ...agent, ...expected.agents[index] })),
     );
     assert.equal(listed.length, 2);
-    assert.deepEqual(await agents.call('run/list', { agent: 'scribe' }), expected.runs);
+    const added = { now: false, plan: false, joined: null, undone: false };
+    assert.deepEqual(
+      await agents.call('run/list', { agent: 'scribe' }),
+      expected.runs.map((run) => ({ ...run, ...added })),
+    );
     assert.deepEqual(await agents.call('folder/trusted'), expected.trusted);
     assert.ok(bridgeRows.some(({ kind, key }) => kind === 'link' && key === 'scribe'));
     assert.deepEqual(inDatabase(bridgeRecords), bridgeRows);

@@ -121,7 +121,7 @@ export class Starter {
       const { error } = agent.setup;
       return error ? driver.refuse(this.take(queued), { code: 'setup-failed', message: error }) : this.rest();
     }
-    if (queued.options.offeredAt && (await this.parts.transcripts.hasMessage(queued, queued.options.offeredAt))) {
+    if (queued.options.offeredAt && (await this.parts.transcripts.hasMessage(queued))) {
       return signal.aborted ? undefined : this.endUnseen(queued);
     }
 

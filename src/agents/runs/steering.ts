@@ -74,10 +74,10 @@ export class Steering {
   }
 
   private async send(runId: string): Promise<void> {
-    const { life, queue } = this.parts;
+    const { life, queue, transcripts } = this.parts;
     const canSend = (): boolean => life.is('working') && !this.offered.has(runId) && queue.runIds.includes(runId);
     const run = canSend() && this.context.store.run(runId);
-    if (!run) return;
+    if (!run || (await transcripts.hasMessage(run))) return;
     const content = await userContent(run.prompt, run.attachments, readAttached);
     const { cli } = this.keeper;
     if (!cli || !canSend()) return;

@@ -209,12 +209,12 @@ describe('plan mode and effort', () => {
   });
 
   it('do not outlast the process under the preset that names no mode', async () => {
-    const settings = { permissions: { allow: ['Edit'] } };
-    const agent = await agents.create({ permissions: 'personal', settings });
+    const agent = await agents.create({ permissions: 'personal' });
     await agents.complete(agent, 'only plan', { plan: true });
     await agents.killRunner();
-    await agents.call('agent/watch', agent);
-    await agents.check(agent, [['ran', write(path.join(agent.cwd, 'later.txt'))]]);
+    await agents.complete(agent, 'now work');
+    const transcript = fs.readFileSync((await agents.get(agent)).transcript, 'utf8');
+    assert.deepEqual(transcript.match(/(?<="permissionMode":")\w+/g), ['plan', 'default']);
   });
 
   it('leave a read-only agent as it is, and say so', async () => {

@@ -11,9 +11,17 @@ const SEARCH = {
   numRuns: Number(process.env.HAILTREE_TEST_ORDERS ?? 100),
 };
 const PROMPTS = ['answer', 'stream', 'ask', 'queued', 'task', 'subagent', 'limit', '401', '403', '/clear'];
-const VARIANTS = [{}, {}, { origin: 'cli' }, { env: { OTHER: '1' } }, { allowedTools: ['Read'] }];
+const VARIANTS = [
+  {},
+  {},
+  { origin: 'cli' },
+  { env: { OTHER: '1' } },
+  { allowedTools: ['Read'] },
+  { now: true },
+  { now: true },
+];
 const FAULTS = ['diesAtStart', 'hangsAtStart', 'ignoresInterrupt', 'ignoresEnd'];
-const REFUSALS = ['agent-busy', 'agent-closing', 'no-conversation', 'session-live'];
+const REFUSALS = ['agent-busy', 'agent-closing', 'no-conversation', 'session-live', 'usage'];
 
 /** One agent, and all that can happen to it. No event waits for what it starts. */
 class Play {
@@ -47,6 +55,24 @@ class Play {
   stop() {
     for (const runId of this.sent) this.unwanted.add(runId);
     void this.call(this.agent.stop());
+  }
+
+  steer(n) {
+    const { runIds } = this.agent.queue;
+    void this.call((async () => this.agent.steer(runIds[n % runIds.length] ?? ''))());
+  }
+
+  step() {
+    this.world.cli?.step();
+  }
+
+  /** Its set-up has failed, or is skipped. */
+  setUp() {
+    const { agent } = this;
+    if (agent.agent.setup) return void this.call(agent.setup.skip());
+    if (!agent.life.is('idle')) return;
+    agent.stored.record({ setup: { command: 'false', error: 'The set-up has failed.' } });
+    agent.resume();
   }
 
   clear() {
@@ -120,6 +146,7 @@ class Play {
     for (const fault of FAULTS) world.faults[fault] = false;
     world.terminal.pid = undefined;
     if (this.agent.life.is('closing', 'closed')) await this.restart();
+    await this.agent.setup.skip();
     for (let round = 0; round < 500 && world.fleet.isBusy; round++) {
       await world.done();
       // Only a person ends the wait after a refusal of the account, and a turn that stays silent.
@@ -149,6 +176,9 @@ const WEIGHTS = {
   send: 10,
   withdraw: 2,
   stop: 2,
+  steer: 2,
+  step: 2,
+  setUp: 1,
   clear: 2,
   lend: 2,
   update: 1,
@@ -174,26 +204,29 @@ function checkRuns({ world, sent, unwanted }: Play) {
   const changes = world.payloads('run/changed');
   for (const runId of new Set([...sent, ...changes.map((run) => run.runId)])) {
     const statuses = changes.filter((run) => run.runId === runId).map(({ status }) => status);
-    assert.match(statuses.join(), /^(queued,)?(running,)?(completed|failed|stopped|interrupted)$/, 'It ends once');
-    const { status, startedAt } = world.run({ runId });
+    assert.match(statuses.join(), /^(queued,){0,2}(running,)?(completed|failed|stopped|interrupted)$/, 'It ends once');
+    const { status, startedAt, now } = world.run({ runId });
     assert.equal(status, statuses.at(-1), 'It is stored as it was told');
     if (!sent.includes(runId)) continue;
     const deliveries = world.delivered.filter((each) => each === runId).length;
     assert.ok(status === 'completed' ? deliveries === 1 : deliveries <= 1, `It was sent ${deliveries} times`);
     assert.ok(startedAt || unwanted.has(runId), 'Only a message that is withdrawn never starts');
     const isWaitedFor = world.awaited.has(runId);
-    assert.ok(deliveries === 1 || !startedAt || isWaitedFor, 'Only a command is told of a failed start');
+    // One that is sent now counts as started once the turn that it missed has ended.
+    assert.ok(deliveries === 1 || !startedAt || isWaitedFor || now, 'Only a command is told of a failed start');
   }
   for (const [index, runId] of world.delivered.entries()) {
     const passed = world.delivered.slice(index).filter((later) => sent.indexOf(later) < sent.indexOf(runId));
-    assert.ok(passed.length === 0 || world.awaited.has(runId), 'Only a message that is waited for passes others');
+    const mayPass = world.awaited.has(runId) || world.run({ runId }).now;
+    assert.ok(passed.length === 0 || mayPass, 'Only a message that is waited for or sent now passes others');
   }
 }
 
 function checkAgent({ world, agent }: Play) {
   const { heldBecause, queued } = agent.describe();
   const { state } = agent.life;
-  if (heldBecause && !/terminal|another Claude Code|usage limit/.test(heldBecause)) assert.ok(queued > 0, heldBecause);
+  if (heldBecause && !/terminal|another Claude Code|usage limit|set-up/.test(heldBecause))
+    assert.ok(queued > 0, heldBecause);
   if (state.message) assert.ok(agent.queue.runIds.includes(state.message.runId), 'It waits for a queued message');
   if (world.asks.list().length > 0) assert.ok(world.alive.length > 0, 'An ask has a process to hear the answer');
   assert.deepEqual(world.errors, []);

@@ -35,7 +35,7 @@ export class ReplayedCli {
   private turn;
   private task;
   /** Messages that came during a turn. */
-  private readonly waiting = [];
+  private waiting = [];
 
   constructor(
     private readonly world,
@@ -69,6 +69,11 @@ export class ReplayedCli {
     else if (!this.turn && this.task?.name === 'task') this.finishTask('finished');
   }
 
+  /** The turn comes to its next step, which the messages that it was offered join. */
+  step() {
+    this.release(({ isOffered }) => isOffered, 'started');
+  }
+
   /** Takes a turn that nobody prompted. */
   speakUp() {
     if (!this.turn && !this.task) this.play('task-finished', { number: ++lastNumber });
@@ -77,15 +82,23 @@ export class ReplayedCli {
   private receive(frame) {
     this.heard.push(frame);
     if (frame.type === 'user') {
-      this.world.onMessage(frame);
-      return this.turn ? this.waiting.push(frame) : this.begin(frame);
+      const message = { ...frame, isOffered: this.world.onMessage(frame) };
+      if (this.heard.filter(({ uuid }) => uuid === frame.uuid).length > 1) return;
+      return this.turn ? this.waiting.push(message) : this.begin(message);
     }
     if (frame.type === 'control_response') {
       if (frame.response.request_id === `ask_${this.task?.number}`) return this.finishTask('allowed');
       return this.turn?.name === 'ask' && this.goOn('allowed');
     }
     const { request_id: requestId, request } = frame;
+    if (request.subtype === 'cancel_async_message') {
+      const isIt = ({ uuid }) => uuid === request.message_uuid;
+      const response = { subtype: 'success', request_id: requestId, response: { cancelled: this.waiting.some(isIt) } };
+      this.print(`${JSON.stringify({ type: 'control_response', response })}\n`);
+      return this.release(isIt, 'cancelled');
+    }
     if (request.subtype === 'interrupt') {
+      if (!this.world.faults.ignoresInterrupt) this.release(({ isOffered }) => isOffered, 'cancelled');
       return this.turn && !this.world.faults.ignoresInterrupt && this.goOn('interrupted', requestId);
     }
     if (this.world.faults.hangsAtStart) return;
@@ -107,9 +120,20 @@ export class ReplayedCli {
     this.play('settings', { requestId }, (text) => text.replace('"sources":[]', () => `"sources":${sources}`));
   }
 
-  private begin({ uuid, message }) {
+  private release(test, state) {
+    for (const { uuid } of this.isEnding ? [] : this.waiting.filter(test)) {
+      if (state === 'started') this.world.delivered.push(uuid);
+      this.print(`${JSON.stringify({ type: 'command_lifecycle', command_uuid: uuid, state })}\n`);
+    }
+    this.waiting = this.waiting.filter((message) => !test(message));
+  }
+
+  private begin({ uuid, message, isOffered }) {
+    if (isOffered && !this.isEnding) this.world.delivered.push(uuid);
     const word = /^\/?([\w-]+)/.exec(message.content)?.[1];
-    const name = RECORDINGS.has(word) ? word : 'answer';
+    // The recordings know of one background task at a time.
+    const isSecondTask = this.task && (word === 'task' || word === 'subagent');
+    const name = RECORDINGS.has(word) && !isSecondTask ? word : 'answer';
     const turn = { name, uuid, number: ++lastNumber };
     if (name === 'clear') this.sessionId = randomUUID();
     if (name !== 'queued') this.world.sessions.add(this.sessionId);
@@ -141,7 +165,11 @@ export class ReplayedCli {
       .replace(/\$(MESSAGE|TURN|REQUEST|SESSION|UUID)/g, (_, key) => values[key] ?? randomUUID())
       .replace('"$SETTINGS"', () => JSON.stringify(this.plan.settingsFile))
       .replace(/"resetsAt":\d+/, `"resetsAt":${resetsAt}`);
-    for (const line of text.match(/.*\n/g)) this.pending.push(() => this.stdout.write(line));
+    for (const line of text.match(/.*\n/g)) this.print(line);
+  }
+
+  private print(line) {
+    if (!this.isEnding) this.pending.push(() => this.stdout.write(line));
   }
 
   private end(how, lastWords = '') {

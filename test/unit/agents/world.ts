@@ -218,11 +218,13 @@ export class World {
     assert.deepEqual([this.errors, this.unknownKinds], [[], []]);
   }
 
+  /** Returns whether the message is only offered, and so reaches the model when the process takes it up. */
   onMessage({ uuid }) {
-    const stored = this.database.prepare('SELECT status FROM agent_runs WHERE id = ?').get(uuid);
-    if (stored.status !== 'running')
-      this.errors.push(`A process was sent a message that is stored as ${stored.status}`);
+    const { status, options } = this.database.prepare('SELECT status, options FROM agent_runs WHERE id = ?').get(uuid);
+    if (status === 'queued' && JSON.parse(options).offeredAt) return true;
+    if (status !== 'running') this.errors.push(`A process was sent a message that is stored as ${status}`);
     this.delivered.push(uuid);
+    return false;
   }
 
   private spawn(plan, args) {
@@ -242,6 +244,7 @@ export class World {
       keep: () => this.later(() => undefined),
       restore: () => this.later(() => file() !== undefined),
       wasContinued: ({ time }) => this.later(() => this.terminal.saidAt > time),
+      hasMessage: ({ runId }) => this.later(() => this.delivered.includes(runId)),
       holder: () => this.later(() => (agent.sessionId ? this.terminal.pid : undefined)),
     };
   }
