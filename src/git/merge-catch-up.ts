@@ -2,13 +2,18 @@ import { HailtreeError } from '../base/errors';
 import { revealOnOneLine } from '../conversation/safe-text';
 import { fileMoves, strangersInTheWay } from './merge-files';
 import { PLAIN_MERGE, plainMerge } from './merge-landing';
+import { moveSubmodules } from './merge-submodules';
+import { mergeTree } from './merge-tree';
 import type { Work } from './merge-work';
 import { git, type GitOptions } from './run';
 
-/** Merges the commit `target` into a worktree that has nothing uncommitted, and stops before the commit. */
-export async function startCatchingUp({ checkout, branch }: Work, target: string, options: GitOptions): Promise<void> {
+/** Merges the commit `target` into a worktree whose `work` has been committed, and stops before the next commit. */
+export async function startCatchingUp(work: Work, target: string, options: GitOptions): Promise<void> {
+  const { checkout, branch } = work;
+  const { tree, conflicts } = await mergeTree(checkout, work.commit, target, options);
   const args = ['merge', '--ff', '--no-commit', ...PLAIN_MERGE, target];
-  await git(checkout, args, { ...plainMerge(branch, options), okCodes: [1] });
+  await git(checkout, args, { ...plainMerge(branch, options), okCodes: conflicts.length > 0 ? [1] : [] });
+  await moveSubmodules(checkout, work.tree, tree, options);
 }
 
 /** Refuses to bring a worktree to `tree` over files that git ignores there, which no commit would keep. */

@@ -14,6 +14,7 @@ import { withIndexCopy } from './snapshot';
 
 /** A hook may run a project's tests, and a signature may wait for a person. */
 const PATIENCE = { HAILTREE_GIT_TIMEOUT_SECONDS: '600' };
+const READ_TREE = ['read-tree', '--reset', '--no-recurse-submodules'];
 const MESSAGE_HOOKS = ['prepare-commit-msg', 'commit-msg'];
 
 export interface Committer {
@@ -56,7 +57,7 @@ export async function commitWork(work: Work, message: string, committer: Committ
   await checkIdentity(checkout, committer.options);
   if (!hasHook(committer, 'pre-commit')) return commit(checkout, draft, committer.options);
   return withIndexCopy(checkout, committer.options, async (inCopy) => {
-    await git(checkout, ['read-tree', '--reset', tree], inCopy);
+    await git(checkout, [...READ_TREE, tree], inCopy);
     const approved = await runHooks('pre-commit', checkout, [], draft, committer, inCopy.index);
     return commit(checkout, approved, committer.options);
   });
@@ -104,12 +105,12 @@ async function stageResult(
   const files = needsFiles && tree !== work.tree ? path.join(scratch, 'files') : work.checkout;
   const place = [`--git-dir=${gitDir}`, `--work-tree=${files}`];
   if (files === work.checkout) {
-    await git(files, [...place, 'read-tree', tree], options);
+    await git(files, [...place, ...READ_TREE, tree], options);
     if (needsFiles) await git(files, [...place, 'update-index', '-q', '--refresh'], { ...options, okCodes: [1] });
   } else {
     fs.mkdirSync(files);
     fs.writeFileSync(path.join(files, '.git'), `gitdir: ${gitDir}\n`);
-    await git(files, ['read-tree', '--reset', '-u', '--no-recurse-submodules', tree], patient(options));
+    await git(files, [...READ_TREE, '-u', tree], patient(options));
     await linkIgnored(work.checkout, files, options);
   }
   return { files, place };

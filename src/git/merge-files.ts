@@ -57,18 +57,30 @@ export async function filesInTheWay(checkout: string, moves: FileMove[], options
 export function strangersInTheWay(checkout: string, moves: FileMove[]): string[] {
   // By identity, since on some disks a file answers to other spellings of its name too.
   const identity = (file: RawPath): bigint | undefined => statIn(checkout, file)?.ino;
-  const leaving = new Set(moves.filter(({ to }) => to.mode === ABSENT_MODE).map((move) => identity(move.path)));
-  const filesAt = (file: RawPath): RawPath[] => {
-    const stats = statIn(checkout, file);
-    if (!stats?.isDirectory()) return stats && !leaving.has(stats.ino) ? [file] : [];
-    return fs.readdirSync(onDisk(checkout, file), 'latin1').flatMap((name) => filesAt(`${file}/${name}`));
-  };
-  const found = moves.filter(needsRoom).flatMap(({ path: file, to }) => {
-    const folders = [...foldersOf(file), ...(to.mode === SUBMODULE_MODE ? [file] : [])];
-    const noFolder = folders.find((folder) => !statIn(checkout, folder)?.isDirectory());
-    return noFolder ? filesAt(noFolder) : folders.includes(file) ? [] : filesAt(file);
-  });
-  return [...new Set(found)].map(readable);
+  const leaving = new Set(
+    moves.filter(({ from, to }) => isFile(from) && !isFile(to)).map((move) => identity(move.path)),
+  );
+  const found = new Set(moves.filter(needsRoom).flatMap((move) => strangersAt(checkout, move)));
+  return [...found].filter((file) => !leaving.has(identity(file))).map(readable);
+}
+
+function strangersAt(checkout: string, { path: file, to }: FileMove): RawPath[] {
+  const folders = [...foldersOf(file), ...(to.mode === SUBMODULE_MODE ? [file] : [])];
+  const noFolder = folders.find((folder) => !statIn(checkout, folder)?.isDirectory());
+  if (noFolder) return filesAt(checkout, noFolder);
+  return to.mode === SUBMODULE_MODE ? [] : filesAt(checkout, file);
+}
+
+function filesAt(checkout: string, file: RawPath): RawPath[] {
+  const stats = statIn(checkout, file);
+  if (!stats?.isDirectory()) return stats ? [file] : [];
+  return fs.readdirSync(onDisk(checkout, file), 'latin1').flatMap((name) => filesAt(checkout, `${file}/${name}`));
+}
+
+/** One that is reached through a link lies somewhere else. */
+function hasFile(checkout: string, file: RawPath): boolean {
+  const isInFolders = foldersOf(file).every((folder) => statIn(checkout, folder)?.isDirectory());
+  return isInFolders && statIn(checkout, file)?.isDirectory() === false;
 }
 
 function needsRoom({ from, to }: FileMove): boolean {
@@ -76,25 +88,32 @@ function needsRoom({ from, to }: FileMove): boolean {
 }
 
 /**
- * Makes `moves` in a checkout's files and index, and passes over each file that holds anything else than one of its two
- * versions. So it loses nothing, and it can take up work that was cut short at any point.
+ * Those of `moves` whose file is missing or holds one of its two versions. Making them loses nothing, and takes up work
+ * that was cut short at any point.
  */
-export async function moveFiles(checkout: string, moves: FileMove[], options: GitOptions): Promise<void> {
+export async function harmlessMoves(checkout: string, moves: FileMove[], options: GitOptions): Promise<FileMove[]> {
+  if (moves.length === 0) return [];
   const unlikeOld = new Set(await editedFiles(checkout, moves, options));
   const unlikeNew = new Set(await editedFiles(checkout, reversed(moves), options));
-  const isOld = (move: FileMove): boolean => isFile(move.from) && !unlikeOld.has(move.path);
-  const isNew = (move: FileMove): boolean => isFile(move.to) && !unlikeNew.has(move.path);
-  const hasFile = (move: FileMove): boolean => statIn(checkout, move.path)?.isDirectory() === false;
-  const safe = moves.filter((move) => isOld(move) || isNew(move) || !hasFile(move));
+  return moves.filter(
+    ({ path: file, from, to }) =>
+      !hasFile(checkout, file) || (isFile(from) && !unlikeOld.has(file)) || (isFile(to) && !unlikeNew.has(file)),
+  );
+}
 
-  for (const move of safe.filter((each) => isOld(each) && hasFile(each))) {
-    fs.unlinkSync(onDisk(checkout, move.path));
-    for (const folder of foldersOf(move.path).reverse()) if (!removeIfEmpty(onDisk(checkout, folder))) break;
+/** Makes harmless moves in a checkout's files and index. */
+export async function moveFiles(checkout: string, moves: FileMove[], options: GitOptions): Promise<void> {
+  await setEntries(checkout, moves, 'to', options);
+  await git(checkout, ['update-index', '-q', '--unmerged', '--refresh'], { ...options, okCodes: [1] });
+  for (const { path: file } of moves.filter((move) => !isFile(move.to) && hasFile(checkout, move.path))) {
+    fs.unlinkSync(onDisk(checkout, file));
+    for (const folder of foldersOf(file).reverse()) if (!removeIfEmpty(onDisk(checkout, folder))) break;
   }
-  await setEntries(checkout, safe, 'to', options);
-  const missing = safe.filter((move) => move.to.mode !== ABSENT_MODE && !statIn(checkout, move.path));
-  const input = rawInput(missing.map((move) => move.path));
-  await git(checkout, ['checkout-index', '--index', '-z', '--stdin'], { ...options, input });
+  // With --force, git would also remove a folder or file that is in the way.
+  const blocked = (move: FileMove): boolean => !hasFile(checkout, move.path) && strangersAt(checkout, move).length > 0;
+  const written = moves.filter((move) => move.to.mode !== ABSENT_MODE && !blocked(move));
+  const input = rawInput(written.map((move) => move.path));
+  await git(checkout, ['checkout-index', '--force', '--index', '-z', '--stdin'], { ...options, input });
 }
 
 export function reversed(moves: FileMove[]): FileMove[] {

@@ -1,7 +1,8 @@
 // The only steps of a merge that anyone can see. The target's is one command, which outlives the runner. Whether the target
 // has the new commit then decides whether the rest is finished or taken back.
-import { fileMoves, moveFiles, reversed } from './merge-files';
+import { fileMoves, harmlessMoves, moveFiles, reversed } from './merge-files';
 import { currentBranch, type Side, topOf } from './merge-places';
+import { moveSubmodules } from './merge-submodules';
 import { contains, withConfig } from './merge-tree';
 import { git, type GitOptions } from './run';
 import { branchTip } from './worktree';
@@ -45,17 +46,22 @@ export async function hasMoved(repository: string, { branch, to }: BranchMove, o
 export async function takeBack(move: BranchMove, options: GitOptions): Promise<void> {
   const { checkout, tip, to } = move;
   if (!checkout || !(await isAsLeft(checkout, move, options))) return;
-  await moveFiles(checkout, reversed(await fileMoves(checkout, tip, to, options)), options);
+  const moves = reversed(await fileMoves(checkout, tip, to, options));
+  await moveFiles(checkout, await harmlessMoves(checkout, moves, options), options);
 }
 
-/** Puts the agent's branch and worktree at `to`. The branch goes last, so until then this can be done again. */
+/**
+ * Puts the agent's branch and worktree at `to`. The branch goes last, so until then this can be done again. If a file
+ * that has to change was edited meanwhile, all stays: its edit would seem to undo the target's work.
+ */
 export async function moveWork(move: WorkMove, options: GitOptions): Promise<void> {
   const { checkout, tree, to } = move;
   if (!(await isAsLeft(checkout, move, options))) return;
-  await git(checkout, ['read-tree', '--reset', to], options);
   const moves = await fileMoves(checkout, tree, to, options);
-  if (moves.length > 0) await moveFiles(checkout, moves, options);
-  await git(checkout, ['update-index', '-q', '--refresh'], { ...options, okCodes: [1] });
+  if ((await harmlessMoves(checkout, moves, options)).length < moves.length) return;
+  await git(checkout, ['read-tree', '--reset', '--no-recurse-submodules', to], options);
+  await moveFiles(checkout, moves, options);
+  await moveSubmodules(checkout, tree, to, options);
   await git(checkout, ['merge', '--quit'], plainMerge(move.branch, options));
   await moveRef(checkout, move, options);
 }

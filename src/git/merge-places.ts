@@ -88,7 +88,7 @@ export async function locateTarget(worktree: Worktree, branch: string, options: 
   return { branch, tip, checkout };
 }
 
-/** Git lists the checkout of a submodule by the folder of its repository. */
+/** A bare repository has none, and nor has a folder that is gone. */
 export async function topOf(folder: string, options: GitOptions): Promise<string | undefined> {
   const top = await gitLine(folder, ['rev-parse', '--show-toplevel'], options).catch(ifGitRefuses(() => undefined));
   return top && path.resolve(top);

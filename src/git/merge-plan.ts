@@ -2,11 +2,13 @@
 import { createHash } from 'node:crypto';
 import { HailtreeError } from '../base/errors';
 import { revealOnOneLine } from '../conversation/safe-text';
+import { mergeBase } from './base';
 import { type ChangedFile, diffTrees } from './changes';
 import { fileMoves, filesInTheWay } from './merge-files';
 import { locateTarget, type Side } from './merge-places';
-import { mergeBase, mergeTree } from './merge-tree';
-import { checkSubmodules, readWork, unresolvedFiles, type Work } from './merge-work';
+import { checkSubmodules } from './merge-submodules';
+import { mergeTree } from './merge-tree';
+import { readWork, unresolvedFiles, type Work } from './merge-work';
 import { gitLine, type GitOptions } from './run';
 import type { Worktree } from './worktree';
 
@@ -28,7 +30,7 @@ export async function planMerge(worktree: Worktree, into: string, options: GitOp
   const work = await readWork(worktree, options);
   const target = await locateTarget(worktree, into, options);
   const base = await sharedBase(work, target, options);
-  await checkSubmodules(work, base, target.checkout ?? worktree.repository, options);
+  await checkSubmodules(work, base, options);
 
   // The attributes of the folder in which git runs say how each file is merged.
   const folder = target.checkout ?? work.checkout;
@@ -52,7 +54,7 @@ export async function planMerge(worktree: Worktree, into: string, options: GitOp
 }
 
 export async function sharedBase(work: Work, target: Omit<Side, 'checkout'>, options: GitOptions): Promise<string> {
-  const base = await mergeBase(work.checkout, work.commit, target.tip, options);
+  const base = await mergeBase(work.checkout, [work.commit, target.tip], options);
   if (base) return base;
   const message = `${work.branch} and ${revealOnOneLine(target.branch)} have no history in common. Choose another branch to merge into.`;
   throw new HailtreeError('no-target', message);

@@ -1,5 +1,6 @@
 // A squash leaves no trace in the history, so only the files can show that it happened.
-import { ifGitRefuses, mergeBase, mergeTree, treeOf, withConfig } from './merge-tree';
+import { mergeBase } from './base';
+import { ifGitRefuses, mergeTree, treeOf, withConfig } from './merge-tree';
 import { git, gitList, type GitOptions } from './run';
 
 const MAX_PATHS = 50;
@@ -7,7 +8,7 @@ const MAX_CANDIDATES = 50;
 
 /** Whether `target` has, or once had, all that the commit `tip` changes: merging it there would have changed nothing. */
 export async function wasSquashed(folder: string, tip: string, target: string, options: GitOptions): Promise<boolean> {
-  const base = await mergeBase(folder, tip, target, options);
+  const base = await mergeBase(folder, [tip, target], options);
   const files = base ? await gitList(folder, ['diff-tree', '-r', '-z', '--name-only', base, tip], options) : [];
   // Commits that undo each other would pass any such test.
   if (files.length === 0) return false;
@@ -17,7 +18,7 @@ export async function wasSquashed(folder: string, tip: string, target: string, o
   for (const commit of [target, ...touching.split('\n').filter(Boolean).slice(0, MAX_CANDIDATES)]) {
     // An older git cannot merge in this way, and so proves nothing.
     const merged = await mergeTree(folder, commit, tip, strict).catch(ifGitRefuses(() => undefined));
-    if (merged?.isClean && merged.tree === (await treeOf(folder, commit, options))) return true;
+    if (merged?.conflicts.length === 0 && merged.tree === (await treeOf(folder, commit, options))) return true;
   }
   return false;
 }

@@ -1,5 +1,6 @@
 // Merging in git's store of objects alone, where no checkout, index or branch sees it.
 import { errorCode, HailtreeError } from '../base/errors';
+import { mergeBase } from './base';
 import { git, gitLine, type GitOptions } from './run';
 
 const OLDEST_GIT = { major: 2, minor: 38 };
@@ -14,7 +15,6 @@ const NOBODY = {
 export interface MergedTree {
   /** Files that conflict have markers in it. */
   tree: string;
-  isClean: boolean;
   conflicts: string[];
 }
 
@@ -29,9 +29,7 @@ export async function mergeTree(
   if (!tree) throw new HailtreeError('git-failed', `git merge-tree gave no result in ${folder}.`);
   // Only with conflicts is there more: their files, an empty field, and notes. Some notes are about no listed file.
   const end = rest.indexOf('');
-  const isClean = rest.every((field) => !field);
-  const conflicts = end > 0 || isClean ? rest.slice(0, end) : firstNote(rest.slice(1));
-  return { tree, isClean, conflicts };
+  return { tree, conflicts: end > 0 ? rest.slice(0, end) : firstNote(rest.slice(1)) };
 }
 
 /** A note starts with the number of its paths. */
@@ -48,13 +46,8 @@ export function treeOf(folder: string, commit: string, options: GitOptions): Pro
   return gitLine(folder, ['rev-parse', '--verify', `${commit}^{tree}`], options);
 }
 
-/** Empty if the two have no history in common. */
-export function mergeBase(folder: string, one: string, other: string, options: GitOptions): Promise<string> {
-  return gitLine(folder, ['merge-base', one, other], { ...options, okCodes: [1] });
-}
-
 export async function contains(folder: string, tip: string, commit: string, options: GitOptions): Promise<boolean> {
-  return (await mergeBase(folder, tip, commit, options)) === commit;
+  return (await mergeBase(folder, [tip, commit], options)) === commit;
 }
 
 /** Settings that outrank the user's files, for git and all that it starts. */

@@ -5,8 +5,9 @@ import { errorMessage } from '../base/errors';
 import { namesIn, statOf } from '../base/small-files';
 import { counted } from '../conversation/labels';
 import { SUBMODULE_MODE } from './merge-files';
-import { currentBranch } from './merge-places';
+import { currentBranch, gitDirOf } from './merge-places';
 import { wasSquashed } from './merge-proof';
+import { isShared, submodulesIn } from './merge-submodules';
 import { git, gitLine, gitList, type GitOptions } from './run';
 import { branchTip, listCheckouts, type Worktree } from './worktree';
 
@@ -20,12 +21,14 @@ export async function unsavedWork(worktree: Worktree, options: GitOptions): Prom
     if (displaced) return displaced;
     if (!fs.existsSync(worktree.path)) return await unmergedCommits(worktree, [], options);
     const { path: folder } = worktree;
-    const gitDir = await gitLine(folder, ['rev-parse', '--absolute-git-dir'], options);
+    const submodules = await submodulesIn(folder, options);
+    const checkouts = submodules.map((name) => path.join(folder, name));
     return (
-      (await changedFiles(folder, gitDir, options)) ??
+      (await changedFiles(folder, checkouts, options)) ??
+      (await workInSubmodules(folder, submodules, options)) ??
       (await unmergedCommits(worktree, await ownCommits(folder, options), options)) ??
       (await abandonedCommits(worktree, options)) ??
-      (await nestedRepository(folder))
+      (await nestedRepository(folder, checkouts))
     );
   } catch (error) {
     return `git cannot tell whether it holds work (${errorMessage(error)})`;
@@ -33,9 +36,23 @@ export async function unsavedWork(worktree: Worktree, options: GitOptions): Prom
 }
 
 /** Files, and folders with a slash at their end. */
-export function ignoredEntries({ path: folder }: Worktree, options: GitOptions): Promise<string[]> {
+export async function ignoredEntries({ path: folder }: Worktree, options: GitOptions): Promise<string[]> {
+  if (!fs.existsSync(folder)) return [];
   const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
-  return fs.existsSync(folder) ? gitList(folder, args, options) : Promise.resolve([]);
+  const entries = [await gitList(folder, args, options)];
+  for (const name of await submodulesIn(folder, options))
+    entries.push((await gitList(path.join(folder, name), args, options)).map((entry) => `${name}/${entry}`));
+  return entries.flat();
+}
+
+/** For a worktree that holds no work. Git removes none that has a submodule set up. */
+export async function emptySubmodules({ path: folder }: Worktree, options: GitOptions): Promise<void> {
+  if (!fs.existsSync(folder)) return;
+  for (const name of (await submodulesIn(folder, options)).reverse()) {
+    await fs.promises.rm(path.join(folder, name), { recursive: true, maxRetries: 5 });
+    await fs.promises.mkdir(path.join(folder, name));
+  }
+  await fs.promises.rm(path.join(await gitDirOf(folder, options), 'modules'), { recursive: true, force: true });
 }
 
 /** A folder that is gone may have been moved, and git's record of it is then all that holds its commits. */
@@ -59,7 +76,22 @@ async function displacement(
   return isWhole ? undefined : 'it is no longer the folder that Hailtree made';
 }
 
-async function changedFiles(folder: string, gitDir: string, options: GitOptions): Promise<string | undefined> {
+async function workInSubmodules(top: string, names: string[], options: GitOptions): Promise<string | undefined> {
+  const checkouts = names.map((name) => path.join(top, name));
+  for (const name of names) {
+    const folder = path.join(top, name);
+    const changed = await changedFiles(folder, checkouts, options);
+    if (changed) return `of its submodule ${name}: ${changed}`;
+    if ((await listCheckouts(folder, options)).length > 1) return `its submodule ${name} has worktrees of its own`;
+    if (!(await isShared(top, name, ['--all', '--reflog'], options)))
+      return `its submodule ${name} has commits that exist nowhere else`;
+  }
+  return undefined;
+}
+
+/** `submodules` are the folders of those that are judged by themselves. */
+async function changedFiles(folder: string, submodules: string[], options: GitOptions): Promise<string | undefined> {
+  const gitDir = await gitDirOf(folder, options);
   const status = ['status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=none'];
   if (await git(folder, status, options)) return 'it has uncommitted changes';
   if (UNFINISHED.some((name) => fs.existsSync(path.join(gitDir, name))))
@@ -69,12 +101,14 @@ async function changedFiles(folder: string, gitDir: string, options: GitOptions)
     const [, tag, mode, id, file = ''] = /^(\S) (\d+) (\w+) \d\t(.*)$/s.exec(entry) ?? [];
     return { tag, mode, id, file };
   });
-  // Git does not look into a submodule that is not set up, and one that is has its commits in `gitDir`.
-  const submodule = entries.find(
-    ({ mode, file }) => mode === SUBMODULE_MODE && namesIn(path.join(folder, file)).length > 0,
-  );
+  // Git does not look into a submodule that is not set up, and one that once was has its commits in `gitDir`.
+  const submodule = entries
+    .filter(({ mode, file }) => mode === SUBMODULE_MODE && !submodules.includes(path.join(folder, file)))
+    .find(({ file }) => namesIn(path.join(folder, file)).length > 0);
   if (submodule) return `the folder of the submodule ${submodule.file} holds files`;
-  if (namesIn(path.join(gitDir, 'modules')).length > 0) return "it holds a submodule's repository";
+  const modules = path.join(gitDir, 'modules');
+  const judged = await Promise.all(submodules.map((each) => gitDirOf(each, options)));
+  if (fs.existsSync(modules) && (await findRepository(modules, judged))) return "it holds a submodule's repository";
 
   // Any other tag is that of --skip-worktree or --assume-unchanged. A sparse checkout lacks such files by design.
   const unwatched = entries.filter(
@@ -124,18 +158,18 @@ async function abandonedCommits({ path: folder }: Worktree, options: GitOptions)
 }
 
 /** Git says nothing of a repository or a worktree in an ignored folder. */
-async function nestedRepository(top: string): Promise<string | undefined> {
-  const found = await findRepository(top, { belowOnly: true });
+async function nestedRepository(top: string, submodules: string[]): Promise<string | undefined> {
+  const found = await findRepository(top, [top, ...submodules]);
   return found && `${path.relative(top, found)} in it is a repository or a worktree of its own`;
 }
 
-/** The first checkout or bare repository at or below `folder`. It follows no link. */
-export async function findRepository(folder: string, { belowOnly = false } = {}): Promise<string | undefined> {
+/** The first checkout or bare repository at or below `folder`, apart from the `known` ones. It follows no link. */
+export async function findRepository(folder: string, known: string[] = []): Promise<string | undefined> {
   const entries = await fs.promises.readdir(folder, { withFileTypes: true });
   const has = (name: string): boolean => entries.some((entry) => entry.name === name);
-  if (!belowOnly && (has('.git') || ['HEAD', 'objects', 'refs'].every(has))) return folder;
-  for (const entry of entries) {
-    const found = entry.isDirectory() && (await findRepository(path.join(folder, entry.name)));
+  if (!known.includes(folder) && (has('.git') || ['HEAD', 'objects', 'refs'].every(has))) return folder;
+  for (const entry of entries.filter(({ name }) => name !== '.git')) {
+    const found = entry.isDirectory() && (await findRepository(path.join(folder, entry.name), known));
     if (found) return found;
   }
   return undefined;

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { errorMessage, HailtreeError } from '../../base/errors';
+import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
 import type { Log } from '../../base/log';
 import type { Environment, Paths } from '../../base/paths';
 import { Serial } from '../../base/serial';
@@ -54,8 +54,9 @@ export class Landings {
   ): Promise<T> {
     const options = { env, signal: this.signal };
     const repository = await commonDir(worktree.path, options);
+    this.active++;
     return this.inTurn(repository, async () => {
-      for (const left of this.unsettled) if (left.entry.repository === repository) await this.takeUp(left, env);
+      await this.takeUpAll(repository, env);
       const journal = MergeJournal.begin(this.paths, agent, repository);
       const { scratch, scratchGitDir } = journal;
       try {
@@ -71,7 +72,14 @@ export class Landings {
       } finally {
         if (!this.unsettled.has(journal)) await journal.end();
       }
-    });
+    }).finally(() => this.active--);
+  }
+
+  /** What is half done would look like the user's own edits. */
+  async settleEarlier(worktree: Worktree, env: Environment): Promise<void> {
+    if (this.unsettled.size === 0) return;
+    const repository = await commonDir(worktree.path, { env, signal: this.signal });
+    await this.inTurn(repository, () => this.takeUpAll(repository, env));
   }
 
   /** Takes over from the last runner. Its git may still be at work, so no client waits for this. */
@@ -91,8 +99,7 @@ export class Landings {
   private inTurn<T>(repository: string, work: () => Promise<T>): Promise<T> {
     const turn = this.turns.get(repository) ?? new Serial();
     this.turns.set(repository, turn);
-    this.active++;
-    return turn.run(work).finally(() => this.active--);
+    return turn.run(work);
   }
 
   private async land(journal: MergeJournal, landing: Landing, { withHooks, options }: Committer): Promise<void> {
@@ -107,8 +114,7 @@ export class Landings {
     }
     const hasLanded = await this.settle(journal, { env: options.env }).catch((error: unknown) => {
       void this.keepTrying(journal, options.env);
-      const cause = errorMessage(failure ?? error);
-      throw new HailtreeError('merge-unfinished', `The merge was cut short. Mend the cause and merge again. ${cause}`);
+      throw unfinished(journal, failure ?? error);
     });
     this.unsettled.delete(journal);
     if (!hasLanded) throw new HailtreeError('git-failed', `Nothing was merged. ${failure?.message ?? ''}`.trim());
@@ -135,10 +141,20 @@ export class Landings {
     const hosted = this.fleet.list().some(({ name }) => name === agent) ? this.fleet.get(agent) : undefined;
     const worktree = hosted?.agent.worktree;
     if (target && worktree?.path === work.checkout) {
-      hosted?.stored.record({ worktree: { ...worktree, base: work.to, target: target.branch } });
+      const base = (await hasMoved(repository, work, options)) ? work.to : worktree.base;
+      hosted?.stored.record({ worktree: { ...worktree, base, target: target.branch } });
       hosted?.publish();
     }
     return true;
+  }
+
+  private async takeUpAll(repository: string, env: Environment): Promise<void> {
+    for (const journal of [...this.unsettled].filter(({ entry }) => entry.repository === repository)) {
+      if (!fs.existsSync(journal.scratch)) this.unsettled.delete(journal);
+      await this.takeUp(journal, env).catch((error: unknown) => {
+        throw unfinished(journal, error);
+      });
+    }
   }
 
   private async takeUp(journal: MergeJournal, env: Environment): Promise<void> {
@@ -162,11 +178,17 @@ export class Landings {
       try {
         return await this.inTurn(journal.entry.repository, () => this.takeUp(journal, env));
       } catch (error) {
-        if (!(error instanceof HailtreeError && error.code === 'git-busy')) {
+        if (errorCode(error) !== 'git-busy') {
           return this.log.error(`Agent ${journal.entry.agent}: a merge stays unfinished: ${errorMessage(error)}`);
         }
       }
       await sleep(QUIET_MS, undefined, { ref: false });
     }
   }
+}
+
+function unfinished({ entry, scratch }: MergeJournal, cause: unknown): HailtreeError {
+  const advice = `Mend that and merge again, or remove ${scratch} to leave all as it is`;
+  const message = `A merge of ${entry.agent} was cut short, and can be neither finished nor taken back yet. ${errorMessage(cause)} (${advice}.)`;
+  return new HailtreeError('merge-unfinished', message);
 }

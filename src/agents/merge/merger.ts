@@ -8,8 +8,9 @@ import { checkRoomFor, startCatchingUp } from '../../git/merge-catch-up';
 import { announceCommit, commitResult, type Committer, commitWork } from '../../git/merge-commit';
 import { targetTip } from '../../git/merge-places';
 import { type MergePlan, planMerge, sharedBase } from '../../git/merge-plan';
+import { checkSubmodules } from '../../git/merge-submodules';
 import { checkGitCanMerge, mergeTree, setting } from '../../git/merge-tree';
-import { checkSubmodules, readWork, unresolvedFiles, type Work } from '../../git/merge-work';
+import { readWork, unresolvedFiles, type Work } from '../../git/merge-work';
 import type { GitOptions } from '../../git/run';
 import type { Worktree } from '../../git/worktree';
 import type { Fleet } from '../fleet';
@@ -55,6 +56,7 @@ export class Merger {
     const route = await this.routeOf(request, refusal, env);
     if (request.dryRun) {
       await route.hosted.checkNotHeld();
+      await this.landings.settleEarlier(route.worktree, env);
       return (await this.propose(route, request)).merge;
     }
     return this.holding(route, refusal, (bench) => this.carryOut(route, request, bench));
@@ -138,7 +140,7 @@ export class Merger {
     const left = await unresolvedFiles(work, tip, options);
     const base = await sharedBase(work, { branch: into, tip }, options);
     if (left.length > 0 || base === tip) return left;
-    await checkSubmodules(work, base, worktree.repository, options);
+    await checkSubmodules(work, base, options);
     await checkRoomFor((await mergeTree(work.checkout, work.commit, tip, options)).tree, work, options);
 
     const committer = await bench.committerFor([work]);

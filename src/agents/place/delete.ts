@@ -10,7 +10,7 @@ import { findTranscript } from '../../claude/find-transcript';
 import { counted } from '../../conversation/labels';
 import { oneLine, revealOnOneLine } from '../../conversation/safe-text';
 import type { GitOptions } from '../../git/run';
-import { findRepository, unsavedWork } from '../../git/unsaved-work';
+import { emptySubmodules, findRepository, unsavedWork } from '../../git/unsaved-work';
 import { removeWorktree } from '../../git/worktree';
 import { listSessions } from '../../sessions/list';
 import type { AgentContext } from '../context';
@@ -188,6 +188,7 @@ async function placeItems(
   const target = freePath(path.join(home, 'spared', name));
   const remove = async (): Promise<void> => {
     if (unique.length > 0) await spare(unique, worktree, target);
+    await emptySubmodules(worktree, git);
     await removeWorktree(worktree, git);
   };
   const copies = `, after copying ${counted(unique.length, 'file')} that may exist nowhere else to ${target}`;

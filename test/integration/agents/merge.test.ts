@@ -276,6 +276,19 @@ describe("merging an agent's work", () => {
       assert.deepEqual((await agents.call('agent/delete', agent)).kept, []);
     });
 
+    it('in a sparse checkout', async () => {
+      const repo = newRepo();
+      commit(repo, { 'in/a': 'old', 'out/a': 'old', 'out/b': 'old' });
+      git(repo, 'sparse-checkout', 'set', '--sparse-index', 'in');
+      const [first, second] = [await start(repo), await start(repo)];
+      git(first.tree, 'sparse-checkout', 'disable');
+      put(first.tree, { 'out/a': 'new', 'out/c': 'new' });
+      put(second.tree, { 'in/a': 'new' });
+      assert.deepEqual(paths(await first.merge()), ['out/a', 'out/c']);
+      assert.deepEqual(paths(await second.merge({ squash: true })), ['in/a']);
+      assert.deepEqual([status(repo), status(second.tree), fs.existsSync(path.join(repo, 'out'))], ['', '', false]);
+    });
+
     it('by asking, when that is gone', async () => {
       const { repo, tree, agent, merge } = await start();
       put(tree, { 'a.txt': 'work' });
@@ -318,6 +331,38 @@ describe("merging an agent's work", () => {
       git(lib, 'push', '-q', 'origin', 'HEAD:refs/heads/patched');
       assert.deepEqual(paths(await merge()), ['lib']);
       assert.equal(git(repo, 'rev-parse', 'HEAD:lib'), patched);
+    });
+
+    it("takes it along to the target's commit after a squash, and lets the agent go", async () => {
+      const { repo, tree, agent, merge } = await start(withSubmodule());
+      commit(path.join(repo, 'lib'), { 'a.txt': 'newer' });
+      commit(repo, {});
+      put(tree, { 'a.txt': 'work', 'lib/.env': 'only here' });
+      assert.deepEqual(paths(await merge({ squash: true })), ['a.txt']);
+      assert.deepEqual([text(tree, 'lib/a.txt'), status(tree)], ['newer', '']);
+      assert.deepEqual((await agents.call('agent/delete', agent)).kept, []);
+      assert.equal(text(box.paths.home, `spared/${agent.name}/lib/.env`), 'only here');
+      assert.deepEqual([fs.existsSync(tree), text(repo, 'lib/a.txt'), status(repo)], [false, 'newer', '']);
+    });
+
+    it('keeps a worktree whose submodule holds work', async () => {
+      const { tree, agent } = await start(withSubmodule());
+      const lib = path.join(tree, 'lib');
+      const kept = async () => (await agents.call('agent/delete', { name: agent.name, dryRun: true })).kept.join();
+      git(lib, 'config', 'status.showUntrackedFiles', 'no');
+      put(lib, { notes: 'new' });
+      assert.match(await kept(), /uncommitted changes/);
+      commit(lib, {});
+      git(lib, 'checkout', '-q', 'HEAD^');
+      assert.match(await kept(), /submodule lib has commits that exist nowhere else/);
+      git(lib, 'push', '-q', 'origin', 'HEAD@{1}:refs/heads/notes');
+      assert.equal(await kept(), '');
+      git(tree, 'submodule', '-q', 'absorbgitdirs');
+      assert.equal(await kept(), '');
+      git(lib, 'init', '-q', 'node_modules/fork');
+      assert.match(await kept(), /fork in it is a repository/);
+      git(tree, 'submodule', '-q', 'deinit', '--force', 'lib');
+      assert.match(await kept(), /holds a submodule's repository/);
     });
 
     it('merges into the submodule itself', async () => {
