@@ -1,7 +1,8 @@
 import type { Due } from '../api/attention';
 import type { Cell } from '../base/cell';
+import { HailtreeError } from '../base/errors';
 import type { Ask } from '../conversation/asks';
-import type { Session } from '../sessions/session';
+import { drivingAgent, type Session } from '../sessions/session';
 import type { Login } from './bot';
 import type { Poster } from './poster';
 import type { Server } from './server';
@@ -19,12 +20,31 @@ export function isObeyed({ application, config }: Login, userId: string): boolea
   return userId === application.ownerId || config.value.settings.allowedUsers.includes(userId);
 }
 
+/** The changes of an agent, or with null of a terminal session, and the rows that tell who has its conversation. */
+interface Work {
+  workOf: string | null;
+  among: Session[];
+}
+
 /**
- * Whether a text may leave the machine. An agent's asks and runs may. What comes from a session's transcript may only
- * if sessions are shared, an agent's too, since that holds whatever was said while a terminal had the conversation.
- * No ask takes the text of a private file along: see `askPost`.
+ * Whether a text may leave the machine. An agent's asks and runs may, and its changes unless a terminal has its
+ * conversation. What comes from a session's transcript may only if sessions are shared, an agent's too, since that holds
+ * whatever was said while a terminal had the conversation. The text of a private file never does: see `askPost` and
+ * `withoutPrivateFiles`.
  */
-export function mayShow({ config }: Login, source: Ask | 'transcript'): boolean {
-  const isAgentsAsk = source !== 'transcript' && source.agent !== null;
-  return isAgentsAsk || config.value.settings.shareSessions;
+export function mayShow({ config }: Login, source: Ask | Work | 'transcript'): boolean {
+  if (config.value.settings.shareSessions) return true;
+  if (source === 'transcript') return false;
+  if (!('workOf' in source)) return source.agent !== null;
+  const { workOf, among } = source;
+  return workOf !== null && !among.some((session) => session.agent === workOf && !drivingAgent(session));
+}
+
+export function requireShown(login: Login, source: Work | 'transcript'): void {
+  if (mayShow(login, source)) return;
+  const isLent = source !== 'transcript' && source.workOf !== null;
+  throw new HailtreeError(
+    'discord-not-shared',
+    `${isLent ? "A terminal has this agent's conversation. " : ''}Terminal sessions are not shared with Discord. That can be turned on only on the machine, where the bridge is started.`,
+  );
 }

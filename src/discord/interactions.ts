@@ -20,7 +20,7 @@ import { inviteUrl } from '../discord-app/application';
 import { type Bridge, isObeyed } from './bridge';
 import { type Command, definitionOf } from './commands/command';
 import { persist } from './persist';
-import { fileBytes, type Post, preview } from './post';
+import { fileBytes, type Post, preview, withText } from './post';
 
 const MAX_SUGGESTIONS = 25;
 
@@ -28,6 +28,26 @@ export type ControlInteraction = ButtonInteraction | StringSelectMenuInteraction
 
 /** Handles the buttons, selects and modals whose id starts with its name. It acknowledges them first. */
 export type Control = (interaction: ControlInteraction, args: string[]) => Promise<void>;
+
+/**
+ * For the buttons of a message that changes once one is pressed. A second tap may come before they have gone, and does
+ * nothing. It acknowledges for `control`.
+ */
+export function oncePerMessage(control: Control): Control {
+  const pressed = new Set<string>();
+  return async (interaction, args) => {
+    const version = `${interaction.message?.id} ${interaction.message?.editedTimestamp}`;
+    await interaction.deferUpdate();
+    if (pressed.has(version)) return;
+    pressed.add(version);
+    try {
+      await control(interaction, args);
+    } catch (error) {
+      pressed.delete(version);
+      throw error;
+    }
+  };
+}
 
 /** The one way in for slash commands, suggestions, clicks and modals, and so the one place that checks who asks. */
 export function handleInteractions(bridge: Bridge, commands: Command[], controls: Record<string, Control>): void {
@@ -62,7 +82,7 @@ export function handleInteractions(bridge: Bridge, commands: Command[], controls
         const code = error instanceof DiscordAPIError ? error.code : undefined;
         if (wasAnsweredElsewhere(error)) return health.noteSharedToken();
         if (!isHailtreeError(error)) log.warn(`An interaction failed: ${errorMessage(error)}`);
-        return code === RESTJSONErrorCodes.UnknownInteraction ? undefined : refuse(interaction, error);
+        return code === RESTJSONErrorCodes.UnknownInteraction ? undefined : refuse(interaction, error, commands);
       })
       .catch((error: unknown) => {
         if (wasAnsweredElsewhere(error)) health.noteSharedToken();
@@ -113,12 +133,23 @@ async function suggestions(
     .map((choice) => ({ name: oneLine(choice.name, 100) || choice.value, value: choice.value }));
 }
 
-async function refuse(interaction: Interaction, error: unknown): Promise<void> {
+async function refuse(interaction: Interaction, error: unknown, commands: Command[]): Promise<void> {
   if (interaction.isAutocomplete()) return interaction.respond([]);
-  const content = `⚠️ ${preview(errorMessage(error)).text}`;
-  const reply = { content, flags: MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds };
+  const reason = errorMessage(error);
+  const { text, isWhole } = preview(reason);
+  const content = `⚠️ ${text}`;
+  const typed = interaction.isChatInputCommand() && returnedText(interaction, commands);
+  const post = typed
+    ? withText(content, typed, 'text.txt')
+    : { content, file: isWhole ? undefined : { name: 'error.txt', text: reason } };
+  const reply = { ...replyOf(post), flags: MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds };
   // After a deferred reply, a follow-up takes the place of "thinking".
   await (interaction.deferred || interaction.replied ? interaction.followUp(reply) : interaction.reply(reply));
+}
+
+function returnedText({ commandName, options }: ChatInputCommandInteraction, commands: Command[]): string | null {
+  const option = commands.find(({ name }) => name === commandName)?.options?.find(({ isReturned }) => isReturned);
+  return option ? options.getString(option.name) : null;
 }
 
 async function putCommands({ client, application, health }: Bridge, guild: Guild, commands: Command[]): Promise<void> {

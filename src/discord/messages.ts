@@ -5,7 +5,7 @@ import { agentMessage } from './agents/incoming';
 import { answerInWriting } from './attention/written-answer';
 import { type Bridge, isObeyed } from './bridge';
 import { Inbox } from './inbox';
-import type { Control } from './interactions';
+import { type Control, oncePerMessage } from './interactions';
 import { unlessShutOut } from './persist';
 import { button, type Post, preview, row } from './post';
 import type { Posted } from './records';
@@ -45,20 +45,10 @@ export function receiveMessages(bridge: Bridge): Control {
     inbox.receive(message);
   });
 
-  /** A second tap may come before the buttons have gone. */
-  const pressed = new Set<string | undefined>();
-  return async (interaction, [action, messageId = '']) => {
-    await interaction.deferUpdate();
-    if (pressed.has(interaction.message?.id)) return;
-    pressed.add(interaction.message?.id);
-    try {
-      const content = await act(bridge, action, { channelId: interaction.channelId ?? '', messageId });
-      await interaction.editReply({ content, components: [] });
-    } catch (error) {
-      pressed.delete(interaction.message?.id);
-      throw error;
-    }
-  };
+  return oncePerMessage(async (interaction, [action, messageId = '']) => {
+    const content = await act(bridge, action, { channelId: interaction.channelId ?? '', messageId });
+    await interaction.editReply({ content, components: [] });
+  });
 }
 
 /** Does what a button under a message that has not run stands for, and says what came of it. */

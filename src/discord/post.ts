@@ -6,16 +6,20 @@ import {
   ComponentType,
 } from 'discord.js';
 import { truncate } from '../conversation/safe-text';
-import { discordMarkdown } from './text/markdown';
+import { codeBlock, discordMarkdown, FENCE, literal } from './text/markdown';
 import { MESSAGE_LIMIT, splitMessage } from './text/split';
 
 /** A text that needs more messages than this comes as a file. */
 const MAX_PIECES = 4;
 const PREVIEW_LENGTH = 1500;
+const INLINE_LENGTH = 1000;
 /** Discord takes 10 MiB on any server. */
 export const MAX_FILE_BYTES = 8 * 1024 * 1024;
 /** Room that every piece leaves for a last line, such as a run's figures. */
 const LAST_LINE_ROOM = 150;
+
+/** Starts the items of a list in a `plainPost`. */
+export const BULLET = '• ';
 
 export type Row = APIActionRowComponent<APIComponentInMessageActionRow>;
 
@@ -24,7 +28,7 @@ export interface Post {
   content?: string;
   embed?: APIEmbed;
   rows?: Row[];
-  file?: { name: string; text: string };
+  file?: { name: string; text: string | Buffer };
   /** The one user whom a mention in `content` may ping. */
   ping?: string;
   replyTo?: string;
@@ -52,8 +56,28 @@ export function preview(markdown: string, length = PREVIEW_LENGTH): { text: stri
   return { text, isWhole: rest.length === 0 && markdown.length <= length * 4 };
 }
 
+/** Untrusted lines, in which no formatting takes effect. If they do not fit, it has the first, and all in a file. */
+export function plainPost(text: string, fileName: string): Post {
+  const lines = text.split('\n').map((line) => literal(line, MESSAGE_LIMIT + 1));
+  const content = lines.join('\n');
+  if (content.length <= MESSAGE_LIMIT) return { content };
+  let room = PREVIEW_LENGTH;
+  const first = lines.filter((line) => (room -= line.length + 1) >= 0);
+  return {
+    content: [...first, '**This is only the start. All of it is in the file.**'].join('\n'),
+    file: { name: fileName, text },
+  };
+}
+
+/** Gives a text back to its author, whole and fit to copy. */
+export function withText(lead: string, text: string, fileName = 'reply.txt'): Post {
+  const content = `${lead}\n${codeBlock(text)}`;
+  if (text.length <= INLINE_LENGTH && content.length <= MESSAGE_LIMIT && !text.includes(FENCE)) return { content };
+  return { content: lead, file: { name: fileName, text } };
+}
+
 /** Always bytes: discord.js would open a string as a path or fetch it as a URL. */
-export function fileBytes(text: string): Buffer {
+export function fileBytes(text: string | Buffer): Buffer {
   const bytes = Buffer.from(text);
   if (bytes.length <= MAX_FILE_BYTES) return bytes;
   return Buffer.concat([bytes.subarray(0, MAX_FILE_BYTES), Buffer.from('\n\n[The rest is too large for Discord.]\n')]);

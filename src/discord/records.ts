@@ -28,6 +28,25 @@ export interface RunRecord {
   sending?: string;
   /** Whether the prompt bears the mark of a queued message. */
   isMarked?: boolean;
+  /** Whether a message from Discord has joined its turn, so that somebody waits there for the answer. */
+  isAwaited?: boolean;
+}
+
+/** The messages of a set-up's latest attempt. */
+export interface SetupRecord {
+  command?: string;
+  outputId?: string;
+  failureId?: string;
+  /** The last message of the attempt before it. */
+  after?: string;
+}
+
+/** A task that has no channel yet. */
+export interface TaskDraft {
+  prompt: string;
+  folder?: string;
+  /** Its author has not been told yet what came of it. */
+  isStarting?: boolean;
 }
 
 export interface Posted {
@@ -71,6 +90,10 @@ interface Kinds {
   alert: AlertRecord;
   /** By the id of the message or the form that it was written in. */
   draft: Draft;
+  /** By agent. */
+  setup: SetupRecord;
+  /** By the id of the command. */
+  task: TaskDraft;
 }
 
 /** Null deletes the record. */

@@ -1,23 +1,25 @@
 import { errorCode, errorMessage, HailtreeError } from '../base/errors';
 import { linkAgent } from './agents/link';
 import { Mirror } from './agents/mirror';
+import { setupControl } from './agents/setup-view';
+import { queuedControl } from './agents/steering';
 import { alertOfSessions } from './attention/alerts';
 import { Asks } from './attention/asks';
 import { followAttention } from './attention/follow';
 import type { Login } from './bot';
 import type { Bridge } from './bridge';
-import { AGENT_COMMANDS, confirmDeletion } from './commands/agents';
-import { CONVERSATION_COMMANDS } from './commands/conversation';
+import { COMMANDS } from './commands';
+import { confirmDeletion } from './commands/agents';
 import { resumeCommand } from './commands/resume';
-import { SESSION_COMMANDS } from './commands/sessions';
-import { SETUP } from './commands/setup';
-import { SHOW } from './commands/show';
 import { handleInteractions } from './interactions';
 import { receiveMessages } from './messages';
 import { Poster } from './poster';
 import { replyControl } from './replies/control';
 import { reportQueuedReplies } from './replies/queue';
 import { Server } from './server';
+import { mergeControl } from './work/merge';
+import { reportCutOffTasks, taskControl } from './work/task';
+import { undoControl } from './work/undo';
 
 /** Puts the features to work. It awaits nothing, so every listener is there before Discord's first event. */
 export function serve(login: Login): void {
@@ -38,19 +40,21 @@ export function serve(login: Login): void {
   }
 
   reportQueuedReplies(bridge);
+  reportCutOffTasks(bridge);
 
   const resume = resumeCommand(bridge);
-  handleInteractions(
-    bridge,
-    [SETUP, ...AGENT_COMMANDS, ...CONVERSATION_COMMANDS, ...SESSION_COMMANDS, SHOW, resume.command],
-    {
-      ask: (interaction, args) => asks.control(interaction, args),
-      message: receiveMessages(bridge),
-      delete: confirmDeletion(bridge),
-      reply: replyControl(bridge),
-      ...resume.controls,
-    },
-  );
+  handleInteractions(bridge, [...COMMANDS, resume.command], {
+    ask: (interaction, args) => asks.control(interaction, args),
+    message: receiveMessages(bridge),
+    delete: confirmDeletion(bridge),
+    reply: replyControl(bridge),
+    task: taskControl(bridge),
+    setup: setupControl(bridge),
+    queued: queuedControl(bridge),
+    merge: mergeControl(bridge),
+    undo: undoControl(bridge),
+    ...resume.controls,
+  });
   bridge.runner.events.answer('bridge/link', ({ agent }) => linkForEditor(bridge, agent));
 }
 

@@ -95,11 +95,11 @@ export class Server {
     });
   }
 
-  /** Gives an agent a channel, unless it has one. */
-  link({ name, createdAt }: Agent, since?: string): Promise<{ channelId: string; isNew: boolean }> {
+  /** Gives an agent a channel, unless it has one, and returns its id. `greet` writes there before anything else does. */
+  link({ name, createdAt }: Agent, since: string | undefined, greet: (id: string) => Promise<void>): Promise<string> {
     return this.changes.run(async () => {
       const channelId = this.channelOf(name);
-      if (channelId) return { channelId, isNew: false };
+      if (channelId) return channelId;
       const guild = this.requireGuild();
       const category = guild.channels.cache.get(this.binding?.categoryId ?? '');
       // Outside the category the channel is as private, since it has overwrites of its own.
@@ -117,8 +117,9 @@ export class Server {
         // Ids grow with time, so every message in a channel has a greater one than the channel.
         ['cursor', id, id],
       );
+      await greet(id);
       this.changed.fire();
-      return { channelId: id, isNew: true };
+      return id;
     });
   }
 
@@ -128,7 +129,7 @@ export class Server {
     if (!records.get('cursor', channelId)) return;
     const agent = this.agentOf(channelId);
     const changes: Change[] = [['cursor', channelId, null]];
-    if (agent) changes.push(['link', agent, null], ['shown', agent, null]);
+    if (agent) changes.push(['link', agent, null], ['shown', agent, null], ['setup', agent, null]);
     for (const [id, run] of records.all('run')) if (run.agent === agent) changes.push(['run', id, null]);
     for (const kind of ['ask', 'alert'] as const) {
       for (const [id, posted] of records.all(kind)) if (posted.channelId === channelId) changes.push([kind, id, null]);

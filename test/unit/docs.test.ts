@@ -2,12 +2,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { MIN_CLI_VERSION } from '../../src/claude/check-cli';
-import { AGENT_COMMANDS } from '../../src/discord/commands/agents';
-import { CONVERSATION_COMMANDS } from '../../src/discord/commands/conversation';
+import { COMMANDS } from '../../src/discord/commands';
 import { resumeCommand } from '../../src/discord/commands/resume';
-import { SESSION_COMMANDS } from '../../src/discord/commands/sessions';
-import { SETUP } from '../../src/discord/commands/setup';
-import { SHOW } from '../../src/discord/commands/show';
 import { PROJECT } from '../support/project';
 
 const read = (file) => fs.readFileSync(path.resolve(PROJECT, file), 'utf8');
@@ -44,9 +40,8 @@ describe('the manual', () => {
 
   it('has every Discord command with its options, and no other', () => {
     const resume = resumeCommand({ config: { onDidChange() {} } }).command;
-    const usages = [SETUP, ...AGENT_COMMANDS, ...CONVERSATION_COMMANDS, ...SESSION_COMMANDS, SHOW, resume].map(
-      ({ name, options = [] }) =>
-        [name, ...options.map((one) => (one.required ? one.name : `[${one.name}]`))].join(' '),
+    const usages = [...COMMANDS, resume].map(({ name, options = [] }) =>
+      [name, ...options.map((one) => (one.required ? one.name : `[${one.name}]`))].join(' '),
     );
     assert.deepEqual(rows('docs/discord.md', /^\| `\/(.+?)`/gm), usages.sort());
   });

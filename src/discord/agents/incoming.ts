@@ -9,6 +9,8 @@ import { download } from './download';
 const KEY_PREFIX = 'discord:';
 /** Starts the key of a reply to an alert that went to a new agent. It was written in another channel. */
 export const REPLY_KEY = 'reply:';
+export const TASK_KEY = 'task:';
+export const CATCH_UP_KEY = 'catch-up:';
 /** Discord turns a paste that is too long for a message into a file with this name. */
 const LONG_PASTE = /^message\.(txt|md)$/;
 const QUOTE_LENGTH = 1000;

@@ -15,15 +15,17 @@ const HISTORY_PAGES = 20;
  * Gives an agent a channel, unless it has one, and returns its id. A new channel starts with the conversation so far, and
  * shows the runs that end from `since` on.
  */
-export async function linkAgent(bridge: Bridge, name: string, since?: string): Promise<string> {
+export async function linkAgent(
+  bridge: Bridge,
+  name: string,
+  { since, isNewConversation = false }: { since?: string; isNewConversation?: boolean } = {},
+): Promise<string> {
   const agent = await bridge.runner.call('agent/get', { name });
-  const { channelId, isNew } = await bridge.server.link(agent, since);
-  if (isNew) {
-    await greet(bridge, agent, channelId).catch((error: unknown) => {
+  return bridge.server.link(agent, since, (channelId) =>
+    greet(bridge, agent, channelId, isNewConversation).catch((error: unknown) => {
       bridge.log.warn(`Greeting in a new channel failed: ${errorMessage(error)}`);
-    });
-  }
-  return channelId;
+    }),
+  );
 }
 
 /** A name for an agent that continues a session. It has nothing of the session's text. */
@@ -74,12 +76,12 @@ async function fromRuns({ runner }: Bridge, { name }: Agent): Promise<Turn[]> {
   return turns;
 }
 
-async function greet(bridge: Bridge, agent: Agent, channelId: string): Promise<void> {
-  const file = await conversationFile(bridge, agent);
+async function greet(bridge: Bridge, agent: Agent, channelId: string, isNewConversation: boolean): Promise<void> {
+  const file = isNewConversation ? undefined : await conversationFile(bridge, agent);
   const content = [
     `**${agent.name}** works in ${whereItWorks(bridge, agent)} with the permissions \`${agent.permissions}\`. Write here to talk to it.`,
     file && 'The conversation so far is in the file.',
-    '-# /stop · /clear · /compact · /usage · /agent-history',
+    `-# /stop · /undo · ${agent.place === 'worktree' ? '/diff · /merge · ' : ''}/model · /clear · /compact · /usage · /agent-history`,
   ];
   await bridge.poster.send(channelId, 'greeting', {
     content: content.filter(Boolean).join('\n'),

@@ -12,6 +12,8 @@ import type { Link } from '../records';
 import { literal } from '../text/markdown';
 import { Pace } from './pace';
 import { RunView } from './run-view';
+import { SetupView } from './setup-view';
+import type { Delay } from './steering';
 
 /** How many runs from other surfaces are posted after the bridge was off. Runs from Discord always are. */
 const BACKLOG_RUNS = 10;
@@ -25,6 +27,7 @@ export class Mirror {
   private readonly views = new Map<string, RunView>();
   private readonly follower: Follower;
   private readonly pace = new Pace();
+  private readonly setup: SetupView;
   private agent: Agent | undefined;
   private isLoaded = false;
   private skipped = 0;
@@ -36,7 +39,8 @@ export class Mirror {
     private readonly name: string,
     readonly link: Link,
   ) {
-    const { poster, log } = bridge;
+    const { poster, runner, log } = bridge;
+    this.setup = new SetupView(bridge, name, link.channelId);
     this.update = persist(`Showing ${name}`, log, () => this.show());
     this.follower = new Follower(
       { of: { agent: name } },
@@ -44,12 +48,13 @@ export class Mirror {
         onSnapshot: (snapshot) => this.catchUp(snapshot),
         onEvents: (events, runId) => this.changed(() => this.views.get(runId ?? '')?.add(events)),
         onRun: (run) => this.changed(() => this.track(run)),
-        onAgent: (agent) => this.changed(() => (this.agent = agent)),
+        onAgent: (agent) => this.changed(() => this.setAgent(agent)),
         onDeleted: () => this.changed(() => (this.isLoaded = false)),
       },
     );
     this.disposables.add(this.follower);
     this.disposables.add(poster.onDidChangeAccess(() => void this.update()));
+    this.disposables.add(runner.on('setup/output', ({ agent }) => agent === name && void this.update()));
     void this.update();
   }
 
@@ -62,6 +67,11 @@ export class Mirror {
     apply();
     this.syncTyping();
     void this.update();
+  }
+
+  private setAgent(agent: Agent | undefined): void {
+    this.agent = agent;
+    this.setup.track(agent?.setup ?? null);
   }
 
   private async show(): Promise<void> {
@@ -79,15 +89,24 @@ export class Mirror {
     // Each run is taken as it is now. One that ends meanwhile is finished by the next update, in its turn.
     const order = ({ endedAt, createdAt }: Run): string => endedAt ?? `~${createdAt}`;
     const views = [...this.views.values()].map((view) => ({ view, run: view.run }));
+    for (const { run } of views) {
+      if (run.joined && run.origin === 'discord') await this.views.get(run.joined)?.noteAwaited();
+    }
     for (const { view, run } of views.sort((a, b) =>
       order(a.run) < order(b.run) ? -1 : Number(order(a.run) > order(b.run)),
     )) {
       if (run.status === 'queued' && view.run.status !== 'queued') continue;
-      await view.show(run, this.pace);
+      await view.show(run, this.pace, this.delay());
       if (this.disposables.isDisposed) return;
       if (run.endedAt) await this.finish(run.runId, run.endedAt);
     }
+    await this.setup.show(this.pace);
     await this.tellHold();
+  }
+
+  private delay(): Delay | undefined {
+    if ([...this.views.values()].some(({ run }) => run.status === 'running')) return 'turn';
+    return this.agent?.state === 'held' ? 'hold' : undefined;
   }
 
   private async load(): Promise<void> {
@@ -105,12 +124,17 @@ export class Mirror {
   /** Makes a view for each run that the channel lacks. */
   private async catchUp(snapshot: Snapshot): Promise<void> {
     const { runner, records } = this.bridge;
-    this.agent = snapshot.work?.agent;
+    this.setAgent(snapshot.work?.agent);
     if (this.agent?.createdAt !== this.link.createdAt) return this.unlink();
 
     const runs = (await listRuns(runner, this.name, LIMITS.queuedMessages * 2)).filter((run) => !this.isShown(run));
-    const isOptional = (run: ListedRun): boolean => run.origin !== 'discord' && !records.get('run', run.runId);
-    const skipped = runs.filter((run) => run.endedAt && isOptional(run)).slice(0, -BACKLOG_RUNS);
+    // The runs of one turn are shown or skipped together, since only the first has the answer.
+    const turnOf = ({ joined, runId }: ListedRun): string => joined ?? runId;
+    const isNeeded = (run: ListedRun): boolean =>
+      !run.endedAt || run.origin === 'discord' || Boolean(records.get('run', run.runId));
+    const needed = new Set(runs.filter(isNeeded).map(turnOf));
+    const skippedTurns = [...new Set(runs.map(turnOf))].filter((turn) => !needed.has(turn)).slice(0, -BACKLOG_RUNS);
+    const skipped = runs.filter((run) => skippedTurns.includes(turnOf(run)));
     this.skipped = skipped.length;
     for (const run of runs) if (!skipped.includes(run)) this.track(await runner.call('run/get', { runId: run.runId }));
     for (const [runId, events] of eventsByRun(snapshot)) this.views.get(runId)?.add(events, { fromStart: true });
@@ -130,16 +154,19 @@ export class Mirror {
   private async finish(runId: string, endedAt: string): Promise<void> {
     const { records } = this.bridge;
     const shown = records.get('shown', this.name);
-    const runIds = shown?.until === endedAt ? [...shown.runIds, runId] : [runId];
+    // The runs of one turn need not be reported in the order of their ends.
+    const isLatest = !shown || endedAt > shown.until;
+    const next = isLatest ? { until: endedAt, runIds: [runId] } : { ...shown, runIds: [...shown.runIds, runId] };
     this.views.delete(runId);
-    await records.save(['shown', this.name, { until: endedAt, runIds }], ['run', runId, null]);
+    await records.save(['shown', this.name, next], ['run', runId, null]);
   }
 
   /** A mark on a message does not say why nothing happens. */
   private async tellHold(): Promise<void> {
     const waiting = [...this.views.values()].find(({ run }) => run.status === 'queued' && run.origin === 'discord');
     const asking = this.agent?.state === 'waiting' ? 'Your message waits until the open request is answered.' : null;
-    const reason = (waiting && (this.agent?.heldBecause ?? asking)) ?? null;
+    // A set-up has messages of its own.
+    const reason = waiting && !this.agent?.setup ? (this.agent?.heldBecause ?? asking) : null;
     if (reason && reason !== this.toldHold) {
       await this.bridge.poster.send(this.link.channelId, `held ${waiting?.run.runId}`, {
         content: `⏸️ ${literal(reason, 500)}`,

@@ -5,7 +5,7 @@ import { toolSubject } from '../../conversation/tools';
 import { markdownPosts, type Post, preview } from '../post';
 import { discordMarkdown, inlineCode, literal } from '../text/markdown';
 import { MESSAGE_LIMIT, splitMessage } from '../text/split';
-import { REPLY_KEY } from './incoming';
+import { CATCH_UP_KEY, REPLY_KEY, TASK_KEY } from './incoming';
 
 export const TOOLS_PART = 'tools';
 export const TOOL_MARKS: Record<ToolState, string> = {
@@ -19,17 +19,23 @@ export const TOOL_MARKS: Record<ToolState, string> = {
 const SHOWN_TOOLS = 12;
 const PROMPT_LENGTH = 700;
 const PLACES: Record<string, string> = { editor: 'the editor', cli: 'the shell' };
+/** By the start of their keys: the runs from Discord whose prompt is no message in the channel. */
+const HEADINGS = { [REPLY_KEY]: 'Your reply', [TASK_KEY]: 'The task', [CATCH_UP_KEY]: 'Sent for you' };
 
 /** A run's messages in order, each under a name that it keeps while the run goes on. */
 export type Parts = Map<string, Post>;
 
-/** How a run looks in its channel at this moment. */
-export function runParts(run: Run, entries: readonly Entry[]): Parts {
-  const parts: Parts = new Map();
+/** A run's prompt, unless the channel has that already. */
+export function promptParts(run: Run): Parts {
   const place = PLACES[run.origin];
-  if (place) parts.set('prompt', promptPost(run, `From ${place}`));
-  else if (run.key?.startsWith(REPLY_KEY)) parts.set('prompt', { ...promptPost(run, 'Your reply'), isSilent: true });
+  if (place) return new Map([['prompt', promptPost(run, `From ${place}`)]]);
+  const [, heading] = Object.entries(HEADINGS).find(([start]) => run.key?.startsWith(start)) ?? [];
+  return new Map(heading ? [['prompt', { ...promptPost(run, heading), isSilent: true }]] : []);
+}
 
+/** How a run's own turn looks in its channel at this moment. */
+export function turnParts(run: Run, entries: readonly Entry[]): Parts {
+  const parts: Parts = new Map();
   const tools = entries.filter((entry) => entry.type === 'tool');
   for (const entry of entries) {
     if (entry === tools[0]) {

@@ -6,10 +6,13 @@ import type { Post } from '../post';
 import type { Posted, RunRecord } from '../records';
 import { sourceOf } from './incoming';
 import type { Pace } from './pace';
-import { noticePart, runParts, textEntryOf, TOOL_MARKS, TOOLS_PART } from './run-parts';
+import { noticePart, type Parts, promptParts, textEntryOf, TOOL_MARKS, TOOLS_PART, turnParts } from './run-parts';
+import { type Delay, queuedPost, TAKEN_UP, WITHDRAWN } from './steering';
 
-const QUEUED = '⏳';
-const WITHDRAWN = '🚫';
+const QUEUED_MARK = '⏳';
+const WITHDRAWN_MARK = '🚫';
+/** The note that says how a message fares until it has a turn of its own. */
+const QUEUE_PART = 'queue';
 
 /** One run's messages in its channel. It carries on with those that an earlier bridge posted. */
 export class RunView {
@@ -32,14 +35,21 @@ export class RunView {
     for (const event of events) if (event.type === 'retract') event.ids.forEach((id) => this.retracted.add(id));
   }
 
-  /** Brings the channel up to date with `run`. */
-  async show(run: Run, pace: Pace): Promise<void> {
-    await this.markPrompt(run);
-    if (!run.startedAt && run.status !== 'failed') return;
+  /** A message from Discord has joined this run's turn. */
+  async noteAwaited(): Promise<void> {
+    if (this.record.isAwaited) return;
+    this.record.isAwaited = true;
+    await this.save();
+  }
 
-    const parts = runParts(run, this.entries(run));
+  /** Brings the channel up to date with `run`. */
+  async show(run: Run, pace: Pace, delay: Delay | undefined): Promise<void> {
+    await this.markPrompt(run);
+    const parts = this.parts(run, delay);
+    const noteId = this.record.messages[QUEUE_PART];
+    if (noteId && !parts.has(QUEUE_PART)) await this.remove(QUEUE_PART, this.posted(noteId));
     // What the user typed at the desk need not ring their phone.
-    const isSilent = run.origin !== 'discord' && !this.bridge.due.value.isAway;
+    const isSilent = run.origin !== 'discord' && !this.record.isAwaited && !this.bridge.due.value.isAway;
     for (const [name, post] of parts) await this.put(name, { isSilent, ...post }, pace);
 
     // A block that had several messages may have become a file.
@@ -51,6 +61,20 @@ export class RunView {
       if (block === undefined ? notices.has(name) : blocks.has(block)) await this.remove(name, this.posted(messageId));
       else if (name === TOOLS_PART && run.endedAt) await this.closeTools(this.posted(messageId));
     }
+  }
+
+  /** The answer and the figures of a run that has joined a turn are those of that turn's run, which shows them. */
+  private parts(run: Run, delay: Delay | undefined): Parts {
+    if (run.joined) return promptParts(run).set(QUEUE_PART, TAKEN_UP);
+    if (run.startedAt || run.status === 'failed')
+      return new Map([...promptParts(run), ...turnParts(run, this.entries(run))]);
+    if (run.origin !== 'discord') return new Map();
+    const parts = promptParts(run);
+    // Every message is queued for a moment, which is not worth a note.
+    const hasNote = QUEUE_PART in this.record.messages;
+    if (run.status === 'queued' && (delay || hasNote)) parts.set(QUEUE_PART, queuedPost(run, delay));
+    else if (run.endedAt && (hasNote || parts.size > 0)) parts.set(QUEUE_PART, WITHDRAWN);
+    return parts;
   }
 
   /** Of a run that ended while no bridge was watching, only the answer is known. It replaces the text left half-way. */
@@ -65,13 +89,13 @@ export class RunView {
 
   private async put(name: string, post: Post, pace: Pace): Promise<void> {
     const { poster } = this.bridge;
-    const state = JSON.stringify([post.content, post.embed, post.file?.text.length]);
+    const state = JSON.stringify([post.content, post.embed, post.file?.text.length, post.rows]);
     if (this.sent.get(name) === state) return;
 
     const earlier = this.record.messages[name];
     if (earlier) await pace.beforeEdit();
     if (!earlier || !(await poster.edit(this.posted(earlier), post))) {
-      const isFirst = Object.keys(this.record.messages).length === 0;
+      const isFirst = Object.keys(this.record.messages).every((part) => part === QUEUE_PART);
       const key = `${this.run.runId} ${name} ${earlier ?? ''}`;
       // Discord knows a repeat by its key, and only this record keeps the name in it through a crash of the runner.
       this.record.sending = name;
@@ -111,11 +135,11 @@ export class RunView {
     if (!source) return;
     const isQueued = run.status === 'queued';
     if (isQueued !== Boolean(this.record.isMarked)) {
-      await this.bridge.poster.react(this.posted(source), QUEUED, isQueued);
+      await this.bridge.poster.react(this.posted(source), QUEUED_MARK, isQueued);
       this.record.isMarked = isQueued;
       await this.save();
     }
-    if (run.status === 'stopped' && !run.startedAt) await this.bridge.poster.react(this.posted(source), WITHDRAWN);
+    if (run.status === 'stopped' && !run.startedAt) await this.bridge.poster.react(this.posted(source), WITHDRAWN_MARK);
   }
 
   private posted(messageId: string): Posted {

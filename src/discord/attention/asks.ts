@@ -135,7 +135,8 @@ export class Asks {
     const channelId = ownChannel ?? (isDue && server.alertsId);
     if (!channelId) return;
     if (ask.agent) await Promise.race([this.showText(ask.agent), sleep(TEXT_WAIT_MS)]);
-    const hasPinged = due.value.isAway || (await this.runOf(ask.runId))?.origin === 'discord';
+    const isAwaited = records.get('run', ask.runId ?? '')?.isAwaited;
+    const hasPinged = due.value.isAway || isAwaited || (await this.runOf(ask.runId))?.origin === 'discord';
     if (!this.open.has(ask.id)) return;
 
     const session = sessions.value?.find(({ sessionId }) => sessionId === ask.sessionId);

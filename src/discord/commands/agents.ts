@@ -1,9 +1,7 @@
-import { createHash } from 'node:crypto';
 import { ButtonStyle } from 'discord.js';
 import type { Agent, Deletion } from '../../api/agents';
 import { keptDigest } from '../../api/deletion';
 import { errorMessage, HailtreeError } from '../../base/errors';
-import { abbreviateHome, resolvePath } from '../../base/paths';
 import { deletionText } from '../../client/agent-labels';
 import { linkAgent, whereItWorks } from '../agents/link';
 import type { Bridge } from '../bridge';
@@ -11,7 +9,9 @@ import { type Control, replyOf } from '../interactions';
 import { button, listPosts, type Post, row } from '../post';
 import { literal } from '../text/markdown';
 import { MESSAGE_LIMIT } from '../text/split';
-import type { Choice, Command } from './command';
+import { workFacts } from '../work/figures';
+import { trustedFolder, trustedFolders } from '../work/folders';
+import { type Choice, type Command, sessionsOf } from './command';
 
 const STATE_MARKS: Record<Agent['state'], string> = { idle: '⚪', working: '🟢', waiting: '🔴', held: '⏸️' };
 
@@ -22,7 +22,7 @@ export const AGENT_COMMANDS = [
     description: 'Make an agent and its channel',
     options: [
       { name: 'name', description: 'Letters, digits and hyphens', required: true },
-      { name: 'instructions', description: 'What it is for, and how it should work' },
+      { name: 'instructions', description: 'What it is for, and how it should work', isReturned: true },
       {
         name: 'folder',
         description: 'A folder that you agreed to on the machine; without one, a workspace of its own',
@@ -61,39 +61,21 @@ export const AGENT_COMMANDS = [
       { name: 'name', description: 'The agent', required: true, suggest: agentNames },
       { name: 'keep-memory', description: "Leave the agent's memory on the machine", isSwitch: true },
     ],
-    async run({ runner, server }, { options }) {
-      const { name, createdAt } = await runner.call('agent/get', { name: options.getString('name', true) });
-      const keepMemory = options.getBoolean('keep-memory') ?? false;
-      const { removed, kept } = await runner.call('agent/delete', { name, keepMemory, dryRun: true });
-      const channel = server.channelOf(name) ? ['Its channel, with all messages'] : [];
-      const confirm = button(
-        'Delete',
-        ButtonStyle.Danger,
-        'delete',
-        name,
-        String(Date.parse(createdAt)),
-        keepMemory ? 'keep' : 'all',
-        keptDigest({ removed, kept }),
-      );
-      return {
-        ...deletionPost(
-          `Delete **${name}**? This cannot be undone.`,
-          { removed: [...removed, ...channel], kept },
-          true,
-        ),
-        rows: [row(confirm, button('Cancel', ButtonStyle.Secondary, 'delete'))],
-      };
-    },
+    run: (bridge, { options }) =>
+      deletionQuestion(bridge, options.getString('name', true), options.getBoolean('keep-memory') ?? false),
   },
   {
     name: 'agents',
     description: 'List the agents',
     async run(bridge) {
-      const lines = (await bridge.runner.call('agent/list')).map((agent) => {
+      const [agents, sessions] = await Promise.all([bridge.runner.call('agent/list'), sessionsOf(bridge)]);
+      const company = { agents: agents.map(({ name }) => name), sessions };
+      const lines = agents.map((agent) => {
         const channelId = bridge.server.channelOf(agent.name);
         const facts = [
           agent.state,
           agent.queued > 0 && `${agent.queued} queued`,
+          ...workFacts(bridge, company, agent.name, agent),
           whereItWorks(bridge, agent),
           !channelId && 'no channel',
         ];
@@ -103,6 +85,26 @@ export const AGENT_COMMANDS = [
     },
   },
 ] satisfies Command[];
+
+/** Lists what deleting an agent takes, with the buttons that decide. */
+export async function deletionQuestion({ runner, server }: Bridge, agent: string, keepMemory = false): Promise<Post> {
+  const { name, createdAt } = await runner.call('agent/get', { name: agent });
+  const { removed, kept } = await runner.call('agent/delete', { name, keepMemory, dryRun: true });
+  const channel = server.channelOf(name) ? ['Its channel, with all messages'] : [];
+  const confirm = button(
+    'Delete',
+    ButtonStyle.Danger,
+    'delete',
+    name,
+    String(Date.parse(createdAt)),
+    keepMemory ? 'keep' : 'all',
+    keptDigest({ removed, kept }),
+  );
+  return {
+    ...deletionPost(`Delete **${name}**? This cannot be undone.`, { removed: [...removed, ...channel], kept }, true),
+    rows: [row(confirm, button('Cancel', ButtonStyle.Secondary, 'delete'))],
+  };
+}
 
 /** The buttons under `/delete-agent`. */
 export function confirmDeletion({ runner, server }: Bridge): Control {
@@ -133,25 +135,6 @@ export async function announce(bridge: Bridge, name: string): Promise<string> {
 
 async function agentNames({ runner }: Bridge): Promise<Choice[]> {
   return (await runner.call('agent/list')).map(({ name }) => ({ name, value: name }));
-}
-
-/** A value may have 100 characters and a path more, so a hash stands for it. */
-async function trustedFolders({ runner, config }: Bridge): Promise<(Choice & { folder: string })[]> {
-  return (await runner.call('folder/trusted')).map((folder) => ({
-    folder,
-    name: abbreviateHome(folder, config.value.context.env).replace(/^.+(.{99})$/su, '…$1'),
-    value: folder.length <= 100 ? folder : createHash('sha256').update(folder).digest('hex'),
-  }));
-}
-
-async function trustedFolder(bridge: Bridge, typed: string): Promise<string> {
-  const path = resolvePath(typed.trim(), bridge.config.value.context.env);
-  const choice = (await trustedFolders(bridge)).find(({ value, folder }) => value === typed || folder === path);
-  if (choice) return choice.folder;
-  throw new HailtreeError(
-    'folder-not-trusted',
-    'That is not a folder that you agreed to on the machine. Take one of the suggestions, or first add it there with Trust Folder for Agents or `hailtree trust add`.',
-  );
 }
 
 /** Nothing is cut: a list that does not fit comes as a file. */

@@ -5,7 +5,7 @@ import {
 } from 'discord.js';
 import { HailtreeError } from '../../base/errors';
 import type { Session } from '../../sessions/session';
-import type { Bridge } from '../bridge';
+import { type Bridge, requireShown } from '../bridge';
 import type { Post } from '../post';
 
 export interface Choice {
@@ -22,6 +22,8 @@ export interface Command {
     description: string;
     required?: boolean;
     isSwitch?: boolean;
+    /** What was typed here comes back with a refusal, since Discord does not keep it. */
+    isReturned?: boolean;
     /** All that can be chosen. What the user has typed narrows it down. */
     suggest?(bridge: Bridge): Choice[] | Promise<Choice[]>;
   }[];
@@ -58,9 +60,16 @@ export function chosen<T extends Choice>(choices: T[], typed: string): T | undef
 }
 
 /** The agent whose channel a command was given in. */
-export function agentHere({ server }: Bridge, { channelId }: ChatInputCommandInteraction): string {
+export function agentHere({ server }: Bridge, { channelId }: { channelId: string | null }): string {
   const agent = server.agentOf(channelId);
   if (!agent) throw new HailtreeError('discord-not-linked', "Use this in an agent's channel. /agents lists them.");
+  return agent;
+}
+
+/** The same, for what shows the agent's changes. */
+export async function workerHere(bridge: Bridge, interaction: { channelId: string | null }): Promise<string> {
+  const agent = agentHere(bridge, interaction);
+  requireShown(bridge, { workOf: agent, among: await bridge.runner.call('session/list') });
   return agent;
 }
 

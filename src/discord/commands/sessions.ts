@@ -1,12 +1,13 @@
 import { HailtreeError } from '../../base/errors';
 import { AWAY_CHOICES, whereaboutsText } from '../../client/presence-labels';
-import type { Session } from '../../sessions/session';
+import { drivingAgent, type Session } from '../../sessions/session';
 import { placeNames, stateOf, timeAgo } from '../attention/describe';
 import { type Bridge, mayShow } from '../bridge';
 import { type Post, rowsOf } from '../post';
 import { replyButtons } from '../replies/buttons';
 import { literal } from '../text/markdown';
 import { MESSAGE_LIMIT } from '../text/split';
+import { type Company, companyOf, workFacts } from '../work/figures';
 import { type Command, sessionsOf } from './command';
 
 /** Two rows of buttons. */
@@ -20,7 +21,7 @@ export const SESSION_COMMANDS = [
       const sessions = await sessionsOf(bridge);
       const machine = `**${literal(bridge.config.value.settings.machineName)}**`;
       return sessions.length > 0
-        ? sessionPosts(bridge, `Sessions on ${machine}`, sessions)
+        ? sessionPosts(bridge, `Sessions on ${machine}`, await companyOf(bridge, sessions))
         : `No session is running on ${machine}.`;
     },
   },
@@ -44,12 +45,13 @@ export const SESSION_COMMANDS = [
 ] satisfies Command[];
 
 /** A button cannot stand beside its line, so both have a number, and stay in one message. */
-function sessionPosts(bridge: Bridge, heading: string, sessions: Session[]): Post[] {
+function sessionPosts(bridge: Bridge, heading: string, company: Company): Post[] {
+  const { sessions } = company;
   let post = { lines: [heading], buttons: [] as ReturnType<typeof replyButtons> };
   const posts = [post];
   for (const [index, session] of sessions.entries()) {
     const number = sessions.length > 1 ? `${index + 1}` : '';
-    const line = `${number && `\`${number}\` `}${sessionLine(bridge, session)}`;
+    const line = `${number && `\`${number}\` `}${sessionLine(bridge, company, session)}`;
     const isFull = post.buttons.length >= SESSIONS_A_POST || [...post.lines, line].join('\n').length > MESSAGE_LIMIT;
     if (isFull) posts.push((post = { lines: [], buttons: [] }));
     post.lines.push(line);
@@ -62,12 +64,13 @@ function sessionPosts(bridge: Bridge, heading: string, sessions: Session[]): Pos
   return posts.map(({ lines, buttons }) => ({ content: lines.join('\n'), rows: rowsOf(distinct(buttons)) }));
 }
 
-function sessionLine(bridge: Bridge, session: Session): string {
+function sessionLine(bridge: Bridge, company: Company, session: Session): string {
   const { origin, since, title, hint, queuedReplies } = session;
   const { mark, text } = stateOf(session);
   const facts = [
     `${mark} **${text}**`,
     ...placeNames(session).map((name) => literal(name, 50)),
+    ...workFacts(bridge, company, drivingAgent(session), session),
     (origin === 'headless' || origin === 'background') && origin,
     queuedReplies > 0 && `${queuedReplies} queued`,
     since && timeAgo(since),

@@ -6,10 +6,9 @@ import { LIMITS } from '../../conversation/limits';
 import { markId } from '../../sessions/marks';
 import { drivingAgent, type Session } from '../../sessions/session';
 import { placeNames, stateOf } from '../attention/describe';
-import { type Bridge, mayShow } from '../bridge';
+import { type Bridge, mayShow, requireShown } from '../bridge';
 import { listPosts, markdownPosts, type Post, preview, rowsOf } from '../post';
 import { type Button, replyButton, replyButtons, resumeButton, withdrawButton } from '../replies/buttons';
-import { requireSharing } from '../replies/send';
 import { literal } from '../text/markdown';
 import { MESSAGE_LIMIT } from '../text/split';
 import { type Choice, chosen, type Command, sessionsOf } from './command';
@@ -34,18 +33,18 @@ export const SHOW: Command = {
       name: 'session',
       description: "A live session, or a past one's id",
       required: true,
-      suggest: (bridge) => choices(bridge, bridge.sessions.value ?? []),
+      suggest: (bridge) => sessionChoices(bridge, bridge.sessions.value ?? []),
     },
   ],
   async run(bridge, { options }) {
     const { runner } = bridge;
     const typed = options.getString('session', true);
-    const live = chosen(choices(bridge, await sessionsOf(bridge)), typed)?.session;
-    const found = await find(bridge, typed, live);
+    const live = chosen(sessionChoices(bridge, await sessionsOf(bridge)), typed)?.session;
+    const found: Found = live ? { ...live, session: live } : await findTarget(bridge, typed);
     const { session } = found;
     if (!session) return showPast(bridge, found);
     const agent = drivingAgent(session);
-    if (!agent) requireSharing(bridge);
+    if (!agent) requireShown(bridge, 'transcript');
     const turns = await (agent ? turnsOfAgent(bridge, agent, session.sessionId) : turnsOf(bridge, session.transcript));
     const replies = agent
       ? []
@@ -58,8 +57,7 @@ export const SHOW: Command = {
   },
 };
 
-async function find({ runner }: Bridge, target: string, session: Session | undefined): Promise<Found> {
-  if (session) return { ...session, session };
+export function findTarget({ runner }: Bridge, target: string): Promise<Found> {
   return runner.call('session/find', { target }).catch((error: unknown) => {
     if (errorCode(error) !== 'session-not-found') throw error;
     throw new HailtreeError('session-not-found', 'No session matches that. /sessions lists the live ones.');
@@ -70,7 +68,7 @@ async function showPast(bridge: Bridge, { agent, sessionId, transcript }: Found)
   const { runner } = bridge;
   const owner = agent ?? (await runner.call('agent/list')).find((each) => each.sessionId === sessionId)?.name;
   if (owner) return postsOf(await turnsOfAgent(bridge, owner, sessionId), [], [replyButton(`@${owner}`)]);
-  requireSharing(bridge);
+  requireShown(bridge, 'transcript');
   const replies = (await runner.call('reply/list')).filter((reply) => reply.sessionId === sessionId);
   return postsOf(
     await turnsOf(bridge, transcript),
@@ -147,7 +145,7 @@ async function turnsOfAgent({ runner }: Bridge, agent: string, sessionId: string
   return whole.map(({ prompt, text, error }) => ({ prompt, answer: error ?? text }));
 }
 
-function choices(bridge: Bridge, sessions: Session[]): (Choice & { session: Session })[] {
+export function sessionChoices(bridge: Bridge, sessions: Session[]): (Choice & { session: Session })[] {
   return sessions.map((session) => {
     const name = [...placeNames(session), stateOf(session).text, mayShow(bridge, 'transcript') && session.title];
     return {

@@ -12,12 +12,11 @@ import { hasOpenAsk } from '../../sessions/reach';
 import { rowOfSession, type Session } from '../../sessions/session';
 import { askPost } from '../attention/ask-post';
 import { placeNames } from '../attention/describe';
-import { type Bridge, mayShow } from '../bridge';
+import { type Bridge, mayShow, requireShown } from '../bridge';
 import { type Control, replyOf } from '../interactions';
-import { type Post, row } from '../post';
+import { type Post, row, withText } from '../post';
 import { addresseeOf, agentIn, resumeButton } from './buttons';
-import { withText } from './queue';
-import { isWay, requireSharing, sendReply } from './send';
+import { isWay, sendReply } from './send';
 
 /** What a form's field holds. */
 const MAX_FIELD_LENGTH = 4000;
@@ -39,7 +38,7 @@ export function replyControl(bridge: Bridge): Control {
 
     await interaction.deferUpdate();
     if (action === 'withdraw') {
-      requireSharing(bridge);
+      requireShown(bridge, 'transcript');
       const { text } = await runner.call('reply/withdraw', { id });
       return void (await interaction.followUp({
         ...replyOf(withText('Withdrawn:', text)),
@@ -57,7 +56,7 @@ export function replyControl(bridge: Bridge): Control {
 
 async function write(bridge: Bridge, interaction: ButtonInteraction, to: string, draftId: string): Promise<void> {
   const { sessions, records } = bridge;
-  if (!agentIn(to)) requireSharing(bridge);
+  if (!agentIn(to)) requireShown(bridge, 'transcript');
   const session = sessions.value?.find((each) => addresseeOf(each) === to) ?? rowOfSession(sessions.value ?? [], to);
   const draft = records.get('draft', draftId)?.text;
   if (draft && draft.length > MAX_FIELD_LENGTH) {

@@ -2,11 +2,8 @@ import { errorMessage } from '../../base/errors';
 import { deliveryText } from '../../client/reply-labels';
 import { placeOf } from '../attention/describe';
 import { type Bridge, mayShow } from '../bridge';
-import { type Post, preview, row } from '../post';
-import { codeBlock, FENCE } from '../text/markdown';
+import { type Post, preview, row, withText } from '../post';
 import { withdrawButton } from './buttons';
-
-const INLINE_LENGTH = 1000;
 
 /** Says in #needs-you what came of a reply that was queued from Discord, unless it was simply typed. */
 export function reportQueuedReplies(bridge: Bridge): void {
@@ -26,10 +23,4 @@ export function reportQueuedReplies(bridge: Bridge): void {
       log.warn(`Reporting on a queued reply failed: ${errorMessage(error)}`);
     });
   });
-}
-
-/** Gives a reply back to its author, whole and fit to copy. */
-export function withText(lead: string, text: string): Post {
-  if (text.length <= INLINE_LENGTH && !text.includes(FENCE)) return { content: `${lead}\n${codeBlock(text)}` };
-  return { content: lead, file: { name: 'reply.txt', text } };
 }

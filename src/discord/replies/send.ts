@@ -1,9 +1,9 @@
 import { ButtonStyle } from 'discord.js';
-import { errorCode, errorMessage, HailtreeError, isHailtreeError } from '../../base/errors';
+import { errorCode, errorMessage, isHailtreeError } from '../../base/errors';
 import { deliveryText } from '../../client/reply-labels';
 import { REPLY_KEY } from '../agents/incoming';
 import { linkAgent, nameFor } from '../agents/link';
-import { type Bridge, mayShow } from '../bridge';
+import { type Bridge, requireShown } from '../bridge';
 import { button, type Post, preview, row } from '../post';
 import type { Draft } from '../records';
 import { agentIn, withdrawButton } from './buttons';
@@ -66,14 +66,6 @@ export async function sendReply(bridge: Bridge, id: string, draft: Draft, way: W
   }
 }
 
-export function requireSharing(bridge: Bridge): void {
-  if (mayShow(bridge, 'transcript')) return;
-  throw new HailtreeError(
-    'discord-not-shared',
-    'Terminal sessions are not shared with Discord. That can be turned on only on the machine, where the bridge is started.',
-  );
-}
-
 async function attempt(bridge: Bridge, id: string, { to, text }: Draft, way: Way): Promise<Outcome> {
   const { runner, server } = bridge;
   const message = { prompt: text, key: REPLY_KEY + id };
@@ -84,7 +76,7 @@ async function attempt(bridge: Bridge, id: string, { to, text }: Draft, way: Way
     return { post: { content: `**${agent}** has your message.${channelId ? ` It answers in <#${channelId}>.` : ''}` } };
   }
 
-  requireSharing(bridge);
+  requireShown(bridge, 'transcript');
   if (way === 'adopt' || way === 'resume') {
     server.requireGuild();
     const name = nameFor(await folderOf(bridge, to), to);
@@ -93,7 +85,7 @@ async function attempt(bridge: Bridge, id: string, { to, text }: Draft, way: Way
         ? (await runner.call('terminal/continue', { sessionId: to, name, ...message })).agent
         : await runner.call('agent/create', { name, fromSession: to });
     if (way === 'resume') await runner.call('run/send', { agent: created.name, ...message });
-    const channelId = await linkAgent(bridge, created.name, created.createdAt);
+    const channelId = await linkAgent(bridge, created.name, { since: created.createdAt });
     return { post: { content: `The session has ended, and its conversation goes on in <#${channelId}>.` } };
   }
   const delivery = await runner.call('terminal/reply', { sessionId: to, text, when: way === 'send' ? undefined : way });
