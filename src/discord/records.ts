@@ -1,5 +1,7 @@
 import type { RunnerApi } from '../api/methods';
 
+const KEPT_FOR_BUTTONS = 50;
+
 /** Where `/setup` put this machine. */
 export interface Binding {
   guildId: string;
@@ -37,6 +39,8 @@ export interface SetupRecord {
   command?: string;
   outputId?: string;
   failureId?: string;
+  /** Tells the failure that `failureId` reports from a later one. */
+  failedAt?: string;
   /** The last message of the attempt before it. */
   after?: string;
 }
@@ -94,6 +98,8 @@ interface Kinds {
   setup: SetupRecord;
   /** By the id of the command. */
   task: TaskDraft;
+  /** By the id of the command: the branch that it named, for which a button's id has no room. */
+  target: string;
 }
 
 /** Null deletes the record. */
@@ -130,6 +136,12 @@ export class Records {
     }
     const records = changes.map(([kind, key, value]) => ({ kind, key, value }));
     return this.runner.call('bridge/save', { botId: this.botId, records });
+  }
+
+  /** Saves what waits for a button that may never be pressed. The oldest of its kind make room. */
+  keep<K extends 'draft' | 'task' | 'target'>(kind: K, key: string, value: Kinds[K]): Promise<void> {
+    const surplus = this.all(kind).slice(0, -KEPT_FOR_BUTTONS);
+    return this.save(...surplus.map(([old]) => [kind, old, null] as Change), [kind, key, value] as Change);
   }
 
   private of(kind: string): Map<string, unknown> {

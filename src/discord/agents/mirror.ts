@@ -27,7 +27,7 @@ export class Mirror {
   private readonly views = new Map<string, RunView>();
   private readonly follower: Follower;
   private readonly pace = new Pace();
-  private readonly setup: SetupView;
+  private readonly setupView: SetupView;
   private agent: Agent | undefined;
   private isLoaded = false;
   private skipped = 0;
@@ -40,7 +40,7 @@ export class Mirror {
     readonly link: Link,
   ) {
     const { poster, runner, log } = bridge;
-    this.setup = new SetupView(bridge, name, link.channelId);
+    this.setupView = new SetupView(bridge, name, link.channelId);
     this.update = persist(`Showing ${name}`, log, () => this.show());
     this.follower = new Follower(
       { of: { agent: name } },
@@ -71,7 +71,7 @@ export class Mirror {
 
   private setAgent(agent: Agent | undefined): void {
     this.agent = agent;
-    this.setup.track(agent?.setup ?? null);
+    this.setupView.setup = agent?.setup ?? null;
   }
 
   private async show(): Promise<void> {
@@ -100,7 +100,7 @@ export class Mirror {
       if (this.disposables.isDisposed) return;
       if (run.endedAt) await this.finish(run.runId, run.endedAt);
     }
-    await this.setup.show(this.pace);
+    await this.setupView.show(this.pace);
     await this.tellHold();
   }
 

@@ -19,9 +19,9 @@ const SHOWN_LENGTH = 800;
  * edit notifies nobody. It carries on with those that an earlier bridge posted.
  */
 export class SetupView {
+  setup: Setup | null = null;
+
   private record: SetupRecord;
-  private setup: Setup | null = null;
-  private isRetried = false;
   private sent: string | undefined;
 
   constructor(
@@ -32,21 +32,14 @@ export class SetupView {
     this.record = bridge.records.get('setup', agent) ?? {};
   }
 
-  /** Takes every state, since an attempt may begin and end between two updates. */
-  track(setup: Setup | null): void {
-    if (setup?.error === null && this.record.failureId) this.isRetried = true;
-    this.setup = setup;
-  }
-
   async show(pace: Pace): Promise<void> {
     const { poster, runner } = this.bridge;
-    const { channelId, setup, isRetried } = this;
-    const { failureId } = this.record;
-    if (failureId && (isRetried || !setup)) {
-      const line = isRetried ? '-# Tried again.' : '-# The agent no longer waits for it.';
+    const { channelId, setup } = this;
+    const { failureId, failedAt } = this.record;
+    if (failureId && (!setup?.error || setup.failedAt !== failedAt)) {
+      const line = setup ? '-# Tried again.' : '-# The agent no longer waits for it.';
       await poster.conclude({ channelId, messageId: failureId }, line, { ifOpen: true });
-      await this.save(isRetried ? { command: this.record.command, after: failureId } : null);
-      this.isRetried = false;
+      await this.save(setup && { after: failureId });
     }
     if (this.record.failureId || !(setup ?? this.record.command)) return;
 
@@ -55,14 +48,14 @@ export class SetupView {
     const { output } = await runner.call('setup/log', { name: this.agent });
     await this.putOutput(command, outputPost(command, output, setup), pace);
     if (!setup) return this.save(null);
-    if (setup.error === null) return;
+    // One that is skipped while it runs has failed for a moment.
+    if (setup.error === null || !this.setup?.error) return;
     const { id } = await poster.send(
       channelId,
       `setup failed ${this.record.outputId}`,
       failurePost(setup.error, output),
     );
-    await this.save({ ...this.record, failureId: id });
-    this.track(this.setup);
+    await this.save({ ...this.record, failureId: id, failedAt: setup.failedAt });
   }
 
   private async putOutput(command: string, post: Post, pace: Pace): Promise<void> {
@@ -112,7 +105,7 @@ function outputPost(command: string, output: string, setup: Setup | null): Post 
 
 function failurePost(error: string, output: string): Post {
   return {
-    content: `❌ **The set-up failed.** ${literal(error, 700)}\nMessages wait until it has succeeded or is skipped. Its command can be changed only on the machine.`,
+    content: `❌ **The set-up failed.** ${literal(error, 700)}\n-# Its command can be changed only on the machine.`,
     file: endOf(output).isWhole ? undefined : { name: 'setup.log', text: output },
     rows: [row(button('Retry', ButtonStyle.Primary, 'setup', 'retry'), skipButton())],
   };

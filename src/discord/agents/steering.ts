@@ -31,11 +31,12 @@ export function queuedControl({ runner }: Bridge): Control {
     if (before.status !== 'queued') throw tooLate(before);
     if (action === 'now') return void (await runner.call('run/steer', { runId }));
     const after = await runner.call('run/stop', { runId, onlyIfQueued: true });
-    if (after.startedAt) throw tooLate(after);
+    // A run that the turn has just taken up may not say so yet.
+    if (after.startedAt || after.status !== 'stopped') throw tooLate(after);
   };
 }
 
 function tooLate({ startedAt, endedAt }: Run): HailtreeError {
-  const state = startedAt ? 'has been taken up already' : 'no longer waits';
+  const state = endedAt && !startedAt ? 'no longer waits' : 'has been taken up already';
   return new HailtreeError('run-not-queued', `That message ${state}.${endedAt ? '' : ' /stop ends the turn.'}`);
 }

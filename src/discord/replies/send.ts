@@ -31,7 +31,6 @@ const WAYS_OUT: Record<string, Way[]> = {
   'queue-full': ['send'],
   'disk-full': ['send'],
 };
-const KEPT_DRAFTS = 50;
 
 export interface Outcome {
   post: Post;
@@ -49,8 +48,7 @@ export async function sendReply(bridge: Bridge, id: string, draft: Draft, way: W
   try {
     return await attempt(bridge, id, draft, way);
   } catch (error) {
-    const surplus = records.all('draft').slice(0, -KEPT_DRAFTS);
-    await records.save(['draft', id, draft], ...surplus.map(([key]): ['draft', string, null] => ['draft', key, null]));
+    await records.keep('draft', id, draft);
     if (!isHailtreeError(error)) throw error;
     const ways = way === 'adopt' || way === 'resume' ? [way] : (WAYS_OUT[errorCode(error) ?? ''] ?? []);
     const buttons = [

@@ -1,5 +1,5 @@
 import type { Changes } from '../../api/changes';
-import { errorCode, HailtreeError } from '../../base/errors';
+import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
 import { changesSummary, fileName, fileNotes } from '../../client/work-labels';
 import { revealOnOneLine } from '../../conversation/safe-text';
 import { drivingAgent, type Session } from '../../sessions/session';
@@ -9,6 +9,8 @@ import { findTarget, sessionChoices } from '../commands/show';
 import { BULLET, MAX_FILE_BYTES, plainPost, type Post } from '../post';
 import { type Company, companyOf, otherName } from './figures';
 import { withoutPrivateFiles } from './patch';
+
+const IN_EDITOR = 'Review Changes shows the files in the editor.';
 
 export const DIFF: Command = {
   name: 'diff',
@@ -30,33 +32,33 @@ export const DIFF: Command = {
     requireShown(bridge, { workOf: agent, among: company.sessions });
 
     const target = agent ?? found.sessionId ?? typed;
-    const { changes, patch } = await readChanges(bridge, target);
+    const { changes, patch, problem } = await readChanges(bridge, target);
     if (changes.files.length === 0) return plainPost(`${revealOnOneLine(changes.name)} has no changes.`, 'changes.txt');
-    const { notes, file } = attach(patch, target);
+    const { notes, file } = patch ? attach(patch, target) : { notes: [`${problem} ${IN_EDITOR}`] };
     const summary = plainPost(summaryText(bridge, company, changes, notes), 'changes.txt');
     return summary.file && file ? [summary, { content: 'The patch:', file }] : { file, ...summary };
   },
 };
 
-/** The patch is undefined if even the runner finds it too large. */
-async function readChanges({ runner }: Bridge, target: string): Promise<{ changes: Changes; patch?: Buffer }> {
+/** `problem` says why even the runner makes no patch. */
+async function readChanges(
+  { runner }: Bridge,
+  target: string,
+): Promise<{ changes: Changes; patch?: Buffer; problem?: string }> {
   try {
     const changes = await runner.call('changes/patch', { target });
     return { changes, patch: Buffer.from(changes.patchBase64, 'base64') };
   } catch (error) {
-    if (errorCode(error) !== 'too-large') throw error;
-    return { changes: await runner.call('changes/list', { target }) };
+    if (errorCode(error) !== 'patch-too-large') throw error;
+    return { changes: await runner.call('changes/list', { target }), problem: errorMessage(error) };
   }
 }
 
 /** The patch as a file, and what has to be said of all that it lacks. */
-function attach(patch: Buffer | undefined, target: string): { notes: string[]; file?: Post['file'] } {
-  const whole = `On the machine, "hailtree diff ${target}" prints all of it, and Review Changes shows it in the editor.`;
-  const shared = patch && withoutPrivateFiles(patch);
-  if (!shared || shared.bytes.length > MAX_FILE_BYTES) {
-    return { notes: [`The patch is too large for Discord. ${whole}`] };
-  }
-  const { bytes, withheld } = shared;
+function attach(patch: Buffer, target: string): { notes: string[]; file?: Post['file'] } {
+  const whole = `On the machine, "hailtree diff ${target}" prints all of it. ${IN_EDITOR}`;
+  const { bytes, withheld } = withoutPrivateFiles(patch);
+  if (bytes.length > MAX_FILE_BYTES) return { notes: [`The patch is too large for Discord. ${whole}`] };
   const names = withheld.map(revealOnOneLine).join(', ');
   return {
     notes: names ? [`The patch leaves out what may hold secrets: ${names}. ${whole}`] : [],

@@ -8,11 +8,9 @@ import type { Command } from '../commands/command';
 import { type Control, oncePerMessage, replyOf } from '../interactions';
 import { persist } from '../persist';
 import { button, type Post, preview, row, withText } from '../post';
-import type { TaskDraft } from '../records';
 import { inlineCode } from '../text/markdown';
 import { folderChoice, folderOfChannel, HOW_TO_AGREE, trustedFolder, trustedRepositories } from './folders';
 
-const KEPT_DRAFTS = 50;
 const MAX_OPTIONS = 25;
 const PROBLEM_LENGTH = 700;
 
@@ -41,7 +39,7 @@ export const TASK: Command = {
       );
     }
 
-    await keep(bridge, id, { prompt });
+    await bridge.records.keep('task', id, { prompt });
     const listed = choices.slice(0, MAX_OPTIONS).map(({ name, value }) => ({ label: oneLine(name, 100), value }));
     const more = choices.length > listed.length ? ' The option `folder` suggests those that are not listed.' : '';
     return {
@@ -82,7 +80,7 @@ export function reportCutOffTasks(bridge: Bridge): void {
 async function start(bridge: Bridge, id: string, task: { prompt: string; folder: string }): Promise<Post> {
   const { runner, server, records } = bridge;
   let outcome = 'The task has not started.';
-  await keep(bridge, id, { ...task, isStarting: true });
+  await records.keep('task', id, { ...task, isStarting: true });
   try {
     server.requireGuild();
     const { name, createdAt } = await runner.call('task/start', { ...task, key: TASK_KEY + id });
@@ -92,16 +90,11 @@ async function start(bridge: Bridge, id: string, task: { prompt: string; folder:
     const place = inlineCode(folderChoice(bridge, task.folder).name);
     return { content: `**${name}** has the task, in a worktree of ${place}. It goes on in <#${channelId}>.` };
   } catch (error) {
-    await keep(bridge, id, task);
+    await records.keep('task', id, task);
     return retryPost(id, `⚠️ ${outcome} ${preview(errorMessage(error), PROBLEM_LENGTH).text}`, task.prompt);
   }
 }
 
 function retryPost(id: string, lead: string, prompt: string): Post {
   return { ...withText(lead, prompt, 'prompt.txt'), rows: [row(button('Try again', ButtonStyle.Primary, 'task', id))] };
-}
-
-function keep({ records }: Bridge, id: string, draft: TaskDraft): Promise<void> {
-  const surplus = records.all('task').slice(0, -KEPT_DRAFTS);
-  return records.save(...surplus.map(([key]): ['task', string, null] => ['task', key, null]), ['task', id, draft]);
 }

@@ -1,16 +1,12 @@
 import { ButtonStyle, MessageFlags } from 'discord.js';
 import type { Undo } from '../../api/agents';
 import { errorCode, HailtreeError } from '../../base/errors';
-import { listRuns } from '../../client/paging';
 import { undoText } from '../../client/work-labels';
-import { oneLine, revealOnOneLine } from '../../conversation/safe-text';
+import { revealOnOneLine } from '../../conversation/safe-text';
 import { type Bridge, mayShow } from '../bridge';
 import { type Command, workerHere } from '../commands/command';
 import { type Control, oncePerMessage, replyOf } from '../interactions';
 import { BULLET, button, plainPost, type Post, row, withText } from '../post';
-
-/** How far back the run of the last turn is looked for. Withdrawn messages and earlier undos lie in between. */
-const SEARCHED_RUNS = 500;
 
 export const UNDO: Command = {
   name: 'undo',
@@ -29,7 +25,7 @@ export function undoControl(bridge: Bridge): Control {
       undo = await bridge.runner.call('agent/undo', { name, confirmed });
     } catch (error) {
       if (errorCode(error) !== 'undo-changed') throw error;
-      const lead = '⚠️ That list no longer held, so the button did nothing. This is how things stand now.\n';
+      const lead = '⚠️ Nothing was undone, since that list no longer held. This is the new one.\n';
       return void (await interaction.editReply(replyOf(await plan(bridge, name, lead))));
     }
     const attached = undo.attachments.map((file) => `\nIt came with ${revealOnOneLine(file)}.`).join('');
@@ -43,10 +39,10 @@ export function undoControl(bridge: Bridge): Control {
 
 async function plan(bridge: Bridge, name: string, lead = ''): Promise<Post> {
   const undo = await bridge.runner.call('agent/undo', { name, dryRun: true });
-  if (!mayShow(bridge, 'transcript') && !(await wasSentToAgent(bridge, name, undo))) {
+  if (!mayShow(bridge, 'transcript') && !(await isOwnTurn(bridge, undo))) {
     throw new HailtreeError(
       'discord-not-shared',
-      'The last turn began in a terminal, and terminal sessions are not shared with Discord. Undo it in the editor or the shell.',
+      'The last turn began elsewhere, as in a terminal, and terminal sessions are not shared with Discord. Undo it in the editor or the shell.',
     );
   }
   return {
@@ -57,11 +53,13 @@ async function plan(bridge: Bridge, name: string, lead = ''): Promise<Post> {
   };
 }
 
-/** The conversation also holds what was typed while a terminal had it. */
-async function wasSentToAgent({ runner }: Bridge, name: string, { prompt }: Undo): Promise<boolean> {
-  for (const { runId, promptStart } of (await listRuns(runner, name, SEARCHED_RUNS)).toReversed()) {
-    if (promptStart !== oneLine(prompt)) continue;
-    if ((await runner.call('run/get', { runId })).prompt.trim() === prompt.trim()) return true;
+/** A message of an agent's own has its run's id. The conversation also holds what was typed in a terminal. */
+async function isOwnTurn({ runner }: Bridge, { from }: Undo): Promise<boolean> {
+  try {
+    await runner.call('run/get', { runId: from });
+    return true;
+  } catch (error) {
+    if (errorCode(error) !== 'run-not-found') throw error;
+    return false;
   }
-  return false;
 }
