@@ -66,11 +66,10 @@ export async function startTasks(box, runner, folder: string) {
 function scriptRuns(box, runner) {
   const agents = new Map();
   runner.on('agent/changed', (agent) => agents.set(agent.name, agent));
-  runner.on('run/changed', ({ agent, prompt, status, now }) => {
+  runner.on('run/changed', ({ agent, prompt, status }) => {
     const { place, cwd } = agents.get(agent) ?? {};
     if (place !== 'worktree' || status !== 'queued') return;
     box.api.script(prompt.trim(), scriptOf(prompt.trim(), cwd));
-    if (now && agent === 'api-docs') box.api.script(LONG_TASK, steered(box, prompt, cwd));
   });
 }
 
@@ -95,28 +94,23 @@ function scriptOf(prompt: string, cwd: string) {
     );
   }
   if (prompt === LONG_TASK) {
-    const look = `<<wait 4000>>${tool('Read', { file_path: orders })}`;
-    const start = '<<say I will read the code first, which takes a while. Type a correction and choose **Send now**.>>';
-    return steps(start + look, ...Array(LONG_TASK_STEPS).fill(look), ...note(prompt, cwd));
+    const hint = (step) => (step % 5 ? '' : ' To steer me, type a correction and choose **Send now**.');
+    const look = (step) =>
+      `<<wait 5000>><<say Endpoint ${step + 1} is next.${hint(step)}>>${tool('Read', { file_path: orders })}`;
+    return steps(...Array.from({ length: LONG_TASK_STEPS }, (_, step) => look(step)), note(prompt, cwd));
   }
   if (prompt.startsWith('Bring your branch up to date')) return '<<say Being scripted, I have nothing to add.>>';
-  return steps(...note(prompt, cwd));
-}
-
-/** The long task ends at its next step, with a note of the correction. */
-function steered(box, correction: string, cwd: string) {
-  const { step = 0 } = box.api.requests.findLast(({ prompt }) => prompt.trim() === LONG_TASK) ?? {};
-  return steps(...Array(step + 1).fill(''), ...note(correction, cwd));
+  return note(prompt, cwd);
 }
 
 /** Writes the prompt into a new file. */
 function note(prompt: string, cwd: string) {
   const folder = path.join(cwd, 'notes');
   const name = `${path.basename(cwd)}-${(fs.existsSync(folder) ? fs.readdirSync(folder).length : 0) + 1}.md`;
-  return [
+  return steps(
     tool('Write', { file_path: path.join(folder, name), content: `# To do\n\n${prompt}\n` }),
     `<<say The model in this demo is scripted, so I only wrote your words down in \`notes/${name}\`.>>`,
-  ];
+  );
 }
 
 function steps(...all: string[]) {

@@ -9,7 +9,7 @@ export interface WorkLine {
   label: string;
   description: string;
   icon: string;
-  color?: 'warning';
+  color: 'warning' | undefined;
 }
 
 export function workLine({ changes, overlaps = [] }: Work): WorkLine | undefined {
@@ -19,7 +19,7 @@ export function workLine({ changes, overlaps = [] }: Work): WorkLine | undefined
   // After an overlap, a number of files would be taken for that of the overlap.
   if (overlaps.length > 0) return { label, description: '', icon: 'warning', color: 'warning' };
   const description = changes && changes.added + changes.removed > 0 ? counted(changes.files, 'file') : '';
-  return { label, description, icon: 'diff' };
+  return { label, description, icon: 'diff-multiple', color: undefined };
 }
 
 /** VS Code leaves a row folded when it gets its first child, but not a row that it takes for a new one. */
