@@ -1,5 +1,6 @@
 // For files that belong to other programs: they may be missing, unreadable or anything else, and none of that throws.
 import fs from 'node:fs';
+import path from 'node:path';
 
 const MAX_BYTES = 8 * 1024 * 1024;
 
@@ -26,6 +27,16 @@ export function namesIn(folder: string): string[] {
     return statOf(folder) ? fs.readdirSync(folder) : [];
   } catch {
     return [];
+  }
+}
+
+/** With links resolved as far as the path exists. */
+export function realPath(file: string): string {
+  try {
+    return fs.realpathSync.native(file);
+  } catch {
+    const folder = path.dirname(file);
+    return folder === file ? file : path.join(realPath(folder), path.basename(file));
   }
 }
 

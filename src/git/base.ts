@@ -53,7 +53,7 @@ async function forkPoint(
   for (const tip of tips) {
     // The branch may have been deleted, and the start pruned.
     for (const others of [[...start, ...branch], start, branch].filter(({ length }) => length > 0)) {
-      const found = await lastShared(top, [tip, ...others], options);
+      const found = await mergeBase(top, [tip, ...others], options);
       if (found) return found;
     }
   }
@@ -101,11 +101,11 @@ export async function baseSince(folders: Folders, time: number, options: GitOpti
   if (!newest) return start;
   if (newest === start || since.some(({ action }) => action.startsWith('checkout:'))) return newest;
   // History was only rewritten or cut back, and that is a change to show.
-  return (await lastShared(top, [start, newest], options)) === newest ? start : newest;
+  return (await mergeBase(top, [start, newest], options)) === newest ? start : newest;
 }
 
 /** The last commit that the first shares with any of the others. Null too if one of them does not exist. */
-export async function lastShared(top: string, commits: string[], options: GitOptions): Promise<string | null> {
+export async function mergeBase(top: string, commits: string[], options: GitOptions): Promise<string | null> {
   const args = ['merge-base', '--end-of-options', ...commits];
   return (await gitLine(top, args, { ...options, okCodes: [1, 128] })) || null;
 }

@@ -5,8 +5,7 @@ import { errorCode, errorMessage, HailtreeError } from '../base/errors';
 import { statOf } from '../base/small-files';
 import { revealOnOneLine } from '../conversation/safe-text';
 import { AS_LIST, type ChangedFile, decodePath, type Difference, parseDifferences, PLAIN_DIFF } from './changes';
-import { withConfig } from './merge-tree';
-import { git, gitBytes, gitLine, type GitOptions } from './run';
+import { git, gitBytes, gitLine, type GitOptions, withConfig } from './run';
 import { withIndexCopy } from './snapshot';
 
 const MB = 1024 * 1024;

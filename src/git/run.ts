@@ -100,6 +100,25 @@ export async function gitList(...call: Parameters<typeof git>): Promise<string[]
   return (await git(...call)).split('\0').filter(Boolean);
 }
 
+/** Settings that outrank the user's files, for git and all that it starts. */
+export function withConfig(options: GitOptions, config: Record<string, string>): GitOptions {
+  const env = { ...options.env };
+  let count = Number(env.GIT_CONFIG_COUNT) || 0;
+  for (const [key, value] of Object.entries(config)) {
+    env[`GIT_CONFIG_KEY_${count}`] = key;
+    env[`GIT_CONFIG_VALUE_${count++}`] = value;
+  }
+  return { ...options, env: { ...env, GIT_CONFIG_COUNT: String(count) } };
+}
+
+/** For `catch`, where git's refusal is an answer and a time-out or a stop is none. */
+export function ifGitRefuses<T>(answer: (error: unknown) => T): (error: unknown) => T {
+  return (error) => {
+    if (errorCode(error) !== 'git-failed') throw error;
+    return answer(error);
+  };
+}
+
 /** For git, and for a command that may run it. */
 export function gitEnvironment(env: Environment): Environment {
   const kept = Object.entries(withoutSecrets(env)).filter(([name]) => !REPOSITORY_VARIABLES.test(name));

@@ -119,7 +119,7 @@ function nameOnRemote(ref: string): string {
   return ref.split('/').slice(3).join('/');
 }
 
-async function currentBranch(folder: string, options: GitOptions): Promise<string | null> {
+export async function currentBranch(folder: string, options: GitOptions): Promise<string | null> {
   const ref = await gitLine(folder, ['symbolic-ref', '--quiet', 'HEAD'], { ...options, okCodes: [1] });
   return ref.startsWith(LOCAL) ? ref.slice(LOCAL.length) : null;
 }

@@ -4,11 +4,12 @@ import path from 'node:path';
 import { errorMessage } from '../base/errors';
 import { namesIn, statOf } from '../base/small-files';
 import { counted } from '../conversation/labels';
-import { SUBMODULE_MODE } from './merge-files';
-import { currentBranch, gitDirOf } from './merge-places';
-import { wasSquashed } from './merge-proof';
-import { isShared, submodulesIn } from './merge-submodules';
+import { SUBMODULE_MODE } from './changes';
+import { gitDirOf } from './merge/places';
+import { wasSquashed } from './merge/proof';
+import { isShared, submodulesIn } from './merge/submodules';
 import { git, gitLine, gitList, type GitOptions } from './run';
+import { currentBranch } from './starting-point';
 import { branchTip, listCheckouts, type Worktree } from './worktree';
 
 /** What git keeps in a worktree's own folder while something is half done. An autostash is only in there. */
@@ -138,7 +139,8 @@ async function unmergedCommits(
   const args = ['rev-list', '--count', ...tips, '--not', `--exclude=${branch}`, '--branches'];
   let count = Number(await git(repository, args, options));
   if (count > 0 && tip) {
-    const into = await branchTip(repository, target ?? (await currentBranch(repository, options)), options);
+    const name = target ?? (await currentBranch(repository, options));
+    const into = name && (await branchTip(repository, name, options));
     if (into && (await wasSquashed(repository, tip, into, options)))
       count = Number(await git(repository, [...args, tip], options));
   }

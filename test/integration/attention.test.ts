@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { resumeCommand } from '../../src/claude/resume-command';
-import { committedText, listChanges } from '../../src/git/changes';
 import { endProcess } from '../../src/sessions/end';
 import { listSessions } from '../../src/sessions/list';
 import { readMarks } from '../../src/sessions/marks';
@@ -162,53 +161,6 @@ describe("the runner's part in attention", () => {
 
 describe("a session's row actions", () => {
   const box = useSandbox();
-
-  it('lists staged, unstaged and untracked changes against the last commit', async () => {
-    const repo = box.repo('a répo');
-    for (const name of ['edited ü.txt', 'deleted', 'old name', 'uncached']) box.write(`${repo}/${name}`, `${name}\n`);
-    box.git(repo, 'add', '.');
-    box.git(repo, 'commit', '-qm', 'More');
-    assert.deepEqual((await listChanges(repo, box.env)).files, []);
-
-    for (const name of ['edited ü.txt', 'staged', 'fleeting', 'new/un tracked']) box.write(`${repo}/${name}`, 'new\n');
-    box.git(repo, 'add', 'staged', 'fleeting');
-    box.git(repo, 'mv', 'old name', 'new name');
-    box.git(repo, 'rm', '--cached', 'uncached');
-    for (const name of ['deleted', 'fleeting']) fs.rmSync(path.join(repo, name));
-    box.repo('a répo/nested');
-
-    const { commit, files } = await listChanges(repo, box.env);
-    assert.deepEqual(files.map(({ before, after }) => `${before} > ${after}`).sort(), [
-      'deleted > null',
-      'edited ü.txt > edited ü.txt',
-      'null > new/un tracked',
-      'null > staged',
-      'old name > new name',
-      'uncached > uncached',
-    ]);
-    assert.equal(await committedText(repo, commit, 'edited ü.txt', box.env), 'edited ü.txt\n');
-  });
-
-  it('lists changes before the first commit, and in a conflict', async () => {
-    const fresh = path.dirname(box.write('fresh/a', 'a'));
-    box.git(fresh, 'init', '-q');
-    assert.deepEqual(await listChanges(fresh, box.env), { commit: null, files: [{ before: null, after: 'a' }] });
-
-    const repo = box.repo('conflict');
-    box.git(repo, 'branch', 'other');
-    for (const branch of ['other', 'main']) {
-      box.git(repo, 'checkout', '-q', branch);
-      box.write('conflict/README.md', branch);
-      box.git(repo, 'commit', '-qam', branch);
-    }
-    assert.throws(() => box.git(repo, 'merge', 'other'));
-    assert.deepEqual((await listChanges(repo, box.env)).files, [{ before: 'README.md', after: 'README.md' }]);
-  });
-
-  it('says why git cannot list changes', async () => {
-    await assert.rejects(listChanges(box.folder('plain'), box.env), /not a git repository/);
-    await assert.rejects(listChanges(box.home, { ...box.env, PATH: box.folder('empty') }), { code: 'no-git' });
-  });
 
   it('gives a resume command that a shell takes as it is meant', async function () {
     if (process.platform === 'win32') this.skip();

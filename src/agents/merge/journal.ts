@@ -4,7 +4,7 @@ import { makePrivateFolder, writeFileAtomic } from '../../base/files';
 import { parseObject } from '../../base/json';
 import type { Paths } from '../../base/paths';
 import { namesIn, readSmallFile } from '../../base/small-files';
-import type { BranchMove, WorkMove } from '../../git/merge-landing';
+import type { BranchMove, WorkMove } from '../../git/merge/landing';
 import { erase } from '../place/erase';
 
 const FORMAT = 1;

@@ -1,6 +1,6 @@
 // What a merge says: in its commits, and to the agent.
 import { oneLine } from '../../conversation/safe-text';
-import type { Work } from '../../git/merge-work';
+import type { Work } from '../../git/merge/work';
 import { gitLine, gitList, type GitOptions } from '../../git/run';
 import type { AgentRecord } from '../records';
 import type { AgentStore } from '../store';

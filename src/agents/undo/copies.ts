@@ -51,10 +51,3 @@ export class Copies {
     return path.join(this.place, isInside(file, this.cwd) ? path.relative(this.cwd, file) : outside);
   }
 }
-
-/** With links resolved as far as the path exists. */
-export function realPath(file: string): string {
-  const folder = path.dirname(file);
-  if (statOf(file)) return fs.realpathSync.native(file);
-  return folder === file ? file : path.join(realPath(folder), path.basename(file));
-}

@@ -3,14 +3,14 @@ import path from 'node:path';
 import type { Undo } from '../../api/agents';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { type Environment, isInside } from '../../base/paths';
-import { statOf } from '../../base/small-files';
+import { realPath, statOf } from '../../base/small-files';
 import { filesToRewind, rewindConversation, rewindFiles } from '../../claude/rewind';
 import type { StreamClient } from '../../claude/stream-client';
 import type { AgentContext } from '../context';
 import type { AgentParts } from '../parts';
 import { withBareCli } from '../process/bare-cli';
 import { agentFolders } from '../records';
-import { Copies, realPath } from './copies';
+import { Copies } from './copies';
 import { findStretch, type Stretch } from './stretch';
 
 const NO_CHECKPOINT =

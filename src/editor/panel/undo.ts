@@ -1,9 +1,9 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Agent, Undo } from '../../api/agents';
 import { isRunnerGone } from '../../api/runner-errors';
 import { errorCode, HailtreeError } from '../../base/errors';
+import { realPath } from '../../base/small-files';
 import { undoText } from '../../client/work-labels';
 import { plainText, revealOnOneLine } from '../../conversation/safe-text';
 import type { Host } from '../host';
@@ -92,13 +92,4 @@ function unsavedEditors({ cwd }: Agent, { files }: Undo): Map<Document, string> 
     if (name) unsaved.set(document, name);
   }
   return unsaved;
-}
-
-/** The window may have the agent's folder open through a link. */
-function realPath(file: string): string {
-  try {
-    return fs.realpathSync.native(file);
-  } catch {
-    return file;
-  }
 }

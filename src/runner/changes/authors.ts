@@ -1,5 +1,5 @@
-import fs from 'node:fs';
 import type { Agent } from '../../api/agents';
+import { realPath, statOf } from '../../base/small-files';
 import { checkoutAround, type GitFolders } from '../../sessions/git';
 import { sessionName } from '../../sessions/labels';
 import type { Session } from '../../sessions/session';
@@ -60,16 +60,7 @@ export function isAloneInWorktree({ id, folders }: Pick<Author, 'id' | 'folders'
 
 /** Undefined for a folder that is gone, whatever lies around it. */
 export function checkoutOf(cwd: string): GitFolders | undefined {
-  const real = realPath(cwd);
-  return real === undefined ? undefined : checkoutAround(real);
-}
-
-export function realPath(file: string): string | undefined {
-  try {
-    return fs.realpathSync.native(file);
-  } catch {
-    return undefined;
-  }
+  return statOf(cwd) && checkoutAround(realPath(cwd));
 }
 
 export function inOneRepository(a: Author, b: Author): boolean {

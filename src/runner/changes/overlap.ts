@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { lastShared } from '../../git/base';
+import { mergeBase } from '../../git/base';
 import { diffCheckout } from '../../git/checkout-diff';
 import type { GitOptions } from '../../git/run';
 import type { Author } from './authors';
@@ -39,7 +39,7 @@ function isInherited(file: string, a: Author, b: Author): boolean {
 async function notYetIn(later: Work, earlier: Work, files: string[], options: GitOptions): Promise<string[]> {
   if (files.length === 0 || !later.base || later.base === earlier.base) return files;
   const { top } = earlier.author.folders;
-  const base = await lastShared(top, ['HEAD', later.base], options);
+  const base = await mergeBase(top, ['HEAD', later.base], options);
   if (!base || base === earlier.base) return files;
   const changed = new Set((await diffCheckout({ top, base, only: files }, options)).flatMap(pathsOf));
   return files.filter((file) => changed.has(file));

@@ -1,12 +1,13 @@
 import path from 'node:path';
 import type { Fleet } from '../../agents/fleet';
 import { isInside } from '../../base/paths';
+import { realPath } from '../../base/small-files';
 import { EditLog } from '../../claude/edit-log';
 import { baseSince, worktreeBase } from '../../git/base';
 import type { ChangedFile } from '../../git/changes';
 import { diffCheckout } from '../../git/checkout-diff';
 import type { GitOptions } from '../../git/run';
-import { type Author, realPath } from './authors';
+import type { Author } from './authors';
 
 /** Paths from a checkout's top, each with the records of its edits. */
 export type Edits = Map<string, Set<string>>;
@@ -56,7 +57,7 @@ export class WorkReader {
     const { top } = author.folders;
     const edits: Edits = new Map();
     for (const [written, records] of (await this.logOf(author))?.edits ?? []) {
-      const file = withoutLinks(written);
+      const file = realPath(written);
       if (!isInside(file, top)) continue;
       for (const parts = path.relative(top, file).split(path.sep); parts.length > 0; parts.pop()) {
         const known = edits.get(parts.join('/')) ?? new Set<string>();
@@ -84,10 +85,4 @@ export class WorkReader {
 /** A renamed file has two. */
 export function pathsOf({ path: to, from }: ChangedFile): string[] {
   return from ? [to, from] : [to];
-}
-
-/** Also for a file that is gone. */
-function withoutLinks(file: string): string {
-  const folder = path.dirname(file);
-  return realPath(file) ?? (folder === file ? file : path.join(withoutLinks(folder), path.basename(file)));
 }

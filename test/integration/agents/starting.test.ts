@@ -147,6 +147,30 @@ describe('starting work in a worktree', () => {
       assert.deepEqual([status(folder), text(folder, '.git/config'), box.git(own, 'config', '-l', '--local')], before);
     });
 
+    it('deletes a worktree with submodules, unless one of them holds work', async () => {
+      const [folder, library] = [newRepo(), newRepo()];
+      addSubmodule(library, newRepo(), 'inner');
+      addSubmodule(folder, library, 'lib');
+      commit(path.join(folder, 'lib'), { unpushed: '' });
+      commit(folder, {});
+      const cases: [RegExp, (lib: string) => unknown][] = [
+        [/uncommitted changes/, (lib) => put(lib, { 'inner/new': '' })],
+        [/lib has commits/, (lib) => (commit(lib, { left: '' }), box.git(lib, 'checkout', '-q', 'HEAD~1'))],
+        [
+          /inner has commits/,
+          (lib) => (put(lib, { 'inner/README.md': '' }), box.git(path.join(lib, 'inner'), 'stash')),
+        ],
+        [/^$/, () => undefined],
+      ];
+      for (const [reason, work] of cases) {
+        const { name, cwd } = await create(folder);
+        work(path.join(cwd, 'lib'));
+        const { kept } = await agents.call('agent/delete', { name });
+        assert.match(kept.join(), reason);
+        assert.equal(fs.existsSync(cwd), kept.length > 0);
+      }
+    });
+
     it('starts inside a submodule, as a repository of its own', async () => {
       const folder = newRepo();
       addSubmodule(folder, newRepo(), 'lib');

@@ -181,6 +181,12 @@ describe("a checkout's changes", () => {
     }
   });
 
+  it('says why git cannot list them', async () => {
+    const plain = { top: box.folder('plain'), base: null };
+    await assert.rejects(diffCheckout(plain, options()), /not a git repository/);
+    await assert.rejects(diffCheckout(plain, { env: { ...box.env, PATH: box.folder('empty') } }), { code: 'no-git' });
+  });
+
   it('refuses a flood of new files', async () => {
     const repo = new Repository(box).write({ 'node_modules/0': '' });
     const file = (number) => path.join(repo.top, 'node_modules', String(number));

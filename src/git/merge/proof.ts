@@ -1,7 +1,7 @@
 // A squash leaves no trace in the history, so only the files can show that it happened.
-import { mergeBase } from './base';
-import { ifGitRefuses, mergeTree, treeOf, withConfig } from './merge-tree';
-import { git, gitList, type GitOptions } from './run';
+import { mergeBase } from '../base';
+import { git, gitList, type GitOptions, ifGitRefuses, withConfig } from '../run';
+import { mergeTree, treeOf } from './tree';
 
 const MAX_PATHS = 50;
 const MAX_CANDIDATES = 50;

@@ -1,10 +1,10 @@
 // All that an agent's worktree holds, read without a change to it.
-import { fileMoves, readable } from './merge-files';
-import { locateSource, type Source, unmergedFiles } from './merge-places';
-import { ifGitRefuses, scratchCommit } from './merge-tree';
-import { gitList, type GitOptions } from './run';
-import { snapshotTree } from './snapshot';
-import type { Worktree } from './worktree';
+import { gitList, type GitOptions, ifGitRefuses } from '../run';
+import { snapshotTree } from '../snapshot';
+import type { Worktree } from '../worktree';
+import { fileMoves, readable } from './files';
+import { locateSource, type Source, unmergedFiles } from './places';
+import { scratchCommit } from './tree';
 
 /** So that a command line stays within what every system allows. */
 const PATHS_AT_ONCE = 100;

@@ -1,11 +1,11 @@
-import { HailtreeError } from '../base/errors';
-import { revealOnOneLine } from '../conversation/safe-text';
-import { fileMoves, strangersInTheWay } from './merge-files';
-import { PLAIN_MERGE, plainMerge } from './merge-landing';
-import { moveSubmodules } from './merge-submodules';
-import { mergeTree } from './merge-tree';
-import type { Work } from './merge-work';
-import { git, type GitOptions } from './run';
+import { HailtreeError } from '../../base/errors';
+import { revealOnOneLine } from '../../conversation/safe-text';
+import { git, type GitOptions } from '../run';
+import { fileMoves, strangersInTheWay } from './files';
+import { PLAIN_MERGE, plainMerge } from './landing';
+import { moveSubmodules } from './submodules';
+import { mergeTree } from './tree';
+import type { Work } from './work';
 
 /** Merges the commit `target` into a worktree whose `work` has been committed, and stops before the next commit. */
 export async function startCatchingUp(work: Work, target: string, options: GitOptions): Promise<void> {

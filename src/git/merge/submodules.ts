@@ -1,15 +1,16 @@
 // A merge brings only the id of a submodule's commit, and git leaves the submodule's own checkout as it is.
 import fs from 'node:fs';
 import path from 'node:path';
-import { HailtreeError } from '../base/errors';
-import { revealOnOneLine } from '../conversation/safe-text';
-import { fileMoves, readable, SUBMODULE_MODE } from './merge-files';
-import { contains, ifGitRefuses } from './merge-tree';
-import type { Work } from './merge-work';
-import { git, gitLine, gitList, type GitOptions } from './run';
-import { commitOf } from './starting-point';
-import { holdersOf, listSubmodules, type Submodule } from './submodules';
-import { listCheckouts } from './worktree';
+import { HailtreeError } from '../../base/errors';
+import { revealOnOneLine } from '../../conversation/safe-text';
+import { SUBMODULE_MODE } from '../changes';
+import { git, gitLine, gitList, type GitOptions, ifGitRefuses } from '../run';
+import { commitOf } from '../starting-point';
+import { holdersOf, listSubmodules, type Submodule } from '../submodules';
+import { listCheckouts } from '../worktree';
+import { fileMoves, readable } from './files';
+import { contains } from './tree';
+import type { Work } from './work';
 
 /** Refuses a merge that would leave work behind in a submodule. `base` is the last commit that the target shares. */
 export async function checkSubmodules({ checkout, commit }: Work, base: string, options: GitOptions): Promise<void> {

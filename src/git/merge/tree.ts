@@ -1,7 +1,7 @@
 // Merging in git's store of objects alone, where no checkout, index or branch sees it.
-import { errorCode, HailtreeError } from '../base/errors';
-import { mergeBase } from './base';
-import { git, gitLine, type GitOptions } from './run';
+import { HailtreeError } from '../../base/errors';
+import { mergeBase } from '../base';
+import { git, gitLine, type GitOptions } from '../run';
 
 const OLDEST_GIT = { major: 2, minor: 38 };
 /** For a commit that only serves a calculation, and so needs no identity of the user's. */
@@ -50,17 +50,6 @@ export async function contains(folder: string, tip: string, commit: string, opti
   return (await mergeBase(folder, [tip, commit], options)) === commit;
 }
 
-/** Settings that outrank the user's files, for git and all that it starts. */
-export function withConfig(options: GitOptions, config: Record<string, string>): GitOptions {
-  const env = { ...options.env };
-  let count = Number(env.GIT_CONFIG_COUNT) || 0;
-  for (const [key, value] of Object.entries(config)) {
-    env[`GIT_CONFIG_KEY_${count}`] = key;
-    env[`GIT_CONFIG_VALUE_${count++}`] = value;
-  }
-  return { ...options, env: { ...env, GIT_CONFIG_COUNT: String(count) } };
-}
-
 /** Empty if it is not set. A truth is `true` or `false`, however it was spelled. */
 export function setting(folder: string, key: string, options: GitOptions): Promise<string> {
   return gitLine(folder, ['config', '--type=bool-or-str', '--get', key], { ...options, okCodes: [1] });
@@ -71,12 +60,4 @@ export async function checkGitCanMerge(folder: string, options: GitOptions): Pro
   if ((Number(major) - OLDEST_GIT.major || Number(minor) - OLDEST_GIT.minor) >= 0) return;
   const needed = `${OLDEST_GIT.major}.${OLDEST_GIT.minor}`;
   throw new HailtreeError('git-too-old', `Merging needs git ${needed} or newer, and this is ${version}. Update git.`);
-}
-
-/** For `catch`, where git's refusal is an answer and a time-out or a stop is none. */
-export function ifGitRefuses<T>(answer: (error: unknown) => T): (error: unknown) => T {
-  return (error) => {
-    if (errorCode(error) !== 'git-failed') throw error;
-    return answer(error);
-  };
 }

@@ -1,11 +1,11 @@
 // The files that a checkout has to change to get from one tree to another.
 import fs from 'node:fs';
 import path from 'node:path';
-import { errorCode } from '../base/errors';
-import { git, gitBytes, type GitOptions } from './run';
-import { withIndexCopy } from './snapshot';
+import { errorCode } from '../../base/errors';
+import { SUBMODULE_MODE } from '../changes';
+import { git, gitBytes, type GitOptions } from '../run';
+import { withIndexCopy } from '../snapshot';
 
-export const SUBMODULE_MODE = '160000';
 const ABSENT_MODE = '000000';
 
 /** A path with one character for each of its bytes, since a file's name need not be UTF-8. */

@@ -2,12 +2,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { HailtreeError } from '../base/errors';
-import { namesIn, readSmallFile } from '../base/small-files';
-import { revealOnOneLine } from '../conversation/safe-text';
-import { ifGitRefuses } from './merge-tree';
-import { gitLine, gitList, type GitOptions } from './run';
-import { branchTip, listCheckouts, type Worktree } from './worktree';
+import { HailtreeError } from '../../base/errors';
+import { namesIn, readSmallFile } from '../../base/small-files';
+import { revealOnOneLine } from '../../conversation/safe-text';
+import { gitLine, gitList, type GitOptions, ifGitRefuses } from '../run';
+import { currentBranch } from '../starting-point';
+import { branchTip, listCheckouts, type Worktree } from '../worktree';
 
 /** What git keeps in a checkout's own folder during each thing that takes several commands. */
 const UNDER_WAY = {
@@ -92,11 +92,6 @@ export async function locateTarget(worktree: Worktree, branch: string, options: 
 export async function topOf(folder: string, options: GitOptions): Promise<string | undefined> {
   const top = await gitLine(folder, ['rev-parse', '--show-toplevel'], options).catch(ifGitRefuses(() => undefined));
   return top && path.resolve(top);
-}
-
-export async function currentBranch(checkout: string, options: GitOptions): Promise<string> {
-  const ref = await gitLine(checkout, ['symbolic-ref', '--quiet', 'HEAD'], { ...options, okCodes: [1] });
-  return ref.replace(/^refs\/heads\//, '');
 }
 
 export async function unmergedFiles(checkout: string, options: GitOptions): Promise<string[]> {

@@ -2,15 +2,15 @@
 // refuses, or a crash, leaves nothing to take back.
 import fs from 'node:fs';
 import path from 'node:path';
-import { errorMessage, HailtreeError } from '../base/errors';
-import { revealOnOneLine } from '../conversation/safe-text';
-import { fileMoves, readable } from './merge-files';
-import { commonDir, topOf } from './merge-places';
-import type { MergePlan } from './merge-plan';
-import { ifGitRefuses, setting, withConfig } from './merge-tree';
-import type { Work } from './merge-work';
-import { git, gitLine, gitList, type GitOptions } from './run';
-import { withIndexCopy } from './snapshot';
+import { errorMessage, HailtreeError } from '../../base/errors';
+import { revealOnOneLine } from '../../conversation/safe-text';
+import { git, gitLine, gitList, type GitOptions, ifGitRefuses, withConfig } from '../run';
+import { withIndexCopy } from '../snapshot';
+import { fileMoves, readable } from './files';
+import { commonDir, topOf } from './places';
+import type { MergePlan } from './plan';
+import { setting } from './tree';
+import type { Work } from './work';
 
 /** A hook may run a project's tests, and a signature may wait for a person. */
 const PATIENCE = { HAILTREE_GIT_TIMEOUT_SECONDS: '600' };

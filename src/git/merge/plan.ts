@@ -1,16 +1,16 @@
 // What a merge would do. Working that out changes no file, index or branch.
 import { createHash } from 'node:crypto';
-import { HailtreeError } from '../base/errors';
-import { revealOnOneLine } from '../conversation/safe-text';
-import { mergeBase } from './base';
-import { type ChangedFile, diffTrees } from './changes';
-import { fileMoves, filesInTheWay } from './merge-files';
-import { locateTarget, type Side } from './merge-places';
-import { checkSubmodules } from './merge-submodules';
-import { mergeTree } from './merge-tree';
-import { readWork, unresolvedFiles, type Work } from './merge-work';
-import { gitLine, type GitOptions } from './run';
-import type { Worktree } from './worktree';
+import { HailtreeError } from '../../base/errors';
+import { revealOnOneLine } from '../../conversation/safe-text';
+import { mergeBase } from '../base';
+import { type ChangedFile, diffTrees } from '../changes';
+import { gitLine, type GitOptions } from '../run';
+import type { Worktree } from '../worktree';
+import { fileMoves, filesInTheWay } from './files';
+import { locateTarget, type Side } from './places';
+import { checkSubmodules } from './submodules';
+import { mergeTree } from './tree';
+import { readWork, unresolvedFiles, type Work } from './work';
 
 export interface MergePlan {
   work: Work;
