@@ -99,7 +99,7 @@ async function build() {
   fs.rmSync(DIST, { recursive: true, force: true });
   const builds = [
     esbuild.build({ ...forNode, entryPoints: NODE_BUNDLES }),
-    buildInParts('cli', 'src/cli/main.ts', (file) => file.startsWith('src/cli/')),
+    buildInParts('cli', 'src/cli/main.ts', (file) => /^src\/(cli\/|api\/wire|base\/rpc)/.test(file)),
     buildInParts('extension', 'src/extension.ts', (file) => file.startsWith('src/')),
     buildWebview(),
   ];

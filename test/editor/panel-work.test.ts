@@ -9,7 +9,8 @@ import { eventually, waitFor } from '../support/wait';
 const button = (name, within = window.webview()) => within.getByRole('button', { name, exact: true });
 const message = () => window.webview().getByRole('textbox', { name: 'Message' });
 const holds = (text) => eventually(async () => assert.equal(await message().inputValue(), text));
-const runOf = async (agent, prompt) => (await runner.call('run/list', { agent })).findLast((run) => run.prompt === prompt);
+const runOf = async (agent, prompt) =>
+  (await runner.call('run/list', { agent })).findLast((run) => run.prompt === prompt);
 const endOf = (agent, prompt) =>
   waitFor(`the end of "${prompt}"`, async () => {
     const run = await runOf(agent, prompt);
@@ -30,7 +31,13 @@ describe("steering and undoing in an agent's panel", () => {
   }
 
   before(async () => {
-    agent = await runner.call('agent/create', { name: 'dev', folder: shop(), worktree: true, trust: true, permissions: 'edit' });
+    agent = await runner.call('agent/create', {
+      name: 'dev',
+      folder: shop(),
+      worktree: true,
+      trust: true,
+      permissions: 'edit',
+    });
     page = await openAgent(window, 'dev');
   });
 
@@ -70,17 +77,21 @@ describe("steering and undoing in an agent's panel", () => {
   it('undoes from a message, and returns it with its attachment below what is typed', async () => {
     await transferFile(message(), 'paste', 'notes.txt', btoa('notes'));
     await button('Remove notes.txt').waitFor();
+    await send(page, 'Read this');
     await write('Add one', 'one.txt', 'one\n');
     await write('Add two', 'two.txt', 'two\n');
     await message().fill('Typed');
-    await button('Undo from here', page.locator('.prompt', { hasText: 'Add one' })).click();
-    await window.dialog().getByText(/1 later message[^]*one\.txt[^]*two\.txt[^]*not covered/).waitFor();
+    await button('Undo from here', page.locator('.prompt', { hasText: 'Read this' })).click();
+    await window
+      .dialog()
+      .getByText(/2 later messages[^]*one\.txt[^]*two\.txt[^]*not covered/)
+      .waitFor();
     assert.ok(fs.existsSync(inWorktree('one.txt')));
     await button('Undo', window.dialog()).click();
 
-    await holds('Typed\n\nAdd one');
+    await holds('Typed\n\nRead this');
     await button('Remove notes.txt').click();
-    await page.locator('.prompt', { hasText: 'Add one' }).waitFor({ state: 'detached' });
+    await page.locator('.prompt', { hasText: 'Read this' }).waitFor({ state: 'detached' });
     assert.deepEqual(['one.txt', 'two.txt'].map(inWorktree).filter(fs.existsSync), []);
   });
 
@@ -92,7 +103,10 @@ describe("steering and undoing in an agent's panel", () => {
     await window.page.locator('.tab.dirty').waitFor();
     await window.runCommand('Hailtree: Undo Last Turn');
     await window.pick('dev');
-    await window.dialog().getByText(/unsaved edits[^]*three\.txt/).waitFor();
+    await window
+      .dialog()
+      .getByText(/unsaved edits[^]*three\.txt/)
+      .waitFor();
     await button('Save and Undo', window.dialog()).click();
     await holds('Add three');
 
@@ -111,7 +125,10 @@ describe("steering and undoing in an agent's panel", () => {
     await window.dialog().getByText('four.txt').waitFor();
     fs.writeFileSync(inWorktree('four.txt'), 'mine\n');
     await button('Undo', window.dialog()).click();
-    await window.dialog().getByText(/nothing was undone yet[^]*four\.txt \(changed since/).waitFor();
+    await window
+      .dialog()
+      .getByText(/nothing was undone yet[^]*four\.txt \(changed since/)
+      .waitFor();
     await button('Cancel', window.dialog()).click();
     assert.equal(fs.readFileSync(inWorktree('four.txt'), 'utf8'), 'mine\n');
   });

@@ -28,5 +28,5 @@ export async function addComment(window, { side, line, last = line }, text: stri
   await page.mouse.up();
   await input.waitFor();
   await page.keyboard.insertText(text);
-  await editor.getByRole('button', { name: button, exact: true }).filter({ visible: true }).click();
+  await editor.locator('.monaco-button').getByText(button, { exact: true }).filter({ visible: true }).click();
 }

@@ -7,15 +7,19 @@ import { realPath } from '../../base/small-files';
 import { undoText } from '../../client/work-labels';
 import { plainText, revealOnOneLine } from '../../conversation/safe-text';
 import type { Host } from '../host';
-import type { AgentPanel } from './agent-panel';
 
 type Document = vscode.TextDocument | vscode.NotebookDocument;
+
+interface Panel {
+  takeBack(message: Undo): void;
+  showUndone(undo: Undo): void;
+}
 
 /**
  * Lists what goes, and takes it back once the user agrees: the last turn, or all since the prompt `from`. `panel` opens
  * the agent's panel, which may have been closed in the meantime.
  */
-export async function undo(host: Host, agent: Agent, from: string | undefined, panel: () => AgentPanel): Promise<void> {
+export async function undo(host: Host, agent: Agent, from: string | undefined, panel: () => Panel): Promise<void> {
   host.requireTrust();
   const { name } = agent;
   const call = (params: { from?: string; dryRun?: boolean; confirmed?: string }): Thenable<Undo> =>

@@ -45,7 +45,9 @@ export async function findHooks(
 ): Promise<Pick<Committer, 'hooks' | 'withHooks'>> {
   const tops = (await Promise.all(checkouts.map((each) => topOf(each, options)))).flatMap((top) => top ?? []);
   const where = ['rev-parse', '--path-format=absolute', '--git-path', 'hooks'];
-  const folders = await Promise.all((tops.length > 0 ? tops : [worktree]).map((top) => gitLine(top, where, options)));
+  // Otherwise git would name the empty place that keeps hooks from running.
+  const folderIn = (top: string): Promise<string> => gitLine(top, where, { ...options, hooks: true });
+  const folders = await Promise.all((tops.length > 0 ? tops : [worktree]).map(folderIn));
   const hooks = folders.find((folder) => fs.existsSync(folder)) ?? folders[0] ?? '';
   return { hooks, withHooks: withConfig({ ...patient(options), hooks: true }, { 'core.hooksPath': hooks }) };
 }

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode } from '../../base/errors';
 import { SUBMODULE_MODE } from '../changes';
-import { git, gitBytes, type GitOptions } from '../run';
+import { git, gitBytes, type GitOptions, withConfig } from '../run';
 import { withIndexCopy } from '../snapshot';
 
 const ABSENT_MODE = '000000';
@@ -139,7 +139,11 @@ async function setEntries(
   options: GitOptions,
 ): Promise<void> {
   const input = rawInput(moves.map((move) => `${move[side].mode} ${move[side].id}\t${move.path}`));
-  await git(checkout, ['update-index', '-z', '--index-info'], { ...options, input });
+  // In a sparse index, git would put a file beside the entry of its folder.
+  await git(checkout, ['update-index', '-z', '--index-info'], {
+    ...withConfig(options, { 'index.sparse': 'false' }),
+    input,
+  });
 }
 
 function isFile({ mode }: Version): boolean {

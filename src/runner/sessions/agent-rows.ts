@@ -51,7 +51,8 @@ function agentRow(
   const id = markId({ sessionId: agent.sessionId, key: agentKey(agent) });
   // `hailtree list` dates the same wait by the transcript, so any mark from the run's time is one for its result.
   const unread = (marks.read[id] ?? '') < (run.startedAt ?? '');
-  if (!unread && (!live || isOutdated)) return live;
+  // Reading a failed set-up does not let the messages go on.
+  if (!unread && run === result && (!live || isOutdated)) return live;
   const isQuiet = !run.error && Date.now() - Date.parse(run.endedAt) >= quietMs;
   return {
     ...(live ?? retiredRow(agent)),

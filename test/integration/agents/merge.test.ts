@@ -439,12 +439,12 @@ describe("merging an agent's work", () => {
   });
 
   describe('by a squash of the user', () => {
-    async function squashedByHand(prepare = (_repo) => undefined) {
+    async function squashedByHand(prepare?) {
       const { repo, tree, agent } = await start();
       commit(tree, { 'a.txt': shouting('one') });
       commit(tree, { 'b.txt': null, 'new file': 'new' });
       commit(repo, { 'a.txt': shouting('nine') });
-      prepare(repo);
+      prepare?.(repo);
       git(repo, 'merge', '-q', '--squash', agent.branch);
       commit(repo, {});
       const kept = async () => (await agents.call('agent/delete', { name: agent.name, dryRun: true })).kept.join();

@@ -111,6 +111,7 @@ describe('reviewing changes', () => {
     await waitFor('the clock to move', () => Date.now() > fs.statSync(link).ctimeMs);
     repo.commit({ 'sub/old': null, 'sub/new': lines('old'), other: 'x\n' });
     const { files, ...rest } = await list(sessionId);
+    assert.equal(files.length, 2);
     assert.deepEqual(rest, { agent: null, sessionId, name: 'Tidy up', checkout: repo.top, base });
     assert.deepEqual(await column(sessionId, 'editedHere'), { other: false, 'sub/new': true });
     const { base64 } = await agents.call('changes/original', { target: sessionId, base, path: 'sub/old' });

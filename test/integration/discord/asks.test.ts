@@ -31,7 +31,11 @@ describe("agents' asks on Discord", () => {
   const send = (prompt, agent = 'asker') => discord.runner().call('run/send', { agent, prompt });
   async function nextAsk(where = 'asker') {
     const ask = await waitFor('an ask', () =>
-      discord.posts(where).find(({ id, components }) => components.length > 0 && !seen.has(id)),
+      discord
+        .posts(where)
+        .find(
+          (post) => discord.labels(post).length > 0 && !discord.labels(post).includes('Withdraw') && !seen.has(post.id),
+        ),
     );
     seen.add(ask.id);
     return ask;

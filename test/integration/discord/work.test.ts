@@ -101,7 +101,9 @@ describe("an agent's work on Discord", () => {
 
       for (const { content } of await pressTwice(list, 'Merge')) assert.match(content, /^Merged .* into main/);
       assert.equal(read(repo, 'basket.txt'), 'apples\n');
-      await discord.press(await discord.press(list, 'Delete the agent…'), 'Delete');
+      const { id, components } = await discord.press(list, 'Delete the agent…');
+      // The answer goes with its channel.
+      discord.userClicks({ messageId: id, customId: components[0].components[0].custom_id });
       await waitFor('the channel to go', () => !discord.channel(agent));
     });
 
