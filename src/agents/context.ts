@@ -1,4 +1,6 @@
 import type { AgentEvents } from '../api/agents';
+import type { LimitEvents } from '../api/limits';
+import type { ScheduleEvents } from '../api/schedules';
 import type { HailtreeError } from '../base/errors';
 import type { Log } from '../base/log';
 import type { Paths } from '../base/paths';
@@ -25,6 +27,10 @@ export const TIMINGS = {
   interrupt: 5000,
   /** How often a held queue looks whether it may go on. */
   recheck: 500,
+  /** The pause after a usage limit that should have been reset already. */
+  limitRetry: 60_000,
+  /** How often schedules look at the clock. It is how late one can be after the machine has slept. */
+  scheduleLook: 15_000,
 };
 
 /** An agent's only ways to Claude Code: its processes, and the files that they write. */
@@ -33,6 +39,8 @@ export const INSTALLED_CLAUDE = {
   spawn: spawnChild,
   transcripts: (agent: AgentRecord, folders: AgentFolders): AgentTranscripts => new AgentTranscripts(agent, folders),
 };
+
+type FleetEvents = AgentEvents & ScheduleEvents & LimitEvents;
 
 /** What all agents share. */
 export interface AgentContext {
@@ -44,7 +52,7 @@ export interface AgentContext {
   claude: typeof INSTALLED_CLAUDE;
   clock: Clock;
   timings: typeof TIMINGS;
-  emit<E extends keyof AgentEvents>(event: E, payload: AgentEvents[E]): void;
+  emit<E extends keyof FleetEvents>(event: E, payload: FleetEvents[E]): void;
   /** Turns whatever was thrown into an error for the user. */
   explain(during: string, error: unknown): HailtreeError;
   countUnknown(kind: string): void;

@@ -1,5 +1,6 @@
 import type { Agent, Deletion, ListedRun, NewAgent, Run, Task } from '../api/agents';
 import type { ClientContext } from '../api/runner';
+import type { Schedule } from '../api/schedules';
 import { errorMessage, HailtreeError } from '../base/errors';
 import type { Environment } from '../base/paths';
 import { Serial } from '../base/serial';
@@ -56,6 +57,10 @@ export class Fleet {
     return this.context.store.hasUnsaved || [...this.agents.values()].some((hosted) => hosted.isBusy);
   }
 
+  get hasUpcomingSchedules(): boolean {
+    return [...this.agents.values()].some(({ schedules }) => schedules.hasUpcoming);
+  }
+
   /** Takes over from the last runner. `env` is this one's own. */
   async recover(env: Environment): Promise<void> {
     const { store, ledger, log, clock } = this.context;
@@ -86,6 +91,10 @@ export class Fleet {
 
   list(): Agent[] {
     return [...this.agents.keys()].sort().map((name) => this.get(name).describe());
+  }
+
+  schedules(): Schedule[] {
+    return [...this.agents.values()].flatMap(({ schedules }) => schedules.list());
   }
 
   get(name: string): HostedAgent {
@@ -223,6 +232,7 @@ export class Fleet {
       const git = { env, signal: this.closing.signal };
       hosted = this.add(await buildAgent(blueprint, creation, this.creations, git, this.context));
       hosted.setUp(env);
+      hosted.schedules.open();
       hosted.publish();
       await send?.(hosted);
     } catch (error) {

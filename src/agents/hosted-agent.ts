@@ -1,28 +1,27 @@
 import fs from 'node:fs';
-import type { Agent, AgentOptions, AgentSnapshot, Loan, Message, Run, RunOrigin, Undo } from '../api/agents';
+import type { Agent, AgentOptions, AgentSnapshot, Loan, Run, RunOrigin, Undo } from '../api/agents';
 import { HailtreeError } from '../base/errors';
 import type { Environment } from '../base/paths';
 import { Serial } from '../base/serial';
-import { workspaceFiles } from '../claude/agent-settings';
 import type { UsageLimit } from '../claude/turn-failures';
-import { totalTokens } from '../conversation/labels';
-import { LIMITS } from '../conversation/limits';
-import { promptOf, runEnd } from '../conversation/run-events';
 import type { AgentContext } from './context';
-import { AGENT_TRANSITIONS, type AgentState, heldBecause, type Life, openElsewhere } from './life';
+import { describeAgent, snapshotOf } from './describe';
+import { Environments } from './environments';
+import { AGENT_TRANSITIONS, type AgentState, checkOpen, type Life, openElsewhere } from './life';
 import { Machine } from './machine';
 import type { AgentParts } from './parts';
 import type { Activity } from './place/delete';
 import { SetupRunner } from './place/setup';
-import { agentFolders, type AgentRecord, newRun, publicRun, type RunRecord } from './records';
+import { agentFolders, type AgentRecord, publicRun, type RunOptions, type RunRecord } from './records';
 import { Audience } from './runs/audience';
 import { Driver } from './runs/driver';
-import { checkMessage, removeAttachments, saveAttachments } from './runs/inbox';
+import { type Arrival, takeIn } from './runs/intake';
 import { Obstacle } from './runs/obstacle';
 import { Queue, type Sender, type Waiting } from './runs/queue';
 import { Starter } from './runs/starter';
 import { checkCanJoin } from './runs/steering';
 import { endedWith, type Outcome, STOPPED } from './runs/turn';
+import { Schedules } from './schedules/schedules';
 import { StoredAgent } from './stored-agent';
 import type { AgentTranscripts } from './transcripts';
 import { undo, type UndoRequest } from './undo/undo';
@@ -42,6 +41,7 @@ export class HostedAgent implements AgentParts {
   readonly obstacle: Obstacle;
   readonly changes = new Serial();
   readonly setup: SetupRunner;
+  readonly schedules: Schedules;
   private readonly driver: Driver;
   private readonly starter: Starter;
   private readonly arrivals = new Serial();
@@ -61,8 +61,17 @@ export class HostedAgent implements AgentParts {
     this.stored = new StoredAgent(agent, store);
     this.transcripts = context.claude.transcripts(agent, folders);
     this.audience = new Audience(agent.name, this.transcripts, context);
-    this.queue = new Queue(store, folders.environments);
+    this.queue = new Queue(store, new Environments(folders.environments));
     this.obstacle = new Obstacle(context);
+    this.schedules = new Schedules(
+      {
+        name: agent.name,
+        openRuns: () => [...(this.driver.turn?.runs ?? []), ...this.queue.runs()],
+        send: (message, env, options) => this.send(message, 'schedule', { env }, options),
+        withdraw: (runId) => this.stopRun(runId, { onlyIfQueued: true }),
+      },
+      context,
+    );
     this.driver = new Driver(this, context, listener.onUsageLimit);
     this.starter = new Starter(this, this.driver, context);
     this.setup = new SetupRunner(this.stored, context, () => this.life.is('unready') && this.starter.rest());
@@ -93,77 +102,34 @@ export class HostedAgent implements AgentParts {
 
   activity(): Activity {
     const { pid, hasBackgroundWork } = this.driver.keeper;
-    return { pid, hasBackgroundWork, running: this.running, queue: this.queue.runs() };
+    return {
+      pid,
+      hasBackgroundWork,
+      running: this.running,
+      queue: this.queue.runs(),
+      schedules: this.schedules.list(),
+    };
   }
 
   describe(): Agent {
-    const { worktree, configDirNamed, heldUntil, reported, ...stored } = this.agent;
-    const { instructions, settings } = workspaceFiles(stored.workspace);
-    const reason = heldBecause(this.life.state, stored.name);
-    const isWorking = this.running || this.queue.length > 0;
     this.lastRunAt = this.running?.startedAt ?? this.lastRunAt;
-    return {
-      ...stored,
-      place: worktree ? 'worktree' : stored.cwd === stored.workspace ? 'workspace' : 'folder',
-      branch: worktree?.branch ?? null,
-      base: worktree?.base ?? null,
-      target: worktree?.target ?? null,
-      ...this.work,
-      fullModel: reported.model ?? null,
-      instructionsFile: instructions,
-      settingsFile: settings,
-      transcript: this.transcripts.current() ?? null,
-      state: this.driver.asks.count > 0 ? 'waiting' : reason ? 'held' : isWorking ? 'working' : 'idle',
-      heldBecause: reason,
-      queued: this.queue.length,
-      lastRunAt: this.lastRunAt,
-      spentTodayUsd: reported.subscription ? null : this.context.store.spentToday(stored.name),
-    };
+    return { ...describeAgent(this, this.driver, this.context), ...this.work, lastRunAt: this.lastRunAt };
   }
 
-  /** A failure is not in the transcript, nor is a message that never got there. `withFailure` is for a reader of that alone. */
   snapshot({ withFailure = true } = {}): AgentSnapshot {
-    const { store } = this.context;
-    const { transcript, events } = this.audience.feed.snapshot();
-    const last = withFailure && events.length === 0 ? store.lastStartedRun(this.agent.name) : undefined;
-    if (last?.error && last.sessionId === this.agent.sessionId)
-      events.push(...(totalTokens(last.tokens) === 0 ? promptOf(last) : []), runEnd(publicRun(last)));
-    const { window } = this.agent.reported;
-    return {
-      agent: this.describe(),
-      transcript,
-      events: window ? [{ type: 'context', window }, ...events] : events,
-      running: this.running ? publicRun(this.running) : null,
-      queue: this.queue.runs().map(publicRun),
-    };
+    return snapshotOf(this, this.describe(), withFailure, this.context);
   }
 
   /** Settles once the message is on disk. Messages keep the order of these calls, however long their files take. */
-  send(message: Omit<Message, 'agent'>, origin: RunOrigin, sender: Sender, verbatim: boolean): Promise<Run> {
+  send(message: Arrival['message'], origin: RunOrigin, sender: Sender, imposed: RunOptions = {}): Promise<Run> {
     return this.arrivals.run(async () => {
-      const { prompt, attachments = [], key, allowedTools, disallowedTools, maxBudgetUsd, now, plan } = message;
-      const { name, workspace } = this.agent;
-      const earlier = key === undefined ? undefined : this.context.store.runWithKey(name, key);
+      const earlier = message.key !== undefined && this.context.store.runWithKey(this.agent.name, message.key);
       if (earlier) return publicRun(earlier);
-      if (this.queue.length >= LIMITS.queuedMessages) {
-        const limit = `${name} has ${LIMITS.queuedMessages} queued messages, which is the limit`;
-        throw new HailtreeError('queue-full', `${limit}. Wait for some to finish, or stop the agent.`);
-      }
-      checkMessage(prompt, attachments);
-      const options = { verbatim, allowedTools, disallowedTools, maxBudgetUsd, now, plan };
-      if (now) checkCanJoin(options);
-      const saved = await saveAttachments(workspace, attachments);
-      const run = newRun(name, origin, { prompt, attachments: saved, key: key ?? null, options });
-      try {
-        this.checkOpen();
-        this.queue.add(run, sender);
-      } catch (error) {
-        await removeAttachments(saved);
-        throw error;
-      }
+      const run = await takeIn(this, { message, origin, sender, imposed }, this.context);
       this.context.emit('run/changed', publicRun(run));
       // A script that sends on and on must not spend a held message with each.
-      const wouldSpendOne = origin === 'cli' && this.obstacle.costsAMessage && this.queue.length > 1;
+      const wouldSpendOne =
+        ['cli', 'schedule'].includes(origin) && this.obstacle.costsAMessage && this.queue.length > 1;
       if (!wouldSpendOne) this.obstacle.clear();
       this.endWait();
       this.publish();
@@ -182,6 +148,7 @@ export class HostedAgent implements AgentParts {
     this.queue.sweep();
     this.setup.recover();
     this.starter.rest();
+    this.schedules.open();
   }
 
   /** Runs the set-up that its record names, if any. */
@@ -238,7 +205,11 @@ export class HostedAgent implements AgentParts {
   }
 
   undo(request: UndoRequest, env: Environment): Promise<Undo> {
-    return this.change('nothing can be undone', { mustBeFree: true }, () => undo(this, request, env, this.context));
+    return this.change('nothing can be undone', { mustBeFree: true }, async () => {
+      const done = await undo(this, request, env, this.context);
+      if (!request.dryRun) this.dropContinuation();
+      return done;
+    });
   }
 
   /** Takes effect with the next run. Another model may not be at its limit, so the queue tries again. */
@@ -261,7 +232,7 @@ export class HostedAgent implements AgentParts {
   }
 
   compact(key: string | undefined, origin: RunOrigin, sender: Sender): Promise<Run> {
-    if (this.transcripts.current() || this.isBusy) return this.send({ prompt: '/compact', key }, origin, sender, false);
+    if (this.transcripts.current() || this.isBusy) return this.send({ prompt: '/compact', key }, origin, sender);
     throw new HailtreeError('no-conversation', `${this.agent.name} has no conversation to compact yet.`);
   }
 
@@ -270,6 +241,7 @@ export class HostedAgent implements AgentParts {
       this.stored.save({ sessionId: null });
       fs.rmSync(agentFolders(this.context.paths, this.agent.name).seed, { force: true });
       this.obstacle.clear();
+      this.dropContinuation();
       this.audience.reset();
     });
   }
@@ -283,7 +255,7 @@ export class HostedAgent implements AgentParts {
           `${name} has no conversation of its own yet. Send it a message first.`,
         );
       }
-      this.checkOpen();
+      checkOpen(this.life, this.agent.name);
       this.life.enter({ name: 'lent', until: this.context.clock.now().getTime() + this.context.timings.loan });
       return { sessionId, cwd, configDir, configDirNamed };
     });
@@ -296,7 +268,7 @@ export class HostedAgent implements AgentParts {
 
   /** Ends the process and takes no more messages. The queue stays on disk. */
   async close(outcome: Outcome): Promise<void> {
-    await Promise.all([this.driver.close(outcome), this.setup.stop('was cut short')]);
+    await Promise.all([this.driver.close(outcome), this.setup.stop('was cut short'), this.schedules.close()]);
     await Promise.all([this.arrivals.drained(), this.changes.drained()]);
   }
 
@@ -320,6 +292,11 @@ export class HostedAgent implements AgentParts {
   /** Something has changed that may have removed what holds the queue. */
   private endWait(): void {
     if (this.life.is('held')) this.starter.retry();
+  }
+
+  /** The work that it would go on with is no longer in the conversation. */
+  private dropContinuation(): void {
+    this.withdrawAll(this.queue.runs().flatMap(({ runId, options }) => (options.continues ? runId : [])));
   }
 
   private withdraw(runId: string, { mustBeSaved }: { mustBeSaved: boolean }): void {
@@ -359,7 +336,7 @@ export class HostedAgent implements AgentParts {
   }
 
   checkIdle(refusal: string): void {
-    this.checkOpen();
+    checkOpen(this.life, this.agent.name);
     const doing =
       (this.running && 'is working') ||
       (this.driver.keeper.hasBackgroundWork && 'has background tasks running') ||
@@ -367,10 +344,5 @@ export class HostedAgent implements AgentParts {
     if (!doing) return;
     const message = `${this.agent.name} ${doing}, so ${refusal}. Wait, or stop it first.`;
     throw new HailtreeError('agent-busy', message);
-  }
-
-  private checkOpen(): void {
-    if (this.life.is('closing', 'closed'))
-      throw new HailtreeError('agent-closing', `${this.agent.name} is being stopped or deleted.`);
   }
 }

@@ -5,6 +5,7 @@
 //                            ↓  ↑        ↓
 //                         held → due   ending
 import type { Setup } from '../api/agents';
+import { HailtreeError } from '../base/errors';
 import { formatTime } from '../claude/turn-failures';
 import type { Machine, Transitions } from './machine';
 import type { CliProcess } from './process/cli-process';
@@ -84,6 +85,11 @@ export function restingState({ heldUntil, setup }: AgentRecord, now: Date): Agen
   if (setup) return { name: 'unready', setup };
   const until = Date.parse(heldUntil ?? '');
   return until > now.getTime() ? { name: 'limited', until } : { name: 'idle' };
+}
+
+export function checkOpen(life: Life, agentName: string): void {
+  if (life.is('closing', 'closed'))
+    throw new HailtreeError('agent-closing', `${agentName} is being stopped or deleted.`);
 }
 
 export function turnOf(state: AgentState): Turn | undefined {

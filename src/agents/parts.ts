@@ -4,6 +4,7 @@ import type { AgentRecord } from './records';
 import type { Audience } from './runs/audience';
 import type { Obstacle } from './runs/obstacle';
 import type { Queue } from './runs/queue';
+import type { Schedules } from './schedules/schedules';
 import type { StoredAgent } from './stored-agent';
 import type { AgentTranscripts } from './transcripts';
 
@@ -16,6 +17,7 @@ export interface AgentParts {
   audience: Audience;
   queue: Queue;
   obstacle: Obstacle;
+  schedules: Schedules;
   /** Starting a run, clearing and lending each take several steps, which must not interleave. */
   changes: Serial;
   /** Tells clients and the fleet of a change. Entering a state does so by itself. */

@@ -5,6 +5,8 @@ import type { Paths } from '../base/paths';
 import { NO_TOKENS } from '../claude/spend-meter';
 import type { Worktree } from '../git/worktree';
 
+const LATE_MS = 60_000;
+
 const DEFAULT_OPTIONS: AgentOptions = {
   permissions: 'ask',
   model: null,
@@ -47,13 +49,18 @@ export interface AgentRecord extends AgentOptions {
 }
 
 /** A run as it is stored. `costUsd` is there on a subscription too, since budgets go by it. */
-export interface RunRecord extends Omit<Required<Run>, 'now' | 'plan'> {
+export interface RunRecord extends Omit<
+  Required<Run>,
+  'now' | 'plan' | 'files' | 'schedule' | 'continuedBy' | 'continues'
+> {
   subscription: boolean;
   options: RunOptions;
 }
 
 export interface RunOptions {
   verbatim?: boolean;
+  /** In spite of `verbatim`, it may name a skill or command of the agent's own. */
+  ownCommands?: boolean;
   allowedTools?: string[];
   disallowedTools?: string[];
   maxBudgetUsd?: number;
@@ -61,6 +68,10 @@ export interface RunOptions {
   plan?: boolean;
   /** When a process was first sent it while it was still queued, and so might have taken it up. */
   offeredAt?: string;
+  schedule?: { id: string; dueAt: string };
+  /** The ids of the runs after and before it, where a usage limit has cut the work in two. */
+  continuedBy?: string;
+  continues?: string;
 }
 
 /** Whether the run needs a process that is started for it alone. */
@@ -83,6 +94,7 @@ export function newRun(agent: string, origin: RunOrigin, fields: Partial<RunReco
     costUsd: null,
     durationMs: null,
     attachments: [],
+    sent: [],
     key: null,
     joined: null,
     undone: false,
@@ -98,8 +110,19 @@ export function newRun(agent: string, origin: RunOrigin, fields: Partial<RunReco
 
 /** A run as clients see it. */
 export function publicRun({ subscription, options, ...run }: RunRecord): Run {
-  const { now = false, plan = false } = options;
-  return { ...run, now, plan, costUsd: subscription ? null : run.costUsd, asks: [...run.asks] };
+  const { now = false, plan = false, schedule, continuedBy = null, continues = null } = options;
+  const delayMs = Date.parse(run.startedAt ?? run.createdAt) - Date.parse(schedule?.dueAt ?? '');
+  return {
+    ...run,
+    now,
+    plan,
+    continuedBy,
+    continues,
+    schedule: schedule ? { ...schedule, isLate: !continues && delayMs > LATE_MS } : null,
+    files: run.sent.map((file) => file.path),
+    costUsd: subscription ? null : run.costUsd,
+    asks: [...run.asks],
+  };
 }
 
 /** What an agent, or one that is being made, has taken. */
@@ -111,6 +134,9 @@ export interface AgentFolders {
   generated: string;
   /** The environments of the messages that wait. */
   environments: string;
+  scheduleEnvironments: string;
+  /** Copies of the files that it has sent. */
+  sent: string;
   /** Links to or copies of the agent's transcripts. */
   kept: string;
   /** For a fork that has not run yet: the conversation that it goes on from. */
@@ -130,6 +156,8 @@ export function agentFolders({ home }: Paths, name: string): AgentFolders {
     // Under this name the CLI guards it even from an agent that may edit the whole home folder.
     generated: path.join(data, '.claude'),
     environments: path.join(data, '.claude', 'environments'),
+    scheduleEnvironments: path.join(data, '.claude', 'schedules'),
+    sent: path.join(data, '.claude', 'sent'),
     kept: path.join(data, 'transcripts'),
     seed: path.join(data, 'forked-from.jsonl'),
     memory: path.join(home, 'memory', name),

@@ -51,6 +51,7 @@ export function runToRow(run: RunRecord) {
     asks: json(run.asks),
     options: json(run.options),
     attachments: json(run.attachments),
+    sent: json(run.sent),
     text: run.text,
     prompt: run.prompt,
   } satisfies Record<string, SQLInputValue>;
@@ -94,6 +95,7 @@ export function runFromRow(row: RunRow): RunRecord {
     costUsd: row.cost_usd,
     durationMs: row.duration_ms,
     attachments: parsed(row.attachments),
+    sent: parsed(row.sent),
     key: row.key,
     joined: row.joined,
     undone: row.undone === 1,

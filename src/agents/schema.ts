@@ -74,3 +74,24 @@ ALTER TABLE agent_runs ADD COLUMN joined TEXT;
 ALTER TABLE agent_runs ADD COLUMN undone INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE repositories (path TEXT PRIMARY KEY, setup TEXT NOT NULL) WITHOUT ROWID;
 `;
+
+/** The sixth format. A schedule's `state` is JSON. */
+export const SCHEDULE_TABLES = `
+ALTER TABLE agent_runs ADD COLUMN sent TEXT NOT NULL DEFAULT '[]';
+CREATE TABLE schedules (
+  id TEXT PRIMARY KEY,
+  agent TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+  state TEXT NOT NULL,
+  prompt TEXT NOT NULL
+);
+CREATE TABLE plan_limits (
+  account TEXT NOT NULL,
+  window TEXT NOT NULL,
+  used REAL NOT NULL,
+  resets_at TEXT NOT NULL,
+  seen_at TEXT NOT NULL,
+  is_near INTEGER NOT NULL,
+  warned_until TEXT NOT NULL DEFAULT '',
+  PRIMARY KEY (account, window)
+) WITHOUT ROWID;
+`;

@@ -1,10 +1,13 @@
 import type { SQLInputValue, StatementSync } from 'node:sqlite';
+import type { SentFile } from '../api/agents';
 import { errorMessage } from '../base/errors';
 import type { Log } from '../base/log';
 import { compact, type Database, transaction } from '../base/sqlite';
 import { AskLog } from './ask-log';
+import { PlanLimits } from './plan-limits';
 import { type AgentRecord, newRun, type RunRecord } from './records';
 import { agentFromRow, type AgentRow, agentToRow, runFromRow, type RunRow, runToRow } from './rows';
+import { ScheduleStore } from './schedules/store';
 
 const RETRY_MS = 2000;
 
@@ -27,6 +30,8 @@ export interface RunRange {
  */
 export class AgentStore {
   readonly asks: AskLog;
+  readonly schedules: ScheduleStore;
+  readonly limits: PlanLimits;
   private readonly statements = new Map<string, StatementSync>();
   private readonly unsavedRuns = new Map<string, RunRecord>();
   private readonly unsavedAgents = new Map<string, AgentRecord>();
@@ -37,6 +42,8 @@ export class AgentStore {
     private readonly log: Log,
   ) {
     this.asks = new AskLog(database, log);
+    this.schedules = new ScheduleStore(database);
+    this.limits = new PlanLimits(database);
   }
 
   get hasUnsaved(): boolean {
@@ -126,6 +133,12 @@ export class AgentStore {
 
   lastStartedRun(agent: string): RunRecord | undefined {
     return this.runs(`agent = ? AND ${ENDED_TURNS} ORDER BY ended_at DESC LIMIT 1`, agent)[0];
+  }
+
+  sentFile(agent: string, id: string): SentFile | undefined {
+    this.catchUp();
+    const sql = "SELECT value FROM agent_runs, json_each(sent) WHERE agent = ? AND value ->> 'id' = ?";
+    return this.rows<{ value: string }>(sql, agent, id).map(({ value }) => JSON.parse(value) as SentFile)[0];
   }
 
   /** The ids of all runs that share this one's turn. */

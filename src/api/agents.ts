@@ -51,6 +51,8 @@ const message = {
   now: flag,
   /** Starts in plan mode: the agent changes nothing until its plan is approved. */
   plan: flag,
+  /** For a surface whose texts are only words: one that starts with a skill or command of the agent's own runs that. */
+  ownCommands: flag,
 };
 
 const task = {
@@ -100,6 +102,8 @@ export interface Agent extends AgentOptions {
   /** `waiting`: on an ask. `held`: its messages wait, for the reason in `heldBecause`. */
   state: 'idle' | 'working' | 'waiting' | 'held';
   heldBecause: string | null;
+  /** When the usage limit that holds it resets. */
+  limitedUntil?: string | null;
   queued: number;
   lastRunAt: string | null;
   /** Null on a subscription. */
@@ -113,7 +117,7 @@ export interface Setup {
   failedAt?: string;
 }
 
-export type RunOrigin = 'editor' | 'cli' | 'discord' | 'background';
+export type RunOrigin = 'editor' | 'cli' | 'discord' | 'background' | 'schedule';
 
 export interface Run extends RunSummary {
   agent: string;
@@ -138,10 +142,26 @@ export interface Run extends RunSummary {
    * This one has its own `prompt` among those events, and ends with the same text and status.
    */
   joined?: string | null;
+  /** The paths of the files that the agent has sent in it. An older runner says none of the next five. */
+  files?: string[];
+  sent?: SentFile[];
+  /** For a schedule's run: the time that it stands for, and whether it started over a minute after that. */
+  schedule?: { id: string; dueAt: string; isLate: boolean } | null;
+  /** A usage limit has cut it short, and this run goes on with it after the reset. */
+  continuedBy?: string | null;
+  continues?: string | null;
   asks: ({ id: string; tool: string } & Settlement)[];
   createdAt: string;
   startedAt: string | null;
   endedAt: string | null;
+}
+
+export interface SentFile {
+  /** That of the tool call which sent it. */
+  id: string;
+  /** Absolute, with links resolved. */
+  path: string;
+  bytes: number;
 }
 
 /** A run without its texts, each of which can be megabytes long. */
@@ -231,7 +251,15 @@ export const AGENT_METHODS = {
   /** The slash commands that the agent's CLI last reported, without the slash. */
   'agent/commands': method('use-agents', named).returns<{ name: string; description: string }[]>(),
   /** What would keep the agent's next run from starting. It starts the CLI, but makes no call to the model. */
-  'agent/check': method('use-agents', named).returns<{ problem: string | null }>(),
+  'agent/check': method('use-agents', {
+    ...named,
+    /** Also starts its MCP servers, and gives a sentence for each that fails. */
+    servers: flag,
+  }).returns<{ problem: string | null; servers?: string[] }>(),
+  /** A file as it was when the agent sent it. `base64` is null if that is over 25 MB or `maxBytes`, or 30 days old. */
+  'agent/sent-file': method('use-agents', { ...named, id: text, maxBytes: z.optional(z.number()) }).returns<
+    SentFile & { base64: string | null }
+  >(),
   /** The kinds of stream event that this version does not know, and how many it skipped since the runner started. */
   'agent/diagnostics': method('use-agents').returns<{ unknownEvents: Record<string, number> }>(),
   /** Lets go of the conversation so that a terminal can resume it. Messages wait until the terminal is done with it. */

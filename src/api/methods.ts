@@ -8,10 +8,12 @@ import { CHANGE_METHODS } from './changes';
 import { CONFIG_METHODS, type ConfigEvents } from './config';
 import { CONVERSATION_METHODS, type ConversationEvents } from './conversations';
 import type { Definition } from './define';
+import { LIMIT_METHODS, type LimitEvents } from './limits';
 import { MERGE_METHODS } from './merge';
 import { RELEASED_METHODS, type ReleasedEvents } from './released';
 import { RESTORE_METHODS } from './restore';
 import { RUNNER_METHODS, type RunnerEvents } from './runner';
+import { SCHEDULE_METHODS, type ScheduleEvents } from './schedules';
 import { SESSION_METHODS, type SessionEvents } from './sessions';
 import { TERMINAL_METHODS, type TerminalEvents, type TerminalRequests } from './terminal';
 
@@ -28,6 +30,8 @@ export const METHODS = {
   ...SETUP_METHODS,
   ...CHANGE_METHODS,
   ...MERGE_METHODS,
+  ...SCHEDULE_METHODS,
+  ...LIMIT_METHODS,
   ...TERMINAL_METHODS,
   ...RESTORE_METHODS,
   ...BRIDGE_METHODS,
@@ -55,6 +59,8 @@ export interface Events
     ConversationEvents,
     AskEvents,
     AgentEvents,
+    ScheduleEvents,
+    LimitEvents,
     TerminalEvents,
     BridgeEvents,
     ReleasedEvents {}

@@ -17,9 +17,12 @@ export const FIRST_SETTINGS = {
 };
 
 /** The places in a workspace. What can run code lies in `.claude`, where the CLI lets no agent write unasked. */
-export function workspaceFiles(workspace: string): Record<'instructions' | 'settings' | 'mcp' | 'inbox', string> {
+export function workspaceFiles(
+  workspace: string,
+): Record<'instructions' | 'rules' | 'settings' | 'mcp' | 'inbox', string> {
   return {
     instructions: path.join(workspace, 'CLAUDE.md'),
+    rules: path.join(workspace, '.claude', 'rules'),
     settings: path.join(workspace, '.claude', 'settings.json'),
     mcp: path.join(workspace, '.claude', 'mcp.json'),
     inbox: path.join(workspace, '.inbox'),

@@ -3,10 +3,12 @@ import path from 'node:path';
 import { asArray, asObject, asString, isObject, type JsonObject } from '../base/json';
 import { type Environment, userHome } from '../base/paths';
 import { readAgentSettings, workspaceFiles } from './agent-settings';
-import { ALWAYS_ASKED, NO_SCHEDULER, toolArgs } from './preset-tools';
+import { readInstructions } from './instructions';
+import { ALWAYS_ASKED, MAKES_SCHEDULE, NO_SCHEDULER, toolArgs } from './preset-tools';
 import { readMcpServers, readProjectConfig } from './project-config';
 import { CHECKPOINTS } from './rewind';
-import { badSettings, readSettingsFile, readUserFile } from './settings-file';
+import { badSettings, readSettingsFile } from './settings-file';
+import { planPlugin } from './workspace-plugin';
 
 const MODES = { ask: 'default', edit: 'acceptEdits', 'read-only': 'dontAsk', personal: undefined };
 const SIGN_IN_SETTINGS = [
@@ -41,6 +43,13 @@ export interface Launch extends Pick<LaunchOptions, 'workspace' | 'cwd' | 'model
   env: Environment;
   /** The files to write first, by path. */
   files: Record<string, string>;
+  /** The same for links to folders. */
+  links: Record<string, string>;
+  /** What its instructions import. It may have written those lines itself, so it has to be allowed to read each. */
+  ownImports: string[];
+  /** What it has to do without. */
+  notes: string[];
+  mayAsk: boolean;
   settingsFile: string;
   /** The part of that file which the user wrote for this agent or this run. The CLI has to accept all of it. */
   wanted: JsonObject;
@@ -75,7 +84,8 @@ export function planLaunch(options: LaunchOptions): Launch {
   const args = [`--setting-sources=${sources}`, `--settings=${settingsFile}`];
   if (mode) args.push(`--permission-mode=${mode}`);
   if (cwd !== workspace) args.push(`--add-dir=${own.inbox}`);
-  if (options.permissions !== 'personal') args.push('--strict-mcp-config', ...toolArgs(options.permissions));
+  if (!isPersonal) args.push('--strict-mcp-config');
+  args.push(...toolArgs(options.permissions));
   const ownServers = readMcpServers(own.mcp);
   const mcpServers = { ...(bare ? {} : project?.mcpServers), ...ownServers };
   if (Object.keys(mcpServers).length > 0) {
@@ -84,17 +94,23 @@ export function planLaunch(options: LaunchOptions): Launch {
   if (bare) args.push('--bare');
   const rulesKey = JSON.stringify([args, files]);
 
-  const instructions = readUserFile(own.instructions)?.replaceAll('\r\n', '\n').trim();
-  if (instructions) args.push(`--append-system-prompt-file=${generate('instructions.md', instructions)}`);
+  const { text, imports, notes } = readInstructions(workspace);
+  if (text) args.push(`--append-system-prompt-file=${generate('instructions.md', text)}`);
+  const plugin = planPlugin(workspace, path.join(options.generated, 'plugin'));
+  args.push(...plugin.args);
   // Otherwise a resumed session keeps the instructions that it began with.
   args.push('--system-prompt-snapshot=off');
   if (model) args.push(`--model=${model}`);
   if (effort) args.push(`--effort=${effort}`);
-  const env = { ...options.env, ...variablesIn(user), ...CHECKPOINTS, ...(!isPersonal && NO_SCHEDULER) };
+  const env = { ...options.env, ...variablesIn(user), ...CHECKPOINTS, ...NO_SCHEDULER };
   return {
     args,
     env,
-    files,
+    files: { ...files, ...plugin.files },
+    links: plugin.links,
+    ownImports: cwd === workspace ? imports : [],
+    notes,
+    mayAsk: mode !== 'dontAsk',
     settingsFile,
     wanted,
     projectSettingsFile: project?.settingsFile,
@@ -132,7 +148,7 @@ function isolatedSettings(wanted: JsonObject, user: JsonObject, options: LaunchO
   const { configDir, env, memory } = options;
   const permissions = asObject(wanted.permissions);
   const deny = [...asArray(permissions?.deny), ...anchored(asArray(asObject(user.permissions)?.deny), configDir)];
-  const ask = [...asArray(permissions?.ask), ...ALWAYS_ASKED];
+  const ask = [...asArray(permissions?.ask), ...ALWAYS_ASKED, MAKES_SCHEDULE];
   if ((wanted.crossSessionInbound ?? 'refuse') !== 'refuse') {
     const fault = '"crossSessionInbound" would let other sessions prompt the agent, which takes the preset "personal"';
     throw badSettings(workspaceFiles(options.workspace).settings, fault);
@@ -155,7 +171,9 @@ function isolatedSettings(wanted: JsonObject, user: JsonObject, options: LaunchO
 
 /** Memory follows the git repository, and a workspace may lie inside one that has nothing to do with it. */
 function personalSettings(wanted: JsonObject, { workspace, cwd, memory }: LaunchOptions): JsonObject {
-  return cwd === workspace ? { autoMemoryDirectory: memory, ...wanted } : wanted;
+  const own = asObject(wanted.permissions);
+  const permissions = { ...own, ask: [...asArray(own?.ask), MAKES_SCHEDULE] };
+  return { ...(cwd === workspace && { autoMemoryDirectory: memory }), ...wanted, permissions };
 }
 
 /** In a rule, `/src` starts at the folder of its settings file. The generated file lies elsewhere, so it is spelt out. */

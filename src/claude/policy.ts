@@ -7,6 +7,7 @@ import { settingsFrom, workspaceFiles } from './agent-settings';
 import { anchored, type Launch } from './launch';
 import { hookPolicy } from './managed-settings';
 import { ALWAYS_ASKED } from './preset-tools';
+import { PLUGIN_FLAG } from './workspace-plugin';
 
 const RULES_POLICY = 'allowManagedPermissionRulesOnly';
 const SIDELOAD_POLICY = 'disableSideloadFlags';
@@ -32,8 +33,15 @@ export function withoutForbiddenArgs(
   const policy = hasOwnList ? 'managed-mcp.json' : SIDELOAD_POLICY;
   checkServers(launch, policy);
   const namesServers = (arg: string): boolean => arg.startsWith('--mcp-config');
-  const allowed = args.filter((arg) => !namesServers(arg) && !(hasOwnList && arg === '--strict-mcp-config'));
-  const notes = args.some(namesServers) ? [`${named(policy)} keeps the project's MCP servers from loading.`] : [];
+  const isForbiddenPlugin = (arg: string): boolean => !hasOwnList && arg.startsWith(PLUGIN_FLAG);
+  const allowed = args.filter(
+    (arg) => !namesServers(arg) && !isForbiddenPlugin(arg) && !(hasOwnList && arg === '--strict-mcp-config'),
+  );
+  const lost = [
+    args.some(namesServers) && "the project's MCP servers",
+    args.some(isForbiddenPlugin) && "the workspace's skills, commands and subagents",
+  ];
+  const notes = lost.flatMap((what) => (what ? `${named(policy)} keeps ${what} from loading.` : []));
   return allowed.length < args.length ? { args: allowed, notes } : undefined;
 }
 

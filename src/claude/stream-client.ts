@@ -3,6 +3,8 @@ import { HailtreeError } from '../base/errors';
 import { asObject, asString, type JsonObject, parseObject } from '../base/json';
 import { LineSplitter } from '../base/lines';
 import { oneLine } from '../conversation/safe-text';
+import { type McpServer, serversIn } from './mcp-servers';
+import { OWN_SERVER } from './own-tool-names';
 
 /** The flags for a CLI that stays, takes messages on stdin, and puts its permission prompts to its host. */
 export const STREAM_ARGS = [
@@ -53,12 +55,27 @@ export class StreamClient {
 
   /** What the CLI says of itself, and of the settings that it has taken. Neither is a call to the model. */
   async greet(): Promise<{ greeting: JsonObject; report: JsonObject }> {
-    const [greeting, report] = await Promise.all([this.request('initialize'), this.request('get_settings')]);
+    const [greeting, report] = await Promise.all([
+      this.request('initialize', { sdkMcpServers: [OWN_SERVER] }),
+      this.request('get_settings'),
+    ]);
     return { greeting, report };
   }
 
   permissionRules(): Promise<JsonObject> {
     return this.request('list_permission_rules');
+  }
+
+  /** By the rules of its Read tool. A file that would need an ask counts as denied. */
+  mayRead(file: string): Promise<boolean> {
+    return this.request('read_file', { path: file, max_bytes: 1 }).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  async mcpServers(): Promise<McpServer[]> {
+    return serversIn((await this.request('mcp_status')).mcpServers);
   }
 
   /** It holds from the next request on. */

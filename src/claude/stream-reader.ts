@@ -13,7 +13,10 @@ import {
 } from './block-events';
 import { isSessionId } from './config-dir';
 import { isElicitation } from './elicitation';
+import { type LimitFigure, limitFiguresIn } from './limit-figures';
+import { serversIn } from './mcp-servers';
 import { modelChosenIn } from './models';
+import { OWN_SERVER } from './own-tool-names';
 import { isAskRequest } from './permission';
 import { classifyUserRecord, contentBlocks, modelOf, textsOf, tokensOf } from './records';
 import { retraction, ShownBlocks } from './shown-blocks';
@@ -28,6 +31,9 @@ export type Signal =
   /** A person has typed `/model` and this name. */
   | { type: 'model-chosen'; model: string }
   | { type: 'permission'; requestId: string; request: JsonObject; fromSubagent: boolean }
+  /** An MCP message for Hailtree's own server. */
+  | { type: 'own-server'; requestId: string; message: JsonObject }
+  | { type: 'limit-figures'; figures: LimitFigure[] }
   | { type: 'request-withdrawn' | 'request-unsupported'; requestId: string }
   /** The model gets a message: in the running turn, or else in one that begins. */
   | { type: 'message-taken'; uuid: string }
@@ -86,6 +92,7 @@ export class StreamReader {
   private model: string | undefined;
   private apiError: string | undefined;
   private usageLimit: UsageLimit | undefined;
+  private readonly serverProblems = new Set<string>();
   private hasPrompt = false;
   private refusals = 0;
   private notices = 0;
@@ -119,6 +126,8 @@ export class StreamReader {
         return this.result(frame);
       case 'control_request': {
         const request = asObject(frame.request) ?? {};
+        if (request.subtype === 'mcp_message' && request.server_name === OWN_SERVER)
+          return [{ type: 'own-server', requestId, message: asObject(request.message) ?? {} }];
         if (!isAskRequest(request)) return [{ type: 'request-unsupported', requestId }];
         // A form does not say whose call it belongs to, so any may be a subagent's.
         const fromSubagent = request.agent_id !== undefined || isElicitation(request);
@@ -134,13 +143,16 @@ export class StreamReader {
       }
       case 'conversation_reset':
         return [{ type: 'cleared' }];
-      case 'rate_limit_event':
+      case 'rate_limit_event': {
         this.usageLimit = usageLimitOf(frame);
-        return [];
+        const figures = limitFiguresIn(frame);
+        return figures.length > 0 ? [{ type: 'limit-figures', figures }] : [];
+      }
       case 'system/init': {
         const sessionId = asString(frame.session_id) ?? '';
         this.model = asString(frame.model);
-        return isSessionId(sessionId) ? [{ type: 'turn', sessionId, model: this.model }] : [];
+        if (!isSessionId(sessionId)) return [];
+        return [{ type: 'turn', sessionId, model: this.model }, ...shown(this.serverNotices(frame))];
       }
       case 'system/background_tasks_changed': {
         const tasks = asArray(frame.tasks).filter((task) => asObject(task)?.ambient !== true);
@@ -265,6 +277,15 @@ export class StreamReader {
     this.refusals = 0;
     const window = asNumber(asObject(asObject(frame.modelUsage)?.[this.model ?? ''])?.contextWindow);
     return [...shown(window ? [...unfinished, { type: 'context', window }] : unfinished), result];
+  }
+
+  /** Each once in the life of the process. */
+  private serverNotices({ mcp_servers: list }: JsonObject): ConversationEvent[] {
+    return serversIn(list).flatMap(({ problem }) => {
+      if (!problem || this.serverProblems.has(problem)) return [];
+      this.serverProblems.add(problem);
+      return this.notice('info', `${problem} The doctor can say more.`);
+    });
   }
 
   private notice(kind: NoticeKind, text: string): ConversationEvent[] {

@@ -3,6 +3,7 @@ import type { Question } from '../conversation/asks';
 import { oneLine } from '../conversation/safe-text';
 import type { Todo } from '../conversation/todos';
 import type { InputPath, ToolDetail } from '../conversation/tools';
+import { fullName } from './own-tool-names';
 
 type EditDetail = Extract<ToolDetail, { kind: 'edit' }>;
 type Change = NonNullable<EditDetail['changes']>[number];
@@ -73,6 +74,17 @@ export function toolDetail(name: string, input: JsonObject): ToolDetail {
         text: asString(input.subject),
         status: todoStatus(input.status),
         isRemoved: input.status === 'deleted',
+      };
+    case fullName('send_file'): {
+      const file = asString(input.path) ?? '';
+      return { ...common, kind: 'send-file', title: 'Send file', files: [file], covers: ['path'] };
+    }
+    case fullName('schedule'):
+      return {
+        ...common,
+        kind: 'other',
+        title: 'Schedule',
+        subject: oneLine(asString(input.prompt) ?? '', SUBJECT_LENGTH),
       };
     default: {
       // `mcp__github__create_issue` is `github: create_issue`.

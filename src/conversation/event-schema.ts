@@ -79,6 +79,8 @@ export const toolDetailSchema = z.discriminatedUnion('kind', [
     url: z.optional(text),
     fields: z.array(formFieldSchema),
   }),
+  /** An agent hands its user the one file in `files`. The call's id names it for `agent/sent-file`. */
+  z.object({ ...everyTool, kind: z.literal('send-file') }),
   z.object({ ...everyTool, kind: z.literal('todo-list'), todos: z.optional(z.array(todoSchema)) }),
   /** The call's result gives the to-do its id. */
   z.object({ ...everyTool, kind: z.literal('todo-add'), text: z.optional(text) }),

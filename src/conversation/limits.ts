@@ -6,6 +6,9 @@ export const LIMITS = {
   attachmentBytes: 25 * MB,
   attachments: 10,
   queuedMessages: 100,
+  schedules: 50,
+  /** Discord takes 10 MiB on any server, with all else in the message. */
+  discordFileBytes: 8 * MB,
 };
 
 /** Why a message of this size is refused, if it is. */

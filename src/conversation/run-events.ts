@@ -1,4 +1,5 @@
 import type { ConversationEvent, RunSummary } from './events';
+import { formatDuration } from './labels';
 import { oneLine } from './safe-text';
 
 interface SentMessage {
@@ -9,9 +10,24 @@ interface SentMessage {
   createdAt: string;
 }
 
+interface ScheduledRun {
+  runId: string;
+  startedAt: string | null;
+  schedule?: { id: string; dueAt: string; isLate: boolean } | null;
+  continues?: string | null;
+}
+
 /** None for a run that nobody prompted. */
 export function promptOf({ runId, origin, prompt, attachments, createdAt }: SentMessage): ConversationEvent[] {
   return origin === 'background' ? [] : [{ type: 'prompt', id: runId, text: prompt, attachments, at: createdAt }];
+}
+
+/** Says that nobody has typed a run's prompt just now, and how late it is. */
+export function scheduleNotice({ runId, schedule, startedAt, continues }: ScheduledRun): ConversationEvent[] {
+  if (!schedule || continues) return [];
+  const delay = formatDuration(Date.parse(startedAt ?? schedule.dueAt) - Date.parse(schedule.dueAt));
+  const text = `Sent by the schedule ${schedule.id}${schedule.isLate ? `, ${delay} late` : ''}.`;
+  return [{ type: 'notice', id: `${runId}:schedule`, kind: 'info', text }];
 }
 
 export function runEnd({ runId, status, error, tokens, costUsd, durationMs }: RunSummary): ConversationEvent {

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { ASK_LOG_TABLE } from '../agents/ask-log';
-import { AGENT_OPTIONS_AS_JSON, AGENT_TABLES, TASK_TABLES } from '../agents/schema';
+import { AGENT_OPTIONS_AS_JSON, AGENT_TABLES, SCHEDULE_TABLES, TASK_TABLES } from '../agents/schema';
 import { errorMessage, HailtreeError } from '../base/errors';
 import { compact, type Database, openDatabase, transaction } from '../base/sqlite';
 import { BRIDGE_TABLES } from './bridge/schema';
@@ -15,6 +15,7 @@ export const MIGRATIONS: readonly string[] = [
   REPLY_TABLE + SEEN_WATCH + RESTORE_TABLE,
   ASK_LOG_TABLE,
   TASK_TABLES,
+  SCHEDULE_TABLES,
 ];
 
 /** Opens the runner's database in the current format. A damaged one is set aside, and `problem` says where. */

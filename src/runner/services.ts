@@ -1,8 +1,11 @@
+import { SYSTEM_CLOCK } from '../agents/clock';
 import { TIMINGS } from '../agents/context';
 import type { Method } from '../api/methods';
 import type { RUNNER_METHODS } from '../api/runner';
 import { agentService } from './agents';
+import { limitService } from './agents/limits';
 import { mergeService } from './agents/merge';
+import { scheduleService } from './agents/schedules';
 import { setupService } from './agents/setup';
 import { taskService } from './agents/task';
 import { askService } from './asks';
@@ -21,10 +24,10 @@ import { terminalService } from './terminal';
 type Served<S> = S extends { handlers: infer H } ? keyof H : never;
 
 /** Every area of the API, in the order in which they start. */
-export function allServices(context: RunnerContext, timings = TIMINGS): Service[] {
+export function allServices(context: RunnerContext, timings = TIMINGS, clock = SYSTEM_CLOCK): Service[] {
   const asks = askService(context);
   const windows = new Windows(context);
-  const agents = agentService(context, timings);
+  const agents = agentService(context, { timings, clock });
   const conversations = conversationService(context, agents);
   const sessions = sessionService(context, agents);
   const attention = attentionService(context, windows, sessions.watcher);
@@ -36,6 +39,8 @@ export function allServices(context: RunnerContext, timings = TIMINGS): Service[
     taskService(agents),
     setupService(agents),
     mergeService(context, agents),
+    scheduleService(agents),
+    limitService(agents),
     conversations,
     sessions,
     changeService(context, agents, sessions),

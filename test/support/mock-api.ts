@@ -12,6 +12,7 @@
 //   <<cut HOW>>           the first attempt gets the blocks before it, and later ones those after it. It ends as HOW says:
 //                         `drop` (the connection), `overloaded` (an error event) or a stop reason such as `refusal`
 //   <<limit TIME>>        a subscription's usage limit, which resets at TIME (seconds since 1970)
+//   <<plan 5H 7D TIME>>   how much of a subscription's two limits is used, from 0 to 1. The second resets a day after TIME
 //   <<usage IN OUT [CREATED READ]>>  token counts to report (default 100 / 20), with those of the cache
 //   <<then>>              what follows answers the next request, i.e. the tool results
 //
@@ -22,7 +23,7 @@ import { randomBytes } from 'node:crypto';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const DIRECTIVE = /<<(say|think|slow|long|tool|wait|error|cut|limit|usage|then)(?: (.*?))?>>/gs;
+const DIRECTIVE = /<<(say|think|slow|long|tool|wait|error|cut|limit|plan|usage|then)(?: (.*?))?>>/gs;
 const DROP_MS = 150;
 const ERROR_TYPES = {
   400: 'invalid_request_error',
@@ -75,6 +76,7 @@ function plan(prompt, step) {
     if (name === 'error') reply.error = { status: a, times: b ?? Infinity };
     if (name === 'cut') reply.cut = { how: arg, blocks: reply.blocks.splice(0) };
     if (name === 'limit') reply.limitResetsAt = a;
+    if (name === 'plan') reply.figures = { '5h': [a, created], '7d': [b, created + 86_400] };
     if (name === 'usage') Object.assign(reply, { input: a, output: b, created, read });
   }
   if (!reply.blocks.length) reply.blocks.push({ type: 'text', chunks: [step ? 'done' : 'ok'] });
@@ -107,6 +109,14 @@ function sendUsageLimit(res, resetsAt) {
   res.setHeader('anthropic-ratelimit-unified-reset', resetsAt);
   res.setHeader('anthropic-ratelimit-unified-representative-claim', 'five_hour');
   sendError(res, 429);
+}
+
+function setFigures(res, figures) {
+  res.setHeader('anthropic-ratelimit-unified-status', 'allowed');
+  for (const [window, [used, resetsAt]] of Object.entries(figures)) {
+    res.setHeader(`anthropic-ratelimit-unified-${window}-utilization`, used);
+    res.setHeader(`anthropic-ratelimit-unified-${window}-reset`, resetsAt);
+  }
 }
 
 async function sendMessage(res, { model, stream }, { blocks, how, input, output, created, read }) {
@@ -174,6 +184,7 @@ export async function startMockApi() {
     const reply = plan(scripts.get(prompt.trim()) ?? (prompt.includes('<<') ? prompt : (scripts.get('*') ?? '')), step);
     await sleep(reply.waitMs, undefined, { ref: false });
     if (reply.limitResetsAt) return sendUsageLimit(res, reply.limitResetsAt);
+    if (reply.figures) setFigures(res, reply.figures);
     const key = `${step}:${prompt.trim()}`;
     if (reply.error || reply.cut) attempts.set(key, (attempts.get(key) ?? 0) + 1);
     if (reply.error && attempts.get(key) <= reply.error.times) return sendError(res, reply.error.status);

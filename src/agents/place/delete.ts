@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Deletion } from '../../api/agents';
 import type { ClientContext } from '../../api/runner';
+import type { Schedule } from '../../api/schedules';
 import { errorMessage } from '../../base/errors';
 import { isInside, type Paths } from '../../base/paths';
 import { namesIn } from '../../base/small-files';
@@ -45,6 +46,7 @@ export interface Activity {
   pid: number | undefined;
   running: RunRecord | undefined;
   queue: RunRecord[];
+  schedules: Schedule[];
   hasBackgroundWork: boolean;
 }
 
@@ -141,12 +143,13 @@ export async function carryOut(
   return deletion;
 }
 
-function activityItems({ running, queue, hasBackgroundWork }: Activity): Item[] {
-  const quoted = ({ prompt }: RunRecord): string => (prompt.trim() ? `: ${oneLine(prompt, 80)}` : '');
+function activityItems({ running, queue, schedules, hasBackgroundWork }: Activity): Item[] {
+  const quoted = ({ prompt }: { prompt: string }): string => (prompt.trim() ? `: ${oneLine(prompt, 80)}` : '');
   return [
     running && `Its running turn, which is stopped${quoted(running)}`,
     hasBackgroundWork && 'Its running background tasks, which are ended',
     ...queue.map((run, index) => `Its queued message ${index + 1} of ${queue.length}${quoted(run)}`),
+    ...schedules.map((schedule) => `Its schedule ${schedule.id}, ${schedule.when}${quoted(schedule)}`),
   ].flatMap((text) => (text ? { text, erases: [] } : []));
 }
 

@@ -10,10 +10,10 @@ import { startCli } from './start';
 
 const TIMEOUT_MS = 45_000;
 
-/** Gives `work` a CLI for requests alone. It reads the agent's settings, and runs none of their hooks or servers. */
+/** Gives `work` a CLI for requests alone. It reads the agent's settings, and runs none of their hooks, nor servers unless told to. */
 export async function withBareCli<T>(
   agent: AgentRecord,
-  { env, args }: { env: Environment; args: string[] },
+  { env, args, withServers = false }: { env: Environment; args: string[]; withServers?: boolean },
   context: AgentContext,
   work: (stream: StreamClient) => T | Promise<T>,
 ): Promise<T> {
@@ -26,7 +26,7 @@ export async function withBareCli<T>(
   try {
     const plan = await claude.plan(agent, { runId: '', options: {} }, env, { ...paths, home });
     const started = await startCli(plan, (own) => {
-      const harmless = [...own.filter((arg) => !arg.startsWith('--mcp-config')), '--bare', ...args];
+      const harmless = [...own.filter((arg) => withServers || !arg.startsWith('--mcp-config')), '--bare', ...args];
       // A resumed CLI can begin a turn by itself, which nobody would see.
       return (cli = new CliProcess(plan, harmless, context, ({ type }) => {
         if (type === 'turn') cli?.stream.interrupt().catch(() => undefined);

@@ -34,6 +34,10 @@ export function spawnChild(plan: Plan, args: string[], ledger: ProcessLedger): C
     makePrivateFolder(path.dirname(file));
     writeFileAtomic(file, content);
   }
+  for (const [link, folder] of Object.entries(plan.links)) {
+    fs.rmSync(link, { force: true });
+    fs.symlinkSync(folder, link, 'junction');
+  }
   const child = spawn(plan.cli, args, {
     cwd: plan.cwd,
     env: plan.env,

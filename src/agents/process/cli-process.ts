@@ -3,6 +3,8 @@ import { HailtreeError } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
 import { permissionModesIn } from '../../claude/greeting';
 import { DEFAULT_MODEL, defaultModelIn } from '../../claude/models';
+import { serverAnswer, toolCallIn } from '../../claude/own-server';
+import { type SlashCommand, slashCommandsIn } from '../../claude/slash-commands';
 import { STREAM_ARGS, StreamClient } from '../../claude/stream-client';
 import { type Signal, StreamReader } from '../../claude/stream-reader';
 import type { Failure } from '../../claude/turn-failures';
@@ -34,6 +36,7 @@ export class CliProcess {
   model: string | null | undefined;
   /** What the choice of no model comes to. */
   defaultModel = DEFAULT_MODEL;
+  commands: SlashCommand[] = [];
   private effort: string | null;
   /** The agent's own permission mode, and whether plan mode has been put in its place. */
   private mode = 'default';
@@ -62,6 +65,8 @@ export class CliProcess {
       this.heardAt = clock.elapsed();
       for (const signal of this.reader.read(frame)) {
         if (!this.isUp && signal.type === 'result') this.refusal = signal.failure;
+        else if (signal.type === 'own-server' && !toolCallIn(signal.message))
+          this.stream.respond(signal.requestId, serverAnswer(signal.message, plan.mayAsk));
         else onSignal(signal);
       }
     });
@@ -85,6 +90,7 @@ export class CliProcess {
     const answers = await this.stream.greet();
     this.isUp = true;
     this.defaultModel = defaultModelIn(answers.report, this.plan.env);
+    this.commands = slashCommandsIn(answers.greeting);
     const { current, usual } = permissionModesIn(answers);
     this.mode = usual;
     this.isPlanning = current !== usual;

@@ -19,7 +19,7 @@ export interface Started {
 export async function startCli(plan: Plan, spawn: (args: string[]) => CliProcess): Promise<Started> {
   let { args } = plan;
   let denyRules: string[] = [];
-  const notes: string[] = [];
+  const notes = [...plan.notes];
   for (;;) {
     const cli = spawn([...args, ...denyArgs(denyRules)]);
     const answers = await cli.greet().catch((error: unknown) => {
@@ -39,6 +39,7 @@ export async function startCli(plan: Plan, spawn: (args: string[]) => CliProcess
       continue;
     }
     if (denyRules.length > 0) checkDenyRules(verdict.denyRules, await cli.stream.permissionRules());
+    await checkImports(plan, cli);
     cli.takesRules = verdict.takesRules;
     return { cli, greeting, isSignedOut: isSignedOut(answers, plan.env), notes: [...notes, ...verdict.notes] };
   }
@@ -52,4 +53,11 @@ function checkSettings(
   if (rejected) throw badSettings(workspaceFiles(workspace).settings, `Claude Code does not accept ${rejected}`);
   const dropped = shared && droppedProjectSettings(shared, report);
   if (dropped) throw badSettings(shared, `Claude Code ignores all of it, also its deny rules (${dropped})`);
+}
+
+async function checkImports({ ownImports, workspace }: Plan, { stream }: CliProcess): Promise<void> {
+  for (const file of ownImports) {
+    if (!(await stream.mayRead(file)))
+      throw badSettings(workspaceFiles(workspace).instructions, `it imports ${file}, which the agent may not read`);
+  }
 }

@@ -1,17 +1,21 @@
+import { errorMessage } from '../../base/errors';
+import type { LimitFigure } from '../../claude/limit-figures';
 import { DEFAULT_MODEL, isModelName } from '../../claude/models';
 import type { UserMessage } from '../../claude/stream-client';
 import type { Signal, TurnResult } from '../../claude/stream-reader';
 import { BAD_KEY, type Failure, type UsageLimit } from '../../claude/turn-failures';
 import type { Ask, Settlement } from '../../conversation/asks';
 import type { ConversationEvent } from '../../conversation/events';
-import { promptOf, runEnd } from '../../conversation/run-events';
+import { promptOf, runEnd, scheduleNotice } from '../../conversation/run-events';
 import type { AgentContext } from '../context';
 import { type AgentState, restingState, turnOf } from '../life';
 import type { AgentParts } from '../parts';
 import type { CliProcess } from '../process/cli-process';
 import { Keeper, type ReadyProcess } from '../process/keeper';
 import { hasOwnRules, newRun, publicRun, type RunRecord } from '../records';
+import { answerOwnTool, screenRequest } from '../tools/own-tools';
 import { budgetFailure } from './budget';
+import { continueLater } from './continuation';
 import { OpenAsks } from './open-asks';
 import { Steering } from './steering';
 import { endedWith, type Outcome, STOPPED, Turn } from './turn';
@@ -20,9 +24,7 @@ import { endedWith, type Outcome, STOPPED, Turn } from './turn';
 const SPENT_BY = new Set(['bad-key', 'not-signed-in', 'billing', 'budget', 'daily-budget', 'session-lost']);
 
 /** A message, and a process that can take it. */
-export interface Delivery extends ReadyProcess {
-  content: UserMessage['content'];
-}
+export interface Delivery extends ReadyProcess, Omit<UserMessage, 'uuid'> {}
 
 /** Moves an agent through the states that have a turn, by what its CLI says. */
 export class Driver {
@@ -57,10 +59,10 @@ export class Driver {
   }
 
   /** Starts a run that is stored as running. */
-  deliver(run: RunRecord, { cli, content, notes }: Delivery): void {
+  deliver(run: RunRecord, { cli, content, verbatim, notes }: Delivery): void {
     this.begin(run);
     this.show(notes.map((text, index) => ({ type: 'notice', id: `${run.runId}:note:${index}`, kind: 'info', text })));
-    cli.stream.send({ uuid: run.runId, content, verbatim: run.options.verbatim ?? false });
+    cli.stream.send({ uuid: run.runId, content, verbatim });
     this.steering.offer();
   }
 
@@ -119,8 +121,14 @@ export class Driver {
         return this.onTurn(signal, cli);
       case 'model-chosen':
         return this.onModelChosen(signal.model, cli);
-      case 'permission':
-        return this.asks.add(signal, cli, turn?.opener.runId ?? null, this.lastCallId);
+      case 'permission': {
+        const fields = screenRequest(signal, cli, this.parts);
+        return fields && this.asks.add(signal, cli, { ...fields, runId: turn?.opener.runId ?? null }, this.lastCallId);
+      }
+      case 'own-server':
+        return void answerOwnTool(signal, cli, this.parts, this.context);
+      case 'limit-figures':
+        return this.onLimitFigures(signal.figures);
       case 'request-withdrawn':
         return this.asks.withdraw(signal.requestId);
       case 'request-unsupported':
@@ -141,7 +149,7 @@ export class Driver {
         if (turn) turn.isConversationChanged = true;
         return;
       case 'result':
-        return this.onResult(signal);
+        return this.onResult(signal, cli);
       case 'unknown':
         return this.context.countUnknown(signal.kind);
     }
@@ -169,7 +177,17 @@ export class Driver {
     this.parts.publish();
   }
 
-  private onResult(result: TurnResult): void {
+  private onLimitFigures(figures: LimitFigure[]): void {
+    const { store, clock, log } = this.context;
+    try {
+      store.limits.note(this.parts.agent.configDir, figures, clock.now());
+      this.context.emit('limits/changed', { limits: store.limits.list(clock.now()) });
+    } catch (error) {
+      log.warn(`The plan's limits were not noted: ${errorMessage(error)}`);
+    }
+  }
+
+  private onResult(result: TurnResult, cli: CliProcess): void {
     const { turn, context } = this;
     const { agent } = this.parts;
     const { tokens, costUsd } = result;
@@ -184,10 +202,29 @@ export class Driver {
     if (result.text) turn.tell({ text: result.text });
     let { failure } = result;
     if (failure?.code === 'budget') failure = budgetFailure(agent, turn.opener, context.store.spentToday(agent.name));
-    if (result.usageLimit) this.onUsageLimit(result.usageLimit);
+    if (result.usageLimit) failure = this.onLimit(turn.opener, result.usageLimit, cli) ?? failure;
     if (failure) this.end(turn, { status: 'failed', failure });
     else if (result.aborted) this.endAsChosen();
     else this.end(turn, { status: 'completed' });
+  }
+
+  /** Returns the run's failure if its work will go on. A command that waits for it would rather hear at once. */
+  private onLimit(cut: RunRecord, reached: UsageLimit, cli: CliProcess): Failure | undefined {
+    const { context } = this;
+    const { agent, life, queue } = this.parts;
+    const now = context.clock.now().getTime();
+    // By a clock that is ahead the reset may be over, and it would try without a pause.
+    const limit =
+      cut.options.continues && reached.resetsAt <= now
+        ? { ...reached, resetsAt: now + context.timings.limitRetry }
+        : reached;
+    this.onUsageLimit(limit);
+    if (life.is('ending') || context.isAwaited(agent.name, cut.runId)) return undefined;
+    try {
+      return continueLater(cut, limit, cli.plan.senderEnv, queue, context);
+    } catch (error) {
+      return void context.explain('Queueing the rest of a run', error);
+    }
   }
 
   private backgroundRun(fields: Partial<RunRecord> = {}): RunRecord {
@@ -210,7 +247,7 @@ export class Driver {
     turn.isConversationChanged = life.is('away');
     context.emit('run/changed', publicRun(run));
     life.enter({ name: 'working', turn });
-    this.show(promptOf(run));
+    this.show([...promptOf(run), ...scheduleNotice(publicRun(run))]);
     return turn;
   }
 
@@ -236,6 +273,7 @@ export class Driver {
     turn.finish(outcome);
     for (const run of turn.runs) {
       run.subscription = agent.reported.subscription ?? false;
+      this.parts.schedules.noteEnd(run);
       context.store.recordRun(run);
       const code = run.errorCode ? ` (${run.errorCode})` : '';
       context.log.info(`Agent ${agent.name}: run ${run.runId} ${run.status}${code}`);

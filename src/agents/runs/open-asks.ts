@@ -31,10 +31,15 @@ export class OpenAsks {
   }
 
   /** `callId` is the conversation's last tool call, which need not be the one that asks. */
-  add({ requestId, request, fromSubagent }: Request, cli: CliProcess, runId: string | null, callId?: string): void {
+  add(
+    { requestId, request, fromSubagent }: Request,
+    cli: CliProcess,
+    given: Pick<Ask, 'runId'> & Partial<Ask>,
+    callId?: string,
+  ): void {
     const { name, sessionId, cwd } = this.agent;
     const fields = { ...askFields(request, cwd), ...(!cli.takesRules && { rules: [] }) };
-    const ask = this.board.open({ agent: name, sessionId, runId, cwd, ...fields }, (settlement) => {
+    const ask = this.board.open({ agent: name, sessionId, cwd, ...fields, ...given }, (settlement) => {
       this.open.delete(requestId);
       this.listener.show({ type: 'ask-settled', id: ask.id, settlement });
       if (settlement.outcome === 'always') this.saveRules(ask, cli);

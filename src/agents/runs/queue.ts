@@ -1,14 +1,8 @@
-import fs from 'node:fs';
-import path from 'node:path';
-import { makePrivateFolder, writeFileAtomic } from '../../base/files';
-import { asObject, parseObject } from '../../base/json';
 import type { Environment } from '../../base/paths';
-import { namesIn, readSmallFile } from '../../base/small-files';
 import { basicEnvironment } from '../../claude/environment';
+import type { Environments } from '../environments';
 import type { RunOptions, RunRecord } from '../records';
 import type { AgentStore } from '../store';
-
-const FORMAT = 1;
 
 /** A connected client. Its `env` changes with its settings. */
 export interface Sender {
@@ -37,7 +31,7 @@ export class Queue {
 
   constructor(
     private readonly store: AgentStore,
-    private readonly folder: string,
+    private readonly environments: Environments,
   ) {}
 
   get length(): number {
@@ -67,21 +61,19 @@ export class Queue {
   /** Saves all of it, or throws. The environment goes first, so that no message is ever on disk without it. */
   add(run: RunRecord, sender: Sender): void {
     try {
-      this.saveEnv(run.runId, sender.env);
+      this.environments.save(run.runId, sender.env);
       this.store.saveRun(run);
     } catch (error) {
       this.remove(run.runId);
       throw error;
     }
-    const isNow = run.options.now ?? false;
-    this.items.push({ runId: run.runId, env: sender.env, sender, isNow, position: ++lastPosition });
+    this.enter(run.options, { runId: run.runId, env: sender.env, sender });
   }
 
   /** Takes up a message that the last runner left. Version 0.1.0 kept no environments, and `other` is not its sender's. */
   restore(runId: string, other: Environment): void {
-    const env = asObject(parseObject(readSmallFile(this.fileOf(runId)) ?? '')?.env) as Environment | undefined;
-    const isNow = this.store.run(runId)?.options.now ?? false;
-    this.items.push({ runId, env: env ?? basicEnvironment(other), hasLostEnv: !env, isNow, position: ++lastPosition });
+    const env = this.environments.read(runId);
+    this.enter(this.store.run(runId)?.options ?? {}, { runId, env: env ?? basicEnvironment(other), hasLostEnv: !env });
   }
 
   /** Saves other options for a message that waits, or throws. */
@@ -96,7 +88,7 @@ export class Queue {
   follow(sender: Sender): boolean {
     const own = this.items.filter((item) => item.sender === sender);
     for (const waiting of own) {
-      this.saveEnv(waiting.runId, sender.env);
+      this.environments.save(waiting.runId, sender.env);
       waiting.env = sender.env;
     }
     return own.length > 0;
@@ -105,30 +97,17 @@ export class Queue {
   /** For a message whose row no longer says that it is queued. */
   remove(runId: string): void {
     this.items = this.items.filter((waiting) => waiting.runId !== runId);
-    this.erase(this.fileOf(runId));
+    this.environments.remove(runId);
   }
 
   /** Removes the environments that a crash left without a message. */
   sweep(): void {
-    const needed = new Set(this.runIds.map((runId) => this.fileOf(runId)));
-    const files = namesIn(this.folder).map((name) => path.join(this.folder, name));
-    for (const file of files) if (!needed.has(file)) this.erase(file);
+    this.environments.keepOnly(this.runIds);
   }
 
-  private saveEnv(runId: string, env: Environment): void {
-    makePrivateFolder(this.folder);
-    writeFileAtomic(this.fileOf(runId), JSON.stringify({ format: FORMAT, env }), 0o600, { flush: true });
-  }
-
-  private erase(file: string): void {
-    try {
-      fs.unlinkSync(file);
-    } catch {
-      // It was never written, or the next runner sweeps it away.
-    }
-  }
-
-  private fileOf(runId: string): string {
-    return path.join(this.folder, `${runId}.json`);
+  /** Work that a usage limit has cut short goes before all else. */
+  private enter({ now = false, continues }: RunOptions, waiting: Omit<Waiting, 'isNow' | 'position'>): void {
+    if (continues) this.items.unshift({ ...waiting, isNow: now, position: 0 });
+    else this.items.push({ ...waiting, isNow: now, position: ++lastPosition });
   }
 }

@@ -1,5 +1,6 @@
 import { HailtreeError } from '../../base/errors';
 import type { Environment } from '../../base/paths';
+import { wordingOf } from '../../claude/slash-commands';
 import type { Failure } from '../../claude/turn-failures';
 import { userContent } from '../../claude/user-content';
 import { checkAgent } from '../check';
@@ -159,13 +160,15 @@ export class Starter {
       const { code, message } = budgetFailure(agent, run, spentToday);
       throw new HailtreeError(code, message);
     }
-    const content = await userContent(run.prompt, run.attachments, readAttached);
     const ready = await this.driver.keeper.provide(plan, budget, signal);
+    const { text, verbatim, note } = wordingOf(run.prompt, ready.cli.commands, run.options);
+    if (note) ready.notes.push(note);
+    const content = await userContent(text, run.attachments, readAttached);
     // Plan mode would let it ask, which that preset never does.
     const isReadOnly = agent.permissions === 'read-only';
     if (run.options.plan && isReadOnly) ready.notes.push(NO_PLAN);
     else await ready.cli.usePlanMode(run.options.plan ?? false);
-    return { content, ...ready };
+    return { content, verbatim, ...ready };
   }
 
   /** For a message that a process took up when nobody was listening to it any more. */

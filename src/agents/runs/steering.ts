@@ -1,5 +1,6 @@
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { Serial } from '../../base/serial';
+import { wordingOf } from '../../claude/slash-commands';
 import { userContent } from '../../claude/user-content';
 import type { AgentContext } from '../context';
 import type { AgentParts } from '../parts';
@@ -78,12 +79,13 @@ export class Steering {
     const canSend = (): boolean => life.is('working') && !this.offered.has(runId) && queue.runIds.includes(runId);
     const run = canSend() && this.context.store.run(runId);
     if (!run || (await transcripts.hasMessage(run))) return;
-    const content = await userContent(run.prompt, run.attachments, readAttached);
+    const { text, verbatim } = wordingOf(run.prompt, this.keeper.cli?.commands ?? [], run.options);
+    const content = await userContent(text, run.attachments, readAttached);
     const { cli } = this.keeper;
     if (!cli || !canSend()) return;
     // On disk first, so that after a crash it is looked for in the conversation before it is sent again.
     queue.amend(run, { offeredAt: run.options.offeredAt ?? this.context.clock.now().toISOString() });
     this.offered.add(runId);
-    cli.stream.send({ uuid: runId, content, verbatim: run.options.verbatim ?? false });
+    cli.stream.send({ uuid: runId, content, verbatim });
   }
 }

@@ -1,11 +1,12 @@
 import fs from 'node:fs';
-import { checkAgent } from '../../agents/check';
-import { SYSTEM_CLOCK } from '../../agents/clock';
+import { checkAgent, checkServers } from '../../agents/check';
+import { type Clock, SYSTEM_CLOCK } from '../../agents/clock';
 import { type AgentContext, INSTALLED_CLAUDE, TIMINGS } from '../../agents/context';
 import { Fleet } from '../../agents/fleet';
 import { distrust, realFolder } from '../../agents/place/trust';
 import { ProcessLedger } from '../../agents/process/ledger';
 import { AgentStore } from '../../agents/store';
+import { readSentFile } from '../../agents/tools/sent-files';
 import type { AGENT_METHODS, AgentEvents, RunOrigin } from '../../api/agents';
 import { may } from '../../api/capabilities';
 import { keptDigest } from '../../api/deletion';
@@ -23,10 +24,11 @@ export interface AgentService extends Service<typeof AGENT_METHODS> {
   fleet: Fleet;
   store: AgentStore;
   watchers: Watchers;
+  clock: Clock;
 }
 
 /** Puts the agents before every surface. */
-export function agentService(runner: RunnerContext, timings = TIMINGS): AgentService {
+export function agentService(runner: RunnerContext, { timings = TIMINGS, clock = SYSTEM_CLOCK } = {}): AgentService {
   const { paths, log, asks } = runner;
   const watchers = new Watchers();
   const unknownEvents = new Map<string, number>();
@@ -39,7 +41,7 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): AgentSer
     store,
     timings,
     claude: INSTALLED_CLAUDE,
-    clock: SYSTEM_CLOCK,
+    clock,
     ledger: new ProcessLedger(paths, log),
     explain: (during, error) => explainFailure(during, error, runner),
     emit: (event, payload) => {
@@ -63,6 +65,7 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): AgentSer
     fleet,
     store,
     watchers,
+    clock,
     handlers: {
       'agent/create': (request, peer) => fleet.create(newAgentIn(request, peer), peer),
       'agent/list': () => fleet.list(),
@@ -92,13 +95,18 @@ export function agentService(runner: RunnerContext, timings = TIMINGS): AgentSer
         watchers.noteInterest(peer, await fleet.get(name).compact(key, originOf(peer), peer)),
       'agent/stop': ({ name }) => fleet.get(name).stop(),
       'agent/commands': ({ name }) => fleet.get(name).agent.reported.commands ?? [],
-      'agent/check': async ({ name }, { env }) => ({ problem: await checkAgent(fleet.get(name).agent, env, context) }),
+      'agent/check': async ({ name, servers }, { env }) => {
+        const { agent } = fleet.get(name);
+        const problem = await checkAgent(agent, env, context);
+        return { problem, ...(servers && !problem && { servers: await checkServers(agent, env, context) }) };
+      },
+      'agent/sent-file': ({ name, ...request }) => readSentFile(fleet.get(name).agent.name, request, context),
       'agent/diagnostics': () => ({ unknownEvents: Object.fromEntries(unknownEvents) }),
       'agent/lend': ({ name }) => fleet.get(name).lend(),
       'run/send': async (params, peer) => {
         const { agent, ...message } = messageIn(params, peer);
         const verbatim = !may(peer.surface, 'send-commands');
-        return watchers.noteInterest(peer, await fleet.get(agent).send(message, originOf(peer), peer, verbatim));
+        return watchers.noteInterest(peer, await fleet.get(agent).send(message, originOf(peer), peer, { verbatim }));
       },
       'run/get': ({ runId }, peer) => watchers.noteInterest(peer, fleet.run(runId)),
       'run/summaries': ({ agent, ...range }) => fleet.runsOf(agent, range),

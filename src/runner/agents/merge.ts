@@ -18,7 +18,7 @@ export function mergeService({ env, paths, log }: RunnerContext, agents: AgentSe
         const run = earlier
           ? publicRun(earlier)
           : await merger.catchUp(request, peer.env, (prompt) =>
-              hosted.send({ prompt, key }, originOf(peer), peer, true),
+              hosted.send({ prompt, key }, originOf(peer), peer, { verbatim: true }),
             );
         return watchers.noteInterest(peer, run);
       },

@@ -10,7 +10,7 @@ export function taskService({ fleet, store }: AgentService): Service<typeof TASK
   function start(task: Task, peer: Peer): Promise<Agent> {
     const { prompt, key } = task;
     const verbatim = !may(peer.surface, 'send-commands');
-    return fleet.startTask(task, peer, (hosted) => hosted.send({ prompt, key }, originOf(peer), peer, verbatim));
+    return fleet.startTask(task, peer, (hosted) => hosted.send({ prompt, key }, originOf(peer), peer, { verbatim }));
   }
 
   return {

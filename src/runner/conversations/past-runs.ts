@@ -5,7 +5,7 @@ import type { AgentStore } from '../../agents/store';
 import type { Agent, AgentSnapshot, Run } from '../../api/agents';
 import type { Cursor, Page } from '../../api/conversations';
 import type { ConversationEvent } from '../../conversation/events';
-import { promptOf, runEnd } from '../../conversation/run-events';
+import { promptOf, runEnd, scheduleNotice } from '../../conversation/run-events';
 import { cursorAt, placeOf } from '../../history/cursor';
 
 /** More runs than the records of a page can belong to. */
@@ -38,12 +38,13 @@ export function withRuns(page: Page, before: Cursor, agent: Agent, store: AgentS
     if (run.status === 'completed' || previous >= (run.startedAt ?? '')) return;
     const whole = store.run(run.runId) ?? run;
     promptLength += whole.prompt.length;
-    placed.push(...promptOf(whole));
+    placed.push(...scheduleNotice(run), ...promptOf(whole));
   };
 
   for (const event of page.events.toReversed()) {
     const at = 'at' in event ? event.at : undefined;
     while (at && isBeforeEndOf(left.at(-1), event, at)) placeLast(at);
+    if (event.type === 'prompt' && event.id === current?.runId) placed.push(...scheduleNotice(current));
     if (!isToldByEndOf(current, event)) placed.push(asTyped(event, store));
   }
   while (offset === 0 && left.length > 0 && promptLength < PROMPT_LENGTH_A_PAGE) placeLast('');

@@ -10,6 +10,8 @@ export interface AgentNews {
   agent: Agent;
   /** The last run that left something to read. */
   result?: ListedRun;
+  /** The last run that paused its schedule. No later result takes its place before it has been read. */
+  alarm?: ListedRun;
   /** A run without an answer has ended since, as when it was stopped. */
   isOutdated?: boolean;
 }
@@ -34,7 +36,7 @@ function agentKey({ sessionId, name, createdAt }: Agent): string {
 
 function agentRow(
   live: Session | undefined,
-  { agent, result, isOutdated }: AgentNews,
+  { agent, result, alarm, isOutdated }: AgentNews,
   marks: Marks,
   quietMs: number,
 ): Session | undefined {
@@ -45,10 +47,26 @@ function agentRow(
     const isAhead = live?.reason === 'finished' || live?.reason === 'error' || live?.unread;
     return live && isAhead ? { ...live, state: 'working', reason: null, blocked: false, unread: false } : live;
   }
-  const run = failedSetup(agent) ?? result;
+  const id = markId({ sessionId: agent.sessionId, key: agentKey(agent) });
+  const unseenAlarm =
+    alarm && alarm.sessionId === agent.sessionId && (marks.read[id] ?? '') < (alarm.startedAt ?? '')
+      ? alarm
+      : undefined;
+  if (!unseenAlarm && result?.continuedBy && agent.limitedUntil && agent.queued > 0) {
+    const waiting = {
+      state: 'idle',
+      reason: 'limit',
+      blocked: false,
+      unread: false,
+      snoozed: false,
+      hint: null,
+    } as const;
+    const { limitedUntil } = agent;
+    return { ...(live ?? retiredRow(agent)), ...waiting, since: result.endedAt, limitedUntil, preview: result.error };
+  }
+  const run = failedSetup(agent) ?? unseenAlarm ?? result;
   if (!run?.endedAt || run.sessionId !== agent.sessionId) return live;
 
-  const id = markId({ sessionId: agent.sessionId, key: agentKey(agent) });
   // `hailtree list` dates the same wait by the transcript, so any mark from the run's time is one for its result.
   const unread = (marks.read[id] ?? '') < (run.startedAt ?? '');
   // Reading a failed set-up does not let the messages go on.

@@ -15,6 +15,9 @@ import { MarksFile } from './marks-file';
 import { SeenSessions } from './seen';
 import { SessionWatcher } from './watcher';
 
+/** How far a new runner looks back for the run that paused a schedule. */
+const RUNS_FOR_ALARM = 500;
+
 export interface SessionService extends Service<typeof SESSION_METHODS> {
   watcher: SessionWatcher;
   marks: MarksFile;
@@ -52,7 +55,8 @@ export function sessionService(context: RunnerContext, { fleet, store }: AgentSe
   function follow(agent: Agent): void {
     const known = agents.get(agent.name);
     agents.set(agent.name, { ...known, agent });
-    if (!known) runsSinceResult(agent.name).forEach(noteEnd);
+    const hasAlarm = !known && store.schedules.of(agent.name).some(({ problem }) => problem);
+    if (!known) runsSinceResult(agent.name, hasAlarm ? RUNS_FOR_ALARM : 1).forEach(noteEnd);
     publishSoon();
   }
 
@@ -61,6 +65,7 @@ export function sessionService(context: RunnerContext, { fleet, store }: AgentSe
     if (!news) return;
     news.isOutdated = !hasResult(run);
     if (!news.isOutdated) news.result = run;
+    if (run.errorCode === 'schedule-paused') news.alarm = run;
     publishSoon();
   }
 

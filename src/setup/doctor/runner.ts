@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Agent } from '../../api/agents';
+import type { RunnerClient } from '../../api/client';
 import type { RunnerApi } from '../../api/methods';
 import { errorCode } from '../../base/errors';
 import { abbreviateHome, type Environment, hailtreePaths } from '../../base/paths';
@@ -22,7 +23,7 @@ export async function checkRunner(runner: RunnerApi, env: Environment): Promise<
   return [...findings, ...problems.map((problem) => warning('runner-problem', problem))];
 }
 
-export async function checkAgents(runner: RunnerApi): Promise<Finding[]> {
+export async function checkAgents(runner: RunnerClient): Promise<Finding[]> {
   const agents = await runner.call('agent/list');
   const findings: Finding[] = [];
   for (let start = 0; start < agents.length; start += AGENTS_AT_ONCE) {
@@ -34,16 +35,25 @@ export async function checkAgents(runner: RunnerApi): Promise<Finding[]> {
   return ready > 0 ? [ok('agents', `${counted(ready, 'agent')} ready to run`), ...findings] : findings;
 }
 
-async function checkAgent(runner: RunnerApi, { name, heldBecause }: Agent): Promise<Finding[]> {
+async function checkAgent(runner: RunnerClient, { name, heldBecause }: Agent): Promise<Finding[]> {
   const finding = (status: Finding['status'], code: string, text: string): Finding => {
     return { check: 'agents', status, code, message: `${name}: ${text}`, agent: name };
   };
-  const { problem } = await runner.call('agent/check', { name }).catch((error: unknown) => {
-    if (errorCode(error) === 'agent-not-found') return { problem: null };
-    throw error;
-  });
+  const { problem, servers = [] } = await runner
+    .call('agent/check', { name, servers: runner.announces('agent/sent-file') || undefined })
+    .catch((error: unknown) => {
+      if (errorCode(error) === 'agent-not-found') return { problem: null, servers: [] };
+      throw error;
+    });
   return [
     ...(problem ? [finding('failed', 'agent-cannot-start', problem)] : []),
+    ...servers.map((text) =>
+      finding(
+        'warning',
+        'mcp-server-failed',
+        `${text} Check its entry in the workspace's .claude/mcp.json or the project's .mcp.json.`,
+      ),
+    ),
     ...(heldBecause ? [finding('note', 'agent-held', heldBecause)] : []),
   ];
 }

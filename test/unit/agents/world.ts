@@ -113,7 +113,7 @@ export class World {
 
   /** Queues a message, and lets nothing else happen. One from `cli` is waited for, as by `hailtree run`. */
   async queue(agent, prompt, { origin = 'editor', env = {}, sender = this.client(env), ...message } = {}) {
-    const run = await agent.send({ prompt, ...message }, origin, sender, false);
+    const run = await agent.send({ prompt, ...message }, origin, sender);
     if (origin === 'cli') this.awaited.add(run.runId);
     return run;
   }

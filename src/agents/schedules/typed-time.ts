@@ -1,0 +1,72 @@
+// Durations and times as people type them.
+import { HailtreeError } from '../../base/errors';
+import { oneLine } from '../../conversation/safe-text';
+
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+export const UNITS = { week: 7 * DAY_MS, day: DAY_MS, hour: HOUR_MS, minute: MINUTE_MS, second: 1000 };
+export const WEEKDAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];
+
+const AMOUNT =
+  /(\d+(?:\.\d+)?|an? |) ?(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)(?![a-z]),? ?(?:and )?/gy;
+const WITH_OFFSET = /^(\d{4}-\d\d-\d\d)[t ]\d\d:\d\d(:\d\d(\.\d+)?)? ?(z|[+-]\d\d:?\d\d)$/;
+const DAY_AND_CLOCK =
+  /^(?:on )?(?:(?<date>\d{4}-\d\d-\d\d)[t ]|(?<day>[a-z]{3,}),? )?(?:at )?(?<hour>\d\d?)(?::(?<minute>\d\d)(?::(?<second>\d\d)(?:\.\d+)?)?)? ?(?<half>am|pm)?$/;
+
+/** `90m`, `1h 30m`, `an hour`, or after "every" just `day`. Undefined for anything else. */
+export function durationIn(text: string): number | undefined {
+  const parts = [...text.matchAll(AMOUNT)];
+  if (!text || parts.map(([part]) => part).join('') !== text) return undefined;
+  return parts.reduce((sum, [, count = '', unit = '']) => {
+    const [, ms = 0] = Object.entries(UNITS).find(([name]) => name[0] === unit[0]) ?? [];
+    return sum + Math.round((/\d/.test(count) ? Number(count) : 1) * ms);
+  }, 0);
+}
+
+/** ISO 8601. A time on the clock has no offset, so that it stays that time in another zone. */
+export function timeIn(text: string, now: Date): string {
+  const wait = durationIn(text.replace(/^(in |(now ?)?\+ ?)/, ''));
+  if (wait !== undefined) return new Date(now.getTime() + Math.min(wait, 1e14)).toISOString();
+  const { date, day, hour, minute, second = '00', half } = DAY_AND_CLOCK.exec(text)?.groups ?? {};
+  const named = date ?? WITH_OFFSET.exec(text)?.[1];
+  // Date would take the 30th of February for a day in March.
+  if (named && new Date(named).toJSON()?.slice(0, 10) !== named) throw badSchedule(text, 'is no day of the calendar.');
+  const instant = WITH_OFFSET.test(text) && new Date(text.replace(/[t ]/, 'T').replace(' ', '').toUpperCase()).toJSON();
+  if (instant) return instant;
+
+  const isOnClock = Number(hour) <= (half ? 12 : 23) && Number(minute ?? 0) < 60 && Number(second) < 60;
+  if (!isOnClock || !(minute ?? half)) throw noTime(text);
+  const hours = half ? (Number(hour) % 12) + (half === 'pm' ? 12 : 0) : Number(hour);
+  const clock = `T${twoDigits(hours)}:${minute ?? '00'}:${second}`;
+  if (date) return date + clock;
+  const days = Array.from(
+    { length: 8 },
+    (_, ahead) => new Date(now.getFullYear(), now.getMonth(), now.getDate() + ahead, 12),
+  );
+  if (day === 'today' || day === 'tomorrow') return isoDay(days[Number(day === 'tomorrow')] ?? now) + clock;
+  const first = days.find(
+    (each) => WEEKDAYS[each.getDay()]?.startsWith(day ?? '') && new Date(isoDay(each) + clock) > now,
+  );
+  if (!first) throw noTime(text);
+  return isoDay(first) + clock;
+}
+
+export function isoDay(date: Date): string {
+  return `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
+}
+
+export function twoDigits(number: number): string {
+  return String(number).padStart(2, '0');
+}
+
+export function badSchedule(typed: string, fault: string): HailtreeError {
+  return new HailtreeError('bad-schedule', `"${oneLine(typed, 60)}" ${fault}`);
+}
+
+function noTime(text: string): HailtreeError {
+  return badSchedule(
+    text,
+    'is no time that Hailtree knows. Write one such as "in 10m", "14:30", "tomorrow 9am" or "2030-01-31 08:00".',
+  );
+}

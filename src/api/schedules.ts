@@ -1,0 +1,70 @@
+import * as z from 'zod/mini';
+import type { Run } from './agents';
+import { flag, method, optionalText, text } from './define';
+
+/** When a schedule is due, as a person types it. Exactly one is given, or it fails with `bad-schedule`. */
+const timing = {
+  /** Five fields, as in crontab(5), or a name such as `@daily`. */
+  cron: optionalText,
+  /** `90m`, `1h 30m`, `2 days` */
+  every: optionalText,
+  /** Once: `in 10m`, `14:30`, `tomorrow 9am`, `friday 17:00`, `2027-01-31 08:00`, or ISO 8601 with an offset. */
+  at: optionalText,
+  /** Any of the three, for a surface with one box. An interval starts with `every`. */
+  when: optionalText,
+};
+
+const identified = { id: text };
+
+export type TypedTiming = z.infer<z.ZodMiniObject<typeof timing>>;
+
+/** A timing in words. */
+export interface Forecast {
+  /** `at 09:00, Monday through Friday`, `every 2 hours`, `once` */
+  when: string;
+  /** Null while it is paused. It is in the past for one that is about to run. */
+  nextAt: string | null;
+  /** `tomorrow at 09:00 (in 14 hours)`, or `paused` */
+  next: string;
+}
+
+export interface Schedule extends Forecast {
+  id: string;
+  agent: string;
+  prompt: string;
+  paused: boolean;
+  /** How many of its last runs have failed in a row. */
+  failures: number;
+  /** Why it has paused itself, until it is resumed. */
+  problem: string | null;
+  createdAt: string;
+}
+
+export const SCHEDULE_METHODS = {
+  /** Its runs get this client's environment. It fails with `bad-schedule` or `too-many-schedules`. */
+  'schedule/add': method('use-agents', {
+    agent: text,
+    prompt: text,
+    ...timing,
+    /** As in a message. */
+    ownCommands: flag,
+    /** A schedule that repeats the key of one that still exists is not made again. */
+    key: optionalText,
+  }).returns<Schedule>(),
+  /** What a timing would come to. It makes nothing. */
+  'schedule/forecast': method('use-agents', timing).returns<Forecast>(),
+  /** The next one first. */
+  'schedule/list': method('use-agents', { agent: optionalText }).returns<Schedule[]>(),
+  /** Here and below, `id` may be an unambiguous start. Its run that is still queued is withdrawn. */
+  'schedule/remove': method('use-agents', identified).returns<Schedule>(),
+  'schedule/pause': method('use-agents', identified).returns<Schedule>(),
+  /** What was due meanwhile is left out, except for one that runs only once. */
+  'schedule/resume': method('use-agents', identified).returns<Schedule>(),
+  /** An extra run, also while it is paused, unless one is queued already. One that runs only once is used up by it. */
+  'schedule/run': method('use-agents', identified).returns<Run>(),
+};
+
+export interface ScheduleEvents {
+  /** One of the agent's schedules was made, changed or removed, or has a new next time. */
+  'schedule/changed': { agent: string };
+}
