@@ -97,7 +97,7 @@ describe("steering and undoing in an agent's panel", () => {
 
   it('undoes by its command, and keeps unsaved edits in the copies', async () => {
     await write('Add three', 'three.txt', 'three\n');
-    await page.getByRole('link', { name: 'three.txt' }).click();
+    await page.locator('.link.file', { hasText: 'three.txt' }).click();
     await window.page.locator('.view-line', { hasText: 'three' }).click();
     await window.page.keyboard.type(' by hand');
     await window.page.locator('.tab.dirty').waitFor();

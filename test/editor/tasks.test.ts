@@ -83,7 +83,7 @@ describe('from a task to merged work in the editor', () => {
     await press(comment('Too high'), 'Edit Comment');
     await window.page.locator('.edit-textarea .monaco-editor.focused').waitFor();
     await window.page.keyboard.insertText(' by far');
-    await press(window.page, 'Save Comment');
+    await window.page.locator('.monaco-button', { hasText: 'Save Comment' }).click();
     await comment('Too high by far').getByRole('button', { name: 'Edit Comment' }).waitFor();
     await addComment(window, { side: 'original', line: 'net' }, 'Never mind');
     await press(comment('Never mind'), 'Delete Comment');

@@ -67,7 +67,9 @@ async function open() {
   const folder = box.repo('home/shop');
   // The offer of the hook would lie over whichever test first blocks a session.
   claimOffer(box.env);
-  await moveTo(await openWorkbench(box, { folder, settings: NO_ALERTS, otherExtensions: STAGEHAND }));
+  // As on the desktop. In a browser, VS Code saves an edit after a second.
+  const settings = { ...NO_ALERTS, 'files.autoSave': 'off' };
+  await moveTo(await openWorkbench(box, { folder, settings, otherExtensions: STAGEHAND }));
 }
 
 async function removeWhatIsStored() {

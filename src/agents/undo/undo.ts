@@ -38,11 +38,11 @@ export async function undo(
   const done = await withBareCli(agent, { env, args: [`--resume=${agent.sessionId}`] }, context, async (stream) => {
     const { own, others, filesProblem } = await filesOf(stretch, stream);
     const { first, lastId, messages, prompt, attachments, endedAt } = stretch;
+    const editedSince = own.filter((file) => (statOf(file)?.mtimeMs ?? 0) > Date.parse(endedAt) + 1).map(shown);
     const digest = createHash('sha256')
-      .update(JSON.stringify([first.id, lastId, own]))
+      .update(JSON.stringify([first.id, lastId, own, editedSince]))
       .digest('hex')
       .slice(0, 12);
-    const editedSince = own.filter((file) => (statOf(file)?.mtimeMs ?? 0) > Date.parse(endedAt) + 1).map(shown);
     const list = { from: first.id, messages, prompt, attachments, files: own.map(shown), editedSince, digest };
     if (confirmed && confirmed !== digest) {
       const message =
