@@ -142,13 +142,12 @@ export interface Run extends RunSummary {
    * This one has its own `prompt` among those events, and ends with the same text and status.
    */
   joined?: string | null;
-  /** The paths of the files that the agent has sent in it. An older runner says none of the next five. */
+  /** The paths of the files that the agent has sent in it. An older runner says none of the next four. */
   files?: string[];
   sent?: SentFile[];
   /** For a schedule's run: the time that it stands for, and whether it started over a minute after that. */
   schedule?: { id: string; dueAt: string; isLate: boolean } | null;
-  /** A usage limit has cut it short, and this run goes on with it after the reset. */
-  continuedBy?: string | null;
+  /** The run whose `continuedBy` it is. */
   continues?: string | null;
   asks: ({ id: string; tool: string } & Settlement)[];
   createdAt: string;

@@ -80,6 +80,8 @@ export function planLaunch(options: LaunchOptions): Launch {
     files[path.join(options.generated, name)] = content;
     return path.join(options.generated, name);
   };
+  // Here too, where it outranks a project's. A value that is no object is left for the CLI to refuse.
+  if (isObject(wanted.env ?? {})) settings.env = { ...asObject(wanted.env), ...NO_SCHEDULER };
   const settingsFile = generate('settings.json', JSON.stringify(settings, null, 2));
   const args = [`--setting-sources=${sources}`, `--settings=${settingsFile}`];
   if (mode) args.push(`--permission-mode=${mode}`);
@@ -162,8 +164,6 @@ function isolatedSettings(wanted: JsonObject, user: JsonObject, options: LaunchO
     autoMemoryDirectory: memory,
     ...wanted,
     crossSessionInbound: 'refuse',
-    // Here too, where it outranks a project's. A value that is no object is left for the CLI to refuse.
-    env: isObject(wanted.env ?? {}) ? { ...asObject(wanted.env), ...NO_SCHEDULER } : wanted.env,
     claudeMdExcludes: [...asArray(wanted.claudeMdExcludes), ...userInstructions],
     permissions: { blockReadsOutsideWorkingDirectories: true, ...permissions, ask, deny },
   };

@@ -21,6 +21,7 @@ const ADVICE: Record<string, Record<string, string>> = {
     'no-target': 'With `agent merge`, --into BRANCH names one.',
     'setup-failed': SETUP,
   },
+  schedule: { 'schedule-not-found': '`hailtree schedule list` gives the ids.' },
   wait: { 'setup-failed': SETUP },
   task: { 'folder-not-trusted': TRUST, 'not-a-repository': '--folder names another folder.' },
   run: { 'folder-not-trusted': '`hailtree trust add DIR` agrees.', 'setup-failed': SETUP },

@@ -19,8 +19,8 @@ export function agentStatus(agent: Agent, state: string = agent.state): string {
 }
 
 /** Whether a run that Stop has ended is a message from the editor that never started. */
-export function wasTakenBack({ origin, startedAt }: Run): boolean {
-  return origin === 'editor' && !startedAt;
+export function wasTakenBack({ origin, startedAt, continues }: Run): boolean {
+  return origin === 'editor' && !startedAt && !continues;
 }
 
 /** `3h ago` */

@@ -163,6 +163,8 @@ export const runSummarySchema = z.object({
   /** This run's own cost. Null on a subscription, or when the CLI reported none. */
   costUsd: z.nullable(count),
   durationMs: z.nullable(count),
+  /** A usage limit has cut it short, and the run with this id goes on with it after the reset. */
+  continuedBy: z.optional(z.nullable(text)),
 });
 
 const inConversation = {

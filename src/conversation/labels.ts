@@ -31,6 +31,12 @@ export function formatCount(count: number): string {
   return `${Number((count / size).toFixed(1))}${unit}`;
 }
 
+/** `512 B`, `12.3 KB`, `4.5 MB` */
+export function formatBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 3);
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${['B', 'KB', 'MB', 'GB'][power]}`;
+}
+
 /** `1 run`, `2 runs`. */
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;

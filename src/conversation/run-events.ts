@@ -30,8 +30,19 @@ export function scheduleNotice({ runId, schedule, startedAt, continues }: Schedu
   return [{ type: 'notice', id: `${runId}:schedule`, kind: 'info', text }];
 }
 
-export function runEnd({ runId, status, error, tokens, costUsd, durationMs }: RunSummary): ConversationEvent {
-  return { type: 'run-end', run: { runId, status, error, tokens, costUsd, durationMs } };
+export function runEnd({
+  runId,
+  status,
+  error,
+  tokens,
+  costUsd,
+  durationMs,
+  continuedBy,
+}: RunSummary): ConversationEvent {
+  return {
+    type: 'run-end',
+    run: { runId, status, error, tokens, costUsd, durationMs, ...(continuedBy && { continuedBy }) },
+  };
 }
 
 /** A run with only the starts of its texts. */

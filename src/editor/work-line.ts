@@ -23,8 +23,8 @@ export function workLine({ changes, overlaps = [] }: Work): WorkLine | undefined
 }
 
 /** VS Code leaves a row folded when it gets its first child, but not a row that it takes for a new one. */
-export function idWith(id: string, line: WorkLine | undefined): string {
-  return line ? `${id} with work` : id;
+export function idWith(id: string, firstChild: object | undefined): string {
+  return firstChild ? `${id} with work` : id;
 }
 
 /** For a tooltip. The values are untrusted text. */

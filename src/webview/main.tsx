@@ -2,6 +2,7 @@ import '@vscode/codicons/dist/codicon.css';
 import './styles/base.css';
 import './styles/page.css';
 import './styles/entries.css';
+import './styles/sent-file.css';
 import './styles/markdown.css';
 import './styles/composer.css';
 import './styles/work.css';

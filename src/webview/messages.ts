@@ -101,6 +101,14 @@ export const toPageSchema = z.discriminatedUnion('type', [
   /** Adds to the draft, and moves the focus there. */
   z.object({ type: z.literal('insert'), draft: draftSchema, problem: z.optional(text) }),
   z.object({ type: z.literal('completions'), trigger: triggerSchema, query: text, items: z.array(completionSchema) }),
+  /** `image` is a `data:` address. */
+  z.object({
+    type: z.literal('sent-file'),
+    id: text,
+    bytes: z.optional(z.number()),
+    image: z.optional(text),
+    problem: z.optional(text),
+  }),
   z.object({ type: z.literal('answer-failed'), id: text, problem: text }),
   ...TO_CARDS,
 ]);
@@ -109,6 +117,9 @@ export const fromPageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready') }),
   z.object({ type: z.literal('load'), part: z.enum(['earlier', 'later', 'latest']) }),
   z.object({ type: z.literal('load-subagent'), id: text, subagentId: z.optional(text) }),
+  /** `id` is that of the tool call. Only an agent's panel answers. */
+  z.object({ type: z.literal('load-sent-file'), id: text }),
+  z.object({ type: z.literal('save-sent-file'), id: text }),
   z.object({ type: z.literal('action'), action: actionSchema }),
   z.object({ type: z.literal('copy'), text }),
   z.object({ type: z.literal('open-file'), path: text, line: z.optional(z.int().check(z.positive())) }),

@@ -70,7 +70,7 @@ export async function runs(name: string, { limit, json }: LimitOptions): Promise
       { title: 'FROM', optional: true },
       { title: 'PROMPT', minWidth: 16 },
     ],
-    all.map(({ createdAt, status, durationMs, tokens, costUsd, origin, promptStart }) => {
+    all.map(({ createdAt, status, durationMs, tokens, costUsd, origin, schedule, promptStart }) => {
       const hitRate = cacheHitRate(tokens);
       return [
         timeAgo(createdAt),
@@ -79,7 +79,7 @@ export async function runs(name: string, { limit, json }: LimitOptions): Promise
         formatCount(totalTokens(tokens)),
         hitRate === null ? null : `${Math.round(hitRate * 100)}%`,
         ...(hasCost ? [costUsd === null ? null : formatUsd(costUsd)] : []),
-        origin,
+        schedule?.isLate ? `${origin}, late` : origin,
         promptStart,
       ];
     }),

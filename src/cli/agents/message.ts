@@ -40,10 +40,10 @@ export async function readMessage(
 }
 
 /** A task has only a prompt. */
-export async function readTask(typed: string | undefined): Promise<string> {
+export async function readBarePrompt(typed: string | undefined, subject: string): Promise<string> {
   const promptIsStdin = typed === undefined || typed === STDIN;
   if (!promptIsStdin && isPipedInVain()) warn('What is piped in is not sent, since there is a prompt.');
-  const prompt = promptIsStdin ? await readPrompt('A task takes only text.') : typed;
+  const prompt = promptIsStdin ? await readPrompt(`${subject} takes only text.`) : typed;
   checkPrompt(prompt, []);
   return prompt;
 }

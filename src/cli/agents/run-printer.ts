@@ -2,7 +2,7 @@ import { styleText } from 'node:util';
 import type { Run } from '../../api/agents';
 import type { ConversationEvent } from '../../conversation/events';
 import { runFigures } from '../../conversation/labels';
-import { oneLine, plainText } from '../../conversation/safe-text';
+import { oneLine, plainText, revealOnOneLine } from '../../conversation/safe-text';
 import { toolLabel } from '../../conversation/tools';
 import { warn } from '../output';
 
@@ -46,6 +46,7 @@ export class RunPrinter {
       this.complete(lastBlock && run.text.startsWith(lastBlock[1]) ? lastBlock[0] : run.runId, run.text);
     }
     this.endLine();
+    for (const file of run.files ?? []) this.note(`It has sent you ${revealOnOneLine(file)}`);
     if (process.stderr.isTTY && runFigures(run)) this.note(runFigures(run));
     if (run.status === 'completed' && this.backgroundCalls.size > 0) {
       this.note(`Work goes on in the background. \`hailtree agent history ${run.agent}\` shows what comes of it.`);

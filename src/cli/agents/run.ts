@@ -5,6 +5,7 @@ import type { RunnerLink } from '../../api/link';
 import type { RunnerApi } from '../../api/methods';
 import { sendOnce } from '../../api/send-once';
 import { errorMessage, HailtreeError } from '../../base/errors';
+import { limitWarning } from '../../client/limit-labels';
 import { askTitle } from '../../conversation/ask-text';
 import type { Ask } from '../../conversation/asks';
 import { linkRunner } from '../../setup/runner';
@@ -127,6 +128,9 @@ export async function attend(
   if (printer) printer.end(ended);
   else if (json) printJson(ended);
   else stream(ended);
+  if (printer && process.stderr.isTTY && link.current?.announces('limits/take-warnings')) {
+    for (const limit of await link.current.call('limits/take-warnings').catch(() => [])) warn(limitWarning(limit));
+  }
   if (ended.status !== 'completed') {
     throw new HailtreeError(ended.errorCode ?? ended.status, ended.error ?? `The run was ${ended.status}.`);
   }

@@ -2,7 +2,7 @@ import type { Task } from '../../api/agents';
 import { abbreviateHome } from '../../base/paths';
 import { oneLine } from '../../conversation/safe-text';
 import { withConsent } from '../agents/consent';
-import { readTask } from '../agents/message';
+import { readBarePrompt } from '../agents/message';
 import { findKeyboard } from '../agents/questions';
 import { folderOf } from '../arguments';
 import { withRunner } from '../connection';
@@ -11,7 +11,7 @@ import { type OutputOptions, print, printJson, warn } from '../output';
 export interface TaskOptions extends OutputOptions, Partial<Omit<Task, 'prompt' | 'key'>> {}
 
 export async function task(typed: string | undefined, { json, folder = '.', ...options }: TaskOptions): Promise<void> {
-  const wanted: Task = { ...options, folder: folderOf(folder), prompt: await readTask(typed) };
+  const wanted: Task = { ...options, folder: folderOf(folder), prompt: await readBarePrompt(typed, 'A task') };
   const agent = await withRunner((runner) =>
     withConsent(wanted, (agreed) => runner.call('task/start', agreed), findKeyboard),
   ).catch((error: unknown) => {

@@ -73,7 +73,7 @@ export async function showRuns(host: Host, agent: Agent): Promise<void> {
   const items = runs.reverse().map((run) => ({
     run,
     label: inert(oneLine(run.promptStart, 80)) || 'Work in the background',
-    description: `${run.status} · ${timeAgo(run.createdAt)} · from ${run.origin}`,
+    description: `${run.status} · ${timeAgo(run.createdAt)} · from ${run.origin}${run.schedule?.isLate ? ', late' : ''}`,
     detail: inert(oneLine([runFigures(run), run.error].filter(Boolean).join(' · '), 400)),
     iconPath: new vscode.ThemeIcon(RUN_ICONS[run.status]),
   }));

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Agent } from '../../api/agents';
 import type { Host } from '../host';
 import { type AgentCommand, type AgentTarget, pickAgent } from '../pick-agent';
+import { registerSchedules } from '../schedules';
 import * as conversation from './conversation';
 import { deleteAgent } from './delete';
 import { mergeAgent } from './merge';
@@ -33,6 +34,7 @@ const IN_WORKTREE = {
 
 export function registerAgents(host: Host): void {
   const view = host.own(new AgentsView(host));
+  registerSchedules(host);
   host.command('hailtree.refreshAgents', () => view.load(host.runner));
   host.command('hailtree.newAgent', (request?: NewAgentRequest) => newAgent(host, request));
   host.command('hailtree.newTask', (row?: { folder?: string }) => newTask(host, row?.folder));

@@ -2,11 +2,15 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Agent } from '../../api/agents';
 import type { RunnerApi } from '../../api/methods';
+import type { Schedule } from '../../api/schedules';
+import type { Cell } from '../../base/cell';
 import { agentFacts, agentStatus } from '../../client/agent-labels';
 import type { Ask } from '../../conversation/asks';
 import { oneLine } from '../../conversation/safe-text';
 import type { Host } from '../host';
 import { RowTree, type TreeRow } from '../row-tree';
+import { followSchedules } from '../schedules/feed';
+import { scheduleFacts, scheduleItem } from '../schedules/row';
 import { idWith, workFacts, workLine, type WorkLine } from '../work-line';
 import { agentIcon, type AgentState, shownState } from './labels';
 
@@ -15,8 +19,9 @@ interface Row extends TreeRow<Row> {
   state: AgentState;
   description: string;
   tooltip: string;
-  /** In the row below an agent's own. */
+  /** In the rows below an agent's own. */
   work?: WorkLine;
+  schedule?: Schedule;
 }
 
 /** A tooltip tells how long ago the last run was, and VS Code keeps it until its row is redrawn. */
@@ -25,6 +30,7 @@ const TICK_MS = 60_000;
 /** The Agents view. It follows the runner's events, and keeps the last rows while no runner is there. */
 export class AgentsView extends RowTree<Row> {
   private readonly view: vscode.TreeView<Row>;
+  private readonly schedules: Cell<Schedule[]>;
   private agents = new Map<string, Agent>();
 
   constructor(private readonly host: Host) {
@@ -39,6 +45,8 @@ export class AgentsView extends RowTree<Row> {
       this.agents.delete(name);
       this.update();
     });
+    this.schedules = followSchedules(host);
+    this.schedules.onDidChange(() => this.update());
     asks.onDidChange(() => this.update());
     sessions.onDidChange(() => this.update());
     host.own(this.redrawWhileVisible(this.view, TICK_MS));
@@ -59,14 +67,19 @@ export class AgentsView extends RowTree<Row> {
       const row = { agent, state, description: describe(agent, state, ask), children: [] };
       const work = workLine(agent);
       const tooltip = factLines([...agentFacts(agent, process.env, state), ...workFacts(agent)]);
-      const children = work ? [{ ...row, id: `${agent.name} work`, work, tooltip: factLines(workFacts(agent)) }] : [];
-      return { ...row, id: idWith(agent.name, work), tooltip: `${agent.name}\n${tooltip}`, children };
+      const children: Row[] = work
+        ? [{ ...row, id: `${agent.name} work`, work, tooltip: factLines(workFacts(agent)) }]
+        : [];
+      for (const schedule of this.schedules.value.filter((each) => each.agent === agent.name))
+        children.push({ ...row, id: `schedule ${schedule.id}`, schedule, tooltip: factLines(scheduleFacts(schedule)) });
+      return { ...row, id: idWith(agent.name, children[0]), tooltip: `${agent.name}\n${tooltip}`, children };
     });
   }
 
-  protected itemOf({ agent, state, description, work, children }: Row): vscode.TreeItem {
+  protected itemOf({ agent, state, description, work, schedule, children }: Row): vscode.TreeItem {
     const { None, Expanded } = vscode.TreeItemCollapsibleState;
     const target = { agent: { name: agent.name } };
+    if (schedule) return scheduleItem(schedule);
     if (work) {
       return {
         label: work.label,

@@ -12,6 +12,7 @@ import { inert } from '../inert';
 import { sendReply } from '../panel/send-reply';
 import { actOnSetup } from '../panel/setup-actions';
 import { isShownWhole } from './cards';
+import { pausedByFailures } from './last-word';
 
 const { executeCommand } = vscode.commands;
 
@@ -40,6 +41,12 @@ export async function act(host: Host, id: string, owner: Owner, action: CardActi
     case 'install-hook':
     case 'update-hook':
       return void (await executeCommand('hailtree.installHook'));
+    case 'resume-schedule':
+      host.requireTrust();
+      for (const schedule of agent ? await pausedByFailures(host.runner, agent) : [])
+        await host.runner.call('schedule/resume', { id: schedule.id });
+      await markRead(host, owner);
+      return 'Resumed';
     case 'read':
       await markRead(host, owner);
       return 'Marked as read';

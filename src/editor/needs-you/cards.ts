@@ -105,11 +105,12 @@ function ended(session: Session, { lastWord }: Findings): Content {
   const { key, blocked, preview, reason } = session;
   const isReachable = drivingAgent(session) !== null || (takesReplies(session) && reason !== 'suspended');
   const text = lastWord && ('error' in lastWord ? lastWord.error : 'answer' in lastWord && lastWord.answer);
+  const isSchedulePaused = lastWord && 'error' in lastWord && lastWord.isSchedulePaused;
   return {
     excerpt: (blocked ? errorExcerpt : answerExcerpt)(text || (preview ?? '')),
     note: reason === 'suspended' ? 'It is suspended, and takes no reply until it goes on.' : undefined,
     replyId: isReachable ? `reply to ${drivingAgent(session) ?? key}` : undefined,
-    actions: blocked ? [] : ['read'],
+    actions: isSchedulePaused ? ['resume-schedule', 'read'] : blocked ? [] : ['read'],
   };
 }
 

@@ -1,6 +1,7 @@
 // What a session that waits has said or asked last, from the end of its conversation.
 import type { Setup } from '../../api/agents';
 import type { RunnerApi } from '../../api/methods';
+import type { Schedule } from '../../api/schedules';
 import { askKindOf } from '../../claude/permission';
 import type { Ask } from '../../conversation/asks';
 import { editOf } from '../../conversation/edits';
@@ -13,7 +14,7 @@ export type Request = Pick<Ask, 'kind' | 'tool' | 'input' | 'detail' | 'replaced
 export type LastWord =
   | { request: Request }
   | { answer: string; isMergeable?: boolean }
-  | { error: string }
+  | { error: string; isSchedulePaused?: boolean }
   | { setup: Setup; output: string };
 
 /** An answer is the last record but for notices. An open call can lie before many others of its batch. */
@@ -44,9 +45,18 @@ async function resultOf(runner: RunnerApi, agent: string, { since }: Session): P
   ]);
   if (setup?.error) return { setup, ...(await runner.call('setup/log', { name: agent })) };
   const run = runs.findLast(({ endedAt }) => endedAt === since);
+  if (!run || run.errorCode === 'schedule-paused') {
+    const { problem } = (await pausedByFailures(runner, agent))[0] ?? {};
+    if (problem) return { error: problem, isSchedulePaused: true };
+  }
   if (!run) return undefined;
   if (run.error) return { error: run.error };
   return { answer: (await runner.call('run/get', { runId: run.runId })).text, isMergeable: place === 'worktree' };
+}
+
+/** An older runner has no schedules. */
+export async function pausedByFailures(runner: RunnerApi, agent: string): Promise<Schedule[]> {
+  return (await runner.call('schedule/list', { agent }).catch(() => [])).filter(({ problem }) => problem);
 }
 
 /** The call that the row names. A subagent's is in a transcript of its own. */

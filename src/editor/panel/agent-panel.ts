@@ -12,6 +12,7 @@ import { Composer, type Returned } from './composer';
 import { ConversationFeed } from './conversation-feed';
 import type { Page } from './page';
 import { Queue } from './queue';
+import { describeSentFile, saveSentFile } from './sent-files';
 import { actOnSetup } from './setup-actions';
 import { SetupOutput } from './setup-output';
 import { showCopies } from './undo';
@@ -81,6 +82,10 @@ export class AgentPanel {
         return message.part === 'earlier' && this.feed?.loadEarlier();
       case 'load-subagent':
         return this.feed?.followSubagent(message.id, message.subagentId);
+      case 'load-sent-file':
+        return this.page.post(await describeSentFile(this.host, name, message.id));
+      case 'save-sent-file':
+        return saveSentFile(this.host, name, message.id);
       case 'action':
         return this.act(message.action);
       case 'undo-from':

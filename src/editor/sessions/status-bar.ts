@@ -8,6 +8,7 @@ import type { Session } from '../../sessions/session';
 import { waitingSessions } from '../../sessions/waiting';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { followPlanLimits } from './plan-limits';
 
 const MAX_LISTED = 8;
 const NO_RUNNER = {
@@ -16,18 +17,21 @@ const NO_RUNNER = {
   problemCode: 'runner-stopped',
 } as const;
 
-/** Hailtree's one status bar item: the sessions' counts, and the state of the Discord bridge. */
+/** Hailtree's one status bar item: the sessions' counts, the plan's limits and the state of the Discord bridge. */
 export function registerStatusBar(host: Host): void {
   const { sessions, runner } = host;
   const item = host.own(vscode.window.createStatusBarItem('hailtree.status', vscode.StatusBarAlignment.Left));
   item.name = 'Hailtree';
   let bridge: BridgeStatus | undefined;
+  const limits = followPlanLimits(host);
+  const update = (): void => render(item, sessions.value, bridge, limits.value);
 
   const showBridge = (status: BridgeStatus | undefined): void => {
     bridge = status?.state === 'off' ? undefined : status;
-    render(item, sessions.value, bridge);
+    update();
   };
-  host.own(sessions.onDidChange((current) => render(item, current, bridge)));
+  host.own(sessions.onDidChange(update));
+  limits.onDidChange(update);
   host.own(runner.on('bridge/status', showBridge));
   host.own(runner.onDidDisconnect(() => showBridge(bridge && { ...bridge, ...NO_RUNNER })));
   host.own(
@@ -37,14 +41,14 @@ export function registerStatusBar(host: Host): void {
   );
 }
 
-function render(item: vscode.StatusBarItem, all: Session[], bridge: BridgeStatus | undefined): void {
+function render(item: vscode.StatusBarItem, all: Session[], bridge: BridgeStatus | undefined, limits: string[]): void {
   const sessions = all.filter(({ origin }) => origin !== 'headless');
-  if (sessions.length === 0 && !bridge) return item.hide();
+  if (sessions.length === 0 && !bridge && limits.length === 0) return item.hide();
 
   const counts = countSessions(sessions);
   const waiting = waitingSessions(sessions);
   const summary = countsLabel(counts) || (sessions.length > 0 && counted(sessions.length, 'session'));
-  const text = [summary, bridge && bridgeLabel(bridge)].filter(Boolean).join(' · ');
+  const text = [summary, bridge && bridgeLabel(bridge)].filter(Boolean).join(' · ') || 'No session';
   const icon = counts.blocked > 0 ? 'bell-dot' : bridge?.problem ? 'warning' : 'list-tree';
   const [command, hint] = clickAction(waiting.length > 0, bridge);
 
@@ -55,6 +59,7 @@ function render(item: vscode.StatusBarItem, all: Session[], bridge: BridgeStatus
   item.tooltip = [
     ...waiting.slice(0, MAX_LISTED).map(waitingLine),
     waiting.length > MAX_LISTED && `and ${waiting.length - MAX_LISTED} more`,
+    ...limits,
     bridge && inert(bridgeLine(bridge)),
     hint,
   ]

@@ -137,9 +137,11 @@ function RunEnd({ run }: { run: RunSummary }): VNode {
   const isLast = useContext(LastRunEnd) === run.runId;
   return (
     <>
-      {run.error && <Notice kind={run.status === 'stopped' ? 'info' : 'error'} text={run.error} />}
+      {run.error && <Notice kind={run.status === 'stopped' || run.continuedBy ? 'info' : 'error'} text={run.error} />}
       <div class="run-end muted">
-        <span>{[RUN_OUTCOMES[run.status], runFigures(run)].filter(Boolean).join(' · ')}</span>
+        <span>
+          {[run.continuedBy ? 'Paused' : RUN_OUTCOMES[run.status], runFigures(run)].filter(Boolean).join(' · ')}
+        </span>
         {canUndo && isLast && (
           <button class="link" onClick={() => act('undo')}>
             Undo last turn

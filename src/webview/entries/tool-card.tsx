@@ -12,6 +12,7 @@ import { CopyButton, Icon, IconButton } from '../controls';
 import { Markdown } from '../markdown/markdown';
 import { AskedCalls, IsLive, TodosAfterSteps } from './context';
 import { Diff, DiffCounts } from './diff';
+import { FileCard } from './file-card';
 import { FileLink } from './file-link';
 import { Fold } from './fold';
 import { TodoCard } from './todos';
@@ -38,6 +39,8 @@ export function ToolCard({ tool: recorded, steps }: { tool: ToolEntry; steps: VN
   const tool = isUnfinished && !isLive ? { ...recorded, state: 'stopped' as const } : recorded;
   const todos = todosOf(tool);
   if (todos) return <TodoCard todos={todos} />;
+  if (detail.kind === 'send-file' && tool.state === 'done')
+    return <FileCard id={tool.id} path={detail.files[0] ?? ''} />;
   if (edit) return <EditCard tool={tool} edit={edit} />;
   if (detail.kind === 'subagent' || tool.children.length > 0) return <SubagentCard tool={tool} steps={steps} />;
   return isTodoStep(tool) ? <TodoStep tool={tool} /> : <PlainCard tool={tool} />;

@@ -19,6 +19,7 @@ const LABELS: Record<CardButton, string> = {
   snooze: 'Snooze',
   'install-hook': 'Install Hook…',
   'update-hook': 'Update Hook…',
+  'resume-schedule': 'Resume Schedule',
   deny: 'Deny',
   read: 'Mark as Read',
   discard: 'Discard',

@@ -36,6 +36,7 @@ const actionSchema = z.enum([
   'snooze',
   'install-hook',
   'update-hook',
+  'resume-schedule',
   'deny',
   'discard',
   ...setupActionSchema.options,

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
+import { STREAM_ARGS } from '../../../src/claude/stream-client';
 import { tool } from '../../support/mock-api';
 import { waitFor } from '../../support/wait';
 import { assertFailed, itOnUnix, read, SUBSCRIPTION, useAgents } from './support';
@@ -17,6 +18,9 @@ const ONLY_READS = {
   Skill: "loads text, whose commands meet the agent's rules",
   ToolSearch: 'finds only the tools that the agent has',
   ReportFindings: 'only reports',
+  mcp__hailtree__send_file: 'sends what Read may read, from its own folders',
+  mcp__hailtree__list_schedules: 'lists its own',
+  mcp__hailtree__cancel_schedule: 'removes its own',
 };
 const WITHOUT_SHELL = { Glob: "keeps to the agent's folders", Grep: "keeps to the agent's folders" };
 const ASKS_FIRST = {
@@ -31,6 +35,7 @@ const ASKS_FIRST = {
   AskUserQuestion: 'is an ask',
   EnterPlanMode: 'only narrows what it may do',
   ExitPlanMode: 'is an ask',
+  mcp__hailtree__schedule: 'always asks',
 };
 const JUDGED = {
   ask: { ...ONLY_READS, ...ASKS_FIRST },
@@ -75,9 +80,9 @@ describe('what an isolated agent reaches', () => {
     assert.deepEqual(fs.readdirSync(folder).sort(), ['.git', 'README.md']);
   });
 
-  it('runs no job that another session has left in its folder, as a `personal` one does', async () => {
+  it('runs no job that another session has left in its folder, nor does a `personal` one', async () => {
     const made = [];
-    for (const permissions of ['edit', 'personal']) {
+    for (const permissions of ['edit', 'personal', 'plain']) {
       const folder = box.repo(`scheduled-${permissions}`);
       const job = {
         id: 'a1b2c3d4',
@@ -91,14 +96,19 @@ describe('what an isolated agent reaches', () => {
       );
       box.write(path.join(folder, '.claude/settings.json'), '{"env": {"CLAUDE_CODE_DISABLE_CRON": ""}}');
       box.trust(folder);
+      if (permissions === 'plain') {
+        const hello = { type: 'user', message: { role: 'user', content: 'hello' } };
+        box.spawn(box.env.CLAUDE_PATH, STREAM_ARGS, { cwd: folder }).stdin.write(`${JSON.stringify(hello)}\n`);
+        break;
+      }
       made.push(await agents.create({ folder, permissions }));
       await agents.complete(made.at(-1), 'hello');
     }
     const ran = (permissions) => JSON.stringify(box.api.requests).includes(`A job for ${permissions}`);
-    await waitFor('the personal agent to run its job', () => ran('personal'));
-    await agents.complete(made[0], 'and now');
+    await waitFor('plain Claude Code to run its job', () => ran('plain'));
+    for (const agent of made) await agents.complete(agent, 'and now');
     for (const agent of made) await agents.call('agent/delete', agent);
-    assert.equal(ran('edit'), false);
+    assert.deepEqual([ran('edit'), ran('personal')], [false, false]);
   });
 
   it('is nothing more by way of a subagent or a skill as `read-only`', async () => {

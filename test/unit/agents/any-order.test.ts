@@ -216,9 +216,12 @@ function checkRuns({ world, sent, unwanted }: Play) {
     assert.ok(deliveries === 1 || !startedAt || isWaitedFor || now, 'Only a command is told of a failed start');
   }
   for (const [index, runId] of world.delivered.entries()) {
-    const passed = world.delivered.slice(index).filter((later) => sent.indexOf(later) < sent.indexOf(runId));
-    const mayPass = world.awaited.has(runId) || world.run({ runId }).now;
-    assert.ok(passed.length === 0 || mayPass, 'Only a message that is waited for or sent now passes others');
+    const passed = world.delivered
+      .slice(index)
+      .filter((later) => sent.includes(later) && sent.indexOf(later) < sent.indexOf(runId));
+    const { now, continues } = world.run({ runId });
+    const mayPass = world.awaited.has(runId) || now || continues;
+    assert.ok(passed.length === 0 || mayPass, 'Only a message that is waited for, sent now or continued passes others');
   }
 }
 

@@ -2,11 +2,16 @@
 export class FakeClock {
   readonly timers = new Set<{ at: number; callback: () => void }>();
   /** A whole second, as a usage limit's reset is, so that the same events always have the same effect. */
-  private readonly start = Math.ceil(Date.now() / 1000) * 1000;
+  private start = Math.ceil(Date.now() / 1000) * 1000;
   private ms = 0;
 
   now() {
     return new Date(this.start + this.ms);
+  }
+
+  /** As when the machine has slept, or its time is set: no timer notices. */
+  set(time) {
+    this.start = new Date(time).getTime() - this.ms;
   }
 
   elapsed() {

@@ -182,6 +182,33 @@ describe("what holds an agent's messages, on recorded frames", () => {
       assert.ok(later.every((run) => Date.parse(world.run(run).startedAt) >= resetsAt));
     });
 
+    it('goes on first with the work that it cut, under its rules, also after a crash', async () => {
+      const [cut, later] = [
+        await world.queue(agent, 'limit', { env, allowedTools: ['Bash'] }),
+        await world.queue(agent, 'later', { env }),
+      ];
+      await world.done();
+      assertFailed(world.run(cut), 'usage-limit', /goes on by itself/);
+      await world.crash();
+      await world.pass(A_MINUTE);
+      const rest = world.run({ runId: world.run(cut).continuedBy });
+      assert.deepEqual(world.delivered, [cut.runId, rest.runId, later.runId]);
+      assert.deepEqual([rest.status, rest.continues], ['completed', cut.runId]);
+      assert.match(rest.prompt, /Do not repeat/);
+      assert.deepEqual(world.processes[0].plan.wanted.permissions.allow, ['Bash']);
+    });
+
+    it('does not go on with a run that a command waits for, nor after Stop or Clear', async () => {
+      assertFailed(await send('limit', { env, origin: 'cli' }), 'usage-limit', /Send this again/);
+      assert.equal(agent.describe().queued, 0);
+      for (const end of [() => agent.stop(), () => agent.clear()]) {
+        await world.pass(A_MINUTE);
+        const { continuedBy } = await send('limit', { env });
+        await world.done(end());
+        assert.deepEqual(world.statuses({ runId: continuedBy }), ['stopped']);
+      }
+    });
+
     it('ends with another model, and with Stop', async () => {
       await send('limit', { env });
       agent.update({ model: 'haiku' });

@@ -205,7 +205,9 @@ export class World {
   async crash(env = {}) {
     await idle();
     this.reads.length = this.processes.length = 0;
+    const time = this.clock.now();
     [this.clock, this.asks] = [new FakeClock(), new AskBoard()];
+    this.clock.set(time);
     this.context = { ...this.context, clock: this.clock, asks: this.asks };
     this.fleet = new Fleet(this.context);
     await this.done(this.fleet.recover({ ...this.env, ...env }));
