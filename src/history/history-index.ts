@@ -6,11 +6,12 @@ import { statOf } from '../base/small-files';
 import { isLocked } from '../base/sqlite';
 import { refresh } from './refresh';
 import { search } from './search';
-import { listProjects, findSessions } from './sessions';
+import { findSessions, listProjects, listSessions } from './sessions';
 import { IndexStore } from './store';
 import type {
   CountedSession,
   HistoryOptions,
+  PastSession,
   Progress,
   Project,
   SearchHit,
@@ -47,6 +48,21 @@ export class HistoryIndex {
 
   sessions(query: SessionQuery = {}): CountedSession[] {
     return this.use((store) => findSessions(store, query));
+  }
+
+  /** The sessions that the index has now. It reads no transcript, and does not wait for whoever is filling it. */
+  indexed(query: SessionQuery): PastSession[] {
+    let store: IndexStore | undefined;
+    try {
+      if (!statOf(this.file)) return [];
+      store = new IndexStore(this.file, this.configDirs);
+      return listSessions(store, query);
+    } catch {
+      // A damaged index is for the next refresh to replace.
+      return [];
+    } finally {
+      store?.close();
+    }
   }
 
   projects(): Project[] {

@@ -31,6 +31,11 @@ export function findSessions(store: IndexStore, query: SessionQuery): CountedSes
   });
 }
 
+/** The same without tokens, whose counting writes to the index. */
+export function listSessions(store: IndexStore, query: SessionQuery): PastSession[] {
+  return store.rows(`SELECT session AS row FROM files WHERE ${SELECTION}`, ...selectionValues(store, query));
+}
+
 /** The folders that have sessions, the most recently used first. */
 export function listProjects(store: IndexStore): Project[] {
   return store.all<Project>(

@@ -32,6 +32,7 @@ function methodsOf(index: HistoryIndex) {
   return {
     refresh: index.refresh.bind(index),
     sessions: index.sessions.bind(index),
+    indexed: index.indexed.bind(index),
     projects: index.projects.bind(index),
     search: index.search.bind(index),
     // The import is put off, since the Markdown parser takes a while to set up.

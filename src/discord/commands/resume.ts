@@ -2,7 +2,7 @@ import { ButtonStyle, MessageFlags } from 'discord.js';
 import { errorCode, HailtreeError } from '../../base/errors';
 import { isSessionId } from '../../claude/config-dir';
 import { formatAge } from '../../conversation/labels';
-import { HistoryClient } from '../../history/client';
+import { PastSessions } from '../../history/past-sessions';
 import { nameFor } from '../agents/link';
 import { placeNames } from '../attention/describe';
 import { type Bridge, mayShow } from '../bridge';
@@ -11,18 +11,20 @@ import { button, type Post, row } from '../post';
 import { announce } from './agents';
 import { type Choice, chosen, type Command } from './command';
 
+/** Discord waits three seconds for suggestions, and their way there and back takes some of that. */
+const SUGGEST_MS = 1800;
+
 /** `/resume`, the Resume button, and the one with which both offer to fork a session that is still live. */
 export function resumeCommand(bridge: Bridge): { command: Command; controls: Record<'resume' | 'fork', Control> } {
   const { runner, config, server } = bridge;
-  const history = new HistoryClient(() => config.value.context);
+  const history = new PastSessions(() => config.value.context);
   config.onDidChange(() => history.dispose());
 
   /** The past sessions in folders that the user agreed to, less those that are an agent's already. */
-  async function choices(): Promise<(Choice & { cwd: string | null })[]> {
+  async function choices(withinMs?: number): Promise<(Choice & { cwd: string | null })[]> {
     const [within, agents] = await Promise.all([runner.call('folder/trusted'), runner.call('agent/list')]);
     if (within.length === 0) return [];
-    await history.call('refresh');
-    const sessions = await history.call('sessions', { within });
+    const sessions = await (withinMs ? history.soFar({ within }, withinMs) : history.all({ within }));
     return sessions
       .filter(({ sessionId }) => !agents.some((agent) => agent.sessionId === sessionId))
       .map(({ sessionId, title, cwd, branch, modified }) => {
@@ -40,7 +42,7 @@ export function resumeCommand(bridge: Bridge): { command: Command; controls: Rec
         name: 'session',
         description: 'A session in a folder that you agreed to on the machine',
         required: true,
-        suggest: choices,
+        suggest: () => choices(SUGGEST_MS),
       },
       { name: 'name', description: "The agent's name; without one, it is named after the folder" },
     ],
