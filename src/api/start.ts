@@ -13,7 +13,7 @@ const START_TIMEOUT_MS = 45_000;
 const POLL_MS = 15;
 const RESTART_MS = 300;
 /** Left to itself, V8 answers one busy minute with some 40 MB of room for new objects. */
-const SMALL_NURSERY = '--max-semi-space-size=1';
+export const SMALL_NURSERY = '--max-semi-space-size=1';
 
 /** Connects to the runner, and starts the one at `locateRunner()` if none is running. */
 export async function connectOrStart(

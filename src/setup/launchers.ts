@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { SMALL_NURSERY } from '../api/start';
 import { makePrivateFolder, writeFileAtomic } from '../base/files';
 import type { Paths } from '../base/paths';
+import { SQLITE_BINDING_VARIABLE, sqliteBindingPath } from '../base/sqlite';
 
-export type Launcher = 'hailtree' | 'hailtree-hook';
+export type Launcher = 'hailtree' | 'hailtree-hook' | 'hailtree-runner';
 
 const MISSING = 'Hailtree has moved. Open VS Code with the extension once, and this command works again.';
 
@@ -16,13 +18,25 @@ export function launcherPath(paths: Paths, name: Launcher, platform = process.pl
 export function writeLaunchers(paths: Paths, copy: string, platform = process.platform): void {
   makePrivateFolder(paths.bin);
   const script = platform === 'win32' ? batchScript : shellScript;
-  const write = (name: Launcher, bundle: string, complaint?: string): void => {
+  const write = (name: Launcher, bundle: string, more: Partial<Launch> = {}): void => {
     const file = launcherPath(paths, name, platform);
-    const content = script({ home: paths.home, runtime: process.execPath, bundle: path.join(copy, bundle), complaint });
-    if (!fs.existsSync(file) || fs.readFileSync(file, 'utf8') !== content) writeFileAtomic(file, content, 0o700);
+    const content = script({ home: paths.home, runtime: process.execPath, bundle: path.join(copy, bundle), ...more });
+    if (!canRun(file) || fs.readFileSync(file, 'utf8') !== content) writeFileAtomic(file, content, 0o700);
   };
-  write('hailtree', 'cli.js', MISSING);
+  const binding = sqliteBindingPath();
+  write('hailtree', 'cli.js', { complaint: MISSING, binding });
   write('hailtree-hook', 'hook.js');
+  // It becomes the runner, so systemd and launchd can tell a crash from a stop with no process in between.
+  if (platform !== 'win32') write('hailtree-runner', 'runner.js', { complaint: MISSING, binding, isRunner: true });
+}
+
+export function canRun(file: string): boolean {
+  try {
+    fs.accessSync(file, fs.constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 interface Launch {
@@ -31,13 +45,19 @@ interface Launch {
   bundle: string;
   /** What to say when the runtime or the copy is gone. Without it the launcher succeeds in silence, as a hook must. */
   complaint?: string;
+  /** SQLite for Node 20, which the installed copy does not find by itself. */
+  binding?: string;
+  /** It is started as a client would start it. */
+  isRunner?: boolean;
 }
 
 export function shellQuote(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
-function shellScript({ home, runtime, bundle, complaint }: Launch): string {
+function shellScript({ home, runtime, bundle, complaint, binding, isRunner }: Launch): string {
+  const setBinding = binding ? `export ${SQLITE_BINDING_VARIABLE}=${shellQuote(binding)}\n` : '';
+  const [dropToken, flag] = isRunner ? ['unset DISCORD_TOKEN\n', `${SMALL_NURSERY} `] : ['', ''];
   return `#!/bin/sh
 # Written by Hailtree, which keeps it up to date.
 runtime=${shellQuote(runtime)}
@@ -45,11 +65,11 @@ bundle=${shellQuote(bundle)}
 [ -x "$runtime" ] || runtime=$(command -v node)
 [ -n "$runtime" ] && [ -f "$bundle" ] || ${complaint ? `{ echo ${shellQuote(complaint)} >&2; exit 1; }` : 'exit 0'}
 [ -n "$HAILTREE_HOME" ] || export HAILTREE_HOME=${shellQuote(home)}
-ELECTRON_RUN_AS_NODE=1 exec "$runtime" "$bundle" "$@"
+${setBinding}${dropToken}ELECTRON_RUN_AS_NODE=1 exec "$runtime" ${flag}"$bundle" "$@"
 `;
 }
 
-function batchScript({ home, runtime, bundle, complaint }: Launch): string {
+function batchScript({ home, runtime, bundle, complaint, binding }: Launch): string {
   // cmd.exe reads a batch file in the console's code page, so the user's name is best left to the variables.
   const literal = (file: string): string => {
     const profile = process.env.USERPROFILE;
@@ -64,6 +84,7 @@ function batchScript({ home, runtime, bundle, complaint }: Launch): string {
     `if not exist "${literal(runtime)}" ${leave}`,
     `if not exist "${literal(bundle)}" ${leave}`,
     `if not defined HAILTREE_HOME set "HAILTREE_HOME=${literal(home)}"`,
+    ...(binding ? [`set "${SQLITE_BINDING_VARIABLE}=${literal(binding)}"`] : []),
     'set ELECTRON_RUN_AS_NODE=1',
     `"${literal(runtime)}" "${literal(bundle)}" %*`,
     '',

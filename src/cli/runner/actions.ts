@@ -1,5 +1,5 @@
 import { connect } from '../../api/client';
-import { clientOptions } from '../connection';
+import { clientOptions, withRunner } from '../connection';
 import { type OutputOptions, print, printJson, warn } from '../output';
 
 const NOT_RUNNING = { running: false, pid: null, version: null };
@@ -11,6 +11,10 @@ export async function status({ json }: OutputOptions): Promise<void> {
   if (!runner) return print('The runner is not running. It starts when something needs it.');
   print(`The runner is running: version ${runner.version}, process ${runner.pid}.`);
   runner.problems.forEach(warn);
+}
+
+export function start(options: OutputOptions): Promise<void> {
+  return withRunner(() => status(options));
 }
 
 export async function stop({ json }: OutputOptions): Promise<void> {

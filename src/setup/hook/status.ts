@@ -1,10 +1,9 @@
-import fs from 'node:fs';
 import { connect } from '../../api/client';
 import { errorMessage } from '../../base/errors';
 import type { JsonObject } from '../../base/json';
 import { type Environment, hailtreePaths } from '../../base/paths';
 import { hookPolicyOnDisk } from '../../claude/managed-settings';
-import { launcherPath } from '../launchers';
+import { canRun, launcherPath } from '../launchers';
 import { hookCommand, installedCommands, missingEvents } from './entry';
 import { readSettingsFile, settingsPath } from './settings-file';
 import { parseSettings } from './settings-text';
@@ -85,17 +84,8 @@ export function installationStatus(env: Environment, configDir: string): HookSta
     );
   }
   const launcher = launcherPath(paths, 'hailtree-hook');
-  if (!isExecutable(launcher)) {
+  if (!canRun(launcher)) {
     return status('launcher', `The hook is installed, but its launcher ${launcher} is missing or cannot run.`, install);
   }
   return status(null, 'The hook is installed: terminal sessions can be answered from Hailtree.', null);
-}
-
-function isExecutable(file: string): boolean {
-  try {
-    fs.accessSync(file, fs.constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
