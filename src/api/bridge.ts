@@ -29,6 +29,8 @@ const settings = {
 const request = {
   ...settings,
   token: text,
+  /** VS Code's proxy settings. They are no part of the client's environment, which agents get. */
+  proxy: z.optional(z.object({ address: text, exceptions: z.array(text) })),
   /** Keeps the bridge up after this client has gone, until some client calls `bridge/stop`. */
   keepRunning: flag,
   /** Tries again at once after a failure. Without it, only another token does. */
@@ -51,6 +53,8 @@ export interface BridgeStatus extends BridgeReport {
 export interface BridgeConfig {
   settings: BridgeSettings;
   context: ClientContext;
+  /** From the request, or else from the client's variables. `source` says which. */
+  proxy?: { address: string; exceptions: string[]; source: string };
 }
 
 export const BRIDGE_METHODS = {

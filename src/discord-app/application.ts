@@ -1,6 +1,7 @@
-import { HailtreeError } from '../base/errors';
+import { errorMessage, HailtreeError } from '../base/errors';
 import { asNumber, asObject, asString, parseObject } from '../base/json';
 import type { Environment } from '../base/paths';
+import { fetchThrough, type ProxyChoice, proxyFor } from './proxy';
 
 /** The permissions that the bot needs, by the names that Discord shows. */
 export const BOT_PERMISSIONS = {
@@ -29,20 +30,26 @@ export interface DiscordApplication {
 }
 
 /** Checks a token by asking Discord whose it is. This is no login, and needs no discord.js. */
-export async function fetchApplication(token: string, env: Environment): Promise<DiscordApplication> {
+export async function fetchApplication(
+  token: string,
+  env: Environment,
+  choice: ProxyChoice | undefined,
+): Promise<DiscordApplication> {
   const api = discordApi(env);
+  const proxy = proxyFor(api, choice);
   let response: Response;
   let body;
   try {
-    response = await fetch(`${api}/v10/applications/@me`, {
+    response = await fetchThrough(proxy, `${api}/v10/applications/@me`, {
       headers: { authorization: `Bot ${token}`, 'user-agent': 'DiscordBot (hailtree, 1)' },
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     body = parseObject(await response.text());
   } catch (cause) {
-    throw new HailtreeError('discord-unreachable', `Discord cannot be reached at ${api}. Check the network.`, {
-      cause,
-    });
+    const message = proxy
+      ? `Discord cannot be reached through ${proxy.description}: ${errorMessage(cause)}. Check that address, and the proxy.`
+      : `Discord cannot be reached at ${api}. Check the network.`;
+    throw new HailtreeError('discord-unreachable', message, { cause });
   }
   if (response.status === 401) throw badToken();
   const id = asString(body?.id);

@@ -16,7 +16,7 @@ const PROBLEMS = [
 ] as const;
 
 /** Trying again would only use up logins. */
-const FINAL_FAILURES = ['discord-bad-token', 'discord-missing-intent', 'discord-login-refused'];
+const FINAL_FAILURES = ['discord-bad-token', 'discord-missing-intent', 'discord-login-refused', 'discord-bad-proxy'];
 
 /** The bridge's true state, which it reports to the runner on every change. */
 export class Health {

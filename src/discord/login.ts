@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client, Events, GatewayCloseCodes, GatewayIntentBits, Options } from 'discord.js';
+import { Client, Events, GatewayCloseCodes, GatewayIntentBits, Options, type RESTOptions } from 'discord.js';
 import type { RunnerApi } from '../api/methods';
 import { errorCode, errorMessage, HailtreeError } from '../base/errors';
 import type { Log } from '../base/log';
@@ -10,6 +10,7 @@ import {
   fetchApplication,
   missingIntent,
 } from '../discord-app/application';
+import type { ProxyChoice } from '../discord-app/proxy';
 import { discordTimings } from '../discord-app/timings';
 import type { Health } from './health';
 
@@ -20,10 +21,14 @@ const NOTABLE_WAIT_MS = 10_000;
 const LOGIN_POLL_MS = 1000;
 
 /** Waits for the network, and finds a bad token or a missing intent before either costs a login. */
-export async function findApplication(token: string, health: Health): Promise<DiscordApplication> {
+export async function findApplication(
+  token: string,
+  proxy: ProxyChoice | undefined,
+  health: Health,
+): Promise<DiscordApplication> {
   for (let { retryMs } = discordTimings(process.env); ; retryMs = Math.min(retryMs * 2, LAST_RETRY_MS)) {
     try {
-      const application = await fetchApplication(token, process.env);
+      const application = await fetchApplication(token, process.env, proxy);
       if (!application.readsMessages) throw missingIntent(application.id);
       health.setProblem('discord-unreachable');
       return application;
@@ -35,10 +40,10 @@ export async function findApplication(token: string, health: Health): Promise<Di
   }
 }
 
-export function createClient(runner: RunnerApi, health: Health): Client {
+export function createClient(runner: RunnerApi, health: Health, rest: Partial<RESTOptions>): Client {
   return new Client({
     intents: [GatewayIntentBits.Guilds, GatewayIntentBits.GuildMessages, GatewayIntentBits.MessageContent],
-    rest: { api: discordApi(process.env) },
+    rest: { ...rest, api: discordApi(process.env) },
     allowedMentions: { parse: [] },
     makeCache: Options.cacheWithLimits({ MessageManager: 0, ReactionManager: 0 }),
     // Every login passes here, those that discord.js makes by itself after a lost session too.
@@ -50,7 +55,12 @@ export function createClient(runner: RunnerApi, health: Health): Client {
 export function logIn(
   client: Client,
   token: string,
-  { application, health, log }: { application: DiscordApplication; health: Health; log: Log },
+  {
+    application,
+    proxy,
+    health,
+    log,
+  }: { application: DiscordApplication; proxy?: ProxyChoice; health: Health; log: Log },
 ): Promise<Client<true>> {
   let reconnects = 0;
   let wasReady = false;
@@ -64,7 +74,8 @@ export function logIn(
   client.on(Events.ShardReady, connected).on(Events.ShardResume, connected);
   client.on(Events.ShardReconnecting, () => {
     health.update({ state: 'connecting' });
-    if (++reconnects > MAX_RECONNECTS) void health.giveUp(unreachable('its gateway does not answer'));
+    const hint = proxy ? `, or the proxy from ${proxy.source} lets no WebSocket through` : '';
+    if (++reconnects > MAX_RECONNECTS) void health.giveUp(unreachable(`its gateway does not answer${hint}`));
   });
   client.on(Events.ShardDisconnect, ({ code }) => void health.giveUp(refusal(code, application)));
   client.on(Events.ShardError, (error) => log.warn(`The gateway failed: ${error.message}`));

@@ -10,6 +10,7 @@ import { fileLog, type Log } from '../base/log';
 import { hailtreePaths } from '../base/paths';
 import { Health } from './health';
 import { createClient, findApplication, logIn } from './login';
+import { obeyProxy } from './proxy';
 import { Records } from './records';
 import { serve } from './serve';
 
@@ -38,10 +39,11 @@ async function main(): Promise<void> {
   const health = new Health(runner);
   health.onDidGiveUp(() => void leave());
   try {
-    const application = await findApplication(token, health);
+    const { proxy } = config.value;
+    const application = await findApplication(token, proxy, health);
     const records = await Records.load(runner, application.id);
-    client = createClient(runner, health);
-    const ready = await logIn(client, token, { application, health, log });
+    client = createClient(runner, health, await obeyProxy(proxy));
+    const ready = await logIn(client, token, { application, proxy, health, log });
     serve({ runner, client: ready, application, config, log, health, records });
     health.update({ state: 'online' });
   } catch (error) {

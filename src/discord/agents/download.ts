@@ -3,6 +3,7 @@ import type { APIAttachment } from 'discord.js';
 import { errorMessage, HailtreeError, isHailtreeError } from '../../base/errors';
 import { exceededLimit } from '../../conversation/limits';
 import { discordApi } from '../../discord-app/application';
+import { bridgeFetch } from '../proxy';
 
 const DISCORD_ORIGINS = ['https://cdn.discordapp.com', 'https://media.discordapp.net'];
 const TIMEOUT_MS = 120_000;
@@ -36,7 +37,7 @@ export async function download({ url, filename }: APIAttachment): Promise<Buffer
 }
 
 async function fetchCapped(url: string, name: string): Promise<Buffer> {
-  const response = await fetch(url, { redirect: 'error', signal: AbortSignal.timeout(TIMEOUT_MS) });
+  const response = await bridgeFetch(url, { redirect: 'error', signal: AbortSignal.timeout(TIMEOUT_MS) });
   if (!response.ok || !response.body) throw new Error(`status ${response.status}`);
   const chunks: Uint8Array[] = [];
   let bytes = 0;

@@ -5,6 +5,7 @@ import { errorCode, errorMessage } from '../../base/errors';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { onDidChangeSettings, setting } from '../settings';
+import { PROXY_SETTINGS, proxySettings } from './proxy-settings';
 
 export const TOKEN_KEY = 'discord.token';
 
@@ -26,6 +27,11 @@ export class BridgeSwitch {
     runner.onDidConnect(sync);
     runner.on('bridge/status', (status) => this.review(status));
     host.own(onDidChangeSettings(['discord'], sync));
+    host.own(
+      vscode.workspace.onDidChangeConfiguration((change) => {
+        if (PROXY_SETTINGS.some((name) => change.affectsConfiguration(name))) sync();
+      }),
+    );
     host.own(context.secrets.onDidChange(({ key }) => key === TOKEN_KEY && sync()));
     host.own(vscode.workspace.onDidGrantWorkspaceTrust(sync));
   }
@@ -66,18 +72,18 @@ export class BridgeSwitch {
 
   private review({ state, problem, problemCode }: BridgeStatus): void {
     if (problem && !this.isSettingUp && (state === 'failed' || NOTIFIED.includes(problemCode ?? '')))
-      this.warn(problem);
+      this.warn(problem, problemCode === 'discord-bad-proxy' ? 'http.proxy' : undefined);
   }
 
   /** Once, and only in the window that the user looks at. */
-  private warn(message: string): void {
+  private warn(message: string, settings = 'hailtree.discord'): void {
     if (message === this.lastWarning) return;
     this.lastWarning = message;
     this.host.log.warn(`Discord: ${message}`);
     if (!vscode.window.state.focused) return;
     void vscode.window.showWarningMessage(inert(message), 'Set Up Discord', 'Open Settings').then((choice) => {
       if (choice === 'Set Up Discord') return vscode.commands.executeCommand('hailtree.setUpDiscord');
-      return choice && vscode.commands.executeCommand('workbench.action.openSettings', 'hailtree.discord');
+      return choice && vscode.commands.executeCommand('workbench.action.openSettings', settings);
     });
   }
 }
@@ -91,6 +97,7 @@ function readSettings(): Omit<BridgeRequest, 'token'> {
   };
   const machineName = value('machineName');
   return {
+    proxy: proxySettings(),
     shareSessions: value('shareSessions') === true,
     keepRunning: value('keepRunning') === true,
     // An id without quotes has lost its last digits, and would name somebody else.

@@ -10,10 +10,12 @@ import {
   fetchApplication,
   inviteUrl,
 } from '../../discord-app/application';
+import { chooseProxy } from '../../discord-app/proxy';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { pickOne } from '../quick-pick';
 import { type BridgeSwitch, TOKEN_KEY } from './bridge-switch';
+import { proxySettings } from './proxy-settings';
 
 const TITLE = 'Set Up Discord';
 
@@ -90,11 +92,15 @@ function askForToken(): Promise<Bot> {
 
 async function check(pasted: string): Promise<Bot> {
   const token = cleanToken(pasted);
-  return { token, application: await fetchApplication(token, process.env) };
+  return { token, application: await applicationOf(token) };
+}
+
+function applicationOf(token: string): Promise<DiscordApplication> {
+  return fetchApplication(token, process.env, chooseProxy(process.env, proxySettings()));
 }
 
 async function requireIntent({ token, application }: Bot): Promise<void> {
-  for (let current = application; !current.readsMessages; current = await fetchApplication(token, process.env)) {
+  for (let current = application; !current.readsMessages; current = await applicationOf(token)) {
     const detail = 'On its Bot page, under Privileged Gateway Intents, turn on Message Content Intent and save.';
     const choice = await vscode.window.showWarningMessage(
       'The bot may not read messages yet.',

@@ -4,12 +4,13 @@ import { isRunnerGone } from '../../api/runner-errors';
 import { HailtreeError } from '../../base/errors';
 import { oneLine } from '../../conversation/safe-text';
 import { cleanToken, isDiscordId } from '../../discord-app/application';
+import { chooseProxy, type ProxySettings } from '../../discord-app/proxy';
 import { discordTimings } from '../../discord-app/timings';
 import type { Peer, RunnerContext, Service } from '../service';
 import { claimLogin, loadRecords, saveRecords } from './store';
 import { Supervisor, type Wish } from './supervisor';
 
-type Request = Omit<Wish, 'context'> & { keepRunning?: boolean };
+type Request = Pick<Wish, 'token' | 'settings'> & { proxy?: ProxySettings; keepRunning?: boolean };
 
 /** Runs the Discord bridge while a client wants it, and keeps what the bridge has to remember. */
 export function bridgeService(context: RunnerContext): Service<typeof BRIDGE_METHODS> {
@@ -45,10 +46,10 @@ export function bridgeService(context: RunnerContext): Service<typeof BRIDGE_MET
   return {
     handlers: {
       'bridge/status': () => supervisor.status.value,
-      'bridge/start': ({ token, keepRunning, retry, ...settings }, peer) => {
+      'bridge/start': ({ token, proxy, keepRunning, retry, ...settings }, peer) => {
         checkUsers(settings.allowedUsers);
         settings.machineName = oneLine(settings.machineName, 60) || oneLine(os.hostname().replace(/\..*/, ''), 60);
-        const request = { token: cleanToken(token), settings, keepRunning };
+        const request = { token: cleanToken(token), settings, proxy, keepRunning };
         requests.delete(peer);
         requests.set(peer, request);
         if (peer.surface === 'editor') kept = undefined;
@@ -97,8 +98,8 @@ export function bridgeService(context: RunnerContext): Service<typeof BRIDGE_MET
   };
 }
 
-function wishOf({ env, configDirs }: Peer, { token, settings }: Request): Wish {
-  return { token, settings, context: { env, configDirs } };
+function wishOf({ env, configDirs }: Peer, { token, settings, proxy }: Request): Wish {
+  return { token, settings, context: { env, configDirs }, proxy: chooseProxy(env, proxy) };
 }
 
 function checkUsers(ids: string[]): void {

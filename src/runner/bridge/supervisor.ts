@@ -163,10 +163,11 @@ export class Supervisor {
   }
 }
 
-function loginOf({ token, context }: Wish): string {
-  return `${discordApi(context.env)} ${token}`;
+/** What a running bridge cannot change. */
+function loginOf({ token, context, proxy }: Wish): string {
+  return JSON.stringify([discordApi(context.env), token, proxy?.address, proxy?.exceptions]);
 }
 
-function configOf({ settings, context }: Wish): BridgeConfig {
-  return { settings, context };
+function configOf({ settings, context, proxy }: Wish): BridgeConfig {
+  return { settings, context, proxy };
 }
