@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../base/version';
 import { addAgentCommands } from './commands/agents';
+import { addAutostartCommands } from './commands/autostart';
 import { addDoctorCommand } from './commands/doctor';
 import { addHistoryCommands } from './commands/history';
 import { addListCommand } from './commands/list';
@@ -29,6 +30,7 @@ export async function runProgram(): Promise<void> {
   addAccountCommands(program);
   addServeCommand(program);
   addRunnerCommands(program);
+  addAutostartCommands(program);
   addDoctorCommand(program);
 
   exitWhenReaderLeaves();

@@ -26,8 +26,14 @@ function stopClock() {
   performance.now = () => now;
 }
 
+/** Sets `http.proxy` to the text of ~/.proxy. It is a setting of the user, whose file the window does not watch. */
+function setProxy() {
+  const address = fs.readFileSync(path.join(process.env.HOME, '.proxy'), 'utf8');
+  return vscode.workspace.getConfiguration('http').update('proxy', address || undefined, true);
+}
+
 exports.activate = () => {
-  for (const [name, work] of Object.entries({ tidy, stopClock })) {
+  for (const [name, work] of Object.entries({ tidy, stopClock, setProxy })) {
     registerCommand(`stagehand.${name}`, async () => {
       await work();
       fs.writeFileSync(path.join(process.env.HOME, '.stagehand'), '');

@@ -8,6 +8,7 @@ import { reportFailure } from './window-trail';
 const KEYS = {
   'stagehand.tidy': 'Control+Alt+U',
   'stagehand.stopClock': 'Control+Alt+Y',
+  'stagehand.setProxy': 'Control+Alt+J',
   'hailtree.changeAgentModel': 'Control+Alt+M',
   'hailtree.searchHistory': 'Control+Alt+H',
 };
@@ -39,7 +40,7 @@ export async function pressKeyOf({ page }, command: keyof typeof KEYS) {
 }
 
 /** Runs one of the functions of stagehand-main.js in a window, to its end. */
-export async function cue(box: Sandbox, window, name: 'tidy' | 'stopClock') {
+export async function cue(box: Sandbox, window, name: 'tidy' | 'stopClock' | 'setProxy') {
   const done = path.join(box.home, '.stagehand');
   fs.rmSync(done, { force: true });
   // The report of a failed test needs the window as it was.

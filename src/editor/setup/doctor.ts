@@ -45,6 +45,7 @@ function fixFor({ check, code, agent }: Finding): vscode.Command | [] {
   };
   if (code === 'workspace-not-trusted') return { title: 'Manage Workspace Trust', command: 'workbench.trust.manage' };
   if (code === 'hook-launcher') return { title: 'Install Hook', command: 'hailtree.installHook' };
+  if (code === 'autostart-broken') return { title: 'Install Autostart', command: 'hailtree.installAutostart' };
   if (code === 'runner-older') return { title: 'Stop Runner', command: 'hailtree.stopRunner' };
   if (check === 'claude-code') return settings('Set the Path of Claude Code', 'claudePath');
   if (check === 'config') return settings('Set the Config Folders', 'configDirs');

@@ -7,6 +7,8 @@ export function registerSetup(host: Host): void {
   registerDoctor(host);
   host.command('hailtree.installShellCommand', install);
   host.command('hailtree.uninstallShellCommand', uninstall);
+  host.command('hailtree.installAutostart', async () => (await import('./autostart')).install());
+  host.command('hailtree.uninstallAutostart', async () => (await import('./autostart')).uninstall());
   host.command('hailtree.stopRunner', () => stopRunner(host));
   host.command('hailtree.openWalkthrough', () =>
     vscode.commands.executeCommand('workbench.action.openWalkthrough', `${host.context.extension.id}#start`),

@@ -1,5 +1,6 @@
 import type { ClientOptions } from '../../api/client';
 import { connectRunner } from '../runner';
+import { checkAutostart } from './autostart';
 import { checkClaudeCode, checkConfigDir, checkHook } from './claude-code';
 import { type Check, failed, type Finding } from './finding';
 import { checkFormats } from './formats';
@@ -37,6 +38,7 @@ export async function runDoctor({ mayRunCli, ...client }: DoctorOptions): Promis
     if (hasCli) await check('agents', () => checkAgents(runner));
     await check('discord', () => checkBridge(runner));
   }
+  findings.push(...checkAutostart(env));
   await check('formats', () => checkFormats({ env, configDirs }, runner));
   runner?.dispose();
   return findings;

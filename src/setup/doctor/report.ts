@@ -8,6 +8,7 @@ const TITLES: Record<Check, string> = {
   config: 'Config folder',
   hook: 'Hook',
   runner: 'Runner',
+  autostart: 'Autostart',
   agents: 'Agents',
   discord: 'Discord',
   formats: 'Formats',
