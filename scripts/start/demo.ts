@@ -72,6 +72,7 @@ async function startAgent(box, runner, folder) {
   );
   await runner.call('agent/create', { name: 'reviewer', instructions: 'Review code for faults.', folder, trust: true });
   await runner.call('run/send', { agent: 'reviewer', prompt });
+  await runner.call('schedule/add', { agent: 'reviewer', prompt: "Review yesterday's commits", cron: '0 9 * * 1-5' });
   await waitFor("the agent's ask", async () => (await runner.call('ask/list')).some(({ agent }) => agent));
 }
 

@@ -48,7 +48,7 @@ export const SCHEDULE_METHODS = {
     ...timing,
     /** As in a message. */
     ownCommands: flag,
-    /** A schedule that repeats the key of one that still exists is not made again. */
+    /** One that repeats an earlier one's key is not made again, nor run again if it was for once. */
     key: optionalText,
   }).returns<Schedule>(),
   /** What a timing would come to. It makes nothing. */

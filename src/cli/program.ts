@@ -6,6 +6,7 @@ import { addDoctorCommand } from './commands/doctor';
 import { addHistoryCommands } from './commands/history';
 import { addListCommand } from './commands/list';
 import { addRunnerCommands } from './commands/runner';
+import { addScheduleCommands } from './commands/schedules';
 import { addServeCommand } from './commands/serve';
 import { addAccountCommands, addSessionCommands } from './commands/sessions';
 import { addTerminalCommands } from './commands/terminal';
@@ -25,6 +26,7 @@ export async function runProgram(): Promise<void> {
   addHistoryCommands(program);
   addAgentCommands(program);
   addWorkCommands(program);
+  addScheduleCommands(program);
   addTrustCommands(program);
   addTerminalCommands(program);
   addAccountCommands(program);

@@ -19,6 +19,7 @@ export const ACTIONS = {
   'messages from the editor': [24, (world) => send(world, 'editor')],
   'messages from the shell': [16, (world) => send(world, 'cli')],
   'messages from Discord': [24, (world) => send(world, 'discord')],
+  'schedules for once': [16, (world) => send(world, 'schedule')],
   'answers from the editor': [30, (world) => answer(world, 'editor')],
   'answers from the shell': [30, (world) => answer(world, 'cli')],
   'answers from Discord': [60, (world) => answer(world, 'discord')],
@@ -86,6 +87,8 @@ async function send(world, surface: string, { agent = anyAgent(world), asks = wo
 
   try {
     if (surface === 'editor') await sendOnce(world.editor, 'run/send', { agent, prompt });
+    else if (surface === 'schedule')
+      await sendOnce(world.editor, 'schedule/add', { agent, prompt, at: `${world.between(1, 4)}s` });
     else if (surface === 'discord') world.discord.userSays({ ...world.agents.get(agent), content: prompt });
     else if (!(await hailtree(world, ['run', agent, prompt, '--detach'], { SENDER: sender }))) return;
     message.isAcknowledged = true;

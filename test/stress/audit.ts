@@ -85,7 +85,9 @@ function auditEffects({ box, messages }) {
   const ran = toolsThatRan(box);
   const strays = ran.filter(({ id, sender }) => messages.find((message) => message.id === id).sender !== sender);
   return [
-    ...doubled(begun.map(({ prompt }) => prompt.trim())).map((prompt) => `Doubled: the model got "${prompt}" twice`),
+    ...doubled(begun.map(({ prompt }) => prompt.trim()).filter((prompt) => !prompt.startsWith('Standing'))).map(
+      (prompt) => `Doubled: the model got "${prompt}" twice`,
+    ),
     ...doubled(ran.map(({ id }) => id)).map((id) => `Doubled: the tool of ${id} ran twice`),
     ...strays.map(({ id, sender }) => `Leaked: ${id} ran in the environment of ${sender}`),
   ];

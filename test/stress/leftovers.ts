@@ -15,7 +15,7 @@ export async function auditLeftovers(world) {
   const files = fs.readdirSync(box.paths.home, { recursive: true });
   const isLeft = (file) => {
     const owner = /\bagent-\d+\b/.exec(file)?.[0];
-    if (/environments\/./.test(file)) return true;
+    if (/(environments|schedules)\/./.test(file)) return true;
     return owner ? !world.agents.has(owner) : /\.(tmp|sock)$|^versions\/\.|^run\/.*\.json$/.test(file);
   };
   const logs = ['runner.log', 'bridge.log'].map((name) => fs.readFileSync(path.join(box.paths.logs, name), 'utf8'));

@@ -6,9 +6,11 @@ import { auditAgents, auditCoverage, countAudited } from './audit';
 import { FAULTS, FAULTS_THAT_SPARE_THE_RUNNER } from './faults';
 import { footprint, MAX_GROWTH, probeMemory } from './footprint';
 import { auditLeftovers, auditRemovedHome } from './leftovers';
+import { addStandingSchedule, auditStanding, endStanding } from './standing';
 import { openWorld } from './world';
 
 const MAX_ACTIONS_AT_ONCE = 4;
+const FAULTS_A_SCHEDULE = 15;
 const DRAIN_MS = 180_000;
 /** Growth shows only in a runner that lives long, so the last part of the faults leaves it alone. */
 const SPARED_SHARE = 0.35;
@@ -27,6 +29,7 @@ export async function stress(box, { faults, seed, onFault = (count) => count }) 
   await askOnEverySurface(world);
   for (let count = 1; count <= faults; count++) {
     await keepAgents(world);
+    if (count % FAULTS_A_SCHEDULE === 1) await addStandingSchedule(world);
     for (let actions = world.between(2, 6); actions > 0; actions--) {
       while (pending.size >= MAX_ACTIONS_AT_ONCE) await Promise.race(pending);
       const action = world.perform(ACTIONS).finally(() => pending.delete(action));
@@ -48,6 +51,7 @@ export async function stress(box, { faults, seed, onFault = (count) => count }) 
   for (const [unit, limit] of Object.entries(MAX_GROWTH)) {
     if (end[unit] - warm[unit] > limit) world.problems.push(`The runner grew by more than ${limit} ${unit}.`);
   }
+  await endStanding(world);
   for (const name of world.agents.keys())
     countAudited(world, name, await world.editor.call('run/list', { agent: name }));
   world.problems.push(...auditCoverage(world), ...(await auditLeftovers(world)), ...(await auditRemovedHome(world)));
@@ -58,7 +62,7 @@ export async function stress(box, { faults, seed, onFault = (count) => count }) 
 async function settled(world) {
   await world.heal();
   await answerEverything(world);
-  const problems = await auditAgents(world);
+  const problems = [...(await auditAgents(world)), ...(await auditStanding(world))];
   if (problems.length > 0) throw Object.assign(new Error('Not yet.'), { problems });
   return true;
 }

@@ -44,6 +44,8 @@ class World {
   readonly agents = new Map();
   /** Every message that was sent: `{id, agent, surface, sender, isSent, isAcknowledged, isAudited}`. */
   readonly messages = [];
+  /** The schedules that repeat. */
+  readonly standing = [];
   /** The surfaces that may answer each ask, by its id. */
   readonly answerers = new Map();
   /** Every process that was seen below a runner, with its start. */

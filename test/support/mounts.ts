@@ -28,6 +28,6 @@ export function underPolicy(box: Sandbox, files: Record<string, unknown>, comman
   return withMounts(overlay(etc, '/etc'), command);
 }
 
-function overlay(upper: string, target: string) {
+export function overlay(upper: string, target: string) {
   return `mount -t overlay overlay -o lowerdir=${shellQuote(upper)}:${target} ${target}`;
 }

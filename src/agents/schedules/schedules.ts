@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import type { Run } from '../../api/agents';
 import type { Forecast, Schedule, TypedTiming } from '../../api/schedules';
 import { errorMessage, HailtreeError } from '../../base/errors';
@@ -20,7 +20,9 @@ const MAX_FAILURES = 3;
 /** As for cron(8), a clock that goes back by more than this was wrong before. Otherwise nothing is repeated. */
 const CLOCK_CORRECTION_MS = 3 * HOUR_MS;
 
-export interface NewSchedule extends TypedTiming, Pick<ScheduleRecord, 'prompt' | 'options' | 'key'> {}
+export interface NewSchedule extends TypedTiming, Pick<ScheduleRecord, 'prompt' | 'options'> {
+  key?: string;
+}
 
 /** The agent that schedules send to. */
 export interface Recipient {
@@ -97,14 +99,19 @@ export class Schedules {
   add(request: NewSchedule, env: Environment): Promise<Schedule> {
     return this.step(() => {
       const { prompt, options, key } = request;
-      const earlier = [...this.entries.values()].find(({ record }) => key !== undefined && record.key === key);
+      // One that has run meanwhile gets the same id again, and its run's key then keeps it from running twice.
+      const id = createHash('sha256')
+        .update(`${this.agent.name} ${key ?? randomUUID()}`)
+        .digest('hex')
+        .slice(0, 8);
+      const earlier = this.entries.get(id);
       if (earlier) return this.describe(earlier);
       this.check(request, env);
       const now = this.context.clock.now();
-      const [id, createdAt] = [randomBytes(4).toString('hex'), now.toISOString()];
+      const createdAt = now.toISOString();
       const timing = inZone(env.TZ, () => parseTiming(request, now));
       const fresh = { doneUntil: createdAt, rounds: 0, paused: false, failures: 0, problem: null };
-      const record = { id, agent: this.agent.name, prompt, timing, options, key, createdAt, ...fresh };
+      const record = { id, agent: this.agent.name, prompt, timing, options, createdAt, ...fresh };
       try {
         this.environments.save(id, env);
         this.context.store.schedules.save(record);
@@ -194,9 +201,9 @@ export class Schedules {
 
   /** The message goes first. After a crash between the two steps, its key keeps it from being sent again. */
   private async runOnTime(entry: Entry, due: Date): Promise<void> {
-    const { id, timing, rounds } = entry.record;
+    const { id, timing, createdAt, rounds } = entry.record;
     if ('at' in timing) return void (await this.runLast(entry, due));
-    if (this.runsOf(id).length === 0) await this.send(entry, due, `schedule:${id}:${rounds}`);
+    if (this.runsOf(id).length === 0) await this.send(entry, due, `schedule:${id}:${createdAt}:${rounds}`);
     this.advance(entry);
   }
 

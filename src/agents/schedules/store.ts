@@ -10,7 +10,6 @@ export interface ScheduleRecord {
   timing: Timing;
   /** What its creator may send. */
   options: Pick<RunOptions, 'verbatim' | 'ownCommands'>;
-  key?: string;
   /** All that was due up to this time is dealt with, in `rounds` steps. */
   doneUntil: string;
   rounds: number;

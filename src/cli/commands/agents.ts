@@ -10,7 +10,6 @@ import type { OutputOptions } from '../output';
 import type { MergeOptions } from '../work/merge';
 import type { SetupOptions } from '../work/setup';
 import type { UndoOptions } from '../work/undo';
-import { addScheduleCommands } from './schedules';
 
 const NAME = "the agent's name";
 const JSON_FLAG = ['--json', 'print JSON'] as const;
@@ -21,7 +20,6 @@ export function addAgentCommands(program: Command): void {
   addConversation(agent);
   addWork(agent);
   addRunning(program);
-  addScheduleCommands(program);
   addAsks(program);
 }
 

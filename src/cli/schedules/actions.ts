@@ -1,6 +1,7 @@
 import type { Schedule, TypedTiming } from '../../api/schedules';
 import { oneLine } from '../../conversation/safe-text';
 import { readBarePrompt } from '../agents/message';
+import { offerAutostart } from '../autostart/offer';
 import { withRunner } from '../connection';
 import { type OutputOptions, print, printJson, warn } from '../output';
 
@@ -8,7 +9,7 @@ export interface AddOptions extends OutputOptions, Omit<TypedTiming, 'when'> {}
 
 export async function add(agent: string, typed: string | undefined, { json, ...timing }: AddOptions): Promise<void> {
   const prompt = await readBarePrompt(typed, 'A schedule');
-  const { schedule } = await withRunner(async (runner) => ({
+  const { schedule, isFirst } = await withRunner(async (runner) => ({
     schedule: await runner.call('schedule/add', { agent, prompt, ...timing }),
     isFirst: (await runner.call('schedule/list')).length === 1,
   })).catch((error: unknown) => {
@@ -18,6 +19,7 @@ export async function add(agent: string, typed: string | undefined, { json, ...t
   });
   if (json) return printJson(schedule);
   print(`Scheduled ${described(schedule)}. It runs ${schedule.next}.`);
+  if (isFirst) await offerAutostart();
 }
 
 export async function list(agent: string | undefined, { json }: OutputOptions): Promise<void> {

@@ -1,7 +1,9 @@
+import * as vscode from 'vscode';
 import type { Schedule } from '../../api/schedules';
 import { Cell } from '../../base/cell';
 import { coalesce } from '../../base/coalesce';
 import type { Host } from '../host';
+import { offerAutostart } from '../setup/autostart-offer';
 
 /** A schedule tells in words how far off its next time is. */
 const TICK_MS = 60_000;
@@ -10,8 +12,14 @@ const TICK_MS = 60_000;
 export function followSchedules(host: Host): Cell<Schedule[]> {
   const { runner } = host;
   const schedules = new Cell<Schedule[]>([]);
+  let hasHadAny: boolean | undefined;
   const read = coalesce(async () => {
-    if (runner.current?.announces('schedule/list')) schedules.set(await runner.current.call('schedule/list'));
+    if (!runner.current?.announces('schedule/list')) return;
+    schedules.set(await runner.current.call('schedule/list'));
+    // Also for one that an agent has made.
+    const isFirst = hasHadAny === false && schedules.value.length > 0;
+    if (isFirst && vscode.window.state.focused) host.background('Offering autostart', offerAutostart(host));
+    hasHadAny ||= schedules.value.length > 0;
   });
   const update = (): void => host.background('Listing the schedules', read());
   runner.onDidConnect(update);

@@ -90,6 +90,14 @@ describe("an agent's schedules, under a fake clock", () => {
     });
   }
 
+  it('do not run twice for a sender that asks again after their time', async () => {
+    for (let count = 0; count < 2; count++) {
+      await add({ at: '5s', key: 'again' });
+      await world.pass(MINUTE);
+    }
+    assert.deepEqual([world.runs().length, schedules().list()], [1, []]);
+  });
+
   it('can be paused, run now, resumed and removed', async () => {
     const { id } = await add({ every: '1h' });
     assert.deepEqual([(await schedules().pause(id)).nextAt, world.fleet.hasUpcomingSchedules], [null, false]);
