@@ -82,7 +82,7 @@ export function toolDetail(name: string, input: JsonObject): ToolDetail {
     case fullName('schedule'):
       return {
         ...common,
-        kind: 'other',
+        kind: 'schedule',
         title: 'Schedule',
         subject: oneLine(asString(input.prompt) ?? '', SUBJECT_LENGTH),
       };

@@ -1,7 +1,7 @@
 // The words for plan limits, which all surfaces share.
 import type { PlanLimit } from '../api/limits';
 import { formatTime } from '../claude/turn-failures';
-import { formatAge } from '../conversation/labels';
+import { coarseAge } from '../conversation/labels';
 
 const WINDOWS: Record<string, string> = { five_hour: 'five-hour', seven_day: 'weekly' };
 
@@ -14,11 +14,11 @@ export function windowName({ window }: PlanLimit): string {
 
 /** `42% of the five-hour limit, resets at 14:30 CET (seen 5m ago)` */
 export function limitLabel(limit: PlanLimit): string {
-  return `${usedOf(limit)}, resets ${resetOf(limit)} (seen ${formatAge(Date.now() - Date.parse(limit.seenAt))} ago)`;
+  return `${usedOf(limit)}, resets ${resetOf(limit)} (seen ${coarseAge(Date.now() - Date.parse(limit.seenAt))} ago)`;
 }
 
 export function limitWarning(limit: PlanLimit): string {
-  return `You have used ${usedOf(limit)} of your Claude plan. It resets ${resetOf(limit)}.`;
+  return `${usedOf(limit)} is used. It resets ${resetOf(limit)}.`;
 }
 
 function usedOf(limit: PlanLimit): string {

@@ -92,7 +92,7 @@ export const toolDetailSchema = z.discriminatedUnion('kind', [
     status: z.optional(todoStatus),
     isRemoved: z.boolean(),
   }),
-  z.object({ ...everyTool, kind: z.enum(['search', 'fetch', 'other']) }),
+  z.object({ ...everyTool, kind: z.enum(['search', 'fetch', 'schedule', 'other']) }),
 ]);
 
 /** What a file holds before a call replaces all of it. A new file holds the empty text. */

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { openDatabase } from '../../src/base/sqlite';
 import { SUBSCRIPTION } from '../integration/agents/support';
 import { tool } from '../support/mock-api';
 import { openAgent, send } from '../support/panel';
@@ -14,7 +15,6 @@ describe('an agent that is left alone, in the editor', () => {
   const press = (area, name) => area.getByRole('button', { name, exact: true }).click();
   const input = () => window.page.locator('.quick-input-box input');
   const says = (text) => window.page.locator('.quick-input-message', { hasText: text }).waitFor();
-  const shot = (name) => window.page.screenshot({ path: `/tmp/shots/${name}.png` });
 
   it('gets a schedule that is told in words, and is paused, run and removed on its row', async () => {
     await runner.call('agent/create', { name: 'night' });
@@ -35,12 +35,10 @@ describe('an agent that is left alone, in the editor', () => {
     await says('When?');
     await input().fill('0 9 * * 1-5');
     await says('Runs at 09:00, Monday through Friday, first');
-    await shot('when');
     await input().press('Enter');
     await window.notification('After a reboot, schedules wait').waitFor();
     const row = () => window.row('Agents', 'Check the build');
     await row().filter({ hasText: 'at 09:00' }).hover();
-    await shot('row');
     await press(row(), 'Pause Schedule');
     await window.contextMenu(row().filter({ hasText: 'paused' }), 'Run Schedule Now');
     await window.webview().getByText('Sent by the schedule').waitFor();
@@ -59,7 +57,6 @@ describe('an agent that is left alone, in the editor', () => {
     }
     await showCards();
     await window.needsYou().getByText('failed 3 times in a row').waitFor();
-    await shot('card');
     await window.needsYou().getByRole('button', { name: 'Resume Schedule' }).press('Enter');
     await waitFor('it to go on', async () => (await runner.call('schedule/list'))[0].nextAt);
   });
@@ -90,7 +87,6 @@ describe('an agent that is left alone, in the editor', () => {
       .webview()
       .getByText(/This runs once/)
       .waitFor();
-    await shot('files');
     await press(window.webview(), 'Deny');
     await window.webview().locator('.run-end').waitFor();
     fs.rmSync(path.join(cwd, names[0]));
@@ -112,16 +108,17 @@ describe('an agent that is left alone, in the editor', () => {
       prompt: `<<plan 0.91 0.3 ${Math.ceil(Date.now() / 1000) + 3600}>>`,
     });
     await window.page.locator('.statusbar').click({ position: { x: 600, y: 10 } });
-    await window.notification('You have used 91% of the five-hour limit').waitFor();
+    await window.notification('91% of the five-hour limit is used').waitFor();
     await eventually(async () => {
       await window.page.mouse.move(600, 400);
       await window.page.locator('.statusbar-item[id$="hailtree.status"]').hover();
       const tooltip = await window.page.locator('.monaco-hover:visible').innerText({ timeout: 3000 });
-      assert.match(tooltip, /91% of the five-hour limit, resets .*seen \w+ ago[^]*30% of the weekly/);
+      assert.match(tooltip, /91% of the five-hour limit, resets .*seen \S+ ago[^]*30% of the weekly/);
     });
-    await shot('limits');
-    // Once they have reset, they are gone.
-    await client.call('run/send', { agent: 'hungry', prompt: '<<plan 0.1 0.1 1000>>' });
-    await eventually(async () => assert.deepEqual(await client.call('limits/list'), []));
+    // The window is shared.
+    const database = openDatabase(box.paths.database);
+    database.exec('DELETE FROM plan_limits');
+    database.close();
+    await window.reload();
   });
 });

@@ -85,7 +85,7 @@ describe('schedules and limits in the shell', () => {
       resetsAt: new Date(resetsAt * 1000).toISOString(),
     });
     assert.deepEqual([second.window, second.used, second.seenAt], ['seven_day', 0.1, seenAt]);
-    assert.match(await printed('limits'), /90% of the five-hour limit, resets .*\(seen \w+ ago\)\n +10% of the weekly/);
+    assert.match(await printed('limits'), /90% of the five-hour limit, resets .*\(seen \S+ ago\)\n +10% of the weekly/);
   });
 
   it('goes on after a usage limit with what was cut, first and without repeating it, unless `run` waits', async () => {

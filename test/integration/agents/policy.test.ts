@@ -47,6 +47,13 @@ describe('agents under managed settings', () => {
     });
   }
 
+  it("work under disableSideloadFlags without the workspace's commands, and say so", async () => {
+    await manage(SERVER_POLICIES.disableSideloadFlags);
+    const agent = await agents.create();
+    box.write(path.join(agent.workspace, '.claude/commands/mine.md'), 'Mine');
+    assert.match(notices(await agents.complete(agent, 'hello')), /"disableSideloadFlags" keeps the workspace's skills/);
+  });
+
   it('keep every deny rule under allowManagedPermissionRulesOnly, and offer no rule that would not count', async () => {
     const CLAUDE_PATH = await manage({ 'managed-settings.json': { allowManagedPermissionRulesOnly: true } });
     const folder = box.repo('my shop, too');
