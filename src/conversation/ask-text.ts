@@ -66,6 +66,7 @@ export function fieldsText(fields: Record<string, unknown>): string {
 
 function permissionTitle(ask: Request): string {
   if (ask.detail.kind === 'command') return 'Run a command';
+  if (ask.detail.kind === 'schedule') return 'Schedule a message to itself';
   const edit = editOf(ask);
   return oneLine(revealInvisible(edit ? `${edit.replacesFile ? 'Write' : 'Edit'} ${edit.file}` : `Use ${ask.tool}`));
 }

@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { coalesce } from '../base/coalesce';
 import { fileLog } from '../base/log';
 import { hailtreePaths } from '../base/paths';
 import { childrenOf, killTree } from '../base/process-tree';
@@ -14,6 +13,8 @@ import { Runner } from './runner';
 import { allServices } from './services';
 
 const KEEP_HOME_MS = 500;
+/** A runner that only waits for a schedule spends most of its time on this. */
+const KEEP_HOME_AT_REST_MS = 2000;
 
 const env = { ...process.env };
 const paths = hailtreePaths(env);
@@ -46,11 +47,14 @@ async function main(): Promise<void> {
   process.on('uncaughtException', (error) => explainFailure('A callback', error, { log, paths }));
   await runner.start();
 
-  const keepHome = coalesce(async () => {
+  async function keepHome(): Promise<void> {
     if (!isReplaced(paths.database, ownDatabase) && locks.take()) await runner.stayReachable();
     else await abandon();
-  });
-  setInterval(() => void keepHome(), KEEP_HOME_MS);
+  }
+  function keepHomeLater(): void {
+    setTimeout(() => void keepHome().finally(keepHomeLater), runner.isAtRest ? KEEP_HOME_AT_REST_MS : KEEP_HOME_MS);
+  }
+  keepHomeLater();
 }
 
 /** The home is gone, or is another runner's. Closing in good order would write to it, so this ends as a crash does. */

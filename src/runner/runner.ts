@@ -18,6 +18,7 @@ import { listen, type Listener } from './socket';
 
 const IDLE_EXIT_MS = 60_000;
 const REVIEW_MS = 1000;
+const REST_AFTER_MS = 30_000;
 
 const FEATURES = Object.fromEntries(
   Object.entries(METHODS).map(([name, { params }]) => [name, Object.keys(params.shape)]),
@@ -49,6 +50,7 @@ export class Runner {
   private listener: Listener | undefined;
   private timer: NodeJS.Timeout | undefined;
   private neededAt = performance.now();
+  private usedAt = performance.now();
   private callsInProgress = 0;
   private isClosing = false;
 
@@ -62,6 +64,11 @@ export class Runner {
     for (const service of this.services) await service.start?.();
     this.listener = await listen(this.options.paths, (socket) => this.accept(socket));
     this.timer = setInterval(() => this.review(), REVIEW_MS);
+  }
+
+  /** It has had neither a client nor work for a while. */
+  get isAtRest(): boolean {
+    return performance.now() - this.usedAt > REST_AFTER_MS;
   }
 
   /** Publishes a new address if the last one was removed. The caller holds the locks. */
@@ -180,8 +187,9 @@ export class Runner {
 
   private review(): void {
     const { idleExitMs = IDLE_EXIT_MS } = this.options;
-    const isNeeded = this.peers.size > 0 || this.services.some((service) => service.isNeeded?.());
-    if (isNeeded || this.isBusy()) this.neededAt = performance.now();
+    const isUsed = this.peers.size > 0 || this.isBusy();
+    if (isUsed) this.usedAt = performance.now();
+    if (isUsed || this.services.some((service) => service.isNeeded?.())) this.neededAt = performance.now();
     else if (performance.now() - this.neededAt >= idleExitMs) void this.close('idle');
     for (const peer of this.peers) if (peer.reconnects) this.handOver(peer.version);
   }
