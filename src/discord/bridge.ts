@@ -16,8 +16,13 @@ export interface Bridge extends Login {
   due: Cell<Due>;
 }
 
-export function isObeyed({ application, config }: Login, userId: string): boolean {
-  return userId === application.ownerId || config.value.settings.allowedUsers.includes(userId);
+export function isObeyed(login: Login, userId: string): boolean {
+  return isOwner(login, userId) || login.config.value.settings.allowedUsers.includes(userId);
+}
+
+/** Only the owner's texts may run an agent's own skills and commands. */
+export function isOwner({ application }: Login, userId: string): boolean {
+  return userId === application.ownerId;
 }
 
 /** The changes of an agent, or with null of a terminal session, and the rows that tell who has its conversation. */

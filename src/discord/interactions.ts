@@ -20,7 +20,8 @@ import { inviteUrl } from '../discord-app/application';
 import { type Bridge, isObeyed } from './bridge';
 import { type Command, definitionOf } from './commands/command';
 import { persist } from './persist';
-import { fileBytes, type Post, preview, withText } from './post';
+import { type Post, preview, withText } from './post';
+import { withUploads } from './uploads';
 
 const MAX_SUGGESTIONS = 25;
 
@@ -96,13 +97,10 @@ function wasAnsweredElsewhere(error: unknown): boolean {
 }
 
 /** A post as the answer to an interaction. */
-export function replyOf({
-  content,
-  rows = [],
-  file,
-}: Post): InteractionEditReplyOptions & { content: string | undefined } {
-  const files = file ? [{ name: file.name, attachment: fileBytes(file.text) }] : [];
-  return { content, components: rows, files, flags: MessageFlags.SuppressEmbeds };
+export function replyOf(post: Post): InteractionEditReplyOptions & { content: string | undefined } {
+  const { content, uploads } = withUploads(post);
+  const files = uploads.map(({ name, data }) => ({ name, attachment: data }));
+  return { content, components: post.rows ?? [], files, flags: MessageFlags.SuppressEmbeds };
 }
 
 async function runCommand(bridge: Bridge, command: Command, interaction: ChatInputCommandInteraction): Promise<void> {
@@ -123,7 +121,7 @@ async function suggestions(
   interaction: AutocompleteInteraction,
 ): Promise<ApplicationCommandOptionChoiceData[]> {
   const { name, value } = interaction.options.getFocused(true);
-  const all = (await command.options?.find((option) => option.name === name)?.suggest?.(bridge)) ?? [];
+  const all = (await command.options?.find((option) => option.name === name)?.suggest?.(bridge, value)) ?? [];
   const words = value.toLowerCase().split(/\s+/);
   return all
     .filter((choice) =>

@@ -3,7 +3,7 @@ import { errorCode, errorMessage, HailtreeError, isHailtreeError } from '../base
 import { formatAge } from '../conversation/labels';
 import { agentMessage } from './agents/incoming';
 import { answerInWriting } from './attention/written-answer';
-import { type Bridge, isObeyed } from './bridge';
+import { type Bridge, isObeyed, isOwner } from './bridge';
 import { Inbox } from './inbox';
 import { type Control, oncePerMessage } from './interactions';
 import { unlessShutOut } from './persist';
@@ -98,7 +98,7 @@ async function deliver(bridge: Bridge, message: APIMessage): Promise<void> {
   }
   const agent = server.agentOf(message.channel_id);
   if (!agent) throw new HailtreeError('discord-not-linked', 'This channel has no agent any more.');
-  await runner.call('run/send', await agentMessage(agent, message, client.user.id));
+  await runner.call('run/send', await agentMessage(agent, message, client.user.id, isOwner(bridge, message.author.id)));
 }
 
 /** A thread under an agent's channel looks as if the agent would read it. */

@@ -8,13 +8,12 @@ import {
 import { truncate } from '../conversation/safe-text';
 import { codeBlock, discordMarkdown, FENCE, literal } from './text/markdown';
 import { MESSAGE_LIMIT, splitMessage } from './text/split';
+import { fitsOneFile, type PostFile } from './uploads';
 
 /** A text that needs more messages than this comes as a file. */
 const MAX_PIECES = 4;
 const PREVIEW_LENGTH = 1500;
 const INLINE_LENGTH = 1000;
-/** Discord takes 10 MiB on any server. */
-export const MAX_FILE_BYTES = 8 * 1024 * 1024;
 /** Room that every piece leaves for a last line, such as a run's figures. */
 const LAST_LINE_ROOM = 150;
 
@@ -28,7 +27,7 @@ export interface Post {
   content?: string;
   embed?: APIEmbed;
   rows?: Row[];
-  file?: { name: string; text: string | Buffer };
+  file?: PostFile;
   /** The one user whom a mention in `content` may ping. */
   ping?: string;
   replyTo?: string;
@@ -37,17 +36,13 @@ export interface Post {
 }
 
 /** A model's Markdown as a few messages, or as its start with all of it in a file. */
-export function markdownPosts(markdown: string, fileName: string): Post[] {
+export function markdownPosts(markdown: string, file: Omit<PostFile, 'text'>): Post[] {
   const limit = MESSAGE_LIMIT - LAST_LINE_ROOM;
   const pieces = splitMessage(discordMarkdown(markdown.slice(0, (MAX_PIECES + 1) * MESSAGE_LIMIT * 2)), limit);
   if (pieces.length <= MAX_PIECES && markdown.length <= MAX_PIECES * MESSAGE_LIMIT * 2)
     return pieces.map((content) => ({ content }));
-  return [
-    {
-      content: `${preview(markdown).text}\n-# The whole text is in the file.`,
-      file: { name: fileName, text: markdown },
-    },
-  ];
+  const note = fitsOneFile(markdown) ? '\n-# The whole text is in the file.' : '';
+  return [{ content: preview(markdown).text + note, file: { ...file, text: markdown } }];
 }
 
 /** The start of a model's Markdown. */
@@ -64,7 +59,9 @@ export function plainPost(text: string, fileName: string): Post {
   let room = PREVIEW_LENGTH;
   const first = lines.filter((line) => (room -= line.length + 1) >= 0);
   return {
-    content: [...first, '**This is only the start. All of it is in the file.**'].join('\n'),
+    content: [...first, `**This is only the start.${fitsOneFile(text) ? ' All of it is in the file.' : ''}**`].join(
+      '\n',
+    ),
     file: { name: fileName, text },
   };
 }
@@ -74,13 +71,6 @@ export function withText(lead: string, text: string, fileName = 'reply.txt'): Po
   const content = `${lead}\n${codeBlock(text)}`;
   if (text.length <= INLINE_LENGTH && content.length <= MESSAGE_LIMIT && !text.includes(FENCE)) return { content };
   return { content: lead, file: { name: fileName, text } };
-}
-
-/** Always bytes: discord.js would open a string as a path or fetch it as a URL. */
-export function fileBytes(text: string | Buffer): Buffer {
-  const bytes = Buffer.from(text);
-  if (bytes.length <= MAX_FILE_BYTES) return bytes;
-  return Buffer.concat([bytes.subarray(0, MAX_FILE_BYTES), Buffer.from('\n\n[The rest is too large for Discord.]\n')]);
 }
 
 /** `id` is the handler's name and its arguments. It holds all that a click needs, so buttons outlast the bridge. */

@@ -17,11 +17,14 @@ import { hailtreePaths } from '../base/paths';
 import { truncate } from '../conversation/safe-text';
 import { badToken } from '../discord-app/application';
 import type { Login } from './bot';
-import { fileBytes, type Post } from './post';
+import type { Post } from './post';
 import type { Posted } from './records';
 import { MESSAGE_LIMIT } from './text/split';
+import { whereElse, withUploads } from './uploads';
 
 export const PAGE_SIZE = 100;
+/** When a request with a larger file than this times out, the file is taken for the cause. */
+const SLOW_FILE_BYTES = 512 * 1024;
 
 /** Every nonce of this installation starts alike, so a message of the bot with another start was sent elsewhere. */
 const NONCE_PREFIX = hash(`${os.hostname()} ${hailtreePaths(process.env).home}`, 6);
@@ -131,9 +134,10 @@ export class Poster {
     try {
       return await this.request(channelId, () => send(post));
     } catch (error) {
-      if (!(error instanceof DiscordAPIError) || error.code === Code.UnknownMessage) throw error;
-      this.login.log.warn(`Discord refused a message with code ${error.code}`);
-      const content = `⚠️ Discord refused this message (code ${error.code}). It can be seen in the editor and the shell.`;
+      const refusal = refusalOf(error, post);
+      if (!refusal) throw error;
+      this.login.log.warn(refusal);
+      const content = `⚠️ ${refusal} ${whereElse(post.file)}`;
       return this.request(channelId, () => send({ content }));
     }
   }
@@ -165,8 +169,20 @@ export class Poster {
   }
 }
 
+/** Why a post will not arrive however often it is tried, if that is so. */
+function refusalOf(error: unknown, { file }: Post): string | undefined {
+  if (error instanceof DiscordAPIError)
+    return error.code === Code.UnknownMessage ? undefined : `Discord refused this message (code ${error.code}).`;
+  const isTooSlow = error instanceof Error && error.name === 'AbortError';
+  return isTooSlow && Buffer.byteLength(file?.text ?? '') > SLOW_FILE_BYTES
+    ? 'The upload of a file to Discord took too long.'
+    : undefined;
+}
+
 /** Discord parses an edit anew, so every request repeats what may be mentioned and that links get no preview. */
-function requestOf({ content = '', embed, rows = [], file, ping }: Post, fields: object = {}, flags = 0): RequestData {
+function requestOf(post: Post, fields: object = {}, flags = 0): RequestData {
+  const { embed, rows = [], file, ping } = post;
+  const { content = '', uploads } = withUploads(post);
   return {
     body: {
       content,
@@ -176,9 +192,9 @@ function requestOf({ content = '', embed, rows = [], file, ping }: Post, fields:
       // The flag would hide the bot's own embed too. A message that has one has no text.
       flags: flags | (embed ? 0 : MessageFlags.SuppressEmbeds),
       ...fields,
-      ...(file && { attachments: [{ id: 0, filename: file.name }] }),
+      ...(file && { attachments: uploads.map(({ name }, id) => ({ id, filename: name })) }),
     },
-    files: file && [{ name: file.name, data: fileBytes(file.text), contentType: 'text/plain; charset=utf-8' }],
+    files: file && uploads,
   };
 }
 

@@ -1,3 +1,4 @@
+import type { PlanLimit } from '../api/limits';
 import type { RunnerApi } from '../api/methods';
 
 const KEPT_FOR_BUTTONS = 50;
@@ -77,6 +78,8 @@ export interface Draft {
   /** A session's id, or `@` and an agent's name. */
   to: string;
   text: string;
+  /** The owner wrote it, so it may run an agent's own command. */
+  ownCommands?: boolean;
 }
 
 /** The stored format. Fields may be added; any other change needs a step in the runner's migrations. */
@@ -100,6 +103,8 @@ interface Kinds {
   task: TaskDraft;
   /** By the id of the command: the branch that it named, for which a button's id has no room. */
   target: string;
+  /** By account and window: a limit that is near, until #needs-you has been told. */
+  warning: PlanLimit;
 }
 
 /** Null deletes the record. */

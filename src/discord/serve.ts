@@ -12,10 +12,12 @@ import { COMMANDS } from './commands';
 import { confirmDeletion } from './commands/agents';
 import { resumeCommand } from './commands/resume';
 import { handleInteractions } from './interactions';
+import { warnOfLimits } from './limits';
 import { receiveMessages } from './messages';
 import { Poster } from './poster';
 import { replyControl } from './replies/control';
 import { reportQueuedReplies } from './replies/queue';
+import { openScheduleControl, scheduleControl } from './schedules/control';
 import { Server } from './server';
 import { mergeControl } from './work/merge';
 import { reportCutOffTasks, taskControl } from './work/task';
@@ -41,6 +43,7 @@ export function serve(login: Login): void {
 
   reportQueuedReplies(bridge);
   reportCutOffTasks(bridge);
+  warnOfLimits(bridge);
 
   const resume = resumeCommand(bridge);
   handleInteractions(bridge, [...COMMANDS, resume.command], {
@@ -53,6 +56,8 @@ export function serve(login: Login): void {
     queued: queuedControl(bridge),
     merge: mergeControl(bridge),
     undo: undoControl(bridge),
+    schedule: scheduleControl(bridge),
+    'open-schedule': openScheduleControl(bridge),
     ...resume.controls,
   });
   bridge.runner.events.answer('bridge/link', ({ agent }) => linkForEditor(bridge, agent));

@@ -79,7 +79,7 @@ describe('splitting a text for Discord', () => {
 
   it('makes a file of a very long text', () => {
     const text = 'lorem ipsum '.repeat(5000);
-    const [post, ...rest] = markdownPosts(text, 'reply.md');
+    const [post, ...rest] = markdownPosts(text, { name: 'reply.md' });
     assert.deepEqual([post.file, rest], [{ name: 'reply.md', text }, []]);
     assert.ok(post.content.length < 1800);
   });

@@ -21,14 +21,23 @@ export function sourceOf({ key }: Run): string | undefined {
 }
 
 /** A Discord message as a message for an agent. Its key keeps a second delivery from running it again. */
-export async function agentMessage(agent: string, message: APIMessage, botId: string): Promise<Message> {
+export async function agentMessage(
+  agent: string,
+  message: APIMessage,
+  botId: string,
+  isOwners: boolean,
+): Promise<Message> {
   const { text, files } = await readMessage(message, botId);
   const repliedTo = message.referenced_message?.content.replace(/\n-# .*$/, '');
-  const context = repliedTo ? `In reply to:\n${quote(truncate(repliedTo, QUOTE_LENGTH))}\n\n` : '';
+  const context = repliedTo ? `In reply to:\n${quote(truncate(repliedTo, QUOTE_LENGTH))}` : '';
+  // What is forwarded was written by somebody else.
+  const ownCommands = isOwners && (!message.message_snapshots?.length || message.content.startsWith('/'));
+  // A command counts only at the start.
+  const parts = ownCommands && text.startsWith('/') ? [text, context] : [context, text];
   const attachments = [];
   for (const file of files)
     attachments.push({ name: file.filename, base64: (await download(file)).toString('base64') });
-  return { agent, prompt: context + text, attachments, key: KEY_PREFIX + message.id };
+  return { agent, prompt: parts.filter(Boolean).join('\n\n'), attachments, ownCommands, key: KEY_PREFIX + message.id };
 }
 
 /** What a person wrote, pasted or forwarded, and the files that came with it. It refuses what cannot be passed on. */

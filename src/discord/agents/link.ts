@@ -1,7 +1,8 @@
 import type { Agent } from '../../api/agents';
+import type { Cursor, Page } from '../../api/conversations';
 import { errorMessage } from '../../base/errors';
 import { abbreviateHome } from '../../base/paths';
-import { eventsBackward, listRuns } from '../../client/paging';
+import { listRuns } from '../../client/paging';
 import { folderName } from '../../sessions/labels';
 import { type Bridge, mayShow } from '../bridge';
 import type { Post } from '../post';
@@ -47,33 +48,50 @@ export function whereItWorks({ config }: Bridge, { place, cwd }: Agent): string 
  * sessions are shared it is put together from the agent's own runs.
  */
 export async function conversationFile(bridge: Bridge, agent: Agent): Promise<Post['file']> {
-  const turns =
+  const shared =
     mayShow(bridge, 'transcript') && agent.transcript && (await fromTranscript(bridge, agent).catch(() => undefined));
-  const text = (turns || (await fromRuns(bridge, agent))).map(([who, said]) => `## ${who}\n\n${said}`).join('\n\n');
-  return text ? { name: `${agent.name}.md`, text: `${text}\n` } : undefined;
+  const { turns, lacksStart } = shared || (await fromRuns(bridge, agent));
+  const text = turns.map(([who, said]) => `## ${who}\n\n${said}`).join('\n\n');
+  return text
+    ? { name: `${agent.name}.md`, text: `${text}\n`, lacksStart, whereElse: inHistoryOf(agent.name) }
+    : undefined;
 }
 
-type Turn = [who: string, said: string];
+/** Says where an agent's texts are to be had whole. */
+export function inHistoryOf(agent: string): string {
+  return `All of it is on the machine: in the editor, or with \`hailtree agent history ${agent}\`.`;
+}
 
-async function fromTranscript({ runner }: Bridge, { name }: Agent): Promise<Turn[]> {
-  const turns: Turn[] = [];
-  for await (const event of eventsBackward(runner, { agent: name }, HISTORY_PAGES)) {
-    if ((event.type === 'prompt' || event.type === 'text') && !event.parent) {
-      turns.push([event.type === 'prompt' ? 'You' : name, event.text]);
+interface History {
+  turns: [who: string, said: string][];
+  lacksStart: boolean;
+}
+
+async function fromTranscript({ runner }: Bridge, { name }: Agent): Promise<History> {
+  const turns: History['turns'] = [];
+  let before: Cursor | null | undefined;
+  for (let pages = 0; before !== null && pages < HISTORY_PAGES; pages++) {
+    const page: Page = await runner.call('conversation/page', { of: { agent: name }, before });
+    for (const event of page.events.reverse()) {
+      if ((event.type === 'prompt' || event.type === 'text') && !event.parent) {
+        turns.push([event.type === 'prompt' ? 'You' : name, event.text]);
+      }
     }
+    before = page.earlier;
   }
-  return turns.reverse();
+  return { turns: turns.reverse(), lacksStart: before !== null };
 }
 
-async function fromRuns({ runner }: Bridge, { name }: Agent): Promise<Turn[]> {
-  const turns: Turn[] = [];
-  for (const { runId, endedAt } of await listRuns(runner, name, HISTORY_RUNS)) {
+async function fromRuns({ runner }: Bridge, { name }: Agent): Promise<History> {
+  const turns: History['turns'] = [];
+  const runs = await listRuns(runner, name, HISTORY_RUNS + 1);
+  for (const { runId, endedAt } of runs.slice(-HISTORY_RUNS)) {
     if (!endedAt) continue;
-    const { prompt, text, error } = await runner.call('run/get', { runId });
-    if (prompt) turns.push(['You', prompt]);
+    const { prompt, text, error, origin, continues } = await runner.call('run/get', { runId });
+    if (prompt && !continues) turns.push([origin === 'schedule' ? 'A schedule' : 'You', prompt]);
     turns.push([name, text || (error ?? '')]);
   }
-  return turns;
+  return { turns, lacksStart: runs.length > HISTORY_RUNS };
 }
 
 async function greet(bridge: Bridge, agent: Agent, channelId: string, isNewConversation: boolean): Promise<void> {
@@ -81,7 +99,7 @@ async function greet(bridge: Bridge, agent: Agent, channelId: string, isNewConve
   const content = [
     `**${agent.name}** works in ${whereItWorks(bridge, agent)} with the permissions \`${agent.permissions}\`. Write here to talk to it.`,
     file && 'The conversation so far is in the file.',
-    `-# /stop · /undo · ${agent.place === 'worktree' ? '/diff · /merge · ' : ''}/model · /clear · /compact · /usage · /agent-history`,
+    `-# /stop · /undo · ${agent.place === 'worktree' ? '/diff · /merge · ' : ''}/model · /schedule · /clear · /compact · /usage · /agent-history`,
   ];
   await bridge.poster.send(channelId, 'greeting', {
     content: content.filter(Boolean).join('\n'),

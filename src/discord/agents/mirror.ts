@@ -1,22 +1,18 @@
-import type { Agent, ListedRun, Run } from '../../api/agents';
+import type { Agent, Run } from '../../api/agents';
 import type { Snapshot } from '../../api/conversations';
 import { Disposables } from '../../base/disposable';
 import { errorCode } from '../../base/errors';
 import { eventsByRun, Follower } from '../../client/follower';
-import { listRuns } from '../../client/paging';
-import { LIMITS } from '../../conversation/limits';
 import { discordTimings } from '../../discord-app/timings';
 import type { Bridge } from '../bridge';
 import { persist, unlessShutOut } from '../persist';
 import type { Link } from '../records';
 import { literal } from '../text/markdown';
+import { backlogOf } from './backlog';
 import { Pace } from './pace';
 import { RunView } from './run-view';
 import { SetupView } from './setup-view';
 import type { Delay } from './steering';
-
-/** How many runs from other surfaces are posted after the bridge was off. Runs from Discord always are. */
-const BACKLOG_RUNS = 10;
 
 /** Shows all of an agent's runs in its channel, wherever they began. */
 export class Mirror {
@@ -30,7 +26,8 @@ export class Mirror {
   private readonly setupView: SetupView;
   private agent: Agent | undefined;
   private isLoaded = false;
-  private skipped = 0;
+  /** What has still to be said of the runs that are left out. */
+  private skippedNote: string | undefined;
   private toldHold: string | null = null;
   private typing: NodeJS.Timeout | undefined;
 
@@ -81,10 +78,10 @@ export class Mirror {
     const { poster, records } = this.bridge;
     const { channelId } = this.link;
 
-    if (this.skipped > 0) {
-      const content = `-# ${this.skipped} more from the time when the bridge was off: see /agent-history.`;
-      await poster.send(channelId, `skipped ${records.get('shown', this.name)?.until}`, { content, isSilent: true });
-      this.skipped = 0;
+    if (this.skippedNote) {
+      const post = { content: this.skippedNote, isSilent: true };
+      await poster.send(channelId, `skipped ${records.get('shown', this.name)?.until}`, post);
+      this.skippedNote = undefined;
     }
     // Each run is taken as it is now. One that ends meanwhile is finished by the next update, in its turn.
     const order = ({ endedAt, createdAt }: Run): string => endedAt ?? `~${createdAt}`;
@@ -96,6 +93,8 @@ export class Mirror {
       order(a.run) < order(b.run) ? -1 : Number(order(a.run) > order(b.run)),
     )) {
       if (run.status === 'queued' && view.run.status !== 'queued') continue;
+      // The rest of a run is queued a moment before that run ends.
+      if (run.status === 'queued' && this.views.has(run.continues ?? '')) continue;
       await view.show(run, this.pace, this.delay());
       if (this.disposables.isDisposed) return;
       if (run.endedAt) await this.finish(run.runId, run.endedAt);
@@ -105,8 +104,8 @@ export class Mirror {
   }
 
   private delay(): Delay | undefined {
-    if ([...this.views.values()].some(({ run }) => run.status === 'running')) return 'turn';
-    return this.agent?.state === 'held' ? 'hold' : undefined;
+    if ([...this.views.values()].some(({ run }) => run.status === 'running')) return { kind: 'turn' };
+    return this.agent?.state === 'held' ? { kind: 'hold', until: this.agent.limitedUntil } : undefined;
   }
 
   private async load(): Promise<void> {
@@ -123,20 +122,13 @@ export class Mirror {
 
   /** Makes a view for each run that the channel lacks. */
   private async catchUp(snapshot: Snapshot): Promise<void> {
-    const { runner, records } = this.bridge;
+    const { runner } = this.bridge;
     this.setAgent(snapshot.work?.agent);
     if (this.agent?.createdAt !== this.link.createdAt) return this.unlink();
 
-    const runs = (await listRuns(runner, this.name, LIMITS.queuedMessages * 2)).filter((run) => !this.isShown(run));
-    // The runs of one turn are shown or skipped together, since only the first has the answer.
-    const turnOf = ({ joined, runId }: ListedRun): string => joined ?? runId;
-    const isNeeded = (run: ListedRun): boolean =>
-      !run.endedAt || run.origin === 'discord' || Boolean(records.get('run', run.runId));
-    const needed = new Set(runs.filter(isNeeded).map(turnOf));
-    const skippedTurns = [...new Set(runs.map(turnOf))].filter((turn) => !needed.has(turn)).slice(0, -BACKLOG_RUNS);
-    const skipped = runs.filter((run) => skippedTurns.includes(turnOf(run)));
-    this.skipped = skipped.length;
-    for (const run of runs) if (!skipped.includes(run)) this.track(await runner.call('run/get', { runId: run.runId }));
+    const { runs, note } = await backlogOf(this.bridge, this.name, (run) => this.isShown(run));
+    this.skippedNote = note;
+    for (const { runId } of runs) this.track(await runner.call('run/get', { runId }));
     for (const [runId, events] of eventsByRun(snapshot)) this.views.get(runId)?.add(events, { fromStart: true });
   }
 
@@ -163,16 +155,25 @@ export class Mirror {
 
   /** A mark on a message does not say why nothing happens. */
   private async tellHold(): Promise<void> {
-    const waiting = [...this.views.values()].find(({ run }) => run.status === 'queued' && run.origin === 'discord');
-    const asking = this.agent?.state === 'waiting' ? 'Your message waits until the open request is answered.' : null;
+    const { poster, due } = this.bridge;
+    const queued = [...this.views.values()].map(({ run }) => run).filter(({ status }) => status === 'queued');
+    // A run that a limit has paused has said so.
+    const unexplained = queued.filter(({ continues }) => !continues || !this.agent?.limitedUntil);
+    const written = unexplained.find(({ origin }) => origin === 'discord');
+    const waiting = written ?? unexplained.find(({ origin }) => origin === 'schedule');
+    const isAsking = written && this.agent?.state === 'waiting';
+    const asking = isAsking ? 'Your message waits until the open request is answered.' : null;
     // A set-up has messages of its own.
     const reason = waiting && !this.agent?.setup ? (this.agent?.heldBecause ?? asking) : null;
-    if (reason && reason !== this.toldHold) {
-      await this.bridge.poster.send(this.link.channelId, `held ${waiting?.run.runId}`, {
+    // Whoever writes is told why, even if a schedule was held for the same reason hours ago.
+    const hold = reason && `${waiting?.origin} ${reason}`;
+    if (reason && hold !== this.toldHold) {
+      await poster.send(this.link.channelId, `held ${waiting?.runId}`, {
         content: `⏸️ ${literal(reason, 500)}`,
+        isSilent: !written && !due.value.isAway,
       });
     }
-    this.toldHold = reason;
+    this.toldHold = hold;
   }
 
   private syncTyping(): void {

@@ -1,11 +1,15 @@
-import type { Run } from '../../api/agents';
-import { runFigures } from '../../conversation/labels';
+import type { Run, SentFile } from '../../api/agents';
+import { formatDuration, runFigures } from '../../conversation/labels';
 import type { Entry, ToolEntry, ToolState } from '../../conversation/reducer';
+import { scheduleNotice } from '../../conversation/run-events';
 import { toolSubject } from '../../conversation/tools';
-import { markdownPosts, type Post, preview } from '../post';
+import { markdownPosts, type Post, preview, row } from '../post';
+import { hasPausedSchedule, resumeScheduleButton } from '../schedules/posts';
 import { discordMarkdown, inlineCode, literal } from '../text/markdown';
 import { MESSAGE_LIMIT, splitMessage } from '../text/split';
+import { timestamp } from '../text/time';
 import { CATCH_UP_KEY, REPLY_KEY, TASK_KEY } from './incoming';
+import { inHistoryOf } from './link';
 
 export const TOOLS_PART = 'tools';
 export const TOOL_MARKS: Record<ToolState, string> = {
@@ -22,32 +26,50 @@ const PLACES: Record<string, string> = { editor: 'the editor', cli: 'the shell' 
 /** By the start of their keys: the runs from Discord whose prompt is no message in the channel. */
 const HEADINGS = { [REPLY_KEY]: 'Your reply', [TASK_KEY]: 'The task', [CATCH_UP_KEY]: 'Sent for you' };
 
-/** A run's messages in order, each under a name that it keeps while the run goes on. */
-export type Parts = Map<string, Post>;
+const GOING_ON: Post = { content: '-# ▶️ Going on after the usage limit.', isSilent: true };
+
+/** A run's messages in order, each under a name that it keeps while the run goes on. A file is read only when it is posted. */
+export type Parts = Map<string, Post | SentFile>;
 
 /** A run's prompt, unless the channel has that already. */
 export function promptParts(run: Run): Parts {
+  // Nobody has typed this one's prompt.
+  if (run.continues) return new Map(run.startedAt ? [['prompt', GOING_ON]] : []);
+  if (run.schedule) return new Map([['prompt', { ...promptPost(run, scheduleHeading(run)), isSilent: true }]]);
   const place = PLACES[run.origin];
   if (place) return new Map([['prompt', promptPost(run, `From ${place}`)]]);
   const [, heading] = Object.entries(HEADINGS).find(([start]) => run.key?.startsWith(start)) ?? [];
   return new Map(heading ? [['prompt', { ...promptPost(run, heading), isSilent: true }]] : []);
 }
 
-/** How a run's own turn looks in its channel at this moment. */
-export function turnParts(run: Run, entries: readonly Entry[]): Parts {
+/** How a run's own turn looks in its channel at this moment. `ownerId` is pinged if it pauses its schedule. */
+export function turnParts(run: Run, entries: readonly Entry[], ownerId: string): Parts {
   const parts: Parts = new Map();
   const tools = entries.filter((entry) => entry.type === 'tool');
+  const last = entries.findLast(({ type }) => type === 'text' || type === 'tool');
+  const addFiles = (): void => run.sent?.forEach((file) => parts.set(`file ${file.id}`, file));
+  // The prompt's heading says that.
+  const repeated = new Set(scheduleNotice(run).map((event) => 'id' in event && event.id));
+  const reply = { name: 'reply.md', whereElse: inHistoryOf(run.agent) };
   for (const entry of entries) {
+    // The answer comes last, with the figures under it.
+    if (entry === last && entry.type === 'text') addFiles();
     if (entry === tools[0]) {
       parts.set(TOOLS_PART, toolsPost(tools));
     } else if (entry.type === 'text') {
-      const posts = entry.streaming && !run.endedAt ? newestText(entry.text) : markdownPosts(entry.text, 'reply.md');
+      const posts = entry.streaming && !run.endedAt ? newestText(entry.text) : markdownPosts(entry.text, reply);
       posts.forEach((post, index) => parts.set(textPart(entry.id, index), post));
-    } else if (entry.type === 'notice' && entry.kind !== 'error' && entry.kind !== 'interrupt') {
+    } else if (
+      entry.type === 'notice' &&
+      entry.kind !== 'error' &&
+      entry.kind !== 'interrupt' &&
+      !repeated.has(entry.id)
+    ) {
       parts.set(entry.kind === 'retry' ? 'retry' : noticePart(entry.id), { content: `-# ${literal(entry.text, 500)}` });
     }
   }
-  if (run.endedAt) addEnding(parts, run);
+  if (last?.type !== 'text') addFiles();
+  if (run.endedAt) addEnding(parts, run, ownerId);
   return parts;
 }
 
@@ -68,6 +90,13 @@ export function textEntryOf(part: string): string | undefined {
 function newestText(markdown: string): Post[] {
   const pieces = splitMessage(discordMarkdown(markdown), MESSAGE_LIMIT - 2);
   return pieces.slice(-1).map((piece) => ({ content: pieces.length > 1 ? `…\n${piece}` : piece }));
+}
+
+function scheduleHeading({ schedule, startedAt }: Run): string {
+  const heading = `⏰ From the schedule \`${schedule?.id}\``;
+  if (!schedule?.isLate || !startedAt) return heading;
+  const delay = formatDuration(Date.parse(startedAt) - Date.parse(schedule.dueAt));
+  return `${heading}, ${delay} late: it was due ${timestamp(schedule.dueAt)}`;
 }
 
 function promptPost({ prompt, attachments }: Run, heading: string): Post {
@@ -98,17 +127,29 @@ function toolsPost(tools: ToolEntry[]): Post {
 }
 
 /** The figures go under the answer. Any other ending gets a message of its own, so that it is noticed. */
-function addEnding(parts: Parts, run: Run): void {
+function addEnding(parts: Parts, run: Run, ownerId: string): void {
   const figures = `-# ${runFigures(run) || 'Done'}`;
   const [name = '', last] = [...parts].at(-1) ?? [];
   if (run.status === 'completed') {
-    if (textEntryOf(name) !== undefined) parts.set(name, { ...last, content: `${last?.content}\n${figures}` });
+    const isAnswer = last && 'content' in last && textEntryOf(name) !== undefined;
+    if (isAnswer) parts.set(name, { ...last, content: `${last.content}\n${figures}` });
     else parts.set('end', { content: `✅ Done.\n${figures}` });
     return;
   }
-  const heading =
-    run.status === 'stopped' ? '⏹️ **Stopped.**' : run.status === 'failed' ? '❌ **Failed.**' : '⚠️ **Interrupted.**';
-  parts.set('end', {
-    content: [heading, preview(run.error ?? '').text, runFigures(run) && figures].filter(Boolean).join('\n'),
-  });
+  const error = run.error ?? '';
+  const { text, isWhole } = preview(error);
+  const post = {
+    content: [endingHeading(run), text, runFigures(run) && figures].filter(Boolean).join('\n'),
+    file: isWhole ? undefined : { name: 'error.txt', text: error },
+  };
+  const paused = hasPausedSchedule(run) && run.schedule;
+  if (!paused) return void parts.set('end', post);
+  // Nothing more will come of this schedule, so it rings also at the desk.
+  const rows = [row(resumeScheduleButton(paused.id))];
+  parts.set('end', { ...post, content: `<@${ownerId}> ${post.content}`, rows, ping: ownerId, isSilent: false });
+}
+
+function endingHeading({ status, continuedBy }: Run): string {
+  if (continuedBy) return '⏸️ **Paused until the limit resets.**';
+  return status === 'stopped' ? '⏹️ **Stopped.**' : status === 'failed' ? '❌ **Failed.**' : '⚠️ **Interrupted.**';
 }

@@ -4,10 +4,12 @@ import { EMPTY_CONVERSATION, type Entry, reduce } from '../../conversation/reduc
 import type { Bridge } from '../bridge';
 import type { Post } from '../post';
 import type { Posted, RunRecord } from '../records';
+import { withUploads } from '../uploads';
 import { sourceOf } from './incoming';
 import type { Pace } from './pace';
 import { noticePart, type Parts, promptParts, textEntryOf, TOOL_MARKS, TOOLS_PART, turnParts } from './run-parts';
-import { type Delay, queuedPost, TAKEN_UP, WITHDRAWN } from './steering';
+import { sentFilePost } from './sent-file';
+import { type Delay, queuedPost, TAKEN_UP, withdrawnPost } from './steering';
 
 const QUEUED_MARK = '⏳';
 const WITHDRAWN_MARK = '🚫';
@@ -50,7 +52,12 @@ export class RunView {
     if (noteId && !parts.has(QUEUE_PART)) await this.remove(QUEUE_PART, this.posted(noteId));
     // What the user typed at the desk need not ring their phone.
     const isSilent = run.origin !== 'discord' && !this.record.isAwaited && !this.bridge.due.value.isAway;
-    for (const [name, post] of parts) await this.put(name, { isSilent, ...post }, pace);
+    for (const [name, part] of parts) {
+      // A file never changes, so it is uploaded only once.
+      if ('path' in part && name in this.record.messages) continue;
+      const post = 'path' in part ? await sentFilePost(this.bridge, run.agent, part) : part;
+      await this.put(name, { isSilent, ...post }, pace);
+    }
 
     // A block that had several messages may have become a file.
     const blocks = new Set([...[...parts.keys()].map(textEntryOf), ...this.retracted]);
@@ -67,13 +74,14 @@ export class RunView {
   private parts(run: Run, delay: Delay | undefined): Parts {
     if (run.joined) return promptParts(run).set(QUEUE_PART, TAKEN_UP);
     if (run.startedAt || run.status === 'failed')
-      return new Map([...promptParts(run), ...turnParts(run, this.entries(run))]);
-    if (run.origin !== 'discord') return new Map();
+      return new Map([...promptParts(run), ...turnParts(run, this.entries(run), this.bridge.application.ownerId)]);
+    // The editor and the shell show their own queue.
+    if (run.origin !== 'discord' && !run.schedule && !run.continues) return new Map();
     const parts = promptParts(run);
     // Every message is queued for a moment, which is not worth a note.
     const hasNote = QUEUE_PART in this.record.messages;
     if (run.status === 'queued' && (delay || hasNote)) parts.set(QUEUE_PART, queuedPost(run, delay));
-    else if (run.endedAt && (hasNote || parts.size > 0)) parts.set(QUEUE_PART, WITHDRAWN);
+    else if (run.endedAt && (hasNote || parts.size > 0 || run.continues)) parts.set(QUEUE_PART, withdrawnPost(run));
     return parts;
   }
 
@@ -108,8 +116,9 @@ export class RunView {
       delete this.record.sending;
       await this.save();
       // After a lost answer or a crash, this is the message of the first try, as it was then.
+      const { content = '' } = withUploads(post);
       const isCurrent =
-        message.content === (post.content ?? '').trim() && message.embeds[0]?.description === post.embed?.description;
+        message.content === content.trim() && message.embeds[0]?.description === post.embed?.description;
       if (!isCurrent) await poster.edit(this.posted(message.id), post);
     }
     pace.noteWrite();

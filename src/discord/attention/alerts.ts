@@ -1,4 +1,6 @@
+import type { Schedule } from '../../api/schedules';
 import { isSessionId } from '../../claude/config-dir';
+import { truncate } from '../../conversation/safe-text';
 import { hasOpenAsk } from '../../sessions/reach';
 import { drivingAgent, rowOfSession, type Session } from '../../sessions/session';
 import { waitingSessions, waitKey } from '../../sessions/waiting';
@@ -6,12 +8,17 @@ import { type Bridge, mayShow } from '../bridge';
 import { persist } from '../persist';
 import { preview, rowsOf } from '../post';
 import { replyButtons, resumeButton } from '../replies/buttons';
+import { resumeScheduleButton } from '../schedules/posts';
 import { inlineCode, literal } from '../text/markdown';
-import { lastAnswer, placeOf, stateOf, timeAgo } from './describe';
+import { MESSAGE_LIMIT } from '../text/split';
+import { timeAgo } from '../text/time';
+import { lastAnswer, placeOf, stateOf } from './describe';
 
 const ANSWER_LENGTH = 900;
 /** How many of a session's resolved alerts can still be replied to. */
 const KEPT_ALERTS = 20;
+/** With Reply, their buttons fill a row. */
+const PAUSED_SCHEDULES = 4;
 
 /** Keeps one alert in #needs-you for each wait that the runner has found due. Returns what brings them up to date. */
 export function alertOfSessions(bridge: Bridge): () => Promise<void> {
@@ -44,8 +51,14 @@ export function alertOfSessions(bridge: Bridge): () => Promise<void> {
       // An agent with a channel is heard there.
       const agent = drivingAgent(session);
       if (!due.value.waits.includes(key) || records.get('alert', key) || server.channelOf(agent)) continue;
-      const rows = rowsOf(replyButtons(bridge, session));
-      const post = { content: await alertText(bridge, session), rows, ping: bridge.application.ownerId };
+      const paused = session.reason === 'error' ? await pausedByFailures(bridge, agent) : [];
+      const rows = rowsOf([
+        ...replyButtons(bridge, session),
+        ...paused.map(({ id }) => resumeScheduleButton(id, `Resume ${id}`)),
+      ]);
+      const lines = paused.map(({ id, failures }) => `⏸️ The schedule \`${id}\` is paused after ${failures} failures.`);
+      const content = truncate([await alertText(bridge, session), ...lines].join('\n'), MESSAGE_LIMIT);
+      const post = { content, rows, ping: bridge.application.ownerId };
       const { id: messageId } = await poster.send(channelId, `alert ${key}`, post);
       await records.save([
         'alert',
@@ -54,6 +67,11 @@ export function alertOfSessions(bridge: Bridge): () => Promise<void> {
       ]);
     }
   });
+}
+
+async function pausedByFailures({ runner }: Bridge, agent: string | null): Promise<Schedule[]> {
+  const schedules = await runner.call('schedule/list');
+  return schedules.filter((schedule) => schedule.agent === agent && schedule.problem).slice(-PAUSED_SCHEDULES);
 }
 
 function sessionKey({ sessionId, pid, procStart, key }: Session): string {

@@ -4,9 +4,10 @@ import { type Ask, type AskKind, questionsOf } from '../../conversation/asks';
 import { withoutPrivateText } from '../../conversation/edits';
 import { formOf } from '../../conversation/forms';
 import { oneLine, revealInvisible, truncate } from '../../conversation/safe-text';
-import { button, MAX_FILE_BYTES, type Post, row, type Row } from '../post';
+import { button, type Post, row, type Row } from '../post';
 import { codeBlock, discordMarkdown, FENCE, inlineCode, literal } from '../text/markdown';
 import { MESSAGE_LIMIT } from '../text/split';
+import { fitsOneFile } from '../uploads';
 import { fitsDiscord, formControls } from './form-post';
 
 /** Room for the line that says who answered. */
@@ -68,7 +69,7 @@ export function askPost(ask: Ask, lead: string): Post {
       .join('\n\n'),
   };
   const start = codeBlock(truncate(text, PREVIEW_LENGTH).replaceAll(FENCE, 'ˋˋˋ'));
-  if (Buffer.byteLength(file.text) <= MAX_FILE_BYTES) {
+  if (fitsOneFile(file.text)) {
     return {
       content: compose(start, '**Read the whole of it in the file before you answer.**'),
       file,

@@ -35,11 +35,6 @@ export function stateOf(session: Session): { mark: string; text: string } {
   return { mark: MARKS[stateColor(session)], text: stateText(session) };
 }
 
-/** Discord shows this as `5 minutes ago`, and keeps it current. */
-export function timeAgo(time: string): string {
-  return `<t:${Math.floor(Date.parse(time) / 1000)}:R>`;
-}
-
 /** As far as it may be shown. For a session that stopped on an error, that error. */
 export async function lastAnswer(login: Login, session: Session): Promise<string | undefined> {
   const agent = drivingAgent(session);

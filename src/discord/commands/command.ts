@@ -25,7 +25,7 @@ export interface Command {
     /** What was typed here comes back with a refusal, since Discord does not keep it. */
     isReturned?: boolean;
     /** All that can be chosen. What the user has typed narrows it down. */
-    suggest?(bridge: Bridge): Choice[] | Promise<Choice[]>;
+    suggest?(bridge: Bridge, typed: string): Choice[] | Promise<Choice[]>;
   }[];
   /** Whether its answer stays in the channel, if that is one of the bridge's own. Others are seen only by who asked. */
   isPublic?: boolean;

@@ -3,9 +3,9 @@ import { listRuns } from '../../client/paging';
 import { counted, formatCount, formatUsd, totalTokens } from '../../conversation/labels';
 import { localDay } from '../../history/labels';
 import { conversationFile } from '../agents/link';
-import { timeAgo } from '../attention/describe';
 import { listPosts } from '../post';
 import { literal } from '../text/markdown';
+import { timeAgo } from '../text/time';
 import { agentHere, type Command } from './command';
 
 const RECENT_RUNS = 5;
@@ -48,8 +48,8 @@ export const CONVERSATION_COMMANDS = [
       const agent = await bridge.runner.call('agent/get', { name: agentHere(bridge, interaction) });
       const runs = await listRuns(bridge.runner, agent.name, RECENT_RUNS);
       const lines = runs.map(
-        ({ createdAt, promptStart, textStart, error, status }) =>
-          `${timeAgo(createdAt)} **${literal(promptStart, 60) || 'No prompt'}**\n> ${literal(textStart || (error ?? status), 100)}`,
+        ({ createdAt, promptStart, textStart, error, status, continues }) =>
+          `${timeAgo(createdAt)} **${continues ? 'After the usage limit' : literal(promptStart, 60) || 'No prompt'}**\n> ${literal(textStart || (error ?? status), 100)}`,
       );
       return {
         content: lines.join('\n') || 'This agent has had no run yet.',

@@ -1,3 +1,5 @@
+import { LIMITS_COMMAND } from '../limits';
+import { SCHEDULE } from '../schedules/command';
 import { DIFF } from '../work/diff';
 import { MERGE } from '../work/merge';
 import { TASK } from '../work/task';
@@ -18,6 +20,8 @@ export const COMMANDS: Command[] = [
   MERGE,
   UNDO,
   MODEL,
+  SCHEDULE,
+  LIMITS_COMMAND,
   ...AGENT_COMMANDS,
   ...CONVERSATION_COMMANDS,
   ...SESSION_COMMANDS,

@@ -1,12 +1,13 @@
 import { HailtreeError } from '../../base/errors';
 import { AWAY_CHOICES, whereaboutsText } from '../../client/presence-labels';
 import { drivingAgent, type Session } from '../../sessions/session';
-import { placeNames, stateOf, timeAgo } from '../attention/describe';
+import { placeNames, stateOf } from '../attention/describe';
 import { type Bridge, mayShow } from '../bridge';
 import { type Post, rowsOf } from '../post';
 import { replyButtons } from '../replies/buttons';
 import { literal } from '../text/markdown';
 import { MESSAGE_LIMIT } from '../text/split';
+import { timeAgo } from '../text/time';
 import { type Company, companyOf, workFacts } from '../work/figures';
 import { type Command, sessionsOf } from './command';
 

@@ -94,7 +94,7 @@ function postsOf(turns: Turn[], replies: QueuedReply[], buttons: Button[], note?
   ];
   const posts = joined([
     ...listPosts(lead.filter(isText)),
-    ...markdownPosts(last?.answer ?? '', 'answer.md'),
+    ...markdownPosts(last?.answer ?? '', { name: 'answer.md' }),
     ...listPosts(notes.filter(isText)),
   ]);
   const rows = rowsOf([...buttons, ...listed.map(({ id }, index) => withdrawButton(id, `Withdraw ${index + 1}`))]);
@@ -142,7 +142,10 @@ async function turnsOfAgent({ runner }: Bridge, agent: string, sessionId: string
     (run) => run.status !== 'queued' && (run.sessionId ?? sessionId) === sessionId,
   );
   const whole = await Promise.all(runs.slice(-TURNS).map(({ runId }) => runner.call('run/get', { runId })));
-  return whole.map(({ prompt, text, error }) => ({ prompt, answer: error ?? text }));
+  return whole.map(({ prompt, text, error, continues }) => ({
+    prompt: continues ? '' : prompt,
+    answer: error ?? text,
+  }));
 }
 
 export function sessionChoices(bridge: Bridge, sessions: Session[]): (Choice & { session: Session })[] {

@@ -12,7 +12,7 @@ import { hasOpenAsk } from '../../sessions/reach';
 import { rowOfSession, type Session } from '../../sessions/session';
 import { askPost } from '../attention/ask-post';
 import { placeNames } from '../attention/describe';
-import { type Bridge, mayShow, requireShown } from '../bridge';
+import { type Bridge, isOwner, mayShow, requireShown } from '../bridge';
 import { type Control, replyOf } from '../interactions';
 import { type Post, row, withText } from '../post';
 import { addresseeOf, agentIn, resumeButton } from './buttons';
@@ -32,6 +32,7 @@ export function replyControl(bridge: Bridge): Control {
       const { post } = await sendReply(bridge, interaction.id, {
         to: id,
         text: interaction.fields.getTextInputValue('text'),
+        ownCommands: isOwner(bridge, interaction.user.id),
       });
       return void (await interaction.editReply(replyOf(post)));
     }

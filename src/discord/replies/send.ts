@@ -64,12 +64,12 @@ export async function sendReply(bridge: Bridge, id: string, draft: Draft, way: W
   }
 }
 
-async function attempt(bridge: Bridge, id: string, { to, text }: Draft, way: Way): Promise<Outcome> {
+async function attempt(bridge: Bridge, id: string, { to, text, ownCommands }: Draft, way: Way): Promise<Outcome> {
   const { runner, server } = bridge;
   const message = { prompt: text, key: REPLY_KEY + id };
   const agent = agentIn(to);
   if (agent) {
-    await runner.call('run/send', { agent, ...message });
+    await runner.call('run/send', { agent, ownCommands, ...message });
     const channelId = server.channelOf(agent);
     return { post: { content: `**${agent}** has your message.${channelId ? ` It answers in <#${channelId}>.` : ''}` } };
   }

@@ -1,7 +1,7 @@
 import type { APIMessage } from 'discord.js';
 import { HailtreeError } from '../../base/errors';
 import { readMessage } from '../agents/incoming';
-import type { Bridge } from '../bridge';
+import { type Bridge, isOwner } from '../bridge';
 import type { Post } from '../post';
 import { sendReply } from './send';
 
@@ -21,6 +21,7 @@ export async function replyToAlert(bridge: Bridge, message: APIMessage): Promise
   const { post, via } = await sendReply(bridge, message.id, {
     to: alert.agent ? `@${alert.agent}` : alert.session,
     text,
+    ownCommands: isOwner(bridge, message.author.id),
   });
   if (via) await poster.react({ channelId: message.channel_id, messageId: message.id }, '✅').catch(() => undefined);
   return via === 'typed' ? undefined : post;

@@ -6,7 +6,8 @@ import { drivingAgent, type Session } from '../../sessions/session';
 import { type Bridge, mayShow, requireShown } from '../bridge';
 import { type Choice, chosen, type Command } from '../commands/command';
 import { findTarget, sessionChoices } from '../commands/show';
-import { BULLET, MAX_FILE_BYTES, plainPost, type Post } from '../post';
+import { BULLET, plainPost, type Post } from '../post';
+import { fitsOneFile } from '../uploads';
 import { type Company, companyOf, otherName } from './figures';
 import { withoutPrivateFiles } from './patch';
 
@@ -58,7 +59,7 @@ async function readChanges(
 function attach(patch: Buffer, target: string): { notes: string[]; file?: Post['file'] } {
   const whole = `On the machine, "hailtree diff ${target}" prints all of it. ${IN_EDITOR}`;
   const { bytes, withheld } = withoutPrivateFiles(patch);
-  if (bytes.length > MAX_FILE_BYTES) return { notes: [`The patch is too large for Discord. ${whole}`] };
+  if (!fitsOneFile(bytes)) return { notes: [`The patch is too large for Discord. ${whole}`] };
   const names = withheld.map(revealOnOneLine).join(', ');
   return {
     notes: names ? [`The patch leaves out what may hold secrets: ${names}. ${whole}`] : [],
