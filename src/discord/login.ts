@@ -17,6 +17,8 @@ import type { Health } from './health';
 const LAST_RETRY_MS = 30_000;
 /** discord.js reconnects twice a second for ever. After this many tries, the runner's back-off takes over. */
 const MAX_RECONNECTS = 8;
+/** By default a request gets 15 seconds, too few for 8 MB on a slow line. */
+const UPLOAD_MS = 90_000;
 const NOTABLE_WAIT_MS = 10_000;
 const LOGIN_POLL_MS = 1000;
 
@@ -43,7 +45,7 @@ export async function findApplication(
 export function createClient(runner: RunnerApi, health: Health, rest: Partial<RESTOptions>): Client {
   return new Client({
     intents: [GatewayIntentBits.Guilds, GatewayIntentBits.GuildMessages, GatewayIntentBits.MessageContent],
-    rest: { ...rest, api: discordApi(process.env) },
+    rest: { ...rest, timeout: UPLOAD_MS, api: discordApi(process.env) },
     allowedMentions: { parse: [] },
     makeCache: Options.cacheWithLimits({ MessageManager: 0, ReactionManager: 0 }),
     // Every login passes here, those that discord.js makes by itself after a lost session too.

@@ -1,10 +1,12 @@
 // What the tools of claude/own-server.ts do.
+import path from 'node:path';
 import type { Schedule } from '../../api/schedules';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { asString, type JsonObject } from '../../base/json';
 import { type OwnToolCall, toolCallIn, toolResult } from '../../claude/own-server';
 import { askedIn, decisionFor } from '../../claude/permission';
 import { MAKES_SCHEDULE } from '../../claude/preset-tools';
+import { isPrivateName } from '../../claude/private-name';
 import type { Signal } from '../../claude/stream-reader';
 import type { Ask } from '../../conversation/asks';
 import { LIMITS } from '../../conversation/limits';
@@ -101,5 +103,9 @@ async function sendFile(
   context.emit('run/changed', publicRun(run));
   if (file.bytes > LIMITS.attachmentBytes)
     return `${file.path} is too large to be passed on, so the user is only told where it is.`;
-  return `Sent ${file.path}.${file.bytes > LIMITS.discordFileBytes ? ' It is too large for Discord, which only says where it is.' : ''}`;
+  const staysHere =
+    file.bytes > LIMITS.discordFileBytes
+      ? 'is too large'
+      : isPrivateName(path.basename(file.path)) && 'may hold secrets';
+  return `Sent ${file.path}.${staysHere ? ` On Discord the user is only told where it is, since it ${staysHere}.` : ''}`;
 }

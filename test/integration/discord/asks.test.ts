@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { openDatabase } from '../../../src/base/sqlite';
 import { installHook } from '../../../src/setup/hook/install';
 import { setPresent, useBridge } from '../../support/bridge';
 import { elicit, elicitVisit, FORM_SERVERS, FORM_TOOL, lastFormAnswer, ORDER } from '../../support/forms';
@@ -185,6 +186,9 @@ describe("agents' asks on Discord", () => {
   it('closes an ask that was answered while the bridge was off', async () => {
     await send(touch('three'));
     const ask = await nextAsk();
+    const database = openDatabase(box.paths.database);
+    const record = database.prepare("SELECT 1 FROM bridge_records WHERE kind = 'ask' AND instr(value, ?)");
+    await waitFor('the bridge to note its message', () => record.get(ask.id)).finally(() => database.close());
     await discord.stop();
     const [{ id }] = await discord.runner().call('ask/list');
     await discord.runner().call('ask/answer', { id, decision: 'allow' });
