@@ -10,13 +10,15 @@ import { publicRun } from './records';
 import type { Driver } from './runs/driver';
 
 export function describeAgent(
-  { agent, life, queue, transcripts }: AgentParts,
+  { agent, life, queue, obstacle, transcripts }: AgentParts,
   { asks, turn }: Driver,
   { store }: AgentContext,
 ): Omit<Agent, 'lastRunAt'> {
   const { worktree, configDirNamed, heldUntil, reported, ...stored } = agent;
   const { instructions, settings } = workspaceFiles(stored.workspace);
   const reason = heldBecause(life.state, stored.name);
+  const isStalled = obstacle.isMet && reason && life.is('held', 'due', 'starting');
+  const stalled = isStalled ? queue.runs().find(({ origin }) => origin === 'schedule') : undefined;
   const isWorking = turn || queue.length > 0;
   return {
     ...stored,
@@ -31,6 +33,7 @@ export function describeAgent(
     state: asks.count > 0 ? 'waiting' : reason ? 'held' : isWorking ? 'working' : 'idle',
     heldBecause: reason,
     limitedUntil: life.is('limited') ? heldUntil : null,
+    stalledSince: stalled?.createdAt ?? null,
     queued: queue.length,
     spentTodayUsd: reported.subscription ? null : store.spentToday(stored.name),
   };

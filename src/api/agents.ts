@@ -104,6 +104,8 @@ export interface Agent extends AgentOptions {
   heldBecause: string | null;
   /** When the usage limit that holds it resets. */
   limitedUntil?: string | null;
+  /** Since when a schedule's run has waited for something that only a person can mend. */
+  stalledSince?: string | null;
   queued: number;
   lastRunAt: string | null;
   /** Null on a subscription. */

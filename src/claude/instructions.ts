@@ -1,6 +1,7 @@
 // A workspace is never loaded as a project, so its CLAUDE.md, rules and imports are put together here.
 import fs from 'node:fs';
 import path from 'node:path';
+import { errorMessage } from '../base/errors';
 import { isInside } from '../base/paths';
 import { realPath, statOf } from '../base/small-files';
 import { oneLine } from '../conversation/safe-text';
@@ -27,12 +28,21 @@ export function readInstructions(workspace: string): Instructions {
   const read: Instructions = { text: '', imports: [], notes: [] };
   const seen = new Set<string>();
 
+  /** A mention of a picture is no reason to keep the agent from running. */
+  function readImport(file: string): string | undefined {
+    try {
+      return readUserFile(file);
+    } catch (error) {
+      return void read.notes.push(`@${path.relative(workspace, file)} is not imported. ${errorMessage(error)}`);
+    }
+  }
+
   function include(file: string, hops: number): void {
     if (seen.has(realPath(file))) return;
     seen.add(realPath(file));
-    if (hops > 0) read.imports.push(file);
-    const text = readUserFile(file)?.replaceAll('\r\n', '\n').trim();
+    const text = (hops > 0 ? readImport(file) : readUserFile(file))?.replaceAll('\r\n', '\n').trim();
     if (!text) return;
+    if (hops > 0) read.imports.push(file);
     read.text += file === instructions ? text : `\n\nContents of ${file}:\n\n${text}`;
     if (read.text.length > MAX_LENGTH) throw badSettings(file, 'with it, the instructions are over the limit of 4 MB');
     for (const [, typed = ''] of hops < MAX_HOPS ? text.replace(CODE, '').matchAll(IMPORT) : []) {

@@ -8,7 +8,7 @@ import { ALWAYS_ASKED, MAKES_SCHEDULE, NO_SCHEDULER, toolArgs } from './preset-t
 import { readMcpServers, readProjectConfig } from './project-config';
 import { CHECKPOINTS } from './rewind';
 import { badSettings, readSettingsFile } from './settings-file';
-import { planPlugin } from './workspace-plugin';
+import { planPlugin, type Plugin, withPluginNames } from './workspace-plugin';
 
 const MODES = { ask: 'default', edit: 'acceptEdits', 'read-only': 'dontAsk', personal: undefined };
 const SIGN_IN_SETTINGS = [
@@ -43,8 +43,7 @@ export interface Launch extends Pick<LaunchOptions, 'workspace' | 'cwd' | 'model
   env: Environment;
   /** The files to write first, by path. */
   files: Record<string, string>;
-  /** The same for links to folders. */
-  links: Record<string, string>;
+  plugin: Pick<Plugin, 'folder' | 'links'>;
   /** What its instructions import. It may have written those lines itself, so it has to be allowed to read each. */
   ownImports: string[];
   /** What it has to do without. */
@@ -109,9 +108,9 @@ export function planLaunch(options: LaunchOptions): Launch {
     args,
     env,
     files: { ...files, ...plugin.files },
-    links: plugin.links,
+    plugin,
     ownImports: cwd === workspace ? imports : [],
-    notes,
+    notes: [...notes, ...plugin.notes],
     mayAsk: mode !== 'dontAsk',
     settingsFile,
     wanted,
@@ -140,7 +139,7 @@ function wantedSettings({ workspace, cwd, allowedTools, disallowedTools }: Launc
   const settings = readAgentSettings(workspaceFiles(workspace).settings);
   const permissions = { ...asObject(settings.permissions) };
   for (const [list, added] of Object.entries({ allow: allowedTools, ask: [], deny: disallowedTools })) {
-    permissions[list] = anchored([...asArray(permissions[list]), ...added], cwd);
+    permissions[list] = withPluginNames(anchored([...asArray(permissions[list]), ...added], cwd));
   }
   return { ...settings, permissions };
 }

@@ -1,6 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
 import { HailtreeError } from '../base/errors';
-import { asObject, asString, type JsonObject, parseObject } from '../base/json';
+import { asArray, asObject, asString, type JsonObject, parseObject } from '../base/json';
 import { LineSplitter } from '../base/lines';
 import { oneLine } from '../conversation/safe-text';
 import { type McpServer, serversIn } from './mcp-servers';
@@ -67,11 +67,18 @@ export class StreamClient {
   }
 
   /** By the rules of its Read tool. A file that would need an ask counts as denied. */
-  mayRead(file: string): Promise<boolean> {
-    return this.request('read_file', { path: file, max_bytes: 1 }).then(
-      () => true,
-      () => false,
-    );
+  async mayRead(file: string): Promise<boolean> {
+    try {
+      const [listing] = await Promise.all([
+        this.permissionRules(),
+        this.request('read_file', { path: file, max_bytes: 1 }),
+      ]);
+      // That request goes by the rules for paths alone.
+      const rules = asArray(asObject(listing.state)?.rules).map(asObject);
+      return !rules.some((each) => each?.rule === 'Read' && each.behavior !== 'allow' && !each.notInEffect);
+    } catch {
+      return false;
+    }
   }
 
   async mcpServers(): Promise<McpServer[]> {

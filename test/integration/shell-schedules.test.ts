@@ -59,6 +59,17 @@ describe('schedules and limits in the shell', () => {
     await waitFor('the alert to go', async () => !(await rowOf(agent))?.blocked);
   });
 
+  it('has an agent count as blocked while its schedule cannot start', async () => {
+    const agent = await agents.create();
+    fs.writeFileSync(agent.settingsFile, '{ broken');
+    const { id } = await agents.call('schedule/add', { agent: agent.name, prompt: 'Look', at: 'in 1h' });
+    assert.match(await printed('schedule', 'run', id), /in place of its one time/);
+    const row = await waitFor('the alert', async () => (await rowOf(agent))?.blocked && rowOf(agent));
+    assert.match(row.preview, /settings\.json cannot be used/);
+    fs.writeFileSync(agent.settingsFile, '{}');
+    await waitFor('its run', async () => (await rowOf(agent))?.reason === 'finished');
+  });
+
   it('names the files that a run has sent', async () => {
     const agent = await agents.create();
     const prompt = tool('mcp__hailtree__send_file', { path: 'CLAUDE.md' });
@@ -103,7 +114,7 @@ describe('schedules and limits in the shell', () => {
     await editor.call('agent/update', { name: agent.name, model: 'haiku' });
     const [rest, last] = [await editor.ended({ runId: cut.continuedBy }), await editor.ended(next)];
     assert.deepEqual([rest.status, rest.endedAt <= last.startedAt], ['completed', true]);
-    const { messages } = box.api.requests.find(({ prompt }) => prompt.trim() === rest.prompt).body;
+    const { messages } = box.api.requests.findLast(({ prompt }) => prompt.trim() === rest.prompt).body;
     assert.deepEqual(JSON.stringify(messages).match(/Do the job|echo step|tool_result/g), [
       'Do the job',
       'echo step',
@@ -113,5 +124,27 @@ describe('schedules and limits in the shell', () => {
 
     const { code, stdout } = await box.hailtree(['run', agent.name, `<<limit ${inSeconds(3600)}>>`, '--json'], { env });
     assert.deepEqual([code, JSON.parse(stdout).continuedBy, (await editor.get(agent)).queued], [1, null, 0]);
+  });
+
+  it('goes on once, and under the same rules, when a background task meets the limit too', async () => {
+    const editor = await agents.as('editor', { ...SUBSCRIPTION, ...NO_RETRIES });
+    const agent = await editor.create({ settings: ALLOW_BASH });
+    const [task, limit] = [editor.longTool(agent, { run_in_background: true }), `<<limit ${inSeconds(3600)}>>`];
+    const cut = await editor.run(agent, `${task.prompt}<<then>>${limit}<<then>>${limit}`, {
+      disallowedTools: ['Bash(touch *)'],
+    });
+    box.api.script('*', limit);
+    task.release();
+    const report = await waitFor('the report', async () =>
+      (await editor.call('run/list', { agent: agent.name })).find(
+        ({ origin, endedAt }) => origin === 'background' && endedAt,
+      ),
+    );
+    assert.deepEqual([report.continuedBy, (await editor.get(agent)).queued], [cut.continuedBy, 1]);
+    box.api.script('*', bash('touch forbidden'));
+    await editor.call('agent/update', { name: agent.name, model: 'haiku' });
+    assert.equal((await editor.ended({ runId: cut.continuedBy })).status, 'completed');
+    box.api.script('*', '');
+    assert.match(editor.events({ runId: cut.continuedBy }).find(({ type }) => type === 'tool-result').output, /denied/);
   });
 });

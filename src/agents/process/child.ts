@@ -30,12 +30,13 @@ export interface Child {
 }
 
 export function spawnChild(plan: Plan, args: string[], ledger: ProcessLedger): Child {
+  fs.rmSync(plan.plugin.folder, { recursive: true, force: true });
   for (const [file, content] of Object.entries(plan.files)) {
     makePrivateFolder(path.dirname(file));
     writeFileAtomic(file, content);
   }
-  for (const [link, folder] of Object.entries(plan.links)) {
-    fs.rmSync(link, { force: true });
+  for (const [link, folder] of Object.entries(plan.plugin.links)) {
+    makePrivateFolder(path.dirname(link));
     fs.symlinkSync(folder, link, 'junction');
   }
   const child = spawn(plan.cli, args, {

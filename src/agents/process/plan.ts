@@ -17,8 +17,9 @@ const SIGN_IN = /^(ANTHROPIC|CLAUDE_CODE|AWS)_/;
 /** The process that a run needs. A running one serves if its `key` is the same. */
 export interface Plan extends Launch {
   cli: string;
-  /** The environment as its sender gave it. */
+  /** What it was planned from. */
   senderEnv: Environment;
+  runOptions: RunOptions;
   key: string;
   /** Changes when the user may have mended what made the CLI fail: its settings, its sign-in or the program. */
   stamp: string;
@@ -67,7 +68,17 @@ export async function planProcess(
     const key = digest(rulesKey, cli, launch.args, launch.files, day);
     const signIn = variables.filter(([variable]) => SIGN_IN.test(variable));
     const stamp = digest(cli, launch.files[launch.settingsFile], signIn, configChangedAt(configDir, cwd));
-    return { ...launch, env: processEnv, senderEnv: env, cli: cli.path, rulesKey, key, stamp, again: plan };
+    return {
+      ...launch,
+      env: processEnv,
+      senderEnv: env,
+      runOptions: run.options,
+      cli: cli.path,
+      rulesKey,
+      key,
+      stamp,
+      again: plan,
+    };
   };
   return plan();
 }

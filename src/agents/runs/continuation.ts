@@ -1,42 +1,49 @@
-import type { Environment } from '../../base/paths';
 import { toolDetail } from '../../claude/tools';
 import { type Failure, formatTime, type UsageLimit } from '../../claude/turn-failures';
 import type { AgentContext } from '../context';
-import { newRun, publicRun, type RunRecord } from '../records';
+import type { Plan } from '../process/plan';
+import { newRun, publicRun, type RunOptions, type RunRecord } from '../records';
 import type { Queue } from './queue';
 
 /** The conversation has the first message and all that was done for it, so that is not sent again. */
 const GO_ON =
-  'A usage limit cut your work short, and has now reset. Go on with my last request from where you stopped. Do not repeat what you have already done.';
+  'A usage limit cut your work short, and has now reset. Go on with what I had asked for and you have not finished, from where you stopped. Do not repeat what you have already done.';
 
-/** Queues the rest of a run that a usage limit has cut short, under the same rules. Returns what that run is to say. */
+/** Queues the rest of a run that a usage limit has cut short in this process. Returns what that run is to say. */
 export function continueLater(
   cut: RunRecord,
   { resetsAt }: UsageLimit,
-  env: Environment,
+  process: Plan,
   queue: Queue,
   context: AgentContext,
 ): Failure {
-  const { allowedTools, disallowedTools, maxBudgetUsd, plan, schedule } = cut.options;
-  const budgetLeft = maxBudgetUsd && Math.max(maxBudgetUsd - (cut.costUsd ?? 0), Number.EPSILON);
+  // The process can begin more turns by itself, which meet the same limit. One message goes on with all of them.
+  let rest = queue.runs().find(({ options }) => options.continues);
+  if (!rest) {
+    rest = { ...restOf(cut, process.runOptions), createdAt: context.clock.now().toISOString() };
+    queue.add(rest, { env: process.senderEnv });
+    context.emit('run/changed', publicRun(rest));
+  }
+  cut.options = { ...cut.options, continuedBy: rest.runId };
+  const message = `The usage limit is reached and resets ${formatTime(resetsAt)}. The work goes on by itself then, unless you stop the agent.`;
+  return { code: 'usage-limit', message };
+}
+
+/** The rules are those of the process, since a turn that nobody prompted has none of its own. */
+function restOf(cut: RunRecord, { allowedTools, disallowedTools, maxBudgetUsd }: RunOptions): RunRecord {
+  const { plan, schedule, verbatim } = cut.options;
   // This one is Claude Code's own work, of which the model knows nothing.
-  const isCompaction = !cut.options.verbatim && /^\/compact\b/.test(cut.prompt);
+  const isCompaction = !verbatim && /^\/compact\b/.test(cut.prompt);
   const wasApproved = cut.asks.some(({ outcome, tool }) => outcome === 'allow' && isPlanApproval(tool));
   const options = {
     allowedTools,
     disallowedTools,
-    maxBudgetUsd: budgetLeft,
+    maxBudgetUsd: maxBudgetUsd && Math.max(maxBudgetUsd - (cut.costUsd ?? 0), Number.EPSILON),
     plan: plan && !wasApproved,
     schedule,
     continues: cut.runId,
   };
-  const fields = { prompt: isCompaction ? cut.prompt : GO_ON, options, createdAt: context.clock.now().toISOString() };
-  const rest = newRun(cut.agent, cut.origin, fields);
-  queue.add(rest, { env });
-  cut.options = { ...cut.options, continuedBy: rest.runId };
-  context.emit('run/changed', publicRun(rest));
-  const message = `The usage limit is reached and resets ${formatTime(resetsAt)}. The work goes on by itself then, unless you stop the agent.`;
-  return { code: 'usage-limit', message };
+  return newRun(cut.agent, cut.origin, { prompt: isCompaction ? cut.prompt : GO_ON, options });
 }
 
 function isPlanApproval(tool: string): boolean {

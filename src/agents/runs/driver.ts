@@ -221,7 +221,7 @@ export class Driver {
     this.onUsageLimit(limit);
     if (life.is('ending') || context.isAwaited(agent.name, cut.runId)) return undefined;
     try {
-      return continueLater(cut, limit, cli.plan.senderEnv, queue, context);
+      return continueLater(cut, limit, cli.plan, queue, context);
     } catch (error) {
       return void context.explain('Queueing the rest of a run', error);
     }

@@ -63,9 +63,12 @@ export function resume(id: string, options: OutputOptions): Promise<void> {
 }
 
 export async function run(id: string, { json }: OutputOptions): Promise<void> {
-  const queued = await withRunner((runner) => runner.call('schedule/run', { id }));
-  if (json) printJson(queued);
-  else print(`Queued. \`hailtree wait ${queued.agent}\` waits for it.`);
+  await withRunner(async (runner) => {
+    const queued = await runner.call('schedule/run', { id });
+    if (json) return printJson(queued);
+    const isLeft = (await runner.call('schedule/list')).some((each) => each.id === queued.schedule?.id);
+    print(`Queued${isLeft ? '' : ', in place of its one time'}. \`hailtree wait ${queued.agent}\` waits for it.`);
+  });
 }
 
 async function change(

@@ -39,11 +39,12 @@ export async function lastWordOf(runner: RunnerApi, session: Session): Promise<L
 
 /** An agent's row is ahead of its transcript, which also lacks most failures. */
 async function resultOf(runner: RunnerApi, agent: string, { since }: Session): Promise<LastWord | undefined> {
-  const [{ setup, place }, runs] = await Promise.all([
+  const [{ setup, place, stalledSince, heldBecause }, runs] = await Promise.all([
     runner.call('agent/get', { name: agent }),
     runner.call('run/summaries', { agent, limit: RECENT_RUNS }),
   ]);
   if (setup?.error) return { setup, ...(await runner.call('setup/log', { name: agent })) };
+  if (stalledSince && heldBecause) return { error: heldBecause };
   const run = runs.findLast(({ endedAt }) => endedAt === since);
   if (!run || run.errorCode === 'schedule-paused') {
     const { problem } = (await pausedByFailures(runner, agent))[0] ?? {};

@@ -21,9 +21,10 @@ export function registerSchedules(host: Host): void {
   host.command('hailtree.scheduleMessage', async (target?: AgentTarget) =>
     scheduleMessage(host, await pickAgent(host, target, 'Schedule a message to which agent?')),
   );
-  command('hailtree.runSchedule', 'run now', async ({ id, agent }) => {
+  command('hailtree.runSchedule', 'run now', async ({ id, agent, when }) => {
     host.requireTrust();
     await runner.call('schedule/run', { id });
+    if (when === 'once') void vscode.window.showInformationMessage('That was its one run, so the schedule is gone.');
     await openPanel({ name: agent });
   });
   command(

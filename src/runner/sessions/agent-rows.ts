@@ -64,12 +64,12 @@ function agentRow(
     const { limitedUntil } = agent;
     return { ...(live ?? retiredRow(agent)), ...waiting, since: result.endedAt, limitedUntil, preview: result.error };
   }
-  const run = failedSetup(agent) ?? unseenAlarm ?? result;
+  const run = standstill(agent) ?? unseenAlarm ?? result;
   if (!run?.endedAt || run.sessionId !== agent.sessionId) return live;
 
   // `hailtree list` dates the same wait by the transcript, so any mark from the run's time is one for its result.
   const unread = (marks.read[id] ?? '') < (run.startedAt ?? '');
-  // Reading a failed set-up does not let the messages go on.
+  // Reading of a standstill does not end it.
   if (!unread && run === result && (!live || isOutdated)) return live;
   const isQuiet = !run.error && Date.now() - Date.parse(run.endedAt) >= quietMs;
   return {
@@ -86,13 +86,17 @@ function agentRow(
   };
 }
 
-/** It holds the agent up as a failed run does. */
-function failedSetup({
+/** A failed set-up, or a schedule's run that cannot start, holds the agent up as a failed run does. */
+function standstill({
   setup,
+  stalledSince,
+  heldBecause,
   sessionId,
 }: Agent): Pick<ListedRun, 'sessionId' | 'startedAt' | 'endedAt' | 'error' | 'textStart'> | undefined {
-  if (!setup?.failedAt) return undefined;
-  return { sessionId, startedAt: setup.failedAt, endedAt: setup.failedAt, error: setup.error, textStart: '' };
+  const since = setup?.failedAt ?? stalledSince;
+  return since
+    ? { sessionId, startedAt: since, endedAt: since, error: setup?.error ?? heldBecause, textStart: '' }
+    : undefined;
 }
 
 type OfResult = 'state' | 'reason' | 'blocked' | 'since' | 'limitedUntil' | 'hint' | 'preview' | 'unread' | 'snoozed';

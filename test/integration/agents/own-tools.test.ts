@@ -120,6 +120,10 @@ describe("an agent's own tools", () => {
     await refuses(fetch({ id: '../settings.json' }), 'file-not-found');
   });
 
+  it('send nothing where Read as a whole is denied', async () => {
+    await agents.check(await agents.create(), [['refused', send('CLAUDE.md')]], { disallowedTools: ['Read'] });
+  });
+
   it('only name a file that is too large, and tell the model so', async () => {
     const agent = await agents.create();
     fs.truncateSync(box.write(path.join(agent.cwd, 'film.mp4'), ''), 30e6);

@@ -73,6 +73,30 @@ describe("an agent's workspace", () => {
     }
   });
 
+  it('takes files as people save them, and says what it leaves out', async () => {
+    const agent = await agents.create({ settings: { permissions: { deny: ['Agent(banned)'] } } });
+    const wide = (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le');
+    const subagent = (name, more) => withFront(`name: ${name}\ndescription: saved-${name}\n${more}`, 'Work');
+    fill(agent.workspace, { 'CLAUDE.md': 'Our logo is @logo.png', 'logo.png': Buffer.from([0x89, 0xff, 0]) });
+    fill(path.join(agent.workspace, '.claude'), {
+      'commands/wide.md': wide(withFront('description: saved-command', 'Größe')),
+      'agents/reader.md': wide(subagent('reader', 'tools: Read')),
+      'agents/guarded.md': subagent('guarded', 'hooks:\n  PreToolUse: []'),
+      'agents/banned.md': subagent('banned', ''),
+      'skills/wide/SKILL.md': wide(withFront('description: saved-wide', 'Steps')),
+      'skills/marked/SKILL.md': `\ufeff${withFront('description: saved-marked', 'Steps')}`,
+    });
+    const run = await agents.complete(agent, 'hello');
+    assert.deepEqual(found('saved', run.request), ['command', 'marked', 'reader']);
+    assert.match(run.request, /saved-reader \(Tools: Read\)/);
+    assert.match(
+      notices(run).join('\n'),
+      /@logo\.png is not imported.*\n.*guarded\.md is not loaded.*"hooks".*\n.*SKILL\.md is not loaded.*UTF-16/,
+    );
+    await agents.run(agent, '/wide');
+    assert.match(lastRequest(), /Größe/);
+  });
+
   it('cannot import what the agent may not read', async () => {
     const agent = await agents.create({ settings: { permissions: { deny: ['Read(/.env)'] } } });
     fill(agent.workspace, { 'CLAUDE.md': '@.env', '.env': 'hidden-value' });
