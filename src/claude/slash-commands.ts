@@ -31,7 +31,7 @@ export function slashCommandsIn({ commands }: JsonObject): SlashCommand[] {
 export function wordingOf(
   prompt: string,
   commands: SlashCommand[],
-  { verbatim = false, ownCommands = false },
+  { verbatim = false, ownCommands = false }: { verbatim?: boolean; ownCommands?: boolean },
 ): Wording {
   const [start, typed = ''] = COMMAND.exec(prompt) ?? [];
   const named = (name: string): SlashCommand[] => commands.filter(({ names }) => names.includes(name));

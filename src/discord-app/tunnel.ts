@@ -18,7 +18,7 @@ export async function tunnelFetch({ origin, headers }: ProxyServer, url: string,
   const dispatcher = dispatchers.get(key) ?? new ProxyAgent({ uri: origin, headers });
   dispatchers.set(key, dispatcher);
   try {
-    return (await fetch(url, { ...(await withFormEncoded(init)), dispatcher })) as Response;
+    return (await fetch(url, { ...(await withFormEncoded(init)), dispatcher })) as unknown as Response;
   } catch (error) {
     throw reasonOf(error);
   }

@@ -6,7 +6,7 @@ import { tool } from '../support/mock-api';
 import { agentPage, openAgent, send } from '../support/panel';
 import { startInPlainTerminal } from '../support/plain-terminal';
 import { isAlive, signal } from '../support/processes';
-import { box, discord, moveTo, runner, shop, useWindow, window } from '../support/shared-window';
+import { box, discord, moveTo, reload, runner, shop, useWindow, window } from '../support/shared-window';
 import { ago, record, stageSession, stageTranscript } from '../support/staged-session';
 import { needsTmux, startClaude } from '../support/terminal';
 import { eventually, waitFor } from '../support/wait';
@@ -95,7 +95,7 @@ describe('conversations from elsewhere, in the editor', () => {
       ),
     );
 
-    await window.reload();
+    await reload();
     await press(window.notification('A session was lost in a shutdown or a crash: “Release”.'), 'Restore');
     await terminal().getByText('● Shall I tag it?').waitFor();
     const { pid, cwd } = await live(

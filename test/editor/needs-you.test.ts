@@ -4,7 +4,7 @@ import path from 'node:path';
 import { tool } from '../support/mock-api';
 import { agentPage } from '../support/panel';
 import { signal } from '../support/processes';
-import { box, moveTo, runner, shop, showCards, showTrees, useWindow, window } from '../support/shared-window';
+import { box, moveTo, reload, runner, shop, showCards, showTrees, useWindow, window } from '../support/shared-window';
 import { ago, AT_PERMISSION, jsonLines, needsProc, record, stageSession } from '../support/staged-session';
 import { needsTmux, startClaude } from '../support/terminal';
 import { eventually, waitFor } from '../support/wait';
@@ -240,7 +240,7 @@ describe('Needs You', () => {
     await isKept();
     await first.close();
     await reason().fill('Look elsewhere now');
-    await window.reload();
+    await reload();
     await window.unfold('Needs You');
     await isKept('Look elsewhere now');
     await reason().fill('Look elsewhere');

@@ -6,7 +6,7 @@ import { SUBSCRIPTION } from '../integration/agents/support';
 import { tool } from '../support/mock-api';
 import { openAgent, send } from '../support/panel';
 import { PROJECT } from '../support/project';
-import { box, runner, showCards, showTrees, useWindow, window } from '../support/shared-window';
+import { box, reload, runner, showCards, showTrees, useWindow, window } from '../support/shared-window';
 import { eventually, waitFor } from '../support/wait';
 
 describe('an agent that is left alone, in the editor', () => {
@@ -90,7 +90,7 @@ describe('an agent that is left alone, in the editor', () => {
     await press(window.webview(), 'Deny');
     await window.webview().locator('.run-end').waitFor();
     fs.rmSync(path.join(cwd, names[0]));
-    await window.reload();
+    await reload();
     await isShown();
 
     await press(cards().first(), 'Save a copy…');
@@ -119,6 +119,6 @@ describe('an agent that is left alone, in the editor', () => {
     const database = openDatabase(box.paths.database);
     database.exec('DELETE FROM plan_limits');
     database.close();
-    await window.reload();
+    await reload();
   });
 });

@@ -5,7 +5,7 @@ import { tool } from '../support/mock-api';
 import { agentPage } from '../support/panel';
 import { PROJECT } from '../support/project';
 import { addComment, reviewLine } from '../support/review';
-import { box, runner, shop, useWindow, window } from '../support/shared-window';
+import { box, reload, runner, shop, useWindow, window } from '../support/shared-window';
 import { startClaude } from '../support/terminal';
 import { eventually, waitFor } from '../support/wait';
 
@@ -94,7 +94,7 @@ describe('from a task to merged work in the editor', () => {
     box.write(path.join(cwd, 'price.js'), '// Cents\nconst net = 10;\nconst vat = 3;\nconst fee = 1;\n');
     await reviewLine(window, 'modified', 'Cents').waitFor();
     await window.runCommand('View: Close All Editors');
-    await window.reload();
+    await reload();
     await sendItem('Send 2 comments to author').waitFor();
     await window.row('Agents', '+2 −1 · overlaps rival').click();
     await comment('Keep this name').waitFor();

@@ -60,7 +60,17 @@ const DELETED = 'A deleted secret';
       listed.map((agent, index) => ({ ...agent, ...expected.agents[index] })),
     );
     assert.equal(listed.length, 2);
-    const added = { now: false, plan: false, joined: null, undone: false };
+    const added = {
+      now: false,
+      plan: false,
+      joined: null,
+      undone: false,
+      files: [],
+      sent: [],
+      schedule: null,
+      continuedBy: null,
+      continues: null,
+    };
     assert.deepEqual(
       await agents.call('run/list', { agent: 'scribe' }),
       expected.runs.map((run) => ({ ...run, ...added })),

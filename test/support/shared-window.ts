@@ -18,6 +18,12 @@ export const window = standIn('window');
 export const runner = standIn('runner');
 /** The fake Discord, which the window is not set up for. */
 export const discord = standIn('discord');
+export async function reload() {
+  await window.reload();
+  // VS Code saves its layout only now and then, and may come back with the Explorer.
+  await window.showViews();
+}
+
 export const shop = () => path.join(box.home, 'shop');
 
 /**

@@ -8,7 +8,7 @@ import { reportFailure } from './window-trail';
 const KEYS = {
   'stagehand.tidy': 'Control+Alt+U',
   'stagehand.stopClock': 'Control+Alt+Y',
-  'stagehand.setProxy': 'Control+Alt+J',
+  'stagehand.setProxy': 'Control+Alt+G',
   'hailtree.changeAgentModel': 'Control+Alt+M',
   'hailtree.searchHistory': 'Control+Alt+H',
 };

@@ -9,7 +9,7 @@ export const NOT_INSTALLED = 'Autostart is not installed.';
 export const REMOVED = 'Autostart is removed. A runner that is running goes on.';
 
 const BRIDGE_AFTER_REBOOT =
-  'Autostart does not bring the Discord bridge back, since Hailtree keeps the token in no file. After a reboot, open VS Code or run `hailtree serve --discord`.';
+  'Autostart does not bring the Discord bridge back, since Hailtree keeps the token in no file. After a reboot, open VS Code, or have `hailtree serve` run the bridge.';
 
 const VERBS: Record<FileChange['action'], string> = {
   write: 'Write',
