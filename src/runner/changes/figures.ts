@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Agent } from '../../api/agents';
 import type { Disposable } from '../../base/disposable';
 import { errorMessage } from '../../base/errors';
@@ -15,6 +16,8 @@ const FIRST_DELAY_MS = 250;
 /** After a refresh it rests three times as long as that took, within these bounds. */
 const MIN_REST_MS = 500;
 const MAX_REST_MS = 10_000;
+/** While no row changes, news is rare: a commit by hand, or a step that reads like the last. */
+const QUIET_REST_MS = 10_000;
 const NAMED_FILES = 5;
 
 export interface Figures {
@@ -61,6 +64,7 @@ export class FigureKeeper implements Disposable {
   /** Undefined once nobody watches. */
   follow(rows: Session[] | undefined): void {
     if (rows) {
+      if (performance.now() < this.restsUntil + QUIET_REST_MS && isDeepStrictEqual(rows, this.watch?.rows)) return;
       if (!this.watch) this.restsUntil = performance.now() + FIRST_DELAY_MS;
       this.watch = { rows, stop: this.watch?.stop ?? new AbortController() };
       return this.refreshSoon();
