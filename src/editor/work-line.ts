@@ -22,7 +22,10 @@ export function workLine({ changes, overlaps = [] }: Work): WorkLine | undefined
   return { label, description, icon: 'diff-multiple', color: undefined };
 }
 
-/** VS Code leaves a row folded when it gets its first child, but not a row that it takes for a new one. */
+/**
+ * VS Code leaves a row folded when it gets its first child, but not a row that it takes for a new one. A menu that is open
+ * at that moment loses its row, so its command asks which one is meant.
+ */
 export function idWith(id: string, firstChild: object | undefined): string {
   return firstChild ? `${id} with work` : id;
 }

@@ -19,7 +19,13 @@ describe('from a task to merged work in the editor', () => {
   const headings = () => window.page.locator('.multiDiffEntry .header:visible').allInnerTexts();
   const sendItem = (text) => window.page.locator('.statusbar-item', { hasText: text }).first();
   const prompted = (start) => waitFor('the message', () => box.api.requests.find((r) => r.prompt.includes(start)));
-  const mergeOf = (name) => window.contextMenu(window.row('Agents', new RegExp(`^${name}`)), "Merge Agent's Work");
+  // A row is a new one once it has figures below it, and a menu that was opened before has lost it.
+  const withFigures = (view, name) => window.row(view, name).and(window.page.locator('[aria-expanded]'));
+  const mergeOf = async (name) => {
+    const row = withFigures('Agents', new RegExp(`^${name}`));
+    await row.waitFor();
+    await window.contextMenu(row, "Merge Agent's Work");
+  };
   const dialogWith = (text) => window.dialog().filter({ hasText: text });
 
   function repo(name) {
@@ -112,7 +118,7 @@ describe('from a task to merged work in the editor', () => {
     box.api.script('Write it', tool('Write', { file_path: path.join(cwd, 'rate.js'), content: 'const rate = 7;\n' }));
     box.write('shared/by-hand.js', 'const mine = 1;\n');
     await pane.submit('Write it');
-    await window.row('Sessions', /finished.*Pricing/).waitFor();
+    await withFigures('Sessions', /finished.*Pricing/).waitFor();
     await window.contextMenu(window.row('Sessions', 'Pricing'), 'Review Changes');
     await eventually(async () =>
       assert.match((await headings()).join('|'), /^\s*rate\.js\s*edited by this session[^|]*\|\s*by-hand\.js\s*\.\//),
