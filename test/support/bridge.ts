@@ -24,16 +24,17 @@ export async function openDiscord(box: Sandbox, { realTime = false } = {}) {
   const controls = (message) => message.components.flatMap((row) => row.components);
   const current = (message) => fake.messages(message.channel_id).find(({ id }) => id === message.id);
 
-  /** Waits until an interaction has its answer: a message, a modal or suggestions. */
+  /** Waits until an interaction has its first answer: a message, a modal or suggestions. */
   async function outcome(interaction, before = undefined) {
     const ack = await interaction.ack;
     if (!ack) throw new Error('The interaction was not answered in time.');
     if (ack.type === 8) return ack.data.choices;
     if (ack.type === 9) return { modal: ack.data };
-    return waitFor('the answer to an interaction', () => {
-      const response = interaction.followUps[0] ?? interaction.response();
-      return !(response.flags & LOADING) && response !== before && response;
-    });
+    return waitFor('the answer to an interaction', () =>
+      [interaction.response(), ...interaction.followUps].find(
+        (each) => each && !(each.flags & LOADING) && each !== before,
+      ),
+    );
   }
 
   return {
