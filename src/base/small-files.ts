@@ -12,6 +12,24 @@ export function statOf(file: string): fs.Stats | undefined {
   }
 }
 
+/** Unlike `statOf`, this does not follow a link, so it also finds one that leads nowhere. */
+export function linkStatOf(file: string): fs.Stats | undefined {
+  try {
+    return fs.lstatSync(file, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+export function canRun(file: string): boolean {
+  try {
+    fs.accessSync(file, fs.constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** The text of a regular file. Looking first keeps a pipe or a huge file from holding up the reader. */
 export function readSmallFile(file: string): string | undefined {
   const stats = statOf(file);

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { HailtreeError } from '../base/errors';
 import { type Environment, pathName, pathVariable, resolvePath, searchPath, userHome } from '../base/paths';
+import { canRun, statOf } from '../base/small-files';
 import { compareVersions } from '../base/version';
 
 export const NAME_THE_CLI = 'give its full path in the setting `hailtree.claudePath` or the variable CLAUDE_PATH';
@@ -87,12 +88,7 @@ function behindShim(file: string): string {
 }
 
 function isProgram(file: string): boolean {
-  try {
-    fs.accessSync(file, fs.constants.X_OK);
-    return fs.statSync(file).isFile();
-  } catch {
-    return false;
-  }
+  return canRun(file) && Boolean(statOf(file)?.isFile());
 }
 
 function versionsIn(folder: string, bin: string): string[] {

@@ -17,15 +17,20 @@ export async function listRuns(runner: RunnerApi, agent: string, limit = Infinit
   return runs;
 }
 
-/** A conversation's events, the newest first. It asks for no more pages than the caller gets through. */
+/** A conversation's pages, the newest first. It asks for no more of them than the caller gets through. */
+export async function* pagesBackward(runner: RunnerApi, of: Source, pages = Infinity): AsyncGenerator<Page> {
+  for (let before: Cursor | null | undefined; before !== null && pages > 0; pages--) {
+    const page: Page = await runner.call('conversation/page', { of, before });
+    yield page;
+    before = page.earlier;
+  }
+}
+
+/** Their events, the newest first. */
 export async function* eventsBackward(
   runner: RunnerApi,
   of: Source,
   pages = Infinity,
 ): AsyncGenerator<ConversationEvent> {
-  for (let before: Cursor | null | undefined; before !== null && pages > 0; pages--) {
-    const page: Page = await runner.call('conversation/page', { of, before });
-    yield* page.events.reverse();
-    before = page.earlier;
-  }
+  for await (const { events } of pagesBackward(runner, of, pages)) yield* events.reverse();
 }

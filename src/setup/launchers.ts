@@ -3,6 +3,7 @@ import path from 'node:path';
 import { SMALL_NURSERY } from '../api/start';
 import { makePrivateFolder, writeFileAtomic } from '../base/files';
 import type { Paths } from '../base/paths';
+import { canRun } from '../base/small-files';
 import { SQLITE_BINDING_VARIABLE, sqliteBindingPath } from '../base/sqlite';
 
 export type Launcher = 'hailtree' | 'hailtree-hook' | 'hailtree-runner';
@@ -28,15 +29,6 @@ export function writeLaunchers(paths: Paths, copy: string, platform = process.pl
   write('hailtree-hook', 'hook.js');
   // It becomes the runner, so systemd and launchd can tell a crash from a stop with no process in between.
   if (platform !== 'win32') write('hailtree-runner', 'runner.js', { complaint: MISSING, binding, isRunner: true });
-}
-
-export function canRun(file: string): boolean {
-  try {
-    fs.accessSync(file, fs.constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 interface Launch {

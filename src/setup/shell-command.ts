@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { errorMessage, HailtreeError } from '../base/errors';
 import { type Environment, hailtreePaths, pathVariable, searchPath, userHome } from '../base/paths';
+import { linkStatOf } from '../base/small-files';
 import { launcherPath } from './launchers';
 
 export interface ShellCommand {
@@ -26,7 +27,7 @@ export function installShellCommand(env: Environment, platform = process.platfor
   const folder = places.find((place) => onPath.includes(place) && isWritable(place)) ?? places[0];
   const file = path.join(folder, name);
 
-  if (exists(file) && !isOurs(file, launcher)) {
+  if (linkStatOf(file) && !isOurs(file, launcher)) {
     throw new HailtreeError(
       'shell-command-exists',
       `${file} exists already, and Hailtree did not put it there. Remove it and try again, or add ${path.dirname(launcher)} to PATH.`,
@@ -82,21 +83,12 @@ function isOurs(file: string, launcher: string): boolean {
   }
 }
 
-/** Unlike `existsSync`, this counts a link that leads nowhere. */
-function exists(file: string): boolean {
-  try {
-    return Boolean(fs.lstatSync(file));
-  } catch {
-    return false;
-  }
-}
-
 /** A folder that is on PATH but does not exist yet can be made if its parent allows it. */
 function isWritable(folder: string): boolean {
   try {
     fs.accessSync(folder, fs.constants.W_OK);
     return true;
   } catch {
-    return !exists(folder) && path.dirname(folder) !== folder && isWritable(path.dirname(folder));
+    return !linkStatOf(folder) && path.dirname(folder) !== folder && isWritable(path.dirname(folder));
   }
 }

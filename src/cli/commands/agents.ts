@@ -6,13 +6,13 @@ import type { LimitOptions } from '../agents/list';
 import type { CreateOptions, DeleteOptions } from '../agents/manage';
 import { addOptionFlags, dollars, updateFlagNames } from '../agents/option-flags';
 import type { RunOptions } from '../agents/run';
+import { JSON_FLAG } from '../flags';
 import type { OutputOptions } from '../output';
 import type { MergeOptions } from '../work/merge';
 import type { SetupOptions } from '../work/setup';
 import type { UndoOptions } from '../work/undo';
 
 const NAME = "the agent's name";
-const JSON_FLAG = ['--json', 'print JSON'] as const;
 
 export function addAgentCommands(program: Command): void {
   const agent = program.command('agent').description('create, change and delete long-lived agents');

@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import { HailtreeError } from '../../base/errors';
+import { JSON_FLAG } from '../flags';
 import type { OutputOptions } from '../output';
 import type { AddOptions } from '../schedules/actions';
 
-const JSON_FLAG = ['--json', 'print JSON'] as const;
 const ACTIONS = {
   remove: 'remove a schedule, and print its prompt',
   pause: 'keep a schedule from running',

@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import type { AwayMode } from '../../sessions/config';
 import type { LimitOptions } from '../agents/list';
+import { JSON_FLAG } from '../flags';
 import type { OutputOptions } from '../output';
 import { count, seconds } from '../parsers';
 import type { RestoreOptions } from '../sessions/restore';
 import type { WaitOptions } from '../sessions/wait';
 
 const TARGET = "an agent's name, or a session's id or the start of it";
-const JSON_FLAG = ['--json', 'print JSON'] as const;
 const MODES: AwayMode[] = ['on', 'off', 'auto'];
 
 export function addSessionCommands(program: Command): void {

@@ -1,8 +1,7 @@
 import type { Agent } from '../../api/agents';
-import type { Cursor, Page } from '../../api/conversations';
 import { errorMessage } from '../../base/errors';
 import { abbreviateHome } from '../../base/paths';
-import { listRuns } from '../../client/paging';
+import { listRuns, pagesBackward } from '../../client/paging';
 import { folderName } from '../../sessions/labels';
 import { type Bridge, mayShow } from '../bridge';
 import type { Post } from '../post';
@@ -69,17 +68,16 @@ interface History {
 
 async function fromTranscript({ runner }: Bridge, { name }: Agent): Promise<History> {
   const turns: History['turns'] = [];
-  let before: Cursor | null | undefined;
-  for (let pages = 0; before !== null && pages < HISTORY_PAGES; pages++) {
-    const page: Page = await runner.call('conversation/page', { of: { agent: name }, before });
+  let lacksStart = false;
+  for await (const page of pagesBackward(runner, { agent: name }, HISTORY_PAGES)) {
     for (const event of page.events.reverse()) {
       if ((event.type === 'prompt' || event.type === 'text') && !event.parent) {
         turns.push([event.type === 'prompt' ? 'You' : name, event.text]);
       }
     }
-    before = page.earlier;
+    lacksStart = page.earlier !== null;
   }
-  return { turns: turns.reverse(), lacksStart: before !== null };
+  return { turns: turns.reverse(), lacksStart };
 }
 
 async function fromRuns({ runner }: Bridge, { name }: Agent): Promise<History> {

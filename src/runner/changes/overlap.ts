@@ -1,5 +1,5 @@
-import fs from 'node:fs';
 import path from 'node:path';
+import { linkStatOf } from '../../base/small-files';
 import { mergeBase } from '../../git/base';
 import { diffCheckout } from '../../git/checkout-diff';
 import type { GitOptions } from '../../git/run';
@@ -29,7 +29,7 @@ function isInherited(file: string, a: Author, b: Author): boolean {
   const madeAt = Math.max(
     ...[a, b].map(({ agent }) => (agent?.place === 'worktree' ? Date.parse(agent.createdAt) : 0)),
   );
-  const [one, other] = [a, b].map(({ folders }) => linkStats(path.join(folders.top, file)));
+  const [one, other] = [a, b].map(({ folders }) => linkStatOf(path.join(folders.top, file)));
   // Nothing tells when a file was deleted, and two deletions never conflict.
   if (!one || !other) return one === other;
   return one.size === other.size && Math.floor(Math.max(one.ctimeMs, other.ctimeMs)) <= madeAt;
@@ -43,12 +43,4 @@ async function notYetIn(later: Work, earlier: Work, files: string[], options: Gi
   if (!base || base === earlier.base) return files;
   const changed = new Set((await diffCheckout({ top, base, only: files }, options)).flatMap(pathsOf));
   return files.filter((file) => changed.has(file));
-}
-
-function linkStats(file: string): fs.Stats | undefined {
-  try {
-    return fs.lstatSync(file);
-  } catch {
-    return undefined;
-  }
 }

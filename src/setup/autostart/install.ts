@@ -3,10 +3,10 @@ import path from 'node:path';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { writeFileAtomic } from '../../base/files';
 import type { Environment } from '../../base/paths';
-import { readSmallFile } from '../../base/small-files';
+import { linkStatOf, readSmallFile } from '../../base/small-files';
 import { installCopy } from '../installed-copy';
 import type { LoginItem } from './login-item';
-import { autostartStatus, entryAt, isInstalled, isLinked } from './status';
+import { autostartStatus, isInstalled, isLinked } from './status';
 
 export interface FileChange {
   action: 'write' | 'link' | 'remove';
@@ -66,7 +66,7 @@ function removeFiles(item: LoginItem): void {
 }
 
 function refuseForeignFile(item: LoginItem): void {
-  if (!entryAt(item.file) || isInstalled(item)) return;
+  if (!linkStatOf(item.file) || isInstalled(item)) return;
   throw new HailtreeError(
     'autostart-file-exists',
     `${item.file} exists already, and Hailtree did not write it. Move it away and try again.`,

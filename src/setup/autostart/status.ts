@@ -1,7 +1,5 @@
-import fs from 'node:fs';
 import type { Environment } from '../../base/paths';
-import { readSmallFile, realPath } from '../../base/small-files';
-import { canRun } from '../launchers';
+import { canRun, linkStatOf, readSmallFile, realPath } from '../../base/small-files';
 import { launchAgent } from './launchd';
 import { type LoginItem, MARK } from './login-item';
 import { startupScript } from './startup-folder';
@@ -31,20 +29,11 @@ export function autostartStatus(item: LoginItem): AutostartStatus {
 
 /** Hailtree writes a plain file, so a link in its place is the user's, whatever it leads to. */
 export function isInstalled({ file }: LoginItem): boolean {
-  return Boolean(entryAt(file)?.isFile() && readSmallFile(file)?.includes(MARK));
+  return Boolean(linkStatOf(file)?.isFile() && readSmallFile(file)?.includes(MARK));
 }
 
 export function isLinked({ file, link }: LoginItem): boolean {
   return link !== undefined && realPath(link) === realPath(file);
-}
-
-/** Unlike `statOf`, this does not follow a link. */
-export function entryAt(file: string): fs.Stats | undefined {
-  try {
-    return fs.lstatSync(file);
-  } catch {
-    return undefined;
-  }
 }
 
 function faultOf(item: LoginItem): string | undefined {
