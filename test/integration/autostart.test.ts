@@ -109,6 +109,14 @@ describe('autostart', () => {
     const source = JSON.stringify(path.join(PROJECT, 'src/cli/autostart/offer.ts'));
     const offer = ['--require', require.resolve('tsx/cjs'), '-e', `require(${source}).offerAutostart()`];
 
+    it('comes with the first schedule, and with no later one', async () => {
+      await box.json(['agent', 'create', 'night']);
+      const add = () => box.hailtree(['schedule', 'add', 'night', 'Look', '--every', '1d']);
+      const [first, second] = [await add(), await add()];
+      assert.match(first.stderr, /hailtree autostart install/);
+      assert.deepEqual([first.code, second.code, second.stderr], [0, 0, '']);
+    });
+
     it('is a hint in a script, a question on a terminal, and nothing once it is installed', async () => {
       const hint = await box.spawn(process.execPath, offer, { input: '' }).done;
       assert.match(hint.stderr, /^.*hailtree autostart install.*\n$/);
