@@ -152,6 +152,8 @@ describe('the terminals that Hailtree opens', () => {
     tmux(box, ['join-pane', '-s', router.id, '-t', login.id]);
     for (const name of ['Fix login', 'Router']) {
       await row(name).click();
+      // Otherwise this row's tooltip comes to lie over the next row.
+      await window.page.mouse.move(800, 300);
       await window.page.locator('.single-terminal-tab', { hasText: `${name} (tmux)` }).waitFor();
       await waitFor('a client', () => tmux(box, ['list-clients']));
     }
