@@ -35,11 +35,11 @@ export class AskBoard {
   constructor(private readonly expiryMs = EXPIRY_MS) {}
 
   /** `onSettled` is called once, also when the ask expires or is withdrawn. */
-  open(request: Omit<Ask, 'id' | 'createdAt'>, onSettled: (settlement: Settlement) => void): Ask {
+  open(request: Omit<Ask, 'id' | 'machine' | 'createdAt'>, onSettled: (settlement: Settlement) => void): Ask {
     const replaced = readReplaced(request);
     // Short enough to type, and random, so that a button left from an earlier runner cannot settle a new ask.
     const id = randomBytes(5).toString('hex');
-    const ask = { id, ...request, ...(replaced && { replaced }), createdAt: new Date().toISOString() };
+    const ask = { id, machine: null, ...request, ...(replaced && { replaced }), createdAt: new Date().toISOString() };
     // Hailtree never decides for a terminal session: its own dialog is still there.
     const expiry: Settlement = ask.agent
       ? { outcome: 'deny', by: 'timeout', message: 'Nobody answered within 12 hours.' }

@@ -15,6 +15,11 @@ const CAPABILITIES = {
   'lend-agents': 'Opening a conversation in a terminal',
   'trust-folders': 'Agreeing to a folder',
   'choose-accounts': 'Adding or removing an account',
+  'choose-machines': 'Adding or removing a machine',
+  'follow-machine': 'Following this machine',
+  'steer-processes': "Ending a session's process or attaching to it",
+  'use-files': 'Reading or writing a file',
+  'run-commands': 'Running a command of Hailtree',
   'personal-preset': 'Choosing the preset "personal"',
   'allow-tools': 'Allowing tools',
   'choose-setup': 'Choosing a set-up command',
@@ -24,7 +29,7 @@ const CAPABILITIES = {
 };
 
 export type Capability = keyof typeof CAPABILITIES;
-export type Surface = 'editor' | 'cli' | 'discord' | 'hook';
+export type Surface = 'editor' | 'cli' | 'discord' | 'hook' | 'machine';
 
 const ALL = Object.keys(CAPABILITIES) as Capability[];
 
@@ -34,6 +39,8 @@ const GRANTS: Record<Surface, Capability[]> = {
   cli: ALL,
   discord: ['connect', 'read-sessions', 'mark-sessions', 'reply', 'answer', 'use-agents', 'be-bridge'],
   hook: ['connect', 'relay-asks'],
+  /** Another machine's runner. Its own clients come as guests, each with its own surface. */
+  machine: ['connect', 'read-sessions', 'follow-machine'],
 };
 
 /** A surface that this version does not know may only connect. */

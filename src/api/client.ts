@@ -9,11 +9,11 @@ import type { Surface } from './capabilities';
 import { EventHub } from './events';
 import { shakeHands } from './handshake';
 import type { Arguments, Events, Method, Result, RunnerApi } from './methods';
-import type { ClientContext, Greeting } from './runner';
+import type { ClientContext, Greeting, Reach } from './runner';
 import { isRunnerGone, runnerLacks } from './runner-errors';
 import type * as Wire from './wire';
 
-export interface ClientOptions extends ClientContext {
+export interface ClientOptions extends ClientContext, Reach {
   surface: Surface;
   reconnects?: boolean;
   starts?: boolean;
@@ -23,7 +23,7 @@ export interface ClientOptions extends ClientContext {
 
 /** Connects to the runner if one is running. It never starts one. */
 export async function connect(options: ClientOptions): Promise<RunnerClient | undefined> {
-  const { surface, env, configDirs, reconnects = false, starts = false, events = new EventHub() } = options;
+  const { surface, env, configDirs, allMachines, machine, reconnects = false, starts = false, events = new EventHub() } = options;
   const address = readAddress(hailtreePaths(env));
   if (!address) return undefined;
   // Every error is followed by 'close', which is where it is handled.
@@ -40,8 +40,10 @@ export async function connect(options: ClientOptions): Promise<RunnerClient | un
   const client = new RunnerClient(socket, events, require('./wire') as typeof Wire);
   try {
     const answers = [...events.answerers.keys()];
-    const hello = { surface, env, configDirs, reconnects, starts, answers, version: VERSION };
+    const hello = { surface, env, configDirs, allMachines, machine, reconnects, starts, answers, version: VERSION };
     client.greeting = await client.call('client/hello', hello);
+    // An older runner would take every call for itself.
+    if (machine && !client.announces('machine/list')) throw runnerLacks('other machines', client.greeting.version);
     return client;
   } catch (error) {
     client.dispose();

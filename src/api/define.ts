@@ -8,10 +8,14 @@ export interface Definition<Schema = z.ZodMiniObject, Result = unknown> {
   params: Schema;
   /** Only a type. */
   result?: Result;
+  /** What another machine's answer is checked against. A method without it is never passed on to one. */
+  answer?: z.ZodMiniType;
 }
 
 interface Draft<Schema> extends Definition<Schema, void> {
   returns<Result>(): Definition<Schema, Result>;
+  /** The same for a method that also works on another machine. */
+  answers<Result = void>(schema?: z.ZodMiniType<Result>): Definition<Schema, Result>;
 }
 
 /** Defines a method by the capability that it needs and the fields of its parameters. */
@@ -20,11 +24,16 @@ export function method<Shape extends z.core.$ZodShape = Record<never, never>>(
   fields?: Shape,
 ): Draft<z.ZodMiniObject<Shape>> {
   const definition = { needs, params: z.object(fields as Shape) };
-  return { ...definition, returns: () => definition };
+  return { ...definition, returns: () => definition, answers: (answer) => ({ ...definition, answer: answer ?? nothing }) };
 }
+
+const nothing = z.transform(() => undefined);
 
 export const text = z.string();
 export const optionalText = z.optional(text);
+export const textOrNull = z.nullable(text);
+export const count = z.number();
 export const flag = z.optional(z.boolean());
 export const seconds = z.number().check(z.nonnegative());
 export const time = z.iso.datetime({ precision: 3 });
+export const timeOrNull = z.nullable(time);

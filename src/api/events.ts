@@ -6,6 +6,7 @@ import type { Answerer, Events, Requests } from './methods';
 export class EventHub {
   readonly answerers = new Map<string, (params: never) => Promise<unknown>>();
   private readonly emitter = new Emitter<{ name: string; payload: unknown }>();
+  readonly onAny = this.emitter.event;
 
   on<E extends keyof Events>(event: E, listener: (payload: Events[E]) => void): Disposable {
     return this.emitter.event(({ name, payload }) => {

@@ -5,16 +5,20 @@ import { ASK_METHODS, type AskEvents } from './asks';
 import { ATTENTION_METHODS, type AttentionEvents } from './attention';
 import { BRIDGE_METHODS, type BridgeEvents, type BridgeRequests } from './bridge';
 import { CHANGE_METHODS } from './changes';
+import { COMMAND_METHODS } from './commands';
 import { CONFIG_METHODS, type ConfigEvents } from './config';
 import { CONVERSATION_METHODS, type ConversationEvents } from './conversations';
 import type { Definition } from './define';
+import { FILE_METHODS } from './files';
+import { FOLLOW_METHODS, type FollowEvents } from './follow';
 import { LIMIT_METHODS, type LimitEvents } from './limits';
+import { MACHINE_METHODS, type MachineEvents } from './machines';
 import { MERGE_METHODS } from './merge';
 import { RELEASED_METHODS, type ReleasedEvents } from './released';
 import { RESTORE_METHODS } from './restore';
 import { RUNNER_METHODS, type RunnerEvents } from './runner';
 import { SCHEDULE_METHODS, type ScheduleEvents } from './schedules';
-import { SESSION_METHODS, type SessionEvents } from './sessions';
+import { PROCESS_METHODS, SESSION_METHODS, type SessionEvents } from './sessions';
 import { TERMINAL_METHODS, type TerminalEvents, type TerminalRequests } from './terminal';
 
 /** The runner's API. It only grows, since an older runner serves newer clients and the other way round. */
@@ -35,6 +39,11 @@ export const METHODS = {
   ...TERMINAL_METHODS,
   ...RESTORE_METHODS,
   ...BRIDGE_METHODS,
+  ...MACHINE_METHODS,
+  ...FOLLOW_METHODS,
+  ...COMMAND_METHODS,
+  ...PROCESS_METHODS,
+  ...FILE_METHODS,
   ...RELEASED_METHODS,
 } satisfies Record<string, Definition>;
 
@@ -63,6 +72,8 @@ export interface Events
     LimitEvents,
     TerminalEvents,
     BridgeEvents,
+    MachineEvents,
+    FollowEvents,
     ReleasedEvents {}
 
 /** What the runner asks of clients. */

@@ -5,6 +5,11 @@ export function isRunnerGone(error: unknown): boolean {
   return errorCode(error) === 'runner-lost' || errorCode(error) === 'runner-closing';
 }
 
+/** Whether a call failed for want of its machine. After `machine-lost` it may have been carried out all the same. */
+export function isOutOfReach(error: unknown): boolean {
+  return errorCode(error) === 'machine-lost' || errorCode(error) === 'machine-unreachable';
+}
+
 export function runnerLacks(feature: string, version: string): HailtreeError {
   return new HailtreeError(
     'unknown-method',

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import type { Environment } from '../base/paths';
-import { method, optionalText, text } from './define';
+import { flag, method, optionalText, text } from './define';
 
 /** What a client says of itself. The runner keeps it in memory only. */
 export interface ClientContext {
@@ -8,6 +8,14 @@ export interface ClientContext {
   env: Environment;
   /** The Claude config folders whose sessions the client shows. */
   configDirs: string[];
+}
+
+/** How a client stands to other machines. With neither field it meets only this one. */
+export interface Reach {
+  /** Lists and events have those of all machines, and a call goes to the machine that it names. */
+  allMachines?: boolean;
+  /** Every call goes to this machine, and all is named as it is there. */
+  machine?: string;
 }
 
 export interface RunnerStatus {
@@ -39,11 +47,13 @@ export const RUNNER_METHODS = {
     starts: z.boolean(),
     /** The runner's requests that it answers. */
     answers: z._default(z.array(text), []),
+    allMachines: flag,
+    machine: optionalText,
   }).returns<Greeting>(),
   'client/update': method('connect', context),
   'runner/status': method('connect').returns<RunnerStatus>(),
   /** Ends running turns, then exits. */
-  'runner/stop': method('control-runner'),
+  'runner/stop': method('control-runner').answers(),
 };
 
 export interface RunnerEvents {

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
-import type { Run } from './agents';
-import { flag, method, optionalText, text } from './define';
+import { handle } from '../conversation/handles';
+import { runSchema } from './agents';
+import { count, flag, method, optionalText, text, textOrNull, time, timeOrNull } from './define';
 
 /** When a schedule is due, as a person types it. Exactly one is given, or it fails with `bad-schedule`. */
 const timing = {
@@ -14,54 +15,58 @@ const timing = {
   when: optionalText,
 };
 
-const identified = { id: text };
+const identified = { id: handle };
 
 export type TypedTiming = z.infer<z.ZodMiniObject<typeof timing>>;
 
 /** A timing in words. */
-export interface Forecast {
+const forecast = z.object({
   /** `at 09:00, Monday through Friday`, `every 2 hours`, `once` */
-  when: string;
+  when: text,
   /** Null while it is paused. It is in the past for one that is about to run. */
-  nextAt: string | null;
+  nextAt: timeOrNull,
   /** `tomorrow at 09:00 (in 14 hours)`, or `paused` */
-  next: string;
-}
+  next: text,
+});
 
-export interface Schedule extends Forecast {
-  id: string;
-  agent: string;
-  prompt: string;
-  paused: boolean;
+export const scheduleSchema = z.object({
+  id: handle,
+  agent: handle,
+  prompt: text,
+  ...forecast.shape,
+  paused: z.boolean(),
   /** How many of its last runs have failed in a row. */
-  failures: number;
+  failures: count,
   /** Why it has paused itself, until it is resumed. */
-  problem: string | null;
-  createdAt: string;
-}
+  problem: textOrNull,
+  createdAt: time,
+});
+
+export type Forecast = z.infer<typeof forecast>;
+export type Schedule = z.infer<typeof scheduleSchema>;
 
 export const SCHEDULE_METHODS = {
   /** Its runs get this client's environment. It fails with `bad-schedule` or `too-many-schedules`. */
   'schedule/add': method('use-agents', {
-    agent: text,
+    agent: handle,
     prompt: text,
     ...timing,
     /** As in a message. */
     ownCommands: flag,
     /** One that repeats an earlier one's key is not made again, nor run again if it was for once. */
     key: optionalText,
-  }).returns<Schedule>(),
-  /** What a timing would come to. It makes nothing. */
-  'schedule/forecast': method('use-agents', timing).returns<Forecast>(),
+  }).answers(scheduleSchema),
+  /** What a timing would come to, by the clock of the agent's machine. It makes nothing. */
+  'schedule/forecast': method('use-agents', { ...timing, agent: z.optional(handle) }).answers(forecast),
   /** The next one first. */
-  'schedule/list': method('use-agents', { agent: optionalText }).returns<Schedule[]>(),
+  'schedule/list': method('use-agents', { agent: z.optional(handle) }).answers(z.array(scheduleSchema)),
   /** Here and below, `id` may be an unambiguous start. Its run that is still queued is withdrawn. */
-  'schedule/remove': method('use-agents', identified).returns<Schedule>(),
-  'schedule/pause': method('use-agents', identified).returns<Schedule>(),
+  'schedule/remove': method('use-agents', identified).answers(scheduleSchema),
+  'schedule/pause': method('use-agents', identified).answers(scheduleSchema),
   /** What was due meanwhile is left out, except for one that runs only once. */
-  'schedule/resume': method('use-agents', identified).returns<Schedule>(),
+  'schedule/resume': method('use-agents', identified).answers(scheduleSchema),
   /** An extra run, also while it is paused, unless one is queued already. One that runs only once is used up by it. */
-  'schedule/run': method('use-agents', identified).returns<Run>(),
+  'schedule/run': method('use-agents', identified).answers(runSchema),
 };
 
 export interface ScheduleEvents {

@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
 import type { JsonObject } from '../base/json';
-import type { Agent, Run } from './agents';
-import { flag, method, optionalText, text } from './define';
+import { handle, place } from '../conversation/handles';
+import { agentSchema, runSchema } from './agents';
+import { flag, method, optionalText, text, textOrNull, time } from './define';
 
 const hookCall = {
   /** The hook's input, as Claude Code wrote it. */
@@ -17,31 +18,38 @@ const hookCall = {
 export type HookCall = z.infer<z.ZodMiniObject<typeof hookCall>>;
 
 /** The way that a reply went. A runner before 0.4.0 only types, and does not say so. */
-export interface Delivery {
-  sessionId: string;
-  via?: 'typed' | 'inbox' | 'queued';
+const delivery = z.object({
+  sessionId: handle,
+  via: z.optional(z.enum(['typed', 'inbox', 'queued'])),
   /** With `inbox`. */
-  notTypedBecause?: string;
+  notTypedBecause: optionalText,
   /** It went into a running turn, whose next step takes it up. */
-  joinsTurn?: boolean;
+  joinsTurn: flag,
   /** With `queued`: the id that `reply/list` has it under. */
-  id?: string;
-}
+  id: z.optional(handle),
+});
 
-export interface QueuedReply {
-  id: string;
-  sessionId: string;
-  cwd: string | null;
-  text: string;
+export const queuedReply = z.object({
+  id: handle,
+  sessionId: handle,
+  cwd: z.nullable(place),
+  text,
   /** The surface that it came from. */
-  origin: string;
-  createdAt: string;
+  origin: text,
+  createdAt: time,
   /** Why it will not be delivered. It then stays until it is withdrawn. */
-  problem: string | null;
-}
+  problem: textOrNull,
+});
 
-export type ReplyOutcome =
-  { outcome: 'delivered'; delivery: Delivery } | { outcome: 'failed'; problem: string } | { outcome: 'withdrawn' };
+export const replyOutcome = z.discriminatedUnion('outcome', [
+  z.object({ outcome: z.literal('delivered'), delivery }),
+  z.object({ outcome: z.literal('failed'), problem: text }),
+  z.object({ outcome: z.literal('withdrawn') }),
+]);
+
+export type Delivery = z.infer<typeof delivery>;
+export type QueuedReply = z.infer<typeof queuedReply>;
+export type ReplyOutcome = z.infer<typeof replyOutcome>;
 
 /** A session is named by its id, or the start of that. */
 export const TERMINAL_METHODS = {
@@ -53,27 +61,29 @@ export const TERMINAL_METHODS = {
    * a terminal that can be reached in neither way.
    */
   'terminal/reply': method('reply', {
-    sessionId: text,
+    sessionId: handle,
     text,
     when: z.optional(z.enum(['now', 'queue'])),
-  }).returns<Delivery>(),
+    /** One that repeats the key of a recent one to the same runner is not given again. */
+    key: optionalText,
+  }).answers(delivery),
   /** The replies that wait for the end of a turn, and those that could not be delivered after all. Oldest first. */
-  'reply/list': method('reply').returns<QueuedReply[]>(),
+  'reply/list': method('reply').answers(z.array(queuedReply)),
   /** Takes one of those back. */
-  'reply/withdraw': method('reply', { id: text }).returns<QueuedReply>(),
+  'reply/withdraw': method('reply', { id: handle }).answers(queuedReply),
   /** Ends an idle terminal session's process. Returns once it has gone. */
-  'terminal/end': method('reply', { sessionId: text }),
+  'terminal/end': method('reply', { sessionId: handle }),
   /**
    * Ends an idle terminal session, and gives `prompt` to a new agent that has its conversation. `name` and `trust` are
    * as in `agent/create`, and `key` as in `run/send`. If the session does not end, nothing has changed.
    */
   'terminal/continue': method('reply', {
-    sessionId: text,
+    sessionId: handle,
     name: text,
     trust: flag,
     prompt: text,
     key: optionalText,
-  }).returns<{ agent: Agent; run: Run }>(),
+  }).answers(z.object({ agent: agentSchema, run: runSchema })),
 };
 
 export interface TerminalRequests {

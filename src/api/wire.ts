@@ -1,4 +1,4 @@
-import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import {
   AbstractMessageReader,
   AbstractMessageWriter,
@@ -19,13 +19,22 @@ import type { ConversationEvent } from '../conversation/events';
 /** Room for a message with the most and the largest attachments, in base64. */
 export const MAX_MESSAGE_BYTES = 400 * 1024 * 1024;
 const ENDED = 'connection/ended';
+const CAUGHT_UP = 'connection/caught-up';
+
+/** For another machine, which may say anything. */
+export interface Guard {
+  maxMessageBytes: number;
+  /** It has sent a request or too long a message. Nothing more of it is read. */
+  onBreach(what: string): void;
+}
 
 /**
  * JSON-RPC on a socket, one message a line. `onEnd` is called once the socket has closed and all that arrived before
  * was handled, so a last answer is never lost.
  */
-export function openWire(socket: Socket, onEnd: () => void): MessageConnection {
-  const connection = createMessageConnection(new LineReader(socket), new LineWriter(socket));
+export function openWire(socket: Duplex, onEnd: () => void, guard?: Guard): MessageConnection {
+  const connection = createMessageConnection(new LineReader(socket, guard), new LineWriter(socket));
+  connection.onNotification(CAUGHT_UP, () => void socket.resume());
   connection.onNotification(ENDED, () => {
     onEnd();
     connection.dispose();
@@ -50,28 +59,43 @@ export function fromOtherVersion<T>(name: string, payload: T): T {
 }
 
 class LineReader extends AbstractMessageReader {
-  constructor(private readonly socket: Socket) {
+  constructor(
+    private readonly socket: Duplex,
+    private readonly guard: Guard | undefined,
+  ) {
     super();
   }
 
   listen(deliver: DataCallback): Disposable {
-    const lines = new LineSplitter(0, MAX_MESSAGE_BYTES);
-    const end = (): void => deliver({ jsonrpc: '2.0', method: ENDED } as Message);
-    this.socket.on('data', (chunk: Buffer) => {
+    const { socket, guard } = this;
+    const lines = new LineSplitter(0, guard?.maxMessageBytes ?? MAX_MESSAGE_BYTES);
+    // These take their turn behind the messages that came before them.
+    const mark = (method: string): void => deliver({ jsonrpc: '2.0', method } as Message);
+    socket.on('data', (chunk: Buffer) => {
+      if (guard && lines.unfinishedBytes + chunk.length > guard.maxMessageBytes) return breach('too long a message');
       for (const { bytes } of lines.push(chunk)) {
         const message = parseObject(bytes.toString());
+        if (guard && message?.method && ('id' in message || message.method === CAUGHT_UP)) return breach('a request');
         if (message) deliver(message as unknown as Message);
       }
+      if (!guard) return;
+      // It is read no faster than it is handled, so it cannot fill the memory.
+      socket.pause();
+      mark(CAUGHT_UP);
     });
-    if (this.socket.closed) end();
-    else this.socket.once('close', end).resume();
-    return { dispose: () => this.socket.destroy() };
+    function breach(what: string): void {
+      socket.pause();
+      guard?.onBreach(what);
+    }
+    if (socket.closed) mark(ENDED);
+    else socket.once('close', () => mark(ENDED)).resume();
+    return { dispose: () => socket.destroy() };
   }
 }
 
 /** Writes at once, so that messages keep their order and a slow reader shows in the socket's `writableLength`. */
 class LineWriter extends AbstractMessageWriter {
-  constructor(private readonly socket: Socket) {
+  constructor(private readonly socket: Duplex) {
     super();
   }
 

@@ -26,6 +26,10 @@ export class LineSplitter {
     private readonly maxLineBytes = MAX_LINE_BYTES,
   ) {}
 
+  get unfinishedBytes(): number {
+    return this.length;
+  }
+
   /** The lines that `chunk` completes. They share its memory, so the chunk must not be reused. */
   push(chunk: Buffer): Line[] {
     const lines: Line[] = [];

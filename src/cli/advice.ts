@@ -22,6 +22,7 @@ const ADVICE: Record<string, Record<string, string>> = {
     'setup-failed': SETUP,
   },
   schedule: { 'schedule-not-found': '`hailtree schedule list` gives the ids.' },
+  machine: { 'machine-exists': '--ssh DESTINATION lets the name differ from the destination.' },
   wait: { 'setup-failed': SETUP },
   task: { 'folder-not-trusted': TRUST, 'not-a-repository': '--folder names another folder.' },
   run: { 'folder-not-trusted': '`hailtree trust add DIR` agrees.', 'setup-failed': SETUP },

@@ -1,19 +1,33 @@
 #!/usr/bin/env node
-import { errorCode } from '../base/errors';
+import { errorCode, HailtreeError } from '../base/errors';
 import { plainText } from '../conversation/safe-text';
 import { explain } from './advice';
+import { chooseMachine, hint } from './machine';
 
-async function main(args: string[]): Promise<void> {
+const args = process.argv.slice(2);
+
+async function main(): Promise<void> {
   // Prompts and status lines poll these two, and setting up the parser would be a fifth of their time.
   const [command, target = '', flag] = args;
   if (args.length === 2 && command === 'list' && target === '--json') return (await import('./list/json')).pollAsJson();
   if (args.length === 3 && command === 'diff' && /^\w/.test(target) && flag === '--stat') {
     return (await import('./work/diff')).pollStat(target);
   }
-  await (await import('./program')).runProgram();
+  if (/^--machine(=|$)/.test(command ?? '')) {
+    chooseMachine(takeMachine());
+    if (await (await import('./machines/there')).runThere(args)) return;
+  }
+  await (await import('./program')).runProgram(args);
 }
 
-main(process.argv.slice(2)).catch((error: unknown) => {
-  process.stderr.write(`hailtree: ${plainText(explain(error, process.argv.slice(2)))}\n`);
+/** It counts only before the command, where it cannot be a prompt or another option's value. */
+function takeMachine(): string {
+  const name = args[0] === '--machine' ? args.splice(0, 2)[1] : args.shift()?.slice('--machine='.length);
+  if (name?.trim() && args.length > 0) return name.trim();
+  throw new HailtreeError('usage', "Give a machine's name and a command, as in: hailtree --machine devbox list");
+}
+
+main().catch((error: unknown) => {
+  process.stderr.write(`hailtree: ${plainText(hint(explain(error, args)))}\n`);
   process.exitCode = errorCode(error) === 'usage' ? 2 : 1;
 });

@@ -5,6 +5,10 @@ export interface OutputOptions {
   json?: boolean;
 }
 
+export interface AllOptions extends OutputOptions {
+  all?: boolean;
+}
+
 /** Prints a line. Much of what is printed comes from a model or a file name, so no escape sequence gets through. */
 export function print(text: string): void {
   process.stdout.write(`${plainText(text)}\n`);

@@ -5,6 +5,7 @@ import { addAutostartCommands } from './commands/autostart';
 import { addDoctorCommand } from './commands/doctor';
 import { addHistoryCommands } from './commands/history';
 import { addListCommand } from './commands/list';
+import { addMachineCommands } from './commands/machines';
 import { addRunnerCommands } from './commands/runner';
 import { addScheduleCommands } from './commands/schedules';
 import { addServeCommand } from './commands/serve';
@@ -15,10 +16,12 @@ import { addWorkCommands } from './commands/work';
 import { exitWhenReaderLeaves } from './output';
 
 /** The files in commands/ only declare. Each imports its action when it runs, so no command pays for another's code. */
-export async function runProgram(): Promise<void> {
+export async function runProgram(args: string[]): Promise<void> {
   const program = new Command('hailtree')
     .description('See which Claude Code session needs you, and run long-lived agents.')
+    .usage('[--machine <name>] <command>')
     .version(VERSION)
+    .addHelpText('after', '\nWith --machine before it, a command works on a machine that you have added.')
     .showHelpAfterError('Add --help to see what the command takes.')
     .exitOverride();
   addListCommand(program);
@@ -30,6 +33,7 @@ export async function runProgram(): Promise<void> {
   addTrustCommands(program);
   addTerminalCommands(program);
   addAccountCommands(program);
+  addMachineCommands(program);
   addServeCommand(program);
   addRunnerCommands(program);
   addAutostartCommands(program);
@@ -37,7 +41,7 @@ export async function runProgram(): Promise<void> {
 
   exitWhenReaderLeaves();
   try {
-    await program.parseAsync();
+    await program.parseAsync(args, { from: 'user' });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     // Commander has printed the help, the version or the mistake.

@@ -33,7 +33,8 @@ export function printTable(columns: Column[], rows: TableCell[][], options: { co
 export function stdoutLayout({ color = true }: { color?: boolean } = {}): Layout {
   const { isTTY, columns } = process.stdout;
   return {
-    width: (isTTY && columns) || Infinity,
+    // Another machine's terminal is that wide.
+    width: (isTTY && columns) || Number(process.env.HAILTREE_COLUMNS) || Infinity,
     color: color && isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb',
   };
 }

@@ -24,11 +24,12 @@ export async function followSessions(
   listener(snapshot);
 }
 
-type Later = 'blocked' | 'limitedUntil' | 'hint' | 'jobId' | 'formerId' | 'queuedReplies';
+type Later = 'machine' | 'blocked' | 'limitedUntil' | 'hint' | 'jobId' | 'formerId' | 'queuedReplies';
 
 /** Gives a row the fields that an older runner does not send. */
 export function completeRow(row: Omit<Session, Later> & Partial<Session>): Session {
   return {
+    machine: null,
     blocked: isBlocked(row.reason),
     limitedUntil: null,
     hint: null,

@@ -1,6 +1,7 @@
 // The one definition of events and asks. Their types are in events.ts, asks.ts and tools.ts, which do not load zod.
 // Where a newer or older runner may send something else, `catch` gives the value that is safe to show.
 import * as z from 'zod/mini';
+import { entryId, handle, listOf, machineField, place } from './handles';
 
 const text = z.string();
 const count = z.number();
@@ -115,15 +116,17 @@ export const toolUseSchema = z.object({
 });
 
 export const askSchema = z.object({
-  id: text,
+  id: handle,
+  /** Null for this one. */
+  machine: machineField,
   /** Null for a terminal session's ask. */
-  agent: z.nullable(text),
-  sessionId: z.nullable(text),
-  runId: z.nullable(text),
+  agent: z.nullable(handle),
+  sessionId: z.nullable(handle),
+  runId: z.nullable(handle),
   kind: z.catch(z.enum(['permission', 'question', 'plan', 'form']), 'permission'),
   tool: text,
   ...toolUseSchema.shape,
-  cwd: z.nullable(text),
+  cwd: z.nullable(place),
   /** The rules that "Always allow" saves. With none, it is not offered. */
   rules: z.array(text),
   /** Why Claude Code asks, if it says. It is shown wherever the request can be allowed. */
@@ -147,15 +150,15 @@ export const settlementSchema = z.object({
   outcome: z.catch(z.enum([...decision.options, 'withdrawn']), 'withdrawn'),
   /**
    * Who answered: `editor`, `cli`, `discord:<user>` or `timeout`, or in the session's own dialog `terminal` or `window`.
-   * `hand-back` when it was left to that dialog, and `changed-file` when it no longer showed what it would remove. Null
-   * when the ask just went away.
+   * `hand-back` when it was left to that dialog, and `changed-file` when it no longer showed what it would remove.
+   * `unreachable` when its machine is, and it opens again with that. Null when the ask just went away.
    */
   by: z.nullable(text),
   ...answerContent,
 });
 
 export const runSummarySchema = z.object({
-  runId: text,
+  runId: handle,
   status: z.enum(['queued', 'running', 'completed', 'stopped', 'failed', 'interrupted']),
   /** Why it failed and what to do about it. */
   error: z.nullable(text),
@@ -164,14 +167,14 @@ export const runSummarySchema = z.object({
   costUsd: z.nullable(count),
   durationMs: z.nullable(count),
   /** A usage limit has cut it short, and the run with this id goes on with it after the reset. */
-  continuedBy: z.optional(z.nullable(text)),
+  continuedBy: z.optional(z.nullable(handle)),
 });
 
 const inConversation = {
   /** Unique within a conversation. An event that repeats an id updates the same entry. */
-  id: text,
+  id: entryId,
   /** For a subagent's events: the id of the tool call that started it. */
-  parent: z.optional(text),
+  parent: z.optional(entryId),
   /** When it was recorded. A stream's events may have no time. */
   at: z.optional(text),
 };
@@ -207,9 +210,9 @@ export const eventSchema = z.discriminatedUnion('type', [
     text,
   }),
   /** Takes back the entries with these ids, as when an answer broke off and is written anew. */
-  z.object({ type: z.literal('retract'), ids: z.array(text) }),
+  z.object({ type: z.literal('retract'), ids: z.array(entryId) }),
   z.object({ type: z.literal('ask'), ask: askSchema, at: inConversation.at }),
-  z.object({ type: z.literal('ask-settled'), id: text, settlement: settlementSchema }),
+  z.object({ type: z.literal('ask-settled'), id: handle, settlement: settlementSchema }),
   /** The model in use and how full its context is. Fields that are left out keep their value. */
   z.object({
     type: z.literal('context'),
@@ -220,8 +223,4 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('run-end'), run: runSummarySchema }),
 ]);
 
-/** A newer runner may send events that this version does not know. Each is dropped alone. */
-export const eventList = z.pipe(
-  z.array(z.unknown()),
-  z.transform((items) => items.flatMap((item) => eventSchema.safeParse(item).data ?? [])),
-);
+export const eventList = listOf(eventSchema);

@@ -86,6 +86,7 @@ export function settlementLabel({ outcome, by, choices }: Settlement): string {
   if (by === 'terminal') return 'Answered in the terminal';
   if (by === 'window') return "Answered in the session's own window";
   if (by === 'hand-back') return 'Went back to its terminal';
+  if (by === 'unreachable') return 'Its machine cannot be reached';
   const verb = choices && outcome === 'allow' ? 'Answered' : OUTCOMES[outcome];
   if (by === null) return verb;
   if (by.startsWith('discord:')) return `${verb} on Discord by ${oneLine(by.slice('discord:'.length), 40)}`;

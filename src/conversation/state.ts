@@ -2,8 +2,8 @@ import type { AskKind } from './asks';
 
 export type SessionState = 'needs-input' | 'working' | 'idle';
 
-/** Why a session needs input or, for the last three, why it is idle. */
-export type Reason = AskKind | 'error' | 'dialog' | 'finished' | 'limit' | 'suspended' | 'unknown';
+/** Why a session needs input or, for the last four, why it is idle. */
+export type Reason = AskKind | 'error' | 'dialog' | 'finished' | 'limit' | 'suspended' | 'unknown' | 'unreachable';
 
 interface ReasonWords {
   /** What holds the session's work up until a person acts, if anything does. */
@@ -53,6 +53,7 @@ export const REASONS: Record<Reason, ReasonWords> = {
   limit: { icon: 'watch', status: 'at a usage limit', waiting: 'At a usage limit' },
   suspended: { icon: 'debug-pause', status: 'suspended', waiting: 'Suspended, with no change' },
   unknown: { icon: 'eye-closed', status: 'cannot be read', waiting: 'Running' },
+  unreachable: { icon: 'debug-disconnect', status: 'unreachable', waiting: 'Not seen' },
 };
 
 /** A newer runner may give a reason that this version does not know. It then passes for some dialog. */

@@ -7,8 +7,13 @@ import { isSameFolder, readConfig, writeConfig } from '../sessions/config';
 import { FolderWatcher } from '../sessions/folder-watcher';
 import type { RunnerContext, Service } from './service';
 
+export interface ConfigService extends Service<typeof CONFIG_METHODS> {
+  /** For after a change, which the watcher would tell only later. */
+  publish(): void;
+}
+
 /** Tells clients and services of config.json: at the start, and whenever a command or a person has changed it. */
-export function configService(context: RunnerContext): Service<typeof CONFIG_METHODS> {
+export function configService(context: RunnerContext): ConfigService {
   const watcher = new FolderWatcher(publish);
   let published: string | undefined;
 
@@ -32,6 +37,7 @@ export function configService(context: RunnerContext): Service<typeof CONFIG_MET
   }
 
   return {
+    publish,
     handlers: {
       'account/list': accounts,
       'account/add': ({ folder }) => {

@@ -13,7 +13,7 @@ import { withoutSecrets } from '../base/paths';
 import { compareVersions, VERSION } from '../base/version';
 import { explainFailure } from './failures';
 import { SocketPeer } from './peer';
-import type { Handlers, Peer, RunnerContext, Service } from './service';
+import type { Fields, Handlers, Peer, Router, RunnerContext, Service } from './service';
 import { listen, type Listener } from './socket';
 
 const IDLE_EXIT_MS = 60_000;
@@ -47,6 +47,7 @@ export class Runner {
   private readonly events = new EventHub();
   private readonly services: Service[];
   private readonly handlers: Map<string, Handler>;
+  private readonly router: Router | undefined;
   private listener: Listener | undefined;
   private timer: NodeJS.Timeout | undefined;
   private neededAt = performance.now();
@@ -56,6 +57,7 @@ export class Runner {
 
   constructor(private readonly options: RunnerOptions) {
     this.services = options.services(this.createContext());
+    this.router = this.services.find(({ router }) => router)?.router;
     const all = [this.ownHandlers(), ...this.services.map(({ handlers }) => handlers)];
     this.handlers = new Map(all.flatMap((handlers) => Object.entries(handlers as Record<string, Handler>)));
   }
@@ -116,6 +118,8 @@ export class Runner {
       onDidDisconnect: this.disconnected.event,
       broadcast: (event, payload) => this.broadcast(event, payload),
       on: (event, listener) => this.events.on(event, listener),
+      dispatch: (method, params, guest) => this.dispatch(method, params, guest),
+      dismiss: (guest) => this.disconnected.fire(guest),
     };
   }
 
@@ -160,7 +164,9 @@ export class Runner {
     demand(peer.surface, METHODS[method as Method].needs);
     this.callsInProgress++;
     try {
-      return await handler(checked(method as Method, params), peer);
+      const fields = checked(method as Method, params);
+      const here = async (own: Fields): Promise<unknown> => await handler(own, peer);
+      return await (this.router?.call(method as Method, fields, peer, here) ?? here(fields));
     } catch (error) {
       throw explainFailure(method, error, this.options);
     } finally {
@@ -169,9 +175,11 @@ export class Runner {
   }
 
   private broadcast<E extends keyof Events>(event: E, payload: Events[E]): void {
-    // Events hold prompts, answers and asks.
     for (const peer of this.peers) {
-      if (event === 'runner/closing' || may(peer.surface, 'read-sessions')) peer.notify(event, payload);
+      // Events hold prompts, answers and asks.
+      if (event !== 'runner/closing' && !may(peer.surface, 'read-sessions')) continue;
+      const heard = this.router ? this.router.heard(event, payload, peer) : payload;
+      if (heard) peer.notify(event, heard);
     }
     this.events.fire(event, payload);
   }

@@ -15,6 +15,12 @@ import { bridgeService } from './bridge';
 import { changeService } from './changes';
 import { configService } from './config';
 import { conversationService } from './conversations';
+import { followerService } from './followers';
+import { commandService } from './followers/commands';
+import { fileService } from './followers/files';
+import { processService } from './followers/processes';
+import { machineService } from './machines';
+import { Machines } from './machines/machines';
 import { releasedService } from './released';
 import { restoreService } from './restore';
 import type { RunnerContext, Service } from './service';
@@ -30,7 +36,10 @@ export function allServices(context: RunnerContext, timings = TIMINGS, clock = S
   const agents = agentService(context, { timings, clock });
   const conversations = conversationService(context, agents);
   const sessions = sessionService(context, agents);
-  const attention = attentionService(context, windows, sessions.watcher);
+  const machines = new Machines(context);
+  const attention = attentionService(context, windows, sessions.watcher, machines);
+  const { presence } = attention;
+  const config = configService(context);
   const restore = restoreService(context, sessions, agents);
   return servingAll([
     asks,
@@ -45,9 +54,14 @@ export function allServices(context: RunnerContext, timings = TIMINGS, clock = S
     sessions,
     changeService(context, agents, sessions),
     attention,
-    configService(context),
+    config,
     restore,
     terminalService(context, { windows, agents, sessions, attention, restore }),
+    machineService(context, machines, presence, config),
+    followerService(context, { runnerId: machines.runnerId, watcher: sessions.watcher, presence }),
+    commandService(context),
+    processService(context, restore.marks),
+    fileService(),
     releasedService(context, { agents, windows, alerts: attention.alerts }),
   ]);
 }

@@ -3,9 +3,11 @@ import path from 'node:path';
 import { applyEdits, modify } from 'jsonc-parser';
 import { errorMessage } from '../base/errors';
 import { makePrivateFolder, writeFileAtomic } from '../base/files';
+import { asObject, asString } from '../base/json';
 import { type Environment, hailtreePaths, resolvePath } from '../base/paths';
 import { identityOf } from '../base/small-files';
 import { badSettings, readSettingsFile, readUserFile } from '../claude/settings-file';
+import { entryFrom, entryProblem, type MachineEntry, MAX_MACHINES } from './machine-entry';
 
 const AWAY_MODES = ['on', 'off', 'auto'] as const;
 export type AwayMode = (typeof AWAY_MODES)[number];
@@ -14,12 +16,13 @@ export interface Config {
   /** The Claude config folders that every client shows beside its own. */
   accounts: string[];
   away: AwayMode;
+  machines: MachineEntry[];
 }
 
 /** Fails with `bad-settings`. */
 export function readConfig(env: Environment): Config {
   const file = hailtreePaths(env).config;
-  const { accounts = [], away = 'auto' } = readSettingsFile(file);
+  const { accounts = [], away = 'auto', machines = [] } = readSettingsFile(file);
   const folders: unknown[] = [accounts].flat();
   if (!folders.every((folder) => typeof folder === 'string')) {
     throw badSettings(file, '"accounts" has to be a list of folders');
@@ -35,7 +38,23 @@ export function readConfig(env: Environment): Config {
       .filter(Boolean)
       .map(absolute),
     away: mode,
+    machines: machinesIn([machines].flat(), file),
   };
+}
+
+/** A name alone will do, as on the command line. */
+function machinesIn(items: unknown[], file: string): MachineEntry[] {
+  const entries = items.map((item) => {
+    const { name = item, ssh, command } = asObject(item) ?? {};
+    if (typeof name !== 'string') throw badSettings(file, 'each of "machines" needs a "name"');
+    const entry = entryFrom({ name, ssh: asString(ssh), command: asString(command) });
+    const problem = entryProblem(entry);
+    if (problem) throw badSettings(file, `in "machines", ${problem.replace(/\.$/, '')}`);
+    return entry;
+  });
+  if (new Set(entries.map(({ name }) => name)).size < entries.length) throw badSettings(file, 'two of "machines" have one name');
+  if (entries.length > MAX_MACHINES) throw badSettings(file, `"machines" has more than ${MAX_MACHINES}`);
+  return entries;
 }
 
 /** A client's own config folders, and then those that were added. A file that cannot be used adds none. */

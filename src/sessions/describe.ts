@@ -48,6 +48,7 @@ function describeSession(findings: Findings, marks: Marks, quietMs: number): Liv
   const work = marks.work[sessionId ?? ''];
   return {
     key,
+    machine: null,
     pid: process.pid,
     procStart: process.procStart,
     sessionId,

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, errorMessage, HailtreeError } from '../base/errors';
+import type { Environment } from '../base/paths';
+import { stopJob } from './background';
 import { isSameProcess } from './processes';
 import type { LiveSession } from './session';
 
@@ -7,7 +9,13 @@ const PATIENCE_MS = 8000;
 const POLL_MS = 100;
 
 type Endable = Pick<LiveSession, 'pid' | 'procStart' | 'origin'>;
-type Outcome = 'ended' | 'gone' | 'running';
+export type Outcome = 'ended' | 'gone' | 'running';
+
+/** What End Session does. A suspended process cannot exit by itself: it needs its terminal for that, and is stopped again. */
+export async function endSession(session: LiveSession, env: Environment, { kill = false } = {}): Promise<Outcome> {
+  if (session.origin === 'background') return stopJob(session, env).then(() => 'ended');
+  return kill || session.reason === 'suspended' ? endProcess(session, 'SIGKILL') : askToExit(session);
+}
 
 /** In a terminal Claude Code exits in good order on either signal, but only on SIGINT with a code that is no failure. */
 export async function askToExit(session: Endable): Promise<Outcome> {

@@ -1,4 +1,5 @@
 import type { Environment } from '../base/paths';
+import { idOn, THIS_MACHINE } from '../conversation/machines';
 import type { Reason, SessionState } from '../conversation/state';
 
 export type SessionOrigin = 'terminal' | 'editor' | 'desktop' | 'background' | 'agent' | 'headless';
@@ -7,6 +8,8 @@ export type SessionOrigin = 'terminal' | 'editor' | 'desktop' | 'background' | '
 export interface Session {
   /** Names it among the sessions of all machines, also after it was resumed in another process. */
   key: string;
+  /** Null for this one. The ids, paths and pid of another machine's row are that machine's: see conversation/machines.ts. */
+  machine: string | null;
   /** Null for an agent's unread result, whose process has been retired. */
   pid: number | null;
   /** Tells this process from a later one with the same pid. */
@@ -97,7 +100,7 @@ export interface SessionOptions {
 
 /** The key of a session of this machine. */
 export function localKey(id: string): string {
-  return `local/${id}`;
+  return idOn(THIS_MACHINE, id);
 }
 
 /** The agent that drives a session. None while a terminal has that agent's conversation. */
@@ -112,6 +115,7 @@ export function rowOfSession<T extends Session>(rows: T[], id: string | null): T
     : (rows.find(({ sessionId }) => sessionId === id) ?? rows.find(({ formerId }) => formerId === id));
 }
 
+/** Whether a process of this machine holds it. */
 export function isLive(session: Session): session is LiveSession {
-  return session.pid !== null;
+  return session.pid !== null && !session.machine;
 }

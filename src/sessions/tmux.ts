@@ -46,12 +46,23 @@ export function attachArguments({ socket, session }: TmuxPane): string[] {
   return ['-S', socket, 'attach-session', '-t', session];
 }
 
+/** Hands this process's terminal to the pane's session, and gives tmux's exit code. Within that tmux, it switches there. */
+export async function attachTo(pane: TmuxPane, env: Environment): Promise<number | null> {
+  const { spawnSync } = await import('node:child_process');
+  const isInside = env.TMUX?.startsWith(`${pane.socket},`);
+  const args = isInside ? ['switch-client', '-t', pane.session] : attachArguments(pane);
+  return spawnSync('tmux', args, { env: { ...forTmux(env), TMUX: isInside ? env.TMUX : undefined }, stdio: 'inherit' }).status;
+}
+
+function forTmux(env: Environment): Environment {
+  return { ...withoutSecrets(env), PATH: [env.PATH, ...USUAL_PLACES].filter(Boolean).join(path.delimiter) };
+}
+
 /** Runs a tmux command on one server, or on the one that `env` leads to, and returns what it prints. */
 export async function tmux(socket: string | undefined, args: string[], env: Environment, input = ''): Promise<string> {
   // Loading it takes time that `hailtree list` seldom needs to spend.
   const { execFile } = await import('node:child_process');
-  const PATH = [env.PATH, ...USUAL_PLACES].filter(Boolean).join(path.delimiter);
-  const options = { env: { ...withoutSecrets(env), PATH }, timeout: TIMEOUT_MS, killSignal: 'SIGKILL' as const };
+  const options = { env: forTmux(env), timeout: TIMEOUT_MS, killSignal: 'SIGKILL' as const };
   return new Promise((resolve, reject) => {
     // Without -u, tmux prints `_` for other scripts where the locale is not UTF-8.
     const child = execFile(

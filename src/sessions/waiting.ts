@@ -12,10 +12,10 @@ export function waitingSessions(sessions: Session[]): Session[] {
 
 /**
  * Names one wait of one session. The reason is left out: it can be refined a moment later. Discord's stored alerts and
- * the windows of version 0.1.0 name it by the pid, which only an agent's wait outlasts.
+ * the windows of version 0.1.0 name it by the pid, which an agent's wait outlasts and another machine may have too.
  */
-export function waitKey({ key, pid, origin, since }: Session): string {
-  return `${origin === 'agent' ? key : pid}@${since}`;
+export function waitKey({ key, machine, pid, origin, since }: Session): string {
+  return `${origin === 'agent' || machine ? key : pid}@${since}`;
 }
 
 /** A pause this long ends a round. */

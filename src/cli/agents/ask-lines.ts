@@ -10,7 +10,7 @@ export function askBlock(ask: Ask): string {
   const folder = ask.cwd ? ` in ${revealOnOneLine(abbreviateHome(ask.cwd, process.env))}` : '';
   // The bar keeps lines of the input from passing for the commands below it.
   const quoted = indent(text, '  │ ');
-  return `${ask.agent ?? `A session${folder}`} asks: ${title}\n${quoted}${warningLine(ask)}\n${indent(howToAnswer(ask))}`;
+  return `${ask.agent ?? `A session${folder}`}${ask.machine ? ` on ${ask.machine}` : ''} asks: ${title}\n${quoted}${warningLine(ask)}\n${indent(howToAnswer(ask))}`;
 }
 
 /** With the line break before it, or empty. */

@@ -2,9 +2,13 @@ import { connect } from '../../api/client';
 import { HailtreeError } from '../../base/errors';
 import { askTitle, choicesText } from '../../conversation/ask-text';
 import { type Answer, type Ask, questionsOf } from '../../conversation/asks';
+import { askSchema } from '../../conversation/event-schema';
 import { formOf } from '../../conversation/forms';
+import { AS_THERE, translate } from '../../conversation/handles';
 import { clientOptions, withRunner } from '../connection';
-import { type OutputOptions, print, printJson } from '../output';
+import { chosenMachine } from '../machine';
+import { whereverItIs, withMachines } from '../machines/all';
+import { type AllOptions, type OutputOptions, print, printJson } from '../output';
 import { askBlock, rulesOf } from './ask-lines';
 import { dealChoices } from './choices';
 import { dealFields } from './fields';
@@ -15,16 +19,21 @@ export interface AnswerOptions extends OutputOptions {
   field?: string[];
 }
 
-export async function asks({ json }: OutputOptions): Promise<void> {
-  // Asks end with their runner, so a new one would have none.
-  const runner = await connect(clientOptions());
-  const open = (await runner?.call('ask/list').finally(() => runner.dispose())) ?? [];
+export async function asks({ all, json }: AllOptions): Promise<void> {
+  const listed = await (all || chosenMachine() ? withMachines((runner) => runner.call('ask/list')) : ownAsks());
+  const open = listed.map((ask) => (ask.machine && translate(askSchema, ask, AS_THERE).data) || ask);
   // These two are there to draw an ask with, and no promise to scripts.
   if (json) printJson(open.map(({ detail, replaced, ...ask }) => ask));
   else print(open.length > 0 ? open.map(askBlock).join('\n\n') : 'Nothing waits for an answer.');
 }
 
-export async function answer(id: string, decision: Answer['decision'], options: AnswerOptions): Promise<void> {
+/** Asks end with their runner, so a new one would have none. */
+async function ownAsks(): Promise<Ask[]> {
+  const runner = await connect(clientOptions());
+  return (await runner?.call('ask/list').finally(() => runner.dispose())) ?? [];
+}
+
+export async function answer(typed: string, decision: Answer['decision'], options: AnswerOptions): Promise<void> {
   const { message, choice = [], field = [], json } = options;
   if (message !== undefined && decision !== 'deny') {
     throw new HailtreeError('usage', '--message goes with deny. To answer a question, use allow with --choice.');
@@ -32,7 +41,7 @@ export async function answer(id: string, decision: Answer['decision'], options: 
   if (choice.length > 0 && decision !== 'allow') throw new HailtreeError('usage', '--choice goes with allow.');
   if (field.length > 0 && decision !== 'allow') throw new HailtreeError('usage', '--field goes with allow.');
 
-  await withRunner(async (runner) => {
+  await whereverItIs(typed, (id) => withRunner(async (runner) => {
     const ask = (await runner.call('ask/list')).find((open) => open.id === id);
     const choices = ask && dealOut(ask, choice, field);
     // For an ask that is not open, the runner's refusal says what became of it.
@@ -42,7 +51,7 @@ export async function answer(id: string, decision: Answer['decision'], options: 
     if (choices) return print(`Answered: ${choicesText(choices) || askTitle(ask)}`);
     if (decision === 'always') return print(`Always allowed: ${rulesOf(ask)}`);
     print(`${decision === 'allow' ? 'Allowed' : 'Denied'}: ${askTitle(ask)}`);
-  });
+  }));
 }
 
 function dealOut(ask: Ask, choice: string[], field: string[]): string[][] | undefined {

@@ -2,7 +2,7 @@ import type { Run } from '../../api/agents';
 import type { Snapshot } from '../../api/conversations';
 import type { RunnerLink } from '../../api/link';
 import type { RunnerApi } from '../../api/methods';
-import { isRunnerGone } from '../../api/runner-errors';
+import { isOutOfReach, isRunnerGone } from '../../api/runner-errors';
 import { HailtreeError } from '../../base/errors';
 import { eventsByRun, Follower } from '../../client/follower';
 import { readerOf } from '../../client/stand-in';
@@ -16,7 +16,8 @@ export interface RunObserver {
   onAccepted(run: Run, snapshot: Snapshot): Promise<void>;
   /** The run's own events, or from the moment that it joins another's turn, that turn's. */
   onEvent(event: ConversationEvent): void;
-  onConnectionLost(): void;
+  /** `problem` says why, if it is the link to another machine. */
+  onConnectionLost(problem?: string): void;
 }
 
 /**
@@ -34,11 +35,13 @@ export function followRun(
     let run: Run | undefined;
     let losses = 0;
     let wasStopped = false;
+    let hasSubmitted = false;
 
     const follower = new Follower(
       { of: { agent: name } },
       {
         async onSnapshot(snapshot) {
+          hasSubmitted = true;
           run = await (run ? runner.call('run/get', { runId: run.runId }) : submit(runner));
           losses = 0;
           await observer.onAccepted(run, snapshot);
@@ -58,11 +61,23 @@ export function followRun(
     link.on('runner/closing', ({ reason }) => (wasStopped = reason === 'stopped'));
     link.onDidDisconnect(() => (wasStopped ? reject(runnerStopped(run)) : observer.onConnectionLost()));
     link.onDidFail(reject);
-    link.onDidConnect((client) => {
-      follower.start((runner = readerOf(client))).then(
+    const start = (): void => {
+      follower.start(runner).then(
         () => run?.endedAt && resolve(run),
-        (error: Error) => (!isRunnerGone(error) || ++losses >= MOST_LOSSES) && reject(error),
+        (error: Error) => {
+          // A message that is or may be there is waited for, however long its machine is away.
+          const isPassing = isRunnerGone(error) || (isOutOfReach(error) && hasSubmitted);
+          if (!isPassing || ++losses >= MOST_LOSSES) reject(error);
+        },
       );
+    };
+    link.on('machine/lost', ({ problem }) => {
+      if (hasSubmitted) observer.onConnectionLost(problem);
+    });
+    link.on('machine/reached', () => hasSubmitted && start());
+    link.onDidConnect((client) => {
+      runner = readerOf(client);
+      start();
     });
     link.open();
   });

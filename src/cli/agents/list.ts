@@ -4,6 +4,7 @@ import { listRuns } from '../../client/paging';
 import { readerOf } from '../../client/stand-in';
 import { cacheHitRate, formatCount, formatDuration, formatUsd, totalTokens } from '../../conversation/labels';
 import { withRunner } from '../connection';
+import { hint } from '../machine';
 import { type OutputOptions, print, printJson, printJsonList } from '../output';
 import type { Column, Style, TableCell } from '../table';
 import { workColumns } from '../work/columns';
@@ -25,7 +26,7 @@ const STYLES: Record<string, Style> = {
 export async function list({ json }: OutputOptions): Promise<void> {
   const agents = await withRunner((runner) => runner.call('agent/list'));
   if (json) return printJson(agents);
-  if (agents.length === 0) return print('There is no agent yet. `hailtree agent create NAME` makes one.');
+  if (agents.length === 0) return print(hint('There is no agent yet. `hailtree agent create NAME` makes one.'));
   const work = workColumns(agents);
   await table(
     [

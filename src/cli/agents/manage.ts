@@ -2,10 +2,12 @@ import type { Agent, AgentOptions, NewAgent, Run } from '../../api/agents';
 import type { RunnerClient } from '../../api/client';
 import { keptDigest } from '../../api/deletion';
 import { HailtreeError } from '../../base/errors';
-import { abbreviateHome, resolvePath } from '../../base/paths';
+import { abbreviateHome } from '../../base/paths';
 import { agentFacts, deletionText } from '../../client/agent-labels';
 import { oneLine } from '../../conversation/safe-text';
+import { folderOf } from '../arguments';
 import { withRunner } from '../connection';
+import { hint } from '../machine';
 import { type OutputOptions, print, printJson, warn } from '../output';
 import { checkSetup, followSetup } from '../work/setup';
 import { withConsent } from './consent';
@@ -30,7 +32,7 @@ export async function create(name: string, { json, folder, ...options }: CreateO
   if (options.fork && !options.fromSession) {
     throw new HailtreeError('usage', '--fork needs --from-session. To copy an agent, use `hailtree agent fork`.');
   }
-  const wanted: NewAgent = { ...options, name, folder: folder && resolvePath(folder, process.env) };
+  const wanted: NewAgent = { ...options, name, folder: folder && folderOf(folder) };
   await withRunner(async (runner) => {
     await welcome(runner, await withConsent(wanted, (agreed) => runner.call('agent/create', agreed)), json);
   });
@@ -47,8 +49,8 @@ async function welcome(runner: RunnerClient, agent: Agent, json = false): Promis
   print(`Created ${agent.name} in ${abbreviateHome(agent.cwd, process.env)}${branch}.`);
   print(`Its instructions are in ${abbreviateHome(agent.instructionsFile, process.env)}.`);
   if (agent.setup && process.stdout.isTTY) checkSetup(await followSetup(runner, agent, process.stdout));
-  else if (agent.setup) print(`Its set-up has started. \`hailtree agent setup ${agent.name}\` follows it.`);
-  print(`Send it a message: hailtree run ${agent.name} "…"`);
+  else if (agent.setup) print(hint(`Its set-up has started. \`hailtree agent setup ${agent.name}\` follows it.`));
+  print(hint(`Send it a message: hailtree run ${agent.name} "…"`));
 }
 
 export async function show(name: string, { json }: OutputOptions): Promise<void> {
@@ -75,7 +77,7 @@ export async function stop(name: string, { json }: OutputOptions): Promise<void>
   const ended = await withRunner((runner) => runner.call('agent/stop', { name }));
   if (json) return printJson(ended);
   print(ended.length > 0 ? ended.map(stoppedLine).join('\n') : `${name} has nothing to stop.`);
-  if (ended.some(({ startedAt }) => !startedAt)) warn(`\`hailtree agent runs ${name} --json\` has the whole messages.`);
+  if (ended.some(({ startedAt }) => !startedAt)) warn(hint(`\`hailtree agent runs ${name} --json\` has the whole messages.`));
 }
 
 function stoppedLine({ startedAt, prompt }: Run): string {

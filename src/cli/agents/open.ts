@@ -5,12 +5,18 @@ import { withConfigDir } from '../../claude/config-dir';
 import { cliEnvironment } from '../../claude/environment';
 import { findCli } from '../../claude/find-cli';
 import { withRunner } from '../connection';
+import { chosenMachine } from '../machine';
+import { inTerminalThere } from '../machines/there';
 import { warn } from '../output';
 
 /** Hands this terminal to Claude Code, on the agent's session. The runner takes the session back when it exits. */
 export async function open(name: string): Promise<void> {
   if (!process.stdin.isTTY || !process.stdout.isTTY) {
     throw new HailtreeError('usage', `\`agent open\` needs a terminal. In a script, use \`hailtree run ${name}\`.`);
+  }
+  if (chosenMachine()) {
+    const agent = await withRunner((runner) => runner.call('agent/get', { name }));
+    return inTerminalThere(['agent', 'open', agent.name]);
   }
   const cli = findCli(process.env);
   const { sessionId, cwd, ...account } = await withRunner((runner) => runner.call('agent/lend', { name }));

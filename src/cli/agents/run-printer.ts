@@ -4,6 +4,7 @@ import type { ConversationEvent } from '../../conversation/events';
 import { runFigures } from '../../conversation/labels';
 import { oneLine, plainText, revealOnOneLine } from '../../conversation/safe-text';
 import { toolLabel } from '../../conversation/tools';
+import { hint } from '../machine';
 import { warn } from '../output';
 
 /** Prints a run as it goes: what the agent says on stdout, and what it does on stderr. */
@@ -49,7 +50,7 @@ export class RunPrinter {
     for (const file of run.files ?? []) this.note(`It has sent you ${revealOnOneLine(file)}`);
     if (process.stderr.isTTY && runFigures(run)) this.note(runFigures(run));
     if (run.status === 'completed' && this.backgroundCalls.size > 0) {
-      this.note(`Work goes on in the background. \`hailtree agent history ${run.agent}\` shows what comes of it.`);
+      this.note(hint(`Work goes on in the background. \`hailtree agent history ${run.agent}\` shows what comes of it.`));
     }
   }
 

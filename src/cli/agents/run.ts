@@ -10,6 +10,7 @@ import { askTitle } from '../../conversation/ask-text';
 import type { Ask } from '../../conversation/asks';
 import { linkRunner } from '../../setup/runner';
 import { clientOptions } from '../connection';
+import { hint } from '../machine';
 import { jsonLine, type OutputOptions, print, printJson, warn } from '../output';
 import { SetupOutput } from '../work/setup-output';
 import { AskPrompts } from './ask-prompts';
@@ -43,7 +44,7 @@ export async function run(name: string, prompt: string | undefined, options: Run
 
     const sent = await sendOnce(link, 'run/send', message);
     if (json) printJson(sent);
-    else print(`Sent. \`hailtree agent runs ${sent.agent}\` shows how it goes.`);
+    else print(hint(`Sent. \`hailtree agent runs ${sent.agent}\` shows how it goes.`));
   });
 }
 
@@ -108,9 +109,9 @@ export async function attend(
       else if (event.type === 'ask-settled') asks.settle(event.id, event.settlement);
       else printer?.show(event);
     },
-    onConnectionLost() {
+    onConnectionLost(problem) {
       asks.clear();
-      tell('The runner has gone. Waiting for the next one.');
+      tell(problem ? `${problem} Waiting for it.` : 'The runner has gone. Waiting for the next one.');
     },
   })
     .catch((error: unknown) => {
@@ -185,6 +186,6 @@ class WaitingNotes {
 
   private heldUpBy(ask: Ask): void {
     if (ask.runId === this.queued?.runId) return;
-    this.tell(`An earlier message waits for an answer (${askTitle(ask)}). \`hailtree asks\` shows it.`);
+    this.tell(hint(`An earlier message waits for an answer (${askTitle(ask)}). \`hailtree asks\` shows it.`));
   }
 }

@@ -6,8 +6,8 @@ import type { LimitOptions } from '../agents/list';
 import type { CreateOptions, DeleteOptions } from '../agents/manage';
 import { addOptionFlags, dollars, updateFlagNames } from '../agents/option-flags';
 import type { RunOptions } from '../agents/run';
-import { JSON_FLAG } from '../flags';
-import type { OutputOptions } from '../output';
+import { ALL_FLAG, JSON_FLAG } from '../flags';
+import type { AllOptions, OutputOptions } from '../output';
 import type { MergeOptions } from '../work/merge';
 import type { SetupOptions } from '../work/setup';
 import type { UndoOptions } from '../work/undo';
@@ -186,8 +186,9 @@ function addAsks(program: Command): void {
   program
     .command('asks')
     .description('show the permission requests, questions, plans and forms that wait for an answer')
+    .option(...ALL_FLAG)
     .option(...JSON_FLAG)
-    .action(async (options: OutputOptions) => (await actions()).asks(options));
+    .action(async (options: AllOptions) => (await actions()).asks(options));
   const answer = program.command('answer');
   answer
     .description('answer an ask')

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { AwayMode } from '../../sessions/config';
 import type { LimitOptions } from '../agents/list';
-import { JSON_FLAG } from '../flags';
-import type { OutputOptions } from '../output';
+import { ALL_FLAG, JSON_FLAG } from '../flags';
+import type { AllOptions, OutputOptions } from '../output';
 import { count, seconds } from '../parsers';
 import type { RestoreOptions } from '../sessions/restore';
 import type { WaitOptions } from '../sessions/wait';
@@ -14,8 +14,9 @@ export function addSessionCommands(program: Command): void {
   program
     .command('status')
     .description('print one short line for a status bar, or nothing when no session waits')
+    .option(...ALL_FLAG)
     .option(...JSON_FLAG)
-    .action(async (options: OutputOptions) => (await import('../sessions/status')).status(options));
+    .action(async (options: AllOptions) => (await import('../sessions/status')).status(options));
   program
     .command('wait')
     .description('wait until a session or an agent is blocked or has finished')

@@ -1,8 +1,8 @@
 import type { SessionOptions } from '../../sessions/session';
 import { configDirs } from '../accounts';
-import type { OutputOptions } from '../output';
+import type { AllOptions } from '../output';
 
-export interface ListOptions extends OutputOptions {
+export interface ListOptions extends AllOptions {
   watch?: boolean;
   color: boolean;
 }

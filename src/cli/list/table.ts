@@ -1,8 +1,9 @@
 import { abbreviateHome } from '../../base/paths';
 import { formatAge } from '../../conversation/labels';
+import { THIS_MACHINE } from '../../conversation/machines';
 import { folderName, sessionName, shortPreview, stateColor, stateWord } from '../../sessions/labels';
 import { listSessions } from '../../sessions/list';
-import type { LiveSession } from '../../sessions/session';
+import type { Session } from '../../sessions/session';
 import { type Column, formatTable, type Layout, stdoutLayout, type TableCell } from '../table';
 import { workColumns } from '../work/columns';
 import { type ListOptions, sessionOptions } from './options';
@@ -25,20 +26,26 @@ const UNKNOWN_NOTE = [
 ];
 
 export async function listAsTable(options: ListOptions): Promise<void> {
-  const sessions = await listSessions(sessionOptions());
+  printSessions(await listSessions(sessionOptions()), options);
+}
+
+export function printSessions(sessions: Session[], options: ListOptions): void {
   const lines = sessionTable(sessions, stdoutLayout(options));
   if (sessions.some(({ reason, configDir }) => reason === 'unknown' && !configDir)) lines.push('', ...UNKNOWN_NOTE);
   process.stdout.write(`${lines.join('\n')}\n`);
 }
 
-export function sessionTable(sessions: LiveSession[], layout: Layout): string[] {
+export function sessionTable(sessions: Session[], layout: Layout): string[] {
   if (sessions.length === 0) return ['No Claude Code session is running.'];
   const work = workColumns(sessions);
   const rows = sessions.map((session) => rowOf(session).toSpliced(WORK_AT, 0, ...work.cellsOf(session)));
-  return formatTable(COLUMNS.toSpliced(WORK_AT, 0, ...work.columns), rows, layout);
+  const columns = COLUMNS.toSpliced(WORK_AT, 0, ...work.columns);
+  if (!sessions.some(({ machine }) => machine)) return formatTable(columns, rows, layout);
+  const named = rows.map((row, index) => [sessions[index]?.machine ?? THIS_MACHINE, ...row]);
+  return formatTable([{ title: 'MACHINE' }, ...columns], named, layout);
 }
 
-function rowOf(session: LiveSession): TableCell[] {
+function rowOf(session: Session): TableCell[] {
   const { cwd, repo, worktree, branch, since, origin } = session;
   // A worktree has its own column, so this one says which repository it belongs to.
   const folder = worktree ? repo : cwd;

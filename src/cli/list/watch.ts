@@ -1,7 +1,7 @@
 import { errorMessage } from '../../base/errors';
 import { truncate } from '../../conversation/safe-text';
 import { countSessions, countsLabel } from '../../sessions/labels';
-import type { LiveSession } from '../../sessions/session';
+import type { Session } from '../../sessions/session';
 import { watchSessions } from '../../sessions/watch';
 import { jsonLine, warn } from '../output';
 import { stdoutLayout } from '../table';
@@ -9,32 +9,36 @@ import { whenReaderLeaves } from './closed-pipe';
 import { type ListOptions, sessionOptions } from './options';
 import { sessionTable } from './table';
 
-type Show = (sessions: LiveSession[]) => void;
+type Show = (sessions: Session[]) => void;
 
 /** Switches to the terminal's second screen and hides the cursor, and back. */
 const ENTER_SCREEN = '\x1b[?1049h\x1b[?25l';
 const LEAVE_SCREEN = '\x1b[?25h\x1b[?1049l';
 const [HOME, CLEAR_LINE, CLEAR_BELOW] = ['\x1b[H', '\x1b[2K', '\x1b[J'];
 
-export function watch(options: ListOptions): void {
+export function watch(options: ListOptions, follow = scan): void {
   const canRedraw = process.stdout.isTTY && process.env.TERM !== 'dumb';
   const show = options.json ? printJsonLine : canRedraw ? openScreen(options) : appendTable;
-  watchSessions(sessionOptions(), show, (error) => warn(`hailtree: ${errorMessage(error)}`));
+  follow(show);
   // Being stopped is how watching ends, so it is no failure.
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(0));
   whenReaderLeaves(() => process.exit(0));
 }
 
-function printJsonLine(sessions: LiveSession[]): void {
+function scan(show: Show): void {
+  watchSessions(sessionOptions(), show, (error) => warn(`hailtree: ${errorMessage(error)}`));
+}
+
+function printJsonLine(sessions: Session[]): void {
   process.stdout.write(jsonLine(sessions));
 }
 
-function appendTable(sessions: LiveSession[]): void {
+function appendTable(sessions: Session[]): void {
   process.stdout.write(`${sessionTable(sessions, { width: Infinity, color: false }).join('\n')}\n\n`);
 }
 
 function openScreen(options: ListOptions): Show {
-  let sessions: LiveSession[] | undefined;
+  let sessions: Session[] | undefined;
   let drawn = '';
 
   function draw(): void {

@@ -1,5 +1,7 @@
 import { connect } from '../../api/client';
+import { connectRunner } from '../../setup/runner';
 import { clientOptions, withRunner } from '../connection';
+import { chosenMachine } from '../machine';
 import { type OutputOptions, print, printJson, warn } from '../output';
 
 const NOT_RUNNING = { running: false, pid: null, version: null };
@@ -18,8 +20,9 @@ export function start(options: OutputOptions): Promise<void> {
 }
 
 export async function stop({ json }: OutputOptions): Promise<void> {
-  const client = await connect(clientOptions());
+  const client = await (chosenMachine() ? connectRunner : connect)(clientOptions());
   await client?.call('runner/stop');
+  if (chosenMachine()) client?.dispose();
   await client?.closed;
   if (json) printJson(NOT_RUNNING);
   else print(client ? 'The runner has stopped.' : 'The runner is not running.');

@@ -3,6 +3,7 @@ import { oneLine } from '../../conversation/safe-text';
 import { readBarePrompt } from '../agents/message';
 import { offerAutostart } from '../autostart/offer';
 import { withRunner } from '../connection';
+import { hint } from '../machine';
 import { type OutputOptions, print, printJson, warn } from '../output';
 
 export interface AddOptions extends OutputOptions, Omit<TypedTiming, 'when'> {}
@@ -25,7 +26,7 @@ export async function add(agent: string, typed: string | undefined, { json, ...t
 export async function list(agent: string | undefined, { json }: OutputOptions): Promise<void> {
   const schedules = await withRunner((runner) => runner.call('schedule/list', { agent }));
   if (json) return printJson(schedules);
-  if (schedules.length === 0) return print('There is no schedule. `hailtree schedule add` makes one.');
+  if (schedules.length === 0) return print(hint('There is no schedule. `hailtree schedule add` makes one.'));
   (await import('../table')).printTable(
     [
       { title: 'ID' },
@@ -67,7 +68,7 @@ export async function run(id: string, { json }: OutputOptions): Promise<void> {
     const queued = await runner.call('schedule/run', { id });
     if (json) return printJson(queued);
     const isLeft = (await runner.call('schedule/list')).some((each) => each.id === queued.schedule?.id);
-    print(`Queued${isLeft ? '' : ', in place of its one time'}. \`hailtree wait ${queued.agent}\` waits for it.`);
+    print(hint(`Queued${isLeft ? '' : ', in place of its one time'}. \`hailtree wait ${queued.agent}\` waits for it.`));
   });
 }
 

@@ -3,6 +3,7 @@ import { markId } from '../../sessions/marks';
 import { printConversation } from '../agents/history';
 import type { LimitOptions } from '../agents/list';
 import { withRunner } from '../connection';
+import { hint } from '../machine';
 import { warn } from '../output';
 
 export async function show(target: string, options: LimitOptions): Promise<void> {
@@ -19,7 +20,7 @@ export async function show(target: string, options: LimitOptions): Promise<void>
       await runner.call('attention/read', { waits: [{ sessionId: markId(session), since: session.since }] });
     }
     if (session?.queuedReplies && !options.json) {
-      warn(`\nQueued: ${counted(session.queuedReplies, 'message')} of yours. \`hailtree replies\` shows them.`);
+      warn(hint(`\nQueued: ${counted(session.queuedReplies, 'message')} of yours. \`hailtree replies\` shows them.`));
     }
   });
 }

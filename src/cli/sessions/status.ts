@@ -5,12 +5,14 @@ import { countSessions, countsLabel } from '../../sessions/labels';
 import { listSessions } from '../../sessions/list';
 import type { Session } from '../../sessions/session';
 import { sessionOptions } from '../list/options';
-import { type OutputOptions, print, printJson } from '../output';
+import { chosenMachine } from '../machine';
+import { type AllOptions, print, printJson } from '../output';
 
 /** A status bar must not hang on a runner that has frozen. */
 const PATIENCE_MS = 2000;
 
-export async function status({ json }: OutputOptions): Promise<void> {
+export async function status({ all, json }: AllOptions): Promise<void> {
+  if (all || chosenMachine()) return (await import('../machines/status')).statusOfMachines({ json });
   const fromRunner = await Promise.race([
     askRunner().catch(() => undefined),
     sleep(PATIENCE_MS, undefined, { ref: false }),

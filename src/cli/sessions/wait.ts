@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunnerApi } from '../../api/methods';
 import type { Found } from '../../api/sessions';
-import { isRunnerGone } from '../../api/runner-errors';
+import { isOutOfReach, isRunnerGone } from '../../api/runner-errors';
 import { coalesce } from '../../base/coalesce';
 import { Disposables } from '../../base/disposable';
 import { HailtreeError } from '../../base/errors';
@@ -34,11 +34,13 @@ export async function wait(target: string | undefined, { timeout, json }: WaitOp
     const found = target === undefined ? undefined : await find(link, target);
     const judge = !found ? anyBlocked : found.agent ? agentDone(found.agent) : sessionDone(found);
     const session = await new Promise<Session | null>((resolve, reject) => {
-      const fail = (error: Error): void => void (isRunnerGone(error) || reject(error));
+      const fail = (error: Error): void => void (isRunnerGone(error) || isOutOfReach(error) || reject(error));
       const follow = (runner: RunnerApi): Promise<void> => followWith(judge, runner, watch, resolve, fail).catch(fail);
       // The link goes on to the next runner by itself.
       link.onDidConnect((runner) => void follow(runner));
       link.onDidFail(reject);
+      link.on('machine/lost', ({ problem }) => warn(`${problem} Waiting for it.`));
+      link.on('machine/reached', () => link.current && void follow(link.current));
       link.on(
         'runner/closing',
         ({ reason }) => reason === 'stopped' && reject(new HailtreeError('runner-lost', 'The runner was stopped.')),

@@ -2,10 +2,13 @@ import { HailtreeError } from '../../base/errors';
 import { abbreviateHome } from '../../base/paths';
 import { timeAgo } from '../../client/agent-labels';
 import { deliveryText } from '../../client/reply-labels';
+import { noLiveSession, withId } from '../../sessions/session-id';
 import { findTerminalSession } from '../../sessions/terminal-session';
 import { indent } from '../agents/ask-lines';
 import { readMessage } from '../agents/message';
 import { clientOptions, withRunner } from '../connection';
+import { chosenMachine, hint } from '../machine';
+import { whereverItIs } from '../machines/all';
 import { type OutputOptions, print, printJson, warn } from '../output';
 
 export interface ReplyOptions extends OutputOptions {
@@ -19,7 +22,7 @@ export async function reply(id: string, typed: string | undefined, options: Repl
   const { asAgent, trust, json } = options;
   if (trust && asAgent === undefined) throw new HailtreeError('usage', '--trust goes with --as-agent NAME.');
   // Nobody should type a long message only to learn that the id was wrong.
-  const { sessionId } = await findTerminalSession(id, clientOptions());
+  const sessionId = await whereverItIs(id, findSession);
   const { prompt: text } = await readMessage(typed, []);
 
   await withRunner(async (runner) => {
@@ -36,9 +39,16 @@ export async function reply(id: string, typed: string | undefined, options: Repl
     const { agent: name, runId } = run;
     if (json) return printJson({ sessionId, agent: name, runId, via: null, id: null });
     print(
-      `The session has ended, and the agent ${name} has your reply. \`hailtree agent runs ${name}\` shows how it goes.`,
+      hint(`The session has ended, and the agent ${name} has your reply. \`hailtree agent runs ${name}\` shows how it goes.`),
     );
   });
+}
+
+async function findSession(id: string): Promise<string> {
+  if (!chosenMachine()) return (await findTerminalSession(id, clientOptions())).sessionId;
+  const [session] = withId(await withRunner((runner) => runner.call('session/list')), id);
+  if (session?.sessionId) return session.sessionId;
+  throw noLiveSession(id);
 }
 
 export async function replies({ json }: OutputOptions): Promise<void> {
@@ -55,8 +65,8 @@ export async function replies({ json }: OutputOptions): Promise<void> {
 }
 
 /** Only the text goes to stdout, so that it can be piped into another reply. */
-export async function withdraw(id: string, { json }: OutputOptions): Promise<void> {
-  const withdrawn = await withRunner((runner) => runner.call('reply/withdraw', { id: id.trim().toLowerCase() }));
+export async function withdraw(typed: string, { json }: OutputOptions): Promise<void> {
+  const withdrawn = await whereverItIs(typed.trim(), (id) => withRunner((runner) => runner.call('reply/withdraw', { id: id.toLowerCase() })));
   if (json) return printJson(withdrawn);
   warn('Withdrawn:');
   print(withdrawn.text);

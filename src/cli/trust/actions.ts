@@ -1,6 +1,7 @@
 import { distrustedText, trustedText } from '../../client/trust-labels';
 import { folderOf } from '../arguments';
 import { withRunner } from '../connection';
+import { hint } from '../machine';
 import { type OutputOptions, print, printJson } from '../output';
 
 export async function add(typed: string, { json }: OutputOptions): Promise<void> {
@@ -13,7 +14,7 @@ export async function add(typed: string, { json }: OutputOptions): Promise<void>
 export async function list({ json }: OutputOptions): Promise<void> {
   const trusted = await withRunner((runner) => runner.call('folder/trusted'));
   if (json) printJson(trusted);
-  else print(trusted.join('\n') || 'No folder is trusted yet. `hailtree trust add DIR` adds one.');
+  else print(trusted.join('\n') || hint('No folder is trusted yet. `hailtree trust add DIR` adds one.'));
 }
 
 export async function remove(typed: string, { json }: OutputOptions): Promise<void> {

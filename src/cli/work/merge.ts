@@ -10,6 +10,7 @@ import { foldAgentName } from '../../conversation/agent-name';
 import { confirm, getAgreement, ownKeyboard } from '../agents/questions';
 import { attend, withLink } from '../agents/run';
 import { withRunner } from '../connection';
+import { hint } from '../machine';
 import { type OutputOptions, print, printJson, warn } from '../output';
 
 export interface MergeOptions extends OutputOptions {
@@ -31,7 +32,7 @@ export async function merge(typed: string, options: MergeOptions): Promise<void>
 
   if (!isObstructed(result)) {
     if (result.merged && keyboard) await withRunner((runner) => offerDeletion(runner, name, keyboard));
-    else if (!dryRun && !json) print(`\`hailtree agent delete ${name}\` removes the agent and its worktree.`);
+    else if (!dryRun && !json) print(hint(`\`hailtree agent delete ${name}\` removes the agent and its worktree.`));
     return;
   }
   if (result.conflicts.length === 0) {
@@ -45,7 +46,7 @@ export async function merge(typed: string, options: MergeOptions): Promise<void>
   const request = { name, into, key: randomUUID() };
   if (!keyboard) {
     await withRunner((runner) => runner.call('agent/catch-up', request));
-    const next = `Merge again after \`hailtree wait ${name}\`.`;
+    const next = hint(`Merge again after \`hailtree wait ${name}\`.`);
     throw new HailtreeError('merge-conflict', `The branches conflict, so ${name} brings its own up to date. ${next}`);
   }
   await withLink((link) => attend(link, name, (runner) => runner.call('agent/catch-up', request)));

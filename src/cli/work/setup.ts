@@ -43,6 +43,7 @@ export async function followSetup(
       const lost = new HailtreeError('runner-lost', `The runner has gone. Run \`hailtree agent setup ${name}\` again.`);
       watch.add(runner.on('agent/changed', look));
       watch.add(runner.on('agent/deleted', (gone) => gone.name === name && reject(deleted)));
+      watch.add(runner.on('machine/lost', ({ problem }) => reject(new HailtreeError('machine-lost', problem))));
       void runner.closed.then(() => reject(lost));
       runner.call('agent/get', { name }).then(look, reject);
     });

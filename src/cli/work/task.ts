@@ -6,6 +6,7 @@ import { readBarePrompt } from '../agents/message';
 import { findKeyboard } from '../agents/questions';
 import { folderOf } from '../arguments';
 import { withRunner } from '../connection';
+import { hint } from '../machine';
 import { type OutputOptions, print, printJson, warn } from '../output';
 
 export interface TaskOptions extends OutputOptions, Partial<Omit<Task, 'prompt' | 'key'>> {}
@@ -31,5 +32,5 @@ export async function task(typed: string | undefined, { json, folder = '.', ...o
     [`agent merge ${name}`, 'merges them'],
   ] as [command: string, what: string][];
   const width = Math.max(...next.map(([command]) => command.length));
-  for (const [command, what] of next) print(`  hailtree ${command.padEnd(width)}  ${what}`);
+  for (const [command, what] of next) print(hint(`  hailtree ${command.padEnd(width)}  ${what}`));
 }

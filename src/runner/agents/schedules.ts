@@ -29,7 +29,7 @@ export function scheduleService({ fleet, clock }: AgentService): Service<typeof 
         const options = { verbatim: !may(surface, 'send-commands'), ownCommands };
         return fleet.get(agent).schedules.add({ ...request, options }, env);
       },
-      'schedule/forecast': (timing, { env }) => forecastOf(timing, env, clock.now()),
+      'schedule/forecast': ({ agent, ...timing }, { env }) => forecastOf(timing, env, clock.now()),
       'schedule/list': ({ agent }) =>
         (agent === undefined ? fleet.schedules() : fleet.get(agent).schedules.list()).sort(byNextTime),
       'schedule/remove': byId((schedules, id) => schedules.remove(id)),
@@ -41,7 +41,7 @@ export function scheduleService({ fleet, clock }: AgentService): Service<typeof 
   };
 }
 
-function byNextTime(a: Schedule, b: Schedule): number {
+export function byNextTime(a: Schedule, b: Schedule): number {
   const [first, second] = [a, b].map(({ nextAt, createdAt }) => nextAt ?? `~${createdAt}`) as [string, string];
   return first < second ? -1 : Number(first > second);
 }

@@ -5,6 +5,7 @@ import { waitsForAnswer } from '../../conversation/state';
 import { alertKind } from '../../sessions/alerts';
 import type { Session } from '../../sessions/session';
 import { waitingSessions, waitKey } from '../../sessions/waiting';
+import type { Machines } from '../machines/machines';
 import type { Peer } from '../service';
 import type { SessionWatcher } from '../sessions/watcher';
 import type { Presence } from './presence';
@@ -20,7 +21,8 @@ export interface AlertSources {
   sessions: Pick<SessionWatcher, 'sessionsOf'>;
   asks: Pick<AskBoard, 'list'>;
   windows: Windows;
-  presence: Pick<Presence, 'seemsAway'>;
+  presence: Pick<Presence, 'seemsAway' | 'mode'>;
+  machines: Pick<Machines, 'gather' | 'find'>;
 }
 
 /** A wait as one client has met it. */
@@ -115,16 +117,24 @@ export class Alerts implements Disposable {
   }
 
   private dueFor(peer: Peer, { awayAfterSeconds, alertAfterSeconds, showsTerminalAsks }: AwayRules): Due {
-    const isAway = this.sources.presence.seemsAway(awayAfterSeconds * 1000);
-    const asks = this.sources.asks.list().filter(({ agent }) => agent || showsTerminalAsks);
+    const { presence, machines } = this.sources;
+    const isAway = presence.seemsAway(awayAfterSeconds * 1000);
+    const isOursToAnnounce = (machine: string | null): boolean => !machines.find(machine)?.mirror.standing.hasBridge;
+    // The user may be typing there, from a terminal here that Hailtree does not see.
+    const isAwayFrom = (machine: string | null): boolean =>
+      isAway && (presence.mode.value === 'on' || hasPassed(awayAfterSeconds * 1000, machines.find(machine)?.usedAt ?? 0));
+    const asks = [...this.sources.asks.list(), ...machines.gather(peer, (mirror) => mirror.asks.values())].filter(
+      ({ agent, machine }) => (agent || showsTerminalAsks) && isOursToAnnounce(machine),
+    );
     const waits = this.meet(peer).flatMap(([session, met]) => {
-      const { sessionId, origin, reason, since, snoozed } = session;
+      const { sessionId, machine, origin, reason, since, snoozed } = session;
       met.isCovered ||= asks.some((ask) => sessionId && ask.sessionId === sessionId);
       // The registry may tell of an ask before the ask itself does. An agent's is sure to come.
       const mayBeCovered =
         waitsForAnswer(reason) && (origin === 'agent' || (showsTerminalAsks && !hasPassed(this.gatherMs, met.at)));
       const hasWaited = hasPassed(alertAfterSeconds * 1000, since ? Date.parse(since) : met.at);
-      return isAway && hasWaited && !snoozed && !met.isCovered && !mayBeCovered ? waitKey(session) : [];
+      const isUntold = isOursToAnnounce(machine) && !met.isCovered && !mayBeCovered;
+      return isAwayFrom(machine) && hasWaited && !snoozed && isUntold ? waitKey(session) : [];
     });
     const dueAsks = asks.filter(({ createdAt }) => hasPassed(alertAfterSeconds * 1000, Date.parse(createdAt)));
     return { isAway, waits, asks: dueAsks.map(({ id }) => id) };
@@ -132,8 +142,9 @@ export class Alerts implements Disposable {
 
   /** The client's sessions that wait or are snoozed. Waits that are over are forgotten. */
   private meet(peer: Peer): [Session, Met][] {
-    const sessions = this.sources.sessions.sessionsOf(peer);
-    if (!sessions) return [];
+    const own = this.sources.sessions.sessionsOf(peer);
+    if (!own) return [];
+    const sessions = [...own, ...this.sources.machines.gather(peer, (mirror) => mirror.sessions.values())];
     const known = this.met.get(peer);
     const waits = [...waitingSessions(sessions), ...sessions.filter(({ snoozed }) => snoozed)].map(
       (session): [Session, Met] => [session, known?.get(waitKey(session)) ?? { at: Date.now(), isCovered: false }],

@@ -1,5 +1,6 @@
 import type { ATTENTION_METHODS } from '../../api/attention';
 import { writeConfig } from '../../sessions/config';
+import type { Machines } from '../machines/machines';
 import type { RunnerContext, Service } from '../service';
 import type { SessionWatcher } from '../sessions/watcher';
 import { Alerts } from './alerts';
@@ -14,11 +15,11 @@ export interface AttentionService extends Service<typeof ATTENTION_METHODS> {
 }
 
 /** Where the user is, and what they are told there. */
-export function attentionService(context: RunnerContext, windows: Windows, sessions: SessionWatcher): AttentionService {
+export function attentionService(context: RunnerContext, windows: Windows, sessions: SessionWatcher, machines: Machines): AttentionService {
   const { asks, env } = context;
   const terminals = new TerminalActivity(context);
-  const presence = new Presence(windows, terminals);
-  const alerts = new Alerts({ sessions, asks, windows, presence });
+  const presence = new Presence(windows, terminals, Number(env.HAILTREE_TEST_PULSE_MS) || undefined);
+  const alerts = new Alerts({ sessions, asks, windows, presence, machines });
   const changes = [
     sessions.onDidChange,
     windows.onDidChange,
@@ -27,6 +28,7 @@ export function attentionService(context: RunnerContext, windows: Windows, sessi
     asks.onDidSettle,
   ];
   for (const onDidChange of changes) onDidChange(() => alerts.review());
+  machines.onNews(({ news }) => /^(session|ask|follow)\//.test(news.event) && alerts.review());
   context.onDidDisconnect((peer) => {
     alerts.remove(peer);
     presence.awayTimes.delete(peer);

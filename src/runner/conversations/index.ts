@@ -15,7 +15,6 @@ export function conversationService(
 ): Service<typeof CONVERSATION_METHODS> {
   /** Each client's, by its id for them. */
   const watches = new Map<Peer, Map<string, Disposables>>();
-  context.onDidConnect((peer) => watches.set(peer, watches.get(peer) ?? new Map<string, Disposables>()));
   context.onDidDisconnect((peer) => {
     watches.get(peer)?.forEach((watch) => watch.dispose());
     watches.delete(peer);
@@ -50,11 +49,12 @@ export function conversationService(
       },
       'conversation/watch': (request, peer) => {
         const { id, of, subagent } = request;
-        const own = watches.get(peer);
+        const own = watches.get(peer) ?? new Map<string, Disposables>();
+        watches.set(peer, own);
         const watch = new Disposables();
-        own?.get(id)?.dispose();
-        own?.set(id, watch);
-        watch.defer(() => own?.delete(id));
+        own.get(id)?.dispose();
+        own.set(id, watch);
+        watch.defer(() => own.delete(id));
         if ('agent' in of && !subagent) return watchAgent(of.agent, request, watch, peer);
         return watchTranscript(fileOf(of, peer) ?? '', request, watch, peer.notify.bind(peer));
       },

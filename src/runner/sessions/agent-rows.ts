@@ -105,6 +105,7 @@ function retiredRow(agent: Agent): Omit<Session, OfResult> {
   const git = gitFacts(agent.cwd);
   return {
     key: agentKey(agent),
+    machine: null,
     pid: null,
     procStart: null,
     sessionId: agent.sessionId,

@@ -20,10 +20,13 @@ import type { ReplyQueue } from './reply-queue';
 import { replyText } from './reply-text';
 import { notInFront } from './typing';
 
+const REMEMBERED_KEYS = 200;
+
 /** Decides whether a reply goes to its session now, waits or is refused. It also ends a session that cannot be reached. */
 export class Replies {
   /** By the session's id. */
   private readonly inProgress = new Map<string, Promise<unknown>>();
+  private readonly byKey = new Map<string, Promise<Delivery>>();
 
   constructor(
     private readonly context: RunnerContext,
@@ -32,7 +35,16 @@ export class Replies {
     private readonly restoreMarks: RestoreMarks,
   ) {}
 
-  async send({ sessionId: id, text: typed, when }: Checked<'terminal/reply'>, peer: Peer): Promise<Delivery> {
+  send(request: Checked<'terminal/reply'>, peer: Peer): Promise<Delivery> {
+    const { key } = request;
+    if (key === undefined) return this.decide(request, peer);
+    const outcome = this.byKey.get(key) ?? this.decide(request, peer);
+    this.byKey.set(key, outcome);
+    for (const old of [...this.byKey.keys()].slice(0, -REMEMBERED_KEYS)) this.byKey.delete(old);
+    return outcome;
+  }
+
+  private async decide({ sessionId: id, text: typed, when }: Checked<'terminal/reply'>, peer: Peer): Promise<Delivery> {
     const reply = { text: replyText(typed, peer.surface), surface: peer.surface };
     const session = await this.find(id, peer);
     const { sessionId } = session;

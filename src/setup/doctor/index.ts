@@ -4,7 +4,7 @@ import { checkAutostart } from './autostart';
 import { checkClaudeCode, checkConfigDir, checkHook } from './claude-code';
 import { type Check, failed, type Finding } from './finding';
 import { checkFormats } from './formats';
-import { checkAgents, checkBridge, checkRunner } from './runner';
+import { checkAgents, checkBridge, checkMachines, checkRunner } from './runner';
 
 export interface DoctorOptions extends ClientOptions {
   /** False in Restricted Mode, where the checks that start Claude Code are left out. */
@@ -36,6 +36,7 @@ export async function runDoctor({ mayRunCli, ...client }: DoctorOptions): Promis
   if (runner) {
     await check('runner', () => checkRunner(runner, env));
     if (hasCli) await check('agents', () => checkAgents(runner));
+    await check('machines', () => checkMachines(runner, client));
     await check('discord', () => checkBridge(runner));
   }
   findings.push(...checkAutostart(env));

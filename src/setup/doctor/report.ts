@@ -10,6 +10,7 @@ const TITLES: Record<Check, string> = {
   runner: 'Runner',
   autostart: 'Autostart',
   agents: 'Agents',
+  machines: 'Machines',
   discord: 'Discord',
   formats: 'Formats',
 };

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { Agent } from '../../api/agents';
-import type { RunnerClient } from '../../api/client';
+import { type ClientOptions, connect, type RunnerClient } from '../../api/client';
 import type { RunnerApi } from '../../api/methods';
 import { errorCode } from '../../base/errors';
 import { abbreviateHome, type Environment, hailtreePaths } from '../../base/paths';
@@ -10,6 +10,7 @@ import { type Finding, ok } from './finding';
 
 /** Checking an agent starts a CLI for it, which takes some 130 MB. */
 const AGENTS_AT_ONCE = 4;
+const MACHINES_MS = 30_000;
 
 export async function checkRunner(runner: RunnerApi, env: Environment): Promise<Finding[]> {
   const { version, pid, problems } = await runner.call('runner/status');
@@ -56,6 +57,17 @@ async function checkAgent(runner: RunnerClient, { name, heldBecause }: Agent): P
     ),
     ...(heldBecause ? [finding('note', 'agent-held', heldBecause)] : []),
   ];
+}
+
+/** The other checks are of this machine alone, so this one has a connection of its own. */
+export async function checkMachines(runner: RunnerClient, options: ClientOptions): Promise<Finding[]> {
+  if (!runner.announces('machine/list') || (await runner.call('machine/list')).length === 0) return [];
+  const all = await connect({ ...options, allMachines: true });
+  const machines = await all?.call('machine/list', { waitMs: MACHINES_MS, retry: true }).finally(() => all.dispose());
+  return (machines ?? []).map(({ name, version, reachable, problem }): Finding => {
+    if (reachable) return ok('machines', `${name}, with Hailtree ${version}`);
+    return { check: 'machines', status: 'warning', code: 'machine-unreachable', message: problem ?? `${name} has not answered.` };
+  });
 }
 
 export async function checkBridge(runner: RunnerApi): Promise<Finding> {
