@@ -28,6 +28,8 @@ const STEPS = {
   page: (print) => (findChromium() ? mocha(print, 'page') : skip('The page tier', `${INSTALL} chromium`)),
   integration(print) {
     if (!findProgram('tmux') && process.platform !== 'win32') skip('The tests with a terminal', `${INSTALL} tmux`);
+    if (!fs.existsSync('/usr/sbin/sshd') && process.platform !== 'win32')
+      skip('The tests with another machine', `${INSTALL} openssh-server`);
     // These tests mostly wait on other processes, so more files than cores can run at once.
     const jobs = Math.min(os.availableParallelism() + 1, 6);
     return mocha(print, 'integration', ['--parallel', `--jobs=${jobs}`, filesOf('integration')]);

@@ -6,6 +6,7 @@ import { registerConnection } from './editor/connection';
 import { registerDiscord } from './editor/discord';
 import { registerHistory } from './editor/history';
 import { Host } from './editor/host';
+import { registerMachines } from './editor/machines';
 import { registerNeedsYou } from './editor/needs-you';
 import { registerPanel } from './editor/panel';
 import { registerReview } from './editor/review';
@@ -15,6 +16,7 @@ import { registerTerminal } from './editor/terminal';
 
 const FEATURES = [
   registerConnection,
+  registerMachines,
   registerSessions,
   registerNeedsYou,
   registerAgents,

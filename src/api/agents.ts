@@ -261,7 +261,9 @@ export const AGENT_METHODS = {
     servers: flag,
   }).returns<{ problem: string | null; servers?: string[] }>(),
   /** A file as it was when the agent sent it. `base64` is null if that is over 25 MB or `maxBytes`, or 30 days old. */
-  'agent/sent-file': method('use-agents', { ...named, id: entryId, maxBytes: z.optional(z.number()) }).answers(z.object({ ...sentFile, base64: textOrNull })),
+  'agent/sent-file': method('use-agents', { ...named, id: entryId, maxBytes: z.optional(z.number()) }).answers(
+    z.object({ ...sentFile, base64: textOrNull }),
+  ),
   /** The kinds of stream event that this version does not know, and how many it skipped since the runner started. */
   'agent/diagnostics': method('use-agents').returns<{ unknownEvents: Record<string, number> }>(),
   /** Lets go of the conversation so that a terminal can resume it. Messages wait until the terminal is done with it. */

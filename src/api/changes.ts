@@ -47,5 +47,7 @@ export const CHANGE_METHODS = {
   /** The same with a patch that `git apply` takes, binary files included. It is bytes, since a file may be in any encoding. It can be `too-large`. */
   'changes/patch': method('read-sessions', target).answers(z.extend(changes, { patchBase64: text })),
   /** A file as it is in the `base` of a list. */
-  'changes/original': method('read-sessions', { ...target, base: text, path: text }).answers(z.object({ base64: text })),
+  'changes/original': method('read-sessions', { ...target, base: text, path: text }).answers(
+    z.object({ base64: text }),
+  ),
 };

@@ -23,7 +23,16 @@ export interface ClientOptions extends ClientContext, Reach {
 
 /** Connects to the runner if one is running. It never starts one. */
 export async function connect(options: ClientOptions): Promise<RunnerClient | undefined> {
-  const { surface, env, configDirs, allMachines, machine, reconnects = false, starts = false, events = new EventHub() } = options;
+  const {
+    surface,
+    env,
+    configDirs,
+    allMachines,
+    machine,
+    reconnects = false,
+    starts = false,
+    events = new EventHub(),
+  } = options;
   const address = readAddress(hailtreePaths(env));
   if (!address) return undefined;
   // Every error is followed by 'close', which is where it is handled.

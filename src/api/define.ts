@@ -24,7 +24,11 @@ export function method<Shape extends z.core.$ZodShape = Record<never, never>>(
   fields?: Shape,
 ): Draft<z.ZodMiniObject<Shape>> {
   const definition = { needs, params: z.object(fields as Shape) };
-  return { ...definition, returns: () => definition, answers: (answer) => ({ ...definition, answer: answer ?? nothing }) };
+  return {
+    ...definition,
+    returns: () => definition,
+    answers: (answer) => ({ ...definition, answer: answer ?? nothing }),
+  };
 }
 
 const nothing = z.transform(() => undefined);

@@ -45,7 +45,14 @@ export const sessionSchema: z.ZodMiniType<Session> = z.object({
   model: textOrNull,
   contextTokens: z.nullable(count),
   subagents: z.array(
-    z.object({ id: text, type: textOrNull, description: textOrNull, preview: textOrNull, transcript: place, isWaiting: flag }),
+    z.object({
+      id: text,
+      type: textOrNull,
+      description: textOrNull,
+      preview: textOrNull,
+      transcript: place,
+      isWaiting: flag,
+    }),
   ),
   ...workFields,
 } satisfies Record<keyof Session, z.ZodMiniType>);

@@ -8,5 +8,8 @@ export function folderOf(typed: string): string {
   const machine = chosenMachine();
   if (!machine) return resolvePath(typed, process.env);
   if (!/^\.\.?([\\/]|$)/.test(typed)) return typed;
-  throw new HailtreeError('usage', `Name a folder on ${machine}: by its whole path, or by its path in the home folder there.`);
+  throw new HailtreeError(
+    'usage',
+    `Name a folder on ${machine}: by its whole path, or by its path in the home folder there.`,
+  );
 }

@@ -9,7 +9,9 @@ export function lastSeen({ seenAt }: Machine, now = Date.now()): string {
 
 /** A sentence on one that is not reachable. `problem` says why. */
 export function outageText(machine: Machine): string {
-  return machine.problem ? `${machine.name} cannot be reached (${lastSeen(machine)}).` : `${machine.name} has not answered yet.`;
+  return machine.problem
+    ? `${machine.name} cannot be reached (${lastSeen(machine)}).`
+    : `${machine.name} has not answered yet.`;
 }
 
 /** The same with the cause and the fix. */

@@ -4,6 +4,7 @@ import { EventHub } from '../api/events';
 import type { Arguments, Events, Method, Params, Result, RunnerApi } from '../api/methods';
 import { type Disposable, Disposables } from '../base/disposable';
 import { HailtreeError } from '../base/errors';
+import { machineOf, machineOfPath } from '../conversation/machines';
 import { listedRun } from '../conversation/run-events';
 import { cursorAt } from '../history/cursor';
 import { readPage, transcriptOf } from '../history/pages';
@@ -54,6 +55,12 @@ class StandIn implements RunnerApi {
   }
 
   private async fileOf(source: Source): Promise<string | null> {
+    const machine = 'transcript' in source ? machineOfPath(source.transcript) : machineOf(Object.values(source)[0]);
+    if (machine)
+      throw new HailtreeError(
+        'machine-unreachable',
+        `${machine} cannot be reached while this machine's runner is away.`,
+      );
     if (!('agent' in source)) return transcriptOf(source, []);
     return (await this.older.call('agent/get', { name: source.agent })).transcript;
   }

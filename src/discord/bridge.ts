@@ -1,4 +1,5 @@
 import type { Due } from '../api/attention';
+import type { Machine } from '../api/machines';
 import type { Cell } from '../base/cell';
 import { HailtreeError } from '../base/errors';
 import type { Ask } from '../conversation/asks';
@@ -14,6 +15,13 @@ export interface Bridge extends Login {
   /** Undefined until they have been read once. */
   sessions: Cell<Session[] | undefined>;
   due: Cell<Due>;
+  /** The other machines. They are known before the sessions are. */
+  machines: Cell<Machine[]>;
+}
+
+/** What has been posted of such a machine stays as it is, since nothing is known of it for now. */
+export function isCutOff({ machines }: Pick<Bridge, 'machines'>, machine: string | null): boolean {
+  return machines.value.some(({ name, reachable }) => name === machine && !reachable);
 }
 
 export function isObeyed(login: Login, userId: string): boolean {

@@ -26,7 +26,13 @@ async function main(): Promise<void> {
   const logStray = (error: unknown): void => log.error((error instanceof Error && error.stack) || errorMessage(error));
   process.on('unhandledRejection', logStray);
 
-  const runner = await connect({ surface: 'discord', env: process.env, configDirs: [], reconnects: true });
+  const runner = await connect({
+    surface: 'discord',
+    env: process.env,
+    configDirs: [],
+    allMachines: true,
+    reconnects: true,
+  });
   if (!runner) return leave();
   void runner.closed.then(leave);
   const config = new Cell(await runner.call('bridge/attach', { pid: process.pid }));

@@ -14,7 +14,14 @@ import { replyToAlert } from './replies/to-alert';
 /** What was asked for longer ago than this may no longer be wanted. */
 const MAX_AGE_MS = 15 * 60 * 1000;
 /** Refusals that may be over by the time that the user presses a button. */
-const PASSING_FAILURES = ['discord-download-failed', 'disk-full', 'internal', 'queue-full'];
+const PASSING_FAILURES = [
+  'discord-download-failed',
+  'disk-full',
+  'internal',
+  'queue-full',
+  'machine-unreachable',
+  'machine-lost',
+];
 
 /** Passes on what people write in agents' channels and in #needs-you. Returns the handler of its buttons. */
 export function receiveMessages(bridge: Bridge): Control {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isOutOfReach } from '../api/runner-errors';
 import { coalesce } from '../base/coalesce';
 import { errorCode, errorMessage } from '../base/errors';
 import type { Log } from '../base/log';
@@ -23,12 +24,33 @@ export function persist(what: string, log: Log, work: () => Promise<void>): () =
   });
 }
 
-/** Trying again does not help in a channel that is gone or closed to the bot. The status tells the user of those. */
+/** The same for work that each machine has on its own, so that a slow one holds up no other. Null is this machine. */
+export function persistByMachine(
+  what: string,
+  log: Log,
+  machines: () => (string | null)[],
+  work: (machine: string | null) => Promise<void>,
+): () => Promise<void> {
+  const lanes = new Map<string | null, () => Promise<void>>();
+  return async () => {
+    for (const machine of [null, ...machines()]) {
+      if (!lanes.has(machine))
+        lanes.set(
+          machine,
+          persist(what, log, () => work(machine)),
+        );
+    }
+    await Promise.all([...lanes.values()].map((update) => update()));
+  };
+}
+
+/** Trying again does not help in a channel that is gone or closed to the bot, of which the status tells, nor on a machine that is away. */
 export async function unlessShutOut<T>(work: Promise<T>): Promise<T | undefined> {
   try {
     return await work;
   } catch (error) {
     if (errorCode(error) === 'discord-no-access' || errorCode(error) === 'discord-channel-gone') return undefined;
+    if (isOutOfReach(error) || errorCode(error) === 'machine-not-found') return undefined;
     throw error;
   }
 }

@@ -36,8 +36,14 @@ export function serve(login: Login): void {
   const mirrors = mirrorAgents(bridge);
   const asks = new Asks(bridge, (agent) => mirrors.get(agent)?.update());
   const updateAlerts = alertOfSessions(bridge);
-  const { sessions, due, server, poster } = bridge;
-  for (const onDidChange of [sessions.onDidChange, due.onDidChange, server.onDidChange, poster.onDidChangeAccess]) {
+  const { sessions, due, machines, server, poster } = bridge;
+  for (const onDidChange of [
+    sessions.onDidChange,
+    due.onDidChange,
+    machines.onDidChange,
+    server.onDidChange,
+    poster.onDidChangeAccess,
+  ]) {
     onDidChange(() => void Promise.all([asks.update(), updateAlerts()]));
   }
 

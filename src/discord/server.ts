@@ -13,6 +13,7 @@ import type { Agent } from '../api/agents';
 import { Emitter } from '../base/emitter';
 import { HailtreeError } from '../base/errors';
 import { Serial } from '../base/serial';
+import { bareId, machineOf } from '../conversation/machines';
 import { BOT_PERMISSION_BITS, BOT_PERMISSIONS, inviteUrl } from '../discord-app/application';
 import type { Login } from './bot';
 import type { Binding, Change } from './records';
@@ -104,10 +105,10 @@ export class Server {
       const category = guild.channels.cache.get(this.binding?.categoryId ?? '');
       // Outside the category the channel is as private, since it has overwrites of its own.
       const hasRoom = category?.type === ChannelType.GuildCategory && category.children.cache.size < CATEGORY_SIZE;
-      const topic = `Messages here go to the agent ${name} on ${this.login.config.value.settings.machineName}.`;
+      const topic = `Messages here go to the agent ${bareId(name)} on ${machineOf(name) ?? this.login.config.value.settings.machineName}.`;
       const { id } = await this.create(guild, {
         type: ChannelType.GuildText,
-        name,
+        name: name.replace(/[/.]/g, '-').toLowerCase(),
         topic,
         parent: hasRoom ? category.id : null,
       });

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { RunnerLink } from '../api/link';
+import type { Machine } from '../api/machines';
 import type { QueuedReply } from '../api/terminal';
 import { Cell } from '../base/cell';
 import type { Disposable } from '../base/disposable';
@@ -24,12 +25,14 @@ export class Host {
   readonly asks = new Cell<Ask[]>([]);
   /** The replies that are queued for sessions, or could not be delivered. */
   readonly replies = new Cell<QueuedReply[]>([]);
+  /** The other machines, whose sessions, asks and agents are among this one's. */
+  readonly machines = new Cell<Machine[]>([]);
   /** What the visible panels of this window show: sessions by their ids, and agents by their names. */
   readonly panelsInView = new Cell<string[]>([]);
 
   constructor(readonly context: vscode.ExtensionContext) {
     this.log = this.own(vscode.window.createOutputChannel('Hailtree', { log: true }));
-    this.runner = this.own(linkRunner(() => ({ surface: 'editor', ...clientContext() })));
+    this.runner = this.own(linkRunner(() => ({ surface: 'editor', allMachines: true, ...clientContext() })));
   }
 
   /** The session with this id, if a process holds it. */
@@ -89,5 +92,6 @@ export class Host {
 function remedy(error: unknown): [string, string] | [] {
   if (!isHailtreeError(error) || error.code === 'internal') return ['Show Log', 'hailtree.showLog'];
   if (error.code === 'workspace-not-trusted') return ['Manage Workspace Trust', 'workbench.trust.manage'];
+  if (error.code === 'machine-unreachable') return ['Reconnect', 'hailtree.reconnectMachines'];
   return /^(cli|runner|database)-/.test(error.code) ? ['Run Doctor', 'hailtree.runDoctor'] : [];
 }

@@ -51,7 +51,7 @@ export function latest(host: Host, { key }: Session): Session | undefined {
 }
 
 function describe(session: Session): string {
-  const { since, repo, cwd, branch } = session;
+  const { since, machine, repo, cwd, branch } = session;
   const age = since && !session.limitedUntil ? ` ${formatAge(Date.now() - Date.parse(since))}` : '';
-  return [stateWord(session) + age, folderName(repo ?? cwd ?? ''), branch].filter(Boolean).join(' · ');
+  return [stateWord(session) + age, machine, folderName(repo ?? cwd ?? ''), branch].filter(Boolean).join(' · ');
 }

@@ -8,9 +8,9 @@ import { Panels } from './panel/panels';
 let diffs: DiffDocuments | undefined;
 
 export function createPanels(host: Host, viewType: string): Panels {
-  return new Panels(host, viewType, (diffs ??= host.own(new DiffDocuments())));
+  return new Panels(host, viewType, (diffs ??= host.own(new DiffDocuments(host))));
 }
 
 export function showNeedsYou(host: Host, view: vscode.WebviewView): void {
-  host.own(new NeedsYouView(host, view, (diffs ??= host.own(new DiffDocuments()))));
+  host.own(new NeedsYouView(host, view, (diffs ??= host.own(new DiffDocuments(host)))));
 }

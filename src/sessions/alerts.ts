@@ -22,13 +22,17 @@ export function alertText(sessions: Session[]): string {
   }
   const named = sessions
     .slice(0, NAMED_IN_GROUP)
-    .map((each) => `“${oneLine(sessionName(each), 30)}” (${alertKind(each)})`);
+    .map((each) => `“${oneLine(sessionName(each), 30)}”${onMachine(each)} (${alertKind(each)})`);
   const more = sessions.length > NAMED_IN_GROUP ? ` and ${sessions.length - NAMED_IN_GROUP} more` : '';
   return `${sessions.length} sessions asked for you: ${named.join(', ')}${more}.`;
 }
 
-/** `“Fix the login” in api` */
+/** `“Fix the login” in api on devbox` */
 export function quotedName(session: Session): string {
   const folder = session.agent ? null : (session.repo ?? session.cwd);
-  return `“${oneLine(sessionName(session), 50)}”${folder ? ` in ${folderName(folder)}` : ''}`;
+  return `“${oneLine(sessionName(session), 50)}”${folder ? ` in ${folderName(folder)}` : ''}${onMachine(session)}`;
+}
+
+export function onMachine({ machine }: Pick<Session, 'machine'>): string {
+  return machine ? ` on ${machine}` : '';
 }

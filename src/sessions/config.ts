@@ -52,7 +52,8 @@ function machinesIn(items: unknown[], file: string): MachineEntry[] {
     if (problem) throw badSettings(file, `in "machines", ${problem.replace(/\.$/, '')}`);
     return entry;
   });
-  if (new Set(entries.map(({ name }) => name)).size < entries.length) throw badSettings(file, 'two of "machines" have one name');
+  if (new Set(entries.map(({ name }) => name)).size < entries.length)
+    throw badSettings(file, 'two of "machines" have one name');
   if (entries.length > MAX_MACHINES) throw badSettings(file, `"machines" has more than ${MAX_MACHINES}`);
   return entries;
 }

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { withUpperDrive } from '../base/paths';
 import { readSmallFile, statOf } from '../base/small-files';
+import { machineOfPath } from '../conversation/machines';
 
 export interface GitFacts {
   /** The top folder of the main checkout. */
@@ -22,6 +23,7 @@ export interface GitFolders {
 
 /** Reads git's files. Running git would be far slower, and would obey the configuration of a folder nobody trusted. */
 export function gitFacts(cwd: string): GitFacts | undefined {
+  if (machineOfPath(cwd)) return undefined;
   const found = checkoutAround(cwd);
   if (!found) return undefined;
   const { top, gitDir, commonDir, head } = found;

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { bareId, barePath } from '../conversation/machines';
 import { oneLine } from '../conversation/safe-text';
 import { wordsFor } from '../conversation/state';
 import { callsForAttention } from './order';
@@ -6,7 +7,11 @@ import type { Session } from './session';
 
 /** What to call a session, also before its first prompt. */
 export function sessionName({ title, agent, transcript, reason }: Session): string {
-  return agent ?? title ?? (transcript ? 'Untitled session' : reason === 'unknown' ? 'Session' : 'New session');
+  return (
+    (agent && bareId(agent)) ??
+    title ??
+    (transcript ? 'Untitled session' : reason === 'unknown' ? 'Session' : 'New session')
+  );
 }
 
 /** What a session waits for, or else its state. */
@@ -29,7 +34,7 @@ function comingTime(time: Date, now: Date): string {
 /** The preview for a row, where the path of the session's own folder would leave no room for the file's name. A hint stands in for it. */
 export function shortPreview({ preview, hint, cwd }: Session): string | null {
   if (hint) return hint;
-  return preview && cwd ? preview.replace(`: ${cwd}${path.sep}`, ': ') : preview;
+  return preview && cwd ? preview.replace(`: ${barePath(cwd)}${path.sep}`, ': ') : preview;
 }
 
 /** What should draw no attention is grey, whatever its state. */

@@ -51,7 +51,8 @@ export async function attachTo(pane: TmuxPane, env: Environment): Promise<number
   const { spawnSync } = await import('node:child_process');
   const isInside = env.TMUX?.startsWith(`${pane.socket},`);
   const args = isInside ? ['switch-client', '-t', pane.session] : attachArguments(pane);
-  return spawnSync('tmux', args, { env: { ...forTmux(env), TMUX: isInside ? env.TMUX : undefined }, stdio: 'inherit' }).status;
+  return spawnSync('tmux', args, { env: { ...forTmux(env), TMUX: isInside ? env.TMUX : undefined }, stdio: 'inherit' })
+    .status;
 }
 
 function forTmux(env: Environment): Environment {

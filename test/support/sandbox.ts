@@ -292,6 +292,12 @@ export class Sandbox {
     const bin = this.folder('bin');
     const programs = { node: process.execPath, claude: CLAUDE, git: findProgram('git'), tmux: findProgram('tmux') };
     for (const [name, file] of Object.entries(programs)) if (file) fs.symlinkSync(file, path.join(bin, name));
+    // ssh takes ~/.ssh from the password database, whatever HOME says. Every host but the sandbox's own fails at once.
+    const nowhere = ['ProxyCommand false', 'IdentityAgent none', `IdentityFile ${this.root}/no-key`];
+    const hostKeys = [`UserKnownHostsFile ${this.home}/.ssh/known_hosts`, 'GlobalKnownHostsFile /dev/null'];
+    const lines = [`Include ${this.home}/.ssh/hosts/*`, 'Host *', ...nowhere, ...hostKeys];
+    const config = this.write('home/.ssh/config', `${lines.join('\n')}\n`);
+    this.program('bin/ssh', `#!/bin/sh\nexec '${findProgram('ssh')}' -F '${config}' "$@"\n`);
     return [bin, '/usr/bin', '/bin'].join(path.delimiter);
   }
 }

@@ -3,6 +3,7 @@ import { askText, askWarning } from '../../conversation/ask-text';
 import { type Ask, questionsOf } from '../../conversation/asks';
 import { formOf } from '../../conversation/forms';
 import { revealOnOneLine } from '../../conversation/safe-text';
+import { onMachine } from '../../sessions/alerts';
 
 /** Who asks what, and the commands that answer it. */
 export function askBlock(ask: Ask): string {
@@ -10,7 +11,7 @@ export function askBlock(ask: Ask): string {
   const folder = ask.cwd ? ` in ${revealOnOneLine(abbreviateHome(ask.cwd, process.env))}` : '';
   // The bar keeps lines of the input from passing for the commands below it.
   const quoted = indent(text, '  │ ');
-  return `${ask.agent ?? `A session${folder}`}${ask.machine ? ` on ${ask.machine}` : ''} asks: ${title}\n${quoted}${warningLine(ask)}\n${indent(howToAnswer(ask))}`;
+  return `${ask.agent ?? `A session${folder}`}${onMachine(ask)} asks: ${title}\n${quoted}${warningLine(ask)}\n${indent(howToAnswer(ask))}`;
 }
 
 /** With the line break before it, or empty. */

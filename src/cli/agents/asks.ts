@@ -41,17 +41,19 @@ export async function answer(typed: string, decision: Answer['decision'], option
   if (choice.length > 0 && decision !== 'allow') throw new HailtreeError('usage', '--choice goes with allow.');
   if (field.length > 0 && decision !== 'allow') throw new HailtreeError('usage', '--field goes with allow.');
 
-  await whereverItIs(typed, (id) => withRunner(async (runner) => {
-    const ask = (await runner.call('ask/list')).find((open) => open.id === id);
-    const choices = ask && dealOut(ask, choice, field);
-    // For an ask that is not open, the runner's refusal says what became of it.
-    await runner.call('ask/answer', { id, decision, message, choices });
+  await whereverItIs(typed, (id) =>
+    withRunner(async (runner) => {
+      const ask = (await runner.call('ask/list')).find((open) => open.id === id);
+      const choices = ask && dealOut(ask, choice, field);
+      // For an ask that is not open, the runner's refusal says what became of it.
+      await runner.call('ask/answer', { id, decision, message, choices });
 
-    if (json || !ask) return printJson({ id, decision, choices: choices ?? null });
-    if (choices) return print(`Answered: ${choicesText(choices) || askTitle(ask)}`);
-    if (decision === 'always') return print(`Always allowed: ${rulesOf(ask)}`);
-    print(`${decision === 'allow' ? 'Allowed' : 'Denied'}: ${askTitle(ask)}`);
-  }));
+      if (json || !ask) return printJson({ id, decision, choices: choices ?? null });
+      if (choices) return print(`Answered: ${choicesText(choices) || askTitle(ask)}`);
+      if (decision === 'always') return print(`Always allowed: ${rulesOf(ask)}`);
+      print(`${decision === 'allow' ? 'Allowed' : 'Denied'}: ${askTitle(ask)}`);
+    }),
+  );
 }
 
 function dealOut(ask: Ask, choice: string[], field: string[]): string[][] | undefined {

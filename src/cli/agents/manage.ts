@@ -77,7 +77,8 @@ export async function stop(name: string, { json }: OutputOptions): Promise<void>
   const ended = await withRunner((runner) => runner.call('agent/stop', { name }));
   if (json) return printJson(ended);
   print(ended.length > 0 ? ended.map(stoppedLine).join('\n') : `${name} has nothing to stop.`);
-  if (ended.some(({ startedAt }) => !startedAt)) warn(hint(`\`hailtree agent runs ${name} --json\` has the whole messages.`));
+  if (ended.some(({ startedAt }) => !startedAt))
+    warn(hint(`\`hailtree agent runs ${name} --json\` has the whole messages.`));
 }
 
 function stoppedLine({ startedAt, prompt }: Run): string {

@@ -50,7 +50,9 @@ export class RunPrinter {
     for (const file of run.files ?? []) this.note(`It has sent you ${revealOnOneLine(file)}`);
     if (process.stderr.isTTY && runFigures(run)) this.note(runFigures(run));
     if (run.status === 'completed' && this.backgroundCalls.size > 0) {
-      this.note(hint(`Work goes on in the background. \`hailtree agent history ${run.agent}\` shows what comes of it.`));
+      this.note(
+        hint(`Work goes on in the background. \`hailtree agent history ${run.agent}\` shows what comes of it.`),
+      );
     }
   }
 

@@ -14,12 +14,17 @@ const ANSWER_MS = 30_000;
 export async function add(name: string, { json, ...how }: AddOptions): Promise<void> {
   const machine = await withRunner((runner) => runner.call('machine/add', { name, ...how }));
   if (json) return printJson(machine);
-  print(`Added ${machine.name}, which has Hailtree ${machine.version}. \`hailtree list --all\` shows its sessions too.`);
-  if (!machine.hasHook) print(`\`hailtree --machine ${machine.name} hook install\` lets their prompts be answered from here.`);
+  print(
+    `Added ${machine.name}, which has Hailtree ${machine.version}. \`hailtree list --all\` shows its sessions too.`,
+  );
+  if (!machine.hasHook)
+    print(`\`hailtree --machine ${machine.name} hook install\` lets their prompts be answered from here.`);
 }
 
 export async function list({ json }: OutputOptions): Promise<void> {
-  const machines = await withRunner((runner) => runner.call('machine/list', { waitMs: ANSWER_MS, retry: true }), { allMachines: true });
+  const machines = await withRunner((runner) => runner.call('machine/list', { waitMs: ANSWER_MS, retry: true }), {
+    allMachines: true,
+  });
   if (json) return printJson(machines);
   if (machines.length === 0) return print('No machine has been added. `hailtree machine add NAME` adds one.');
   (await import('../table')).printTable(

@@ -36,7 +36,11 @@ export async function whereverItIs<T>(id: string, work: (id: string) => Promise<
     const found = await withRunner((runner) => runner.call('machine/find', { id }), { allMachines: true });
     if (found.machine) chooseMachine(found.machine);
     else if (found.unreachable.length === 0) throw error;
-    else throw new HailtreeError(code, `${errorMessage(error)} It may be on ${found.unreachable.join(' or ')}, which cannot be reached.`);
+    else
+      throw new HailtreeError(
+        code,
+        `${errorMessage(error)} It may be on ${found.unreachable.join(' or ')}, which cannot be reached.`,
+      );
     return work(id);
   }
 }

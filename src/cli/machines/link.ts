@@ -9,7 +9,8 @@ import { clientOptions } from '../connection';
 /** The far end of another machine's ssh. It says hello itself, so the runner has this login's environment and no other. */
 export async function link({ ifRunning }: { ifRunning?: boolean }): Promise<void> {
   const { stdin, stdout } = process;
-  if (stdin.isTTY) throw new HailtreeError('usage', 'Another machine runs this. There, use `hailtree machine add NAME`.');
+  if (stdin.isTTY)
+    throw new HailtreeError('usage', 'Another machine runs this. There, use `hailtree machine add NAME`.');
   const options = { ...clientOptions(), surface: 'machine', reconnects: true } as const;
   const runner = await (ifRunning ? connect(options) : connectRunner(options));
   if (!runner) return;

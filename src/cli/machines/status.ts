@@ -15,7 +15,10 @@ export async function statusOfMachines({ json }: OutputOptions): Promise<void> {
       const unreachable = machines.flatMap(({ name, reachable }) => (reachable ? [] : name));
       const counts = countSessions(await runner.call('session/list'));
       if (json) return printJson(unreachable.length > 0 ? { ...counts, unreachable } : counts);
-      const parts = [counts.blocked + counts.unread > 0 && countsLabel(counts), ...unreachable.map((name) => `${name} unreachable`)];
+      const parts = [
+        counts.blocked + counts.unread > 0 && countsLabel(counts),
+        ...unreachable.map((name) => `${name} unreachable`),
+      ];
       if (parts.some(Boolean)) print(parts.filter(Boolean).join(' · '));
     },
     { allMachines },

@@ -7,7 +7,8 @@ import { whereverItIs } from '../machines/all';
 import { inTerminalThere } from '../machines/there';
 
 export async function attach(typed: string): Promise<void> {
-  if (!process.stdin.isTTY) throw new HailtreeError('usage', '`attach` needs a terminal. In a script, use `hailtree show`.');
+  if (!process.stdin.isTTY)
+    throw new HailtreeError('usage', '`attach` needs a terminal. In a script, use `hailtree show`.');
   await whereverItIs(typed, (id) => (chosenMachine() ? attachThere(id) : attachHere(id)));
 }
 
@@ -19,7 +20,11 @@ async function attachThere(target: string): Promise<void> {
 async function attachHere(id: string): Promise<void> {
   const session = await findTerminalSession(id, clientOptions());
   const pane = await findPane(session.pid, process.env);
-  if (!pane) throw new HailtreeError('not-in-tmux', 'This session does not run in tmux. `hailtree show` and `hailtree reply` reach it.');
+  if (!pane)
+    throw new HailtreeError(
+      'not-in-tmux',
+      'This session does not run in tmux. `hailtree show` and `hailtree reply` reach it.',
+    );
   await focusPane(pane, process.env);
   if ((await attachTo(pane, process.env)) !== 0) process.exitCode = 1;
 }

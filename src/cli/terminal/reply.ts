@@ -39,7 +39,9 @@ export async function reply(id: string, typed: string | undefined, options: Repl
     const { agent: name, runId } = run;
     if (json) return printJson({ sessionId, agent: name, runId, via: null, id: null });
     print(
-      hint(`The session has ended, and the agent ${name} has your reply. \`hailtree agent runs ${name}\` shows how it goes.`),
+      hint(
+        `The session has ended, and the agent ${name} has your reply. \`hailtree agent runs ${name}\` shows how it goes.`,
+      ),
     );
   });
 }
@@ -66,7 +68,9 @@ export async function replies({ json }: OutputOptions): Promise<void> {
 
 /** Only the text goes to stdout, so that it can be piped into another reply. */
 export async function withdraw(typed: string, { json }: OutputOptions): Promise<void> {
-  const withdrawn = await whereverItIs(typed.trim(), (id) => withRunner((runner) => runner.call('reply/withdraw', { id: id.toLowerCase() })));
+  const withdrawn = await whereverItIs(typed.trim(), (id) =>
+    withRunner((runner) => runner.call('reply/withdraw', { id: id.toLowerCase() })),
+  );
   if (json) return printJson(withdrawn);
   warn('Withdrawn:');
   print(withdrawn.text);

@@ -17,7 +17,7 @@ const QUOTE_LENGTH = 1000;
 
 /** The id of the Discord message that began a run, if one did. */
 export function sourceOf({ key }: Run): string | undefined {
-  return key?.startsWith(KEY_PREFIX) ? key.slice(KEY_PREFIX.length) : undefined;
+  return new RegExp(`^${KEY_PREFIX}(\\d+)$`).exec(key ?? '')?.[1];
 }
 
 /** A Discord message as a message for an agent. Its key keeps a second delivery from running it again. */

@@ -2,6 +2,7 @@ import type { Agent } from '../../api/agents';
 import { errorMessage } from '../../base/errors';
 import { abbreviateHome } from '../../base/paths';
 import { listRuns, pagesBackward } from '../../client/paging';
+import { bareId, machineOf } from '../../conversation/machines';
 import { folderName } from '../../sessions/labels';
 import { type Bridge, mayShow } from '../bridge';
 import type { Post } from '../post';
@@ -35,7 +36,7 @@ export function nameFor(cwd: string | null, sessionId: string): string {
     .toLowerCase()
     .replace(/\p{M}/gu, '')
     .match(/[a-z0-9]+/g) ?? ['session'];
-  return `${words.join('-').slice(0, 24).replace(/-$/, '')}-${sessionId.slice(0, 4)}`;
+  return `${words.join('-').slice(0, 24).replace(/-$/, '')}-${bareId(sessionId).slice(0, 4)}`;
 }
 
 export function whereItWorks({ config }: Bridge, { place, cwd }: Agent): string {
@@ -52,13 +53,13 @@ export async function conversationFile(bridge: Bridge, agent: Agent): Promise<Po
   const { turns, lacksStart } = shared || (await fromRuns(bridge, agent));
   const text = turns.map(([who, said]) => `## ${who}\n\n${said}`).join('\n\n');
   return text
-    ? { name: `${agent.name}.md`, text: `${text}\n`, lacksStart, whereElse: inHistoryOf(agent.name) }
+    ? { name: `${bareId(agent.name)}.md`, text: `${text}\n`, lacksStart, whereElse: inHistoryOf(agent.name) }
     : undefined;
 }
 
 /** Says where an agent's texts are to be had whole. */
 export function inHistoryOf(agent: string): string {
-  return `All of it is on the machine: in the editor, or with \`hailtree agent history ${agent}\`.`;
+  return `All of it is on ${machineOf(agent) ?? 'the machine'}: in the editor, or with \`hailtree agent history ${bareId(agent)}\`.`;
 }
 
 interface History {

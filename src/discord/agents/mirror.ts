@@ -3,6 +3,7 @@ import type { Snapshot } from '../../api/conversations';
 import { Disposables } from '../../base/disposable';
 import { errorCode } from '../../base/errors';
 import { eventsByRun, Follower } from '../../client/follower';
+import { machineOf } from '../../conversation/machines';
 import { discordTimings } from '../../discord-app/timings';
 import type { Bridge } from '../bridge';
 import { persist, unlessShutOut } from '../persist';
@@ -52,6 +53,12 @@ export class Mirror {
     this.disposables.add(this.follower);
     this.disposables.add(poster.onDidChangeAccess(() => void this.update()));
     this.disposables.add(runner.on('setup/output', ({ agent }) => agent === name && void this.update()));
+    this.disposables.add(
+      runner.on(
+        'machine/reached',
+        ({ machine }) => machine === machineOf(name) && this.changed(() => (this.isLoaded = false)),
+      ),
+    );
     void this.update();
   }
 

@@ -1,11 +1,12 @@
 import type { Schedule } from '../../api/schedules';
 import { isSessionId } from '../../claude/config-dir';
+import { bareId, machineOf } from '../../conversation/machines';
 import { truncate } from '../../conversation/safe-text';
 import { hasOpenAsk } from '../../sessions/reach';
 import { drivingAgent, rowOfSession, type Session } from '../../sessions/session';
 import { waitingSessions, waitKey } from '../../sessions/waiting';
-import { type Bridge, mayShow } from '../bridge';
-import { persist } from '../persist';
+import { type Bridge, isCutOff, mayShow } from '../bridge';
+import { persistByMachine } from '../persist';
 import { preview, rowsOf } from '../post';
 import { replyButtons, resumeButton } from '../replies/buttons';
 import { resumeScheduleButton } from '../schedules/posts';
@@ -24,12 +25,13 @@ const PAUSED_SCHEDULES = 4;
 export function alertOfSessions(bridge: Bridge): () => Promise<void> {
   const { records, server, poster, due, sessions, log } = bridge;
 
-  async function resolve(live: Session[], waits: Map<string, Session>): Promise<void> {
+  async function resolve(machine: string | null, live: Session[], waits: Map<string, Session>): Promise<void> {
     const counts = new Map<string, number>();
     for (const [key, alert] of records.all('alert').reverse()) {
+      if (machineOf(key) !== machine) continue;
       const session = live.find((each) => sessionKey(each) === alert.session) ?? rowOfSession(live, alert.session);
       if (!alert.isResolved && !waits.has(key)) {
-        const isResumable = !alert.agent && isSessionId(alert.session);
+        const isResumable = !alert.agent && isSessionId(bareId(alert.session));
         const buttons = session ? replyButtons(bridge, session) : isResumable ? [resumeButton(alert.session)] : [];
         await poster.conclude(alert, `✅ **${resolution(session, alert.agent)}**`, { rows: rowsOf(buttons) });
         await records.save(['alert', key, { ...alert, isResolved: true }]);
@@ -40,12 +42,14 @@ export function alertOfSessions(bridge: Bridge): () => Promise<void> {
     }
   }
 
-  return persist('Posting alerts', log, async () => {
-    const live = sessions.value;
+  const machines = (): (string | null)[] =>
+    [...due.value.waits, ...records.all('alert').map(([key]) => key)].map(machineOf);
+  return persistByMachine('Posting alerts', log, machines, async (machine) => {
+    const live = sessions.value?.filter((session) => session.machine === machine);
     const channelId = server.alertsId;
-    if (!live || !channelId) return;
+    if (!live || !channelId || isCutOff(bridge, machine)) return;
     const waits = new Map(waitingSessions(live).map((session) => [waitKey(session), session]));
-    await resolve(live, waits);
+    await resolve(machine, live, waits);
 
     for (const [key, session] of waits) {
       // An agent with a channel is heard there.
@@ -74,8 +78,8 @@ async function pausedByFailures({ runner }: Bridge, agent: string | null): Promi
   return schedules.filter((schedule) => schedule.agent === agent && schedule.problem).slice(-PAUSED_SCHEDULES);
 }
 
-function sessionKey({ sessionId, pid, procStart, key }: Session): string {
-  return sessionId ?? (pid ? `${pid}-${procStart}` : key);
+function sessionKey({ sessionId, machine, pid, procStart, key }: Session): string {
+  return sessionId ?? (pid && !machine ? `${pid}-${procStart}` : key);
 }
 
 async function alertText(bridge: Bridge, session: Session): Promise<string> {

@@ -1,13 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MessageFlags } from 'discord.js';
 import { errorCode, HailtreeError } from '../../base/errors';
+import { outageText } from '../../client/machine-labels';
 import { choicesText } from '../../conversation/ask-text';
 import { type Answer, type Ask, questionsOf, type Settlement } from '../../conversation/asks';
 import { formOf } from '../../conversation/forms';
 import { settlementLabel } from '../../conversation/labels';
-import { type Bridge, mayShow } from '../bridge';
+import { machineOf } from '../../conversation/machines';
+import { type Bridge, isCutOff, mayShow } from '../bridge';
 import { type ControlInteraction, replyOf } from '../interactions';
-import { persist, unlessShutOut } from '../persist';
+import { persistByMachine, unlessShutOut } from '../persist';
 import type { AskRecord } from '../records';
 import { literal } from '../text/markdown';
 import { askModal, askPost, confirmationPost } from './ask-post';
@@ -31,14 +33,18 @@ export class Asks {
     private readonly bridge: Bridge,
     private readonly showText: (agent: string) => Promise<void> | undefined,
   ) {
-    const { runner, log } = bridge;
-    this.update = persist('Showing asks', log, () => this.show());
+    const { runner, records, log } = bridge;
+    const machines = (): (string | null)[] =>
+      [...this.open.keys(), ...records.all('ask').map(([id]) => id)].map(machineOf);
+    this.update = persistByMachine('Showing asks', log, machines, (machine) => this.show(machine));
     runner.on('ask/opened', (ask) => {
       this.open.set(ask.id, ask);
       void this.update();
     });
     runner.on('ask/settled', ({ ask, settlement }) => {
       this.open.delete(ask.id);
+      // Its message stays, for when it is back.
+      if (settlement.by === 'unreachable') return;
       this.settlements.set(ask.id, formOf(ask) ? withoutChoices(settlement) : settlement);
       void this.update();
     });
@@ -49,6 +55,8 @@ export class Asks {
   async control(interaction: ControlInteraction, [action, id = '', question]: string[]): Promise<void> {
     const { records, runner } = this.bridge;
     if (!this.isLoaded) await this.load();
+    const away = this.bridge.machines.value.find(({ name, reachable }) => name === machineOf(id) && !reachable);
+    if (away) throw new HailtreeError('machine-unreachable', `${outageText(away)} Answer again once it is back.`);
     const ask = this.open.get(id);
     if (!ask || !mayShow(this.bridge, ask))
       throw new HailtreeError('ask-not-found', 'This can no longer be answered here.');
@@ -104,16 +112,18 @@ export class Asks {
     this.isLoaded = true;
   }
 
-  private async show(): Promise<void> {
-    const { records } = this.bridge;
+  private async show(machine: string | null): Promise<void> {
+    const { records, sessions } = this.bridge;
+    const isOfMachine = (id: string): boolean => machineOf(id) === machine;
+    if (machine && (!sessions.value || isCutOff(this.bridge, machine))) return;
     if (!this.isLoaded) await this.load();
-    const settled = [...this.settlements.keys()];
-    for (const [id, record] of records.all('ask')) {
+    const settled = [...this.settlements.keys()].filter(isOfMachine);
+    for (const [id, record] of records.all('ask').filter(([id]) => isOfMachine(id))) {
       const ask = this.open.get(id);
       if (!ask || !mayShow(this.bridge, ask)) await unlessShutOut(this.conclude(id, record));
     }
     for (const id of settled) if (!records.get('ask', id)) this.settlements.delete(id);
-    const shown = [...this.open.values()].filter((ask) => mayShow(this.bridge, ask));
+    const shown = [...this.open.values()].filter((ask) => isOfMachine(ask.id) && mayShow(this.bridge, ask));
     await Promise.all(shown.map((ask) => unlessShutOut(this.post(ask))));
   }
 
@@ -171,7 +181,7 @@ export class Asks {
   private async runOf(runId: string | null) {
     if (!runId) return undefined;
     return this.bridge.runner.call('run/get', { runId }).catch((error: unknown) => {
-      if (errorCode(error) !== 'run-not-found') throw error;
+      if (errorCode(error) !== 'run-not-found' && errorCode(error) !== 'machine-not-found') throw error;
       return undefined;
     });
   }

@@ -1,5 +1,6 @@
 import { eventsBackward, listRuns } from '../../client/paging';
 import { LIMITS } from '../../conversation/limits';
+import { bareId } from '../../conversation/machines';
 import { REASONS } from '../../conversation/state';
 import { folderName, stateColor, stateText } from '../../sessions/labels';
 import { drivingAgent, type Session } from '../../sessions/session';
@@ -10,20 +11,22 @@ import { literal } from '../text/markdown';
 /** How far back the last answer is looked for. */
 const MAX_PAGES = 2;
 
-type Place = Partial<Pick<Session, 'agent' | 'repo' | 'cwd' | 'branch'>>;
+type Place = Partial<Pick<Session, 'machine' | 'agent' | 'repo' | 'cwd' | 'branch'>>;
 
 /** `**laptop** · shop · main`: the machine, then where on it. It holds no text of the conversation. */
 export function placeOf({ config }: Login, place: Place): string {
   return [
-    `**${literal(config.value.settings.machineName)}**`,
-    ...placeNames(place).map((name) => literal(name, 50)),
+    `**${literal(place.machine ?? config.value.settings.machineName)}**`,
+    ...placeNames({ ...place, machine: null }).map((name) => literal(name, 50)),
   ].join(' · ');
 }
 
-export function placeNames({ agent, repo, cwd, branch }: Place): string[] {
+/** Another machine's name comes first. */
+export function placeNames({ machine, agent, repo, cwd, branch }: Place): string[] {
   const folder = folderName(repo ?? cwd ?? '');
-  return [agent && `agent ${agent}`, folder !== agent && folder, branch].filter((name): name is string =>
-    Boolean(name),
+  const name = agent && bareId(agent);
+  return [machine, name && `agent ${name}`, folder !== name && folder, branch].filter((each): each is string =>
+    Boolean(each),
   );
 }
 

@@ -2,6 +2,7 @@ import { ButtonStyle, MessageFlags } from 'discord.js';
 import { errorCode, HailtreeError } from '../../base/errors';
 import { isSessionId } from '../../claude/config-dir';
 import { formatAge } from '../../conversation/labels';
+import { machineOf, machineOfPath } from '../../conversation/machines';
 import { PastSessions } from '../../history/past-sessions';
 import { nameFor } from '../agents/link';
 import { placeNames } from '../attention/describe';
@@ -22,7 +23,8 @@ export function resumeCommand(bridge: Bridge): { command: Command; controls: Rec
 
   /** The past sessions in folders that the user agreed to, less those that are an agent's already. */
   async function choices(withinMs?: number): Promise<(Choice & { cwd: string | null })[]> {
-    const [within, agents] = await Promise.all([runner.call('folder/trusted'), runner.call('agent/list')]);
+    const [trusted, agents] = await Promise.all([runner.call('folder/trusted'), runner.call('agent/list')]);
+    const within = trusted.filter((folder) => !machineOfPath(folder));
     if (within.length === 0) return [];
     const sessions = await (withinMs ? history.soFar({ within }, withinMs) : history.all({ within }));
     return sessions
@@ -51,7 +53,8 @@ export function resumeCommand(bridge: Bridge): { command: Command; controls: Rec
 
   async function resume(typed: string, chosenName: string | null): Promise<Post> {
     server.requireGuild();
-    const session = chosen(await choices(), typed);
+    // Another machine's history is not searched from here. Its runner checks the folder.
+    const session = machineOf(typed) ? { value: typed, cwd: null } : chosen(await choices(), typed);
     if (!session) {
       const owner = (await runner.call('agent/list')).find(({ sessionId }) => sessionId === typed);
       if (owner) return { content: await announce(bridge, owner.name) };
@@ -69,7 +72,7 @@ export function resumeCommand(bridge: Bridge): { command: Command; controls: Rec
       return {
         content:
           'That session is still running, so it cannot be taken over. A fork goes on from a copy of its conversation.',
-        rows: [row(button('Fork it', ButtonStyle.Primary, 'fork', session.value, name.slice(0, 50)))],
+        rows: [row(button('Fork it', ButtonStyle.Primary, 'fork', session.value, name.slice(0, 32)))],
       };
     }
   }

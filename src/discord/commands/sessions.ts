@@ -1,5 +1,7 @@
 import { HailtreeError } from '../../base/errors';
+import { outageText } from '../../client/machine-labels';
 import { AWAY_CHOICES, whereaboutsText } from '../../client/presence-labels';
+import { truncate } from '../../conversation/safe-text';
 import { drivingAgent, type Session } from '../../sessions/session';
 import { placeNames, stateOf } from '../attention/describe';
 import { type Bridge, mayShow } from '../bridge';
@@ -20,10 +22,19 @@ export const SESSION_COMMANDS = [
     description: 'List the live Claude Code sessions, most urgent first',
     async run(bridge) {
       const sessions = await sessionsOf(bridge);
-      const machine = `**${literal(bridge.config.value.settings.machineName)}**`;
+      const others = bridge.machines.value;
+      const names = [
+        bridge.config.value.settings.machineName,
+        ...others.flatMap(({ name, reachable }) => (reachable ? name : [])),
+      ];
+      const where = truncate(names.map((name) => `**${literal(name)}**`).join(', '), 300);
+      const outages = truncate(
+        others.flatMap((each) => (each.reachable ? [] : `\n⚠️ ${literal(outageText(each))}`)).join(''),
+        600,
+      );
       return sessions.length > 0
-        ? sessionPosts(bridge, `Sessions on ${machine}`, await companyOf(bridge, sessions))
-        : `No session is running on ${machine}.`;
+        ? sessionPosts(bridge, `Sessions on ${where}${outages}`, await companyOf(bridge, sessions))
+        : `No session is running on ${where}.${outages}`;
     },
   },
   {
@@ -76,6 +87,6 @@ function sessionLine(bridge: Bridge, company: Company, session: Session): string
     queuedReplies > 0 && `${queuedReplies} queued`,
     since && timeAgo(since),
   ];
-  const note = hint ?? (mayShow(bridge, 'transcript') && title);
+  const note = (session.reason !== 'unreachable' && hint) || (mayShow(bridge, 'transcript') && title);
   return facts.filter(Boolean).join(' · ') + (note ? `\n-# ${literal(note, hint ? 300 : undefined)}` : '');
 }

@@ -1,5 +1,6 @@
 import { errorMessage } from '../../base/errors';
 import { deliveryText } from '../../client/reply-labels';
+import { machineOf } from '../../conversation/machines';
 import { placeOf } from '../attention/describe';
 import { type Bridge, mayShow } from '../bridge';
 import { type Post, preview, row, withText } from '../post';
@@ -11,7 +12,7 @@ export function reportQueuedReplies(bridge: Bridge): void {
   runner.on('reply/concluded', (news) => {
     const { id, origin, cwd, text } = news.reply;
     if (origin !== 'discord' || !server.alertsId || !mayShow(bridge, 'transcript')) return;
-    const place = placeOf(bridge, { cwd });
+    const place = placeOf(bridge, { machine: machineOf(id), cwd });
     let post: Post;
     if (news.outcome === 'failed') {
       const lead = `<@${application.ownerId}> ${place}\n⚠️ Your queued reply was not delivered. ${preview(news.problem, 500).text}`;

@@ -1,6 +1,8 @@
 import { ButtonStyle } from 'discord.js';
 import { errorCode, errorMessage, isHailtreeError } from '../../base/errors';
 import { deliveryText } from '../../client/reply-labels';
+import { machineOf } from '../../conversation/machines';
+import { rowOfSession } from '../../sessions/session';
 import { REPLY_KEY } from '../agents/incoming';
 import { linkAgent, nameFor } from '../agents/link';
 import { type Bridge, requireShown } from '../bridge';
@@ -30,6 +32,7 @@ const WAYS_OUT: Record<string, Way[]> = {
   'reply-dropped': ['send'],
   'queue-full': ['send'],
   'disk-full': ['send'],
+  'machine-unreachable': ['send'],
 };
 
 export interface Outcome {
@@ -92,6 +95,7 @@ async function attempt(bridge: Bridge, id: string, { to, text, ownCommands }: Dr
 }
 
 /** Of a live session, or of one that has ended since it was shown. */
-export async function folderOf({ runner }: Bridge, sessionId: string): Promise<string | null> {
+export async function folderOf({ runner, sessions }: Bridge, sessionId: string): Promise<string | null> {
+  if (machineOf(sessionId)) return rowOfSession(sessions.value ?? [], sessionId)?.cwd ?? null;
   return (await runner.call('session/seen')).find((seen) => seen.sessionId === sessionId)?.cwd ?? null;
 }

@@ -1,6 +1,7 @@
 import type { Changes } from '../../api/changes';
 import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
 import { changesSummary, fileName, fileNotes } from '../../client/work-labels';
+import { bareId } from '../../conversation/machines';
 import { revealOnOneLine } from '../../conversation/safe-text';
 import { drivingAgent, type Session } from '../../sessions/session';
 import { type Bridge, mayShow, requireShown } from '../bridge';
@@ -57,13 +58,13 @@ async function readChanges(
 
 /** The patch as a file, and what has to be said of all that it lacks. */
 function attach(patch: Buffer, target: string): { notes: string[]; file?: Post['file'] } {
-  const whole = `On the machine, "hailtree diff ${target}" prints all of it. ${IN_EDITOR}`;
+  const whole = `On the machine, "hailtree diff ${bareId(target)}" prints all of it. ${IN_EDITOR}`;
   const { bytes, withheld } = withoutPrivateFiles(patch);
   if (!fitsOneFile(bytes)) return { notes: [`The patch is too large for Discord. ${whole}`] };
   const names = withheld.map(revealOnOneLine).join(', ');
   return {
     notes: names ? [`The patch leaves out what may hold secrets: ${names}. ${whole}`] : [],
-    file: bytes.length > 0 ? { name: `${target}.diff`, text: bytes } : undefined,
+    file: bytes.length > 0 ? { name: `${bareId(target)}.diff`, text: bytes } : undefined,
   };
 }
 

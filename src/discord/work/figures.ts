@@ -1,4 +1,5 @@
 import { figuresLabel, overlapLabel } from '../../client/work-labels';
+import { bareId } from '../../conversation/machines';
 import { drivingAgent, type Session } from '../../sessions/session';
 import { type Bridge, mayShow } from '../bridge';
 import { literal } from '../text/markdown';
@@ -30,5 +31,5 @@ export function otherName(bridge: Bridge, { agents, sessions }: Company, id: str
   if (agents.includes(id)) return id;
   const session = sessions.find(({ sessionId }) => sessionId === id);
   const title = mayShow(bridge, 'transcript') && session?.title;
-  return (session && drivingAgent(session)) ?? (title || `session ${id.slice(0, 8)}`);
+  return (session && drivingAgent(session)) ?? (title || `session ${bareId(id).slice(0, 8)}`);
 }

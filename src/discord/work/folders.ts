@@ -3,6 +3,7 @@ import path from 'node:path';
 import { HailtreeError } from '../../base/errors';
 import { abbreviateHome, isInside, resolvePath } from '../../base/paths';
 import { statOf } from '../../base/small-files';
+import { machineOfPath } from '../../conversation/machines';
 import { gitFacts } from '../../sessions/git';
 import type { Bridge } from '../bridge';
 import type { Choice } from '../commands/command';
@@ -26,21 +27,25 @@ export function folderChoice({ config }: Bridge, folder: string): FolderChoice {
 
 /** The agreed folder that a suggestion's value or a path stands for. With `orBelow`, a path may lie inside one. */
 export async function trustedFolder(bridge: Bridge, typed: string, { orBelow = false } = {}): Promise<string> {
-  const typedPath = resolvePath(typed.trim(), bridge.config.value.context.env);
+  const machine = machineOfPath(typed.trim());
+  const typedPath = machine ? typed.trim() : resolvePath(typed.trim(), bridge.config.value.context.env);
   const choices = await trustedFolders(bridge);
   const choice = choices.find(({ value, folder }) => value === typed || folder === typedPath);
   if (choice) return choice.folder;
   const isWholePath = path.isAbsolute(typed.trim()) || typed.trim().startsWith('~');
-  if (orBelow && isWholePath && choices.some(({ folder }) => isInside(typedPath, folder))) return typedPath;
+  const isAbove = (folder: string): boolean => machineOfPath(folder) === machine && isInside(typedPath, folder);
+  if (orBelow && (machine || isWholePath) && choices.some(({ folder }) => isAbove(folder))) return typedPath;
   throw new HailtreeError(
     'folder-not-trusted',
     `That is not a folder that you agreed to on the machine. Take one of the suggestions, or first ${HOW_TO_AGREE}.`,
   );
 }
 
-/** The agreed folders of which a worktree can be made. A bare repository has its HEAD at the top. */
+/** The agreed folders of which a worktree can be made. A bare repository has its HEAD at the top. Another machine judges its own. */
 export async function trustedRepositories(bridge: Bridge): Promise<FolderChoice[]> {
-  return (await trustedFolders(bridge)).filter(({ folder }) => gitFacts(folder) ?? statOf(path.join(folder, 'HEAD')));
+  return (await trustedFolders(bridge)).filter(
+    ({ folder }) => machineOfPath(folder) ?? gitFacts(folder) ?? statOf(path.join(folder, 'HEAD')),
+  );
 }
 
 /** The agreed folder that a channel's agent works in, or that its worktree was made of. */
@@ -52,6 +57,8 @@ export async function folderOfChannel(bridge: Bridge, channelId: string): Promis
   if (!facts) return undefined;
   const { repo, worktree } = facts;
   const folder = place === 'worktree' && worktree ? path.join(repo, path.relative(worktree, cwd)) : cwd;
-  const isAgreed = (await trustedFolders(bridge)).some((agreed) => isInside(folder, agreed.folder));
+  const isAgreed = (await trustedFolders(bridge)).some(
+    (agreed) => !machineOfPath(agreed.folder) && isInside(folder, agreed.folder),
+  );
   return isAgreed && statOf(folder) ? folder : undefined;
 }

@@ -61,7 +61,9 @@ async function chooseIn(folder: string): Promise<Place | undefined> {
 /** This window's folders, then the repositories that sessions run in. */
 function knownPlaces(host: Host): Place[] {
   const open = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri);
-  const inUse = host.sessions.value.flatMap(({ repo, origin }) => (repo && origin !== 'headless' ? [repo] : [])).sort();
+  const inUse = host.sessions.value
+    .flatMap(({ machine, repo, origin }) => (!machine && repo && origin !== 'headless' ? [repo] : []))
+    .sort();
   // A Uri spells a drive letter one way, whoever named the folder.
   const folders = new Set([...open, ...inUse.map((repo) => vscode.Uri.file(repo))].map(({ fsPath }) => fsPath));
   return [...folders].flatMap(placesIn);

@@ -2,14 +2,16 @@ import fs from 'node:fs';
 import * as vscode from 'vscode';
 import { HailtreeError } from '../../base/errors';
 import { resumeCommand } from '../../claude/resume-command';
+import { bareId, barePath } from '../../conversation/machines';
 import { quotedName } from '../../sessions/alerts';
-import { stopJob } from '../../sessions/background';
-import { askToExit, endProcess } from '../../sessions/end';
+import { endSession, type Outcome } from '../../sessions/end';
+import { markId } from '../../sessions/marks';
 import { isLive, type Session } from '../../sessions/session';
 import { showTranscript } from '../attention/go-to';
 import { markRead } from '../attention/marks';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { openFolder } from '../machines/go-there';
 import { pickSession, type SessionChoice, type SessionTarget } from '../pick-session';
 import { clientContext } from '../settings';
 
@@ -31,7 +33,9 @@ export function registerRowActions(host: Host): void {
       host.background('Marking a session as read', markRead(host, [session]));
     },
   );
-  action('hailtree.openSessionFolder', { placeHolder: 'Open the folder of which session?' }, openFolder);
+  action('hailtree.openSessionFolder', { placeHolder: 'Open the folder of which session?' }, (session) =>
+    showFolder(host, session),
+  );
   action(
     'hailtree.copyResumeCommand',
     { placeHolder: 'Copy the command for which session?', ...WITH_CONVERSATION },
@@ -44,29 +48,36 @@ export function registerRowActions(host: Host): void {
       none: 'No session is running, apart from agents.',
       fits: ({ origin }) => origin !== 'agent',
     },
-    (session) => endSession(host, session),
+    (session) => endAfterAsking(host, session),
   );
 }
 
-async function openFolder({ cwd }: Session): Promise<void> {
-  if (!cwd || !fs.existsSync(cwd)) {
+async function showFolder(host: Host, { machine, cwd }: Session): Promise<void> {
+  if (!cwd || (!machine && !fs.existsSync(cwd))) {
     throw new HailtreeError(
       'folder-not-found',
       cwd ? `${cwd} no longer exists.` : "This session's folder is not known.",
     );
   }
-  await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(cwd), { forceNewWindow: true });
+  await openFolder(host, cwd);
 }
 
-async function copyResumeCommand({ sessionId, cwd, configDir, jobId }: Session): Promise<void> {
+async function copyResumeCommand({ machine, sessionId, cwd, configDir, jobId }: Session): Promise<void> {
   if (!sessionId) throw new HailtreeError('session-not-found', 'This session has no conversation to resume yet.');
-  await vscode.env.clipboard.writeText(resumeCommand({ sessionId, cwd, configDir, jobId }, process.env));
+  const there = {
+    sessionId: bareId(sessionId),
+    cwd: cwd && barePath(cwd),
+    configDir: configDir && barePath(configDir),
+    jobId,
+  };
+  await vscode.env.clipboard.writeText(resumeCommand(there, process.env));
   const advice = jobId ? 'It attaches to the background session.' : 'End the session before you resume it elsewhere.';
-  vscode.window.setStatusBarMessage(`$(check) Copied. ${advice}`, STATUS_MS);
+  vscode.window.setStatusBarMessage(`$(check) Copied${machine ? `, to run on ${machine}` : ''}. ${advice}`, STATUS_MS);
 }
 
-async function endSession(host: Host, session: Session): Promise<void> {
-  if (session.origin === 'agent' || !isLive(session)) {
+async function endAfterAsking(host: Host, session: Session): Promise<void> {
+  const { pid } = session;
+  if (session.origin === 'agent' || pid === null) {
     throw new HailtreeError(
       'session-of-agent',
       `This is the agent ${session.agent}. Use Stop in its panel or on its row.`,
@@ -74,18 +85,18 @@ async function endSession(host: Host, session: Session): Promise<void> {
   }
   const name = inert(quotedName(session));
   const loss = session.state === 'working' ? 'It is working, and its turn is cut short. ' : '';
-  // A suspended process cannot exit by itself: it needs its terminal for that, and is stopped again.
-  const isSuspended = session.reason === 'suspended';
-  const ending = isSuspended ? 'is suspended, so it is killed' : 'exits';
+  const ending = session.reason === 'suspended' ? 'is suspended, so it is killed' : 'exits';
   const detail = `${loss}Claude Code (process ${session.pid}) ${ending}. The conversation stays in History, where you can resume it.`;
   if (!(await confirm(`End ${name}?`, detail, 'End Session'))) return;
-  if (session.origin === 'background') return stopJob(session, clientContext().env);
-
-  let outcome = await (isSuspended ? endProcess(session, 'SIGKILL') : askToExit(session));
+  const end = (kill: boolean): Promise<Outcome> =>
+    isLive(session)
+      ? endSession(session, clientContext().env, { kill })
+      : host.runner.call('session/end', { sessionId: markId(session), pid, kill });
+  let outcome = await end(false);
   if (outcome === 'running') {
     if (!(await confirm(`${name} does not end. Kill it?`, 'Commands that it started may be left running.', 'Kill')))
       return;
-    outcome = await endProcess(session, 'SIGKILL');
+    outcome = await end(true);
   }
   if (outcome === 'running') {
     throw new HailtreeError(
@@ -95,7 +106,7 @@ async function endSession(host: Host, session: Session): Promise<void> {
   }
   if (outcome === 'gone') return void vscode.window.showInformationMessage(`${name} had already ended.`);
   // A signal is also how a shutdown ends a session.
-  if (session.sessionId)
+  if (session.sessionId && !session.machine)
     host.background('Noting the end', host.runner.call('restore/settle', { sessionIds: [session.sessionId] }));
 }
 

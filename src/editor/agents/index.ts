@@ -1,13 +1,13 @@
-import * as vscode from 'vscode';
 import type { Agent } from '../../api/agents';
 import type { Host } from '../host';
+import { openFolder } from '../machines/go-there';
 import { type AgentCommand, type AgentTarget, pickAgent } from '../pick-agent';
 import { registerSchedules } from '../schedules';
 import * as conversation from './conversation';
 import { deleteAgent } from './delete';
 import { mergeAgent } from './merge';
 import { forkAgent, newAgent, type NewAgentRequest } from './new-agent';
-import { newTask } from './new-task';
+import { newTask, type TaskRow } from './new-task';
 import * as options from './options';
 import { manageTrustedFolders, trustFolder } from './trust';
 import { AgentsView } from './view';
@@ -24,7 +24,7 @@ const AGENT_COMMANDS: AgentCommand[] = [
   ...Object.values(options.OPTION_COMMANDS),
   ['editAgentInstructions', "Edit which agent's instructions?", (_, agent) => options.edit(agent.instructionsFile)],
   ['editAgentSettings', "Edit which agent's settings?", (_, agent) => options.edit(agent.settingsFile)],
-  ['openAgentFolder', "Open which agent's folder?", (_, agent) => openFolder(agent)],
+  ['openAgentFolder', "Open which agent's folder?", (host, { cwd }) => openFolder(host, cwd)],
 ];
 
 const IN_WORKTREE = {
@@ -37,7 +37,7 @@ export function registerAgents(host: Host): void {
   registerSchedules(host);
   host.command('hailtree.refreshAgents', () => view.load(host.runner));
   host.command('hailtree.newAgent', (request?: NewAgentRequest) => newAgent(host, request));
-  host.command('hailtree.newTask', (row?: { folder?: string }) => newTask(host, row?.folder));
+  host.command('hailtree.newTask', (row?: TaskRow) => newTask(host, row));
   host.command('hailtree.mergeAgent', async (target?: AgentTarget) =>
     mergeAgent(host, await pickAgent(host, target, "Merge which agent's work?", IN_WORKTREE)),
   );
@@ -49,8 +49,4 @@ export function registerAgents(host: Host): void {
       action(host, await pickAgent(host, target, question)),
     );
   }
-}
-
-function openFolder({ cwd }: Agent): Thenable<unknown> {
-  return vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(cwd), { forceNewWindow: true });
 }

@@ -1,12 +1,16 @@
 import * as vscode from 'vscode';
 import type { Agent } from '../../api/agents';
+import type { Machine } from '../../api/machines';
+import { machineOf } from '../../conversation/machines';
 import { REASONS } from '../../conversation/state';
 import { drivingAgent, type Session } from '../../sessions/session';
 
-export type AgentState = Agent['state'] | 'error' | 'unread' | 'setting up' | 'set-up failed';
+export type AgentState = Agent['state'] | 'error' | 'unread' | 'setting up' | 'set-up failed' | 'unreachable';
 
 /** An idle agent is shown with what its row in the Sessions view has for the user. */
-export function shownState({ name, state, setup }: Agent, sessions: Session[]): AgentState {
+export function shownState({ name, state, setup }: Agent, sessions: Session[], machines: Machine[]): AgentState {
+  if (machineOf(name) && !machines.some((each) => each.name === machineOf(name) && each.reachable))
+    return 'unreachable';
   if (setup) return setup.error ? 'set-up failed' : 'setting up';
   const session = state === 'idle' ? sessions.find((each) => drivingAgent(each) === name) : undefined;
   return session?.reason === 'error' ? 'error' : session?.unread ? 'unread' : state;
@@ -20,6 +24,7 @@ const ICONS: Record<AgentState, [id: string, colour?: string]> = {
   'setting up': ['tools', 'charts.green'],
   held: ['debug-pause', 'charts.blue'],
   unread: [REASONS.finished.icon, 'charts.blue'],
+  unreachable: [REASONS.unreachable.icon, 'disabledForeground'],
   idle: ['hubot'],
 };
 

@@ -3,11 +3,14 @@ import type { Agent } from '../../api/agents';
 import { sendOnce } from '../../api/send-once';
 import { HailtreeError, isHailtreeError } from '../../base/errors';
 import { abbreviateHome, isInside } from '../../base/paths';
+import { machineOfPath } from '../../conversation/machines';
 import { oneLine } from '../../conversation/safe-text';
+import { onMachine } from '../../sessions/alerts';
 import { gitFacts } from '../../sessions/git';
 import { folderName } from '../../sessions/labels';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { askFolderOn } from '../machines/folders';
 import { draftFolder, readDraft, saveDraft } from '../panel/drafts';
 import { pickOne } from '../quick-pick';
 import { openPanel } from './conversation';
@@ -18,9 +21,16 @@ const TITLE = 'New Task';
 const KEPT = 'New Task keeps your prompt for the next time.';
 const NOTE_MS = 6000;
 
-/** Asks for a prompt, starts an agent on it in a new worktree and opens its panel. `folder` comes from a row. */
-export async function newTask(host: Host, folder?: string): Promise<void> {
+/** The row of a repository, or of a machine. */
+export interface TaskRow {
+  folder?: string;
+  machine?: { name: string };
+}
+
+/** Asks for a prompt, starts an agent on it in a new worktree and opens its panel. */
+export async function newTask(host: Host, { folder, machine }: TaskRow = {}): Promise<void> {
   host.requireTrust();
+  if (machine) folder = await askRepository(host, [], machine.name);
   // No agent's name has a space.
   const drafts = draftFolder(host, 'new task');
   const draft = { text: readDraft(drafts).text, files: [] };
@@ -56,7 +66,7 @@ async function askAndStart(
   }
   setup ??= await firstSetup(host, folder);
   // Workspace Trust covers the open folders, so they need no second question.
-  const trust = open.some((each) => isInside(folder, each)) || undefined;
+  const trust = (!machineOfPath(folder) && open.some((each) => isInside(folder, each))) || undefined;
   const task = { prompt, folder, setup };
   const progress = { location: vscode.ProgressLocation.Window, title: 'Making a worktree' };
   return withConsent(async (agreed) =>
@@ -74,7 +84,7 @@ interface Answer {
 
 function askPrompt(host: Host, value: string, folder?: string, setup?: string): Promise<Answer> {
   const box = vscode.window.createInputBox();
-  const where = `An agent does it in a new worktree${folder ? ` of ${folderName(folder)}` : ''}`;
+  const where = `An agent does it in a new worktree${folder ? ` of ${folderName(folder)}` : ''}${onMachine({ machine: machineOfPath(folder) })}`;
   const describe = (command: string | null): void => {
     box.prompt = inert(command ? `${where}, after the set-up “${oneLine(command, 60)}”.` : `${where}.`);
   };
@@ -105,21 +115,31 @@ function openRepositories(): string[] {
   return [...byCheckout.values()];
 }
 
-/** This window's repositories, then those that sessions run in. Backing out is a CancellationError. */
-async function askRepository(host: Host, open: string[]): Promise<string> {
-  const inUse = host.sessions.value.flatMap(({ repo, origin }) => (repo && origin !== 'headless' ? [repo] : [])).sort();
-  // A Uri spells a drive letter one way, whoever named the folder.
-  const known = [...new Set([...open, ...inUse.map((repo) => vscode.Uri.file(repo).fsPath)])].map((folder) => ({
+/** This window's repositories, then those that sessions run in: on any machine, or `only` on one. Backing out is a CancellationError. */
+async function askRepository(host: Host, open: string[], only?: string): Promise<string> {
+  const isWanted = (machine: string | null): boolean => !only || machine === only;
+  const inUse = host.sessions.value.flatMap(({ machine, repo, origin }) => {
+    // A Uri spells a drive letter one way, whoever named the folder.
+    return repo && origin !== 'headless' && isWanted(machine) ? [machine ? repo : vscode.Uri.file(repo).fsPath] : [];
+  });
+  const known = [...new Set([...open, ...inUse.sort()])].map((folder) => ({
     folder,
+    machine: null,
     label: inert(folderName(folder)),
     description: inert(abbreviateHome(folder, process.env)),
     iconPath: new vscode.ThemeIcon('repo'),
   }));
-  const another = { folder: undefined, label: 'Another repository…', iconPath: new vscode.ThemeIcon('folder-opened') };
+  const others = [null, ...host.machines.value.map(({ name }) => name)].filter(isWanted).map((machine) => ({
+    folder: undefined,
+    machine,
+    label: `Another repository${onMachine({ machine })}…`,
+    iconPath: new vscode.ThemeIcon(machine ? 'vm' : 'folder-opened'),
+  }));
   const options = { title: TITLE, placeHolder: 'In which repository?', ignoreFocusOut: true };
-  const picked = await pickOne([...known, another], options);
+  const picked = await pickOne([...known, ...others], options);
   const dialog = { title: "The Task's Repository", canSelectFiles: false, canSelectFolders: true };
-  const folder = picked && (picked.folder ?? (await vscode.window.showOpenDialog(dialog))?.[0]?.fsPath);
+  const browse = async (): Promise<string | undefined> => (await vscode.window.showOpenDialog(dialog))?.[0]?.fsPath;
+  const folder = picked && (picked.folder ?? (await (picked.machine ? askFolderOn(picked.machine, TITLE) : browse())));
   if (!folder) throw new vscode.CancellationError();
   return folder;
 }

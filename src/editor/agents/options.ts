@@ -3,8 +3,10 @@ import * as vscode from 'vscode';
 import type { Agent, AgentOptions, Preset } from '../../api/agents';
 import { EFFORTS, parseUsd, PRESET_DESCRIPTIONS } from '../../client/agent-labels';
 import { formatUsd } from '../../conversation/labels';
+import { machineOfPath } from '../../conversation/machines';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { remoteUri } from '../machines/files';
 import type { AgentCommand } from '../pick-agent';
 import { pickOne } from '../quick-pick';
 
@@ -81,6 +83,7 @@ async function changeBareMode(host: Host, agent: Agent): Promise<void> {
 
 /** A file that was deleted opens empty, and saving makes it again. */
 export async function edit(file: string): Promise<void> {
+  if (machineOfPath(file)) return void (await vscode.window.showTextDocument(remoteUri(file)));
   await vscode.window.showTextDocument(
     vscode.Uri.file(file).with({ scheme: fs.existsSync(file) ? 'file' : 'untitled' }),
   );

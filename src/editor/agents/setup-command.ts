@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { machineOfPath } from '../../conversation/machines';
 import { gitFacts } from '../../sessions/git';
 import { folderName } from '../../sessions/labels';
 import type { Host } from '../host';
@@ -42,7 +43,8 @@ export async function askSetup(folder: string, current: string | null): Promise<
     title: inert(`Set-up Command for ${folderName(top)}`),
     prompt: 'Runs in each new worktree before its agent starts, and is remembered. Leave it empty for none.',
     placeHolder: 'No set-up',
-    value: current ?? INSTALLS.find(([lockFile]) => fs.existsSync(path.join(top, lockFile)))?.[1],
+    value:
+      current ?? INSTALLS.find(([lockFile]) => !machineOfPath(top) && fs.existsSync(path.join(top, lockFile)))?.[1],
     ignoreFocusOut: true,
   });
   return typed?.trim();

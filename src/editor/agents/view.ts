@@ -6,6 +6,7 @@ import type { Schedule } from '../../api/schedules';
 import type { Cell } from '../../base/cell';
 import { agentFacts, agentStatus } from '../../client/agent-labels';
 import type { Ask } from '../../conversation/asks';
+import { machineOf } from '../../conversation/machines';
 import { oneLine } from '../../conversation/safe-text';
 import type { Host } from '../host';
 import { RowTree, type TreeRow } from '../row-tree';
@@ -35,7 +36,7 @@ export class AgentsView extends RowTree<Row> {
 
   constructor(private readonly host: Host) {
     super();
-    const { runner, asks, sessions } = host;
+    const { runner, asks, sessions, machines } = host;
     this.view = host.own(vscode.window.createTreeView('hailtree.agents', { treeDataProvider: this }));
     runner.on('agent/changed', (agent) => {
       this.agents.set(agent.name, agent);
@@ -49,6 +50,8 @@ export class AgentsView extends RowTree<Row> {
     this.schedules.onDidChange(() => this.update());
     asks.onDidChange(() => this.update());
     sessions.onDidChange(() => this.update());
+    // The agents of one that was removed go with it.
+    machines.onDidChange(() => runner.current && host.background('Listing the agents', this.load(runner.current)));
     host.own(this.redrawWhileVisible(this.view, TICK_MS));
     runner.onDidConnect((client) => host.background('Listing the agents', this.load(client)));
     runner.onDidDisconnect(() => this.showOffline());
@@ -60,10 +63,10 @@ export class AgentsView extends RowTree<Row> {
   }
 
   protected build(): Row[] {
-    const agents = [...this.agents.values()].sort((a, b) => a.name.localeCompare(b.name));
+    const agents = [...this.agents.values()].sort(byMachineAndName);
     return agents.map((agent) => {
       const ask = this.host.asks.value.find((open) => open.agent === agent.name);
-      const state = shownState(agent, this.host.sessions.value);
+      const state = shownState(agent, this.host.sessions.value, this.host.machines.value);
       const row = { agent, state, description: describe(agent, state, ask), children: [] };
       const work = workLine(agent);
       const tooltip = factLines([...agentFacts(agent, process.env, state), ...workFacts(agent)]);
@@ -93,7 +96,7 @@ export class AgentsView extends RowTree<Row> {
       label: agent.name,
       description,
       iconPath: agentIcon(state),
-      contextValue: `agent ${agent.state} ${agent.place}`,
+      contextValue: `agent ${agent.state} ${machineOf(agent.name) ? 'remote ' : ''}${agent.place}`,
       collapsibleState: children.length > 0 ? Expanded : None,
       accessibilityInformation: { label: `${agent.name}, ${description}` },
       command: { command: 'hailtree.openAgent', title: 'Open', arguments: [target] },
@@ -116,6 +119,10 @@ export class AgentsView extends RowTree<Row> {
     this.host.setContext('hailtree.runner', runner);
     this.update();
   }
+}
+
+function byMachineAndName(a: Agent, b: Agent): number {
+  return (machineOf(a.name) ?? '').localeCompare(machineOf(b.name) ?? '') || a.name.localeCompare(b.name);
 }
 
 function factLines(facts: [string, string][]): string {

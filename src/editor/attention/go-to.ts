@@ -16,11 +16,12 @@ import { Round } from '../../sessions/waiting';
 import { wake } from '../../sessions/wake';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { hasRemoteSsh, openFolder } from '../machines/go-there';
 import { pickSession, type SessionTarget } from '../pick-session';
 import { openClaudeTerminal, terminalsByPid } from '../terminals';
 import type { InView } from './in-view';
 import { markRead } from './marks';
-import { nameAfter, openTmuxTerminal } from './tmux-terminal';
+import { attachThere, nameAfter, openTmuxTerminal } from './tmux-terminal';
 
 const ANTHROPIC_EXTENSION = 'anthropic.claude-code';
 /** How long another window gets to come to the front. */
@@ -43,7 +44,7 @@ export function registerGoTo(host: Host, inView: InView): void {
 
 /** Finds where a session lives, and brings that before the user. */
 class Navigator {
-  /** The terminals that were opened to attach: to tmux, by server and session, or to a job, by its session's key. */
+  /** The terminals that were opened to attach: to tmux, by server and session, or to a job or another machine, by the session's key. */
   private readonly attached = new Map<string, vscode.Terminal>();
 
   constructor(
@@ -65,6 +66,7 @@ class Navigator {
   }
 
   private async showHome(session: Session): Promise<boolean> {
+    if (session.machine && session.origin !== 'agent') return this.showThere(session, session.machine);
     if (session.origin === 'agent' || !isLive(session)) {
       await vscode.commands.executeCommand('hailtree.openAgent', { agent: { name: session.agent } });
       return true;
@@ -81,6 +83,28 @@ class Navigator {
       default:
         return false;
     }
+  }
+
+  private async showThere(session: Session, machine: string): Promise<boolean> {
+    const { host } = this;
+    const { key, sessionId, pid, cwd, origin, reason } = session;
+    if (reason === 'unreachable' || origin === 'headless') return false;
+    const isInTmux = sessionId && pid && (await host.runner.call('session/in-tmux', { sessionId, pid }));
+    if (isInTmux && vscode.workspace.isTrusted) {
+      this.inView.show(this.once(key, () => attachThere(host, session, machine, sessionId)));
+      return true;
+    }
+    if (!cwd || !hasRemoteSsh()) return false;
+    await openFolder(host, session.worktree ?? session.repo ?? cwd);
+    return true;
+  }
+
+  /** A double click comes sooner than the first one's terminal has attached. */
+  private once(key: string, open: () => vscode.Terminal): vscode.Terminal {
+    const known = this.attached.get(key);
+    const terminal = known && !known.exitStatus ? known : open();
+    this.attached.set(key, terminal);
+    return terminal;
   }
 
   /** Shows the terminal, of any window, that holds one of these processes. */
@@ -121,19 +145,9 @@ class Navigator {
     }
     const { key, jobId, configDir } = session;
     if (!jobId || !vscode.workspace.isTrusted) return false;
-    // A double click comes sooner than the first one's viewer has attached.
-    let terminal = this.attached.get(key);
-    if (!terminal || terminal.exitStatus) {
-      const cwd = session.cwd && statOf(session.cwd) ? session.cwd : userHome(process.env);
-      terminal = openClaudeTerminal(this.host, {
-        cwd,
-        args: attachToJob(jobId),
-        configDir,
-        name: oneLine(sessionName(session), 30),
-      });
-      this.attached.set(key, terminal);
-    }
-    this.inView.show(terminal);
+    const cwd = session.cwd && statOf(session.cwd) ? session.cwd : userHome(process.env);
+    const request = { cwd, args: attachToJob(jobId), configDir, name: oneLine(sessionName(session), 30) };
+    this.inView.show(this.once(key, () => openClaudeTerminal(this.host, request)));
     return true;
   }
 
@@ -143,14 +157,10 @@ class Navigator {
   }
 
   private attach(pane: TmuxPane, session: Session): void {
-    // A double click comes sooner than tmux lists the first one's client.
-    const key = `${pane.socket} ${pane.session}`;
-    let terminal = this.attached.get(key);
-    if (!terminal || terminal.exitStatus) {
-      terminal = openTmuxTerminal(pane, session);
-      this.attached.set(key, terminal);
-    }
-    this.show(terminal, session);
+    this.show(
+      this.once(`${pane.socket} ${pane.session}`, () => openTmuxTerminal(pane, session)),
+      session,
+    );
   }
 
   /** The extension opens only sessions of its own window's workspace. */

@@ -9,6 +9,7 @@ import { waitingSessions } from '../../sessions/waiting';
 import type { Host } from '../host';
 import { userInputAt } from '../terminal/input';
 import { findTerminal } from '../terminals';
+import { attachedThere } from './tmux-terminal';
 
 /** Input has no event. */
 const INPUT_POLL_MS = 1000;
@@ -97,7 +98,8 @@ function terminalInEditor(): vscode.Terminal | undefined {
 }
 
 async function shows(terminal: vscode.Terminal, session: Session): Promise<boolean> {
-  const { pid, origin } = session;
+  const { pid, origin, machine, key } = session;
+  if (machine) return attachedThere.get(terminal) === key;
   const pids =
     origin === 'background' ? await viewersOf(session, process.env) : origin === 'terminal' && pid ? [pid] : [];
   return (await Promise.all(pids.map((each) => showsProcess(terminal, each)))).includes(true);

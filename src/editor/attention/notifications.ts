@@ -3,9 +3,9 @@ import * as vscode from 'vscode';
 import { alertText } from '../../sessions/alerts';
 import type { Session } from '../../sessions/session';
 import { waitingSessions, waitKey } from '../../sessions/waiting';
-import { installationStatus } from '../../setup/hook/status';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { hookStatusOf } from '../machines/hook';
 import { latest } from '../pick-session';
 import { waitsInTerminal } from '../terminal/hook';
 import { showTranscript } from './go-to';
@@ -67,7 +67,7 @@ async function showRequest(host: Host, session: Session): Promise<void> {
 /** Buttons cannot be added later, and a hook takes a moment to start. */
 function awaitsItsAsk(host: Host, [session, ...others]: Session[]): boolean {
   if (!session?.configDir || others.length > 0 || !waitsInTerminal(session) || hasAsk(host, session)) return false;
-  return !installationStatus(process.env, session.configDir).missing;
+  return !hookStatusOf(host, session)?.missing;
 }
 
 function hasAsk(host: Host, { sessionId }: Session): boolean {

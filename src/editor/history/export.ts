@@ -2,11 +2,17 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { HailtreeError } from '../../base/errors';
 import { userHome } from '../../base/paths';
+import { bareId, machineOf } from '../../conversation/machines';
 import type { HistoryClient } from '../../history/client';
 import type { StoredSession } from './picker';
 
 export async function exportSession(history: HistoryClient, session: StoredSession): Promise<void> {
   const { sessionId, title, cwd, transcript } = session;
+  const machine = machineOf(sessionId);
+  if (machine) {
+    const command = `hailtree --machine ${machine} show ${bareId(sessionId)}`;
+    throw new HailtreeError('not-across', `Only this machine's sessions are exported. \`${command}\` prints this one.`);
+  }
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? userHome(process.env);
   const target = await vscode.window.showSaveDialog({
     title: 'Export Session as Markdown',

@@ -9,10 +9,12 @@ import { isSessionId } from '../../claude/config-dir';
 import { findCli } from '../../claude/find-cli';
 import { followMove } from '../../claude/find-transcript';
 import { latestFolder } from '../../claude/latest-folder';
+import { bareId, machineOf } from '../../conversation/machines';
 import { oneLine } from '../../conversation/safe-text';
 import { titleOf } from '../../history/labels';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { openTerminalThere } from '../machines/go-there';
 import { pickOne } from '../quick-pick';
 import { clientContext } from '../settings';
 import { openClaudeTerminal } from '../terminals';
@@ -24,6 +26,7 @@ const startedIn = new Map<string, vscode.Terminal>();
 /** Continues a session in a terminal or as an agent. It never lets two processes write to one session. */
 export async function resumeSession(host: Host, listed: StoredSession): Promise<void> {
   const { sessionId, configDir } = listed;
+  if (machineOf(sessionId)) return vscode.commands.executeCommand('hailtree.newAgent', { fromSession: sessionId });
   // The session may have moved since it was listed.
   const transcript = followMove(listed.transcript);
   requireResumable({ ...listed, transcript });
@@ -55,6 +58,8 @@ export async function resumeSession(host: Host, listed: StoredSession): Promise<
 
 /** The runner lets go of the conversation, and holds the agent's messages until the terminal is done with it. */
 export async function openAgentInTerminal(host: Host, { name, sessionId: current }: Agent): Promise<void> {
+  const machine = machineOf(name);
+  if (machine) return void openTerminalThere(host, machine, ['agent', 'open', bareId(name)], name);
   const open = current && startingTerminal(current);
   if (open) return open.show();
   // Without a CLI the agent would be held for a terminal that cannot start.

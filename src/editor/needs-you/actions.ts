@@ -40,7 +40,7 @@ export async function act(host: Host, id: string, owner: Owner, action: CardActi
       return agent ? actOnSetup(host, agent, action) : undefined;
     case 'install-hook':
     case 'update-hook':
-      return void (await executeCommand('hailtree.installHook'));
+      return void (await executeCommand('hailtree.installHook', { session }));
     case 'resume-schedule':
       host.requireTrust();
       for (const schedule of agent ? await pausedByFailures(host.runner, agent) : [])

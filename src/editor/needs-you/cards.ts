@@ -3,6 +3,7 @@ import type { Setup } from '../../api/agents';
 import { askText, askWarning } from '../../conversation/ask-text';
 import type { Ask, AskKind } from '../../conversation/asks';
 import { coarseAge, counted } from '../../conversation/labels';
+import { bareId, pathOn } from '../../conversation/machines';
 import { oneLine, plainText } from '../../conversation/safe-text';
 import { waitsForAnswer, wordsFor } from '../../conversation/state';
 import { alertKind } from '../../sessions/alerts';
@@ -166,21 +167,17 @@ function waysOf({ ask, session }: Wait): CardButton[] {
 }
 
 function ownerOf({ id, ask, session }: Wait): Owner {
+  const { machine = null, sessionId = null, cwd: known } = session ?? ask ?? {};
+  // Links in the card are looked up from here, and so must never be on this machine for another's session.
+  const cwd = known ?? (machine && pathOn(machine, '~'));
   if (!session) {
-    const { agent = null, sessionId = null, cwd = null } = ask ?? {};
-    return {
-      title: agent ?? 'A terminal session',
-      place: folderName(cwd ?? ''),
-      cwd,
-      key: id,
-      sessionId,
-      agent,
-      since: null,
-    };
+    const agent = ask?.agent ?? null;
+    const place = [machine, folderName(cwd ?? '')].filter(Boolean).join(' · ');
+    return { title: agent ? bareId(agent) : 'A terminal session', place, cwd, key: id, sessionId, agent, since: null };
   }
-  const { key, sessionId, cwd, repo, branch, since } = session;
+  const { key, repo, branch, since } = session;
   const agent = drivingAgent(session);
-  const place = [agent && 'agent', folderName(repo ?? (agent ? '' : (cwd ?? ''))), branch && oneLine(branch)];
+  const place = [machine, agent && 'agent', folderName(repo ?? (agent ? '' : (cwd ?? ''))), branch && oneLine(branch)];
   return {
     title: oneLine(sessionName(session)),
     place: place.filter(Boolean).join(' · '),

@@ -1,13 +1,14 @@
-import { isRunnerGone } from '../../api/runner-errors';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isOutOfReach, isRunnerGone } from '../../api/runner-errors';
 import { coalesce } from '../../base/coalesce';
 import { Disposables } from '../../base/disposable';
 import { errorMessage } from '../../base/errors';
 import { readerOf } from '../../client/stand-in';
 import type { Session } from '../../sessions/session';
-import { type HookStatus, installationStatus } from '../../setup/hook/status';
+import type { HookStatus } from '../../setup/hook/status';
 import type { Card } from '../../webview/needs-you/messages';
 import type { Host } from '../host';
-import { clientContext } from '../settings';
+import { hookStatusOf } from '../machines/hook';
 import { cardOf } from './cards';
 import { type LastWord, lastWordOf } from './last-word';
 import { lacksItsAsk, rowOfAsk, type Wait, waitsOf } from './waits';
@@ -19,6 +20,8 @@ const TICK_MS = 10_000;
 
 /** These fill a side bar. Reading the others would take the processor from the page while it loads. */
 const FIRST_CARDS = 5;
+/** A card of a slower machine is drawn from its row, and filled in later. */
+const REMOTE_PATIENCE_MS = 100;
 
 /** Gives the cards whenever they may have changed. It exists only while the view is visible. */
 export class CardFeed extends Disposables {
@@ -34,8 +37,8 @@ export class CardFeed extends Disposables {
     private readonly listener: (cards: Card[], isAll: boolean) => void,
   ) {
     super();
-    const { sessions, sessionsProblem, isRunnerSilent, asks, runner } = host;
-    for (const cell of [sessions, sessionsProblem, isRunnerSilent, asks])
+    const { sessions, sessionsProblem, isRunnerSilent, asks, machines, runner } = host;
+    for (const cell of [sessions, sessionsProblem, isRunnerSilent, asks, machines])
       this.add(cell.onDidChange(() => this.update()));
     this.add(
       runner.on('ask/settled', ({ ask }) => this.settledAt.set(rowOfAsk(sessions.value, ask)?.key ?? '', Date.now())),
@@ -57,10 +60,10 @@ export class CardFeed extends Disposables {
   private readonly refresh = coalesce(async () => {
     // All listeners of the event that led here come first.
     await Promise.resolve();
-    const { sessions, sessionsProblem, asks } = this.host;
+    const { sessions, sessionsProblem, asks, machines } = this.host;
     if (this.isDisposed || sessionsProblem.value === undefined) return;
     const now = Date.now();
-    const hookOf = hookStatuses();
+    const hookOf = hookStatuses(this.host);
     const all = waitsOf(sessions.value, asks.value).map((wait) => {
       const hook = lacksItsAsk(wait) ? hookOf(wait.session) : undefined;
       return { wait, hook, dueAt: this.dueAt(wait, hook) };
@@ -70,7 +73,9 @@ export class CardFeed extends Disposables {
 
     clearTimeout(this.timer);
     const delays = all.map(({ dueAt }) => (dueAt > now ? dueAt - now : TICK_MS));
-    if (all.length > 0) this.timer = setTimeout(() => this.update(), Math.min(...delays));
+    // An outage's age is shown too.
+    if (all.length > 0 || machines.value.some(({ problem }) => problem))
+      this.timer = setTimeout(() => this.update(), Math.min(TICK_MS, ...delays));
     const due = all.filter(({ dueAt }) => dueAt <= now);
     const cards = await Promise.all(
       due
@@ -92,25 +97,31 @@ export class CardFeed extends Disposables {
   private lastWord({ id, ask, session }: Wait): Promise<LastWord | undefined> | undefined {
     if (ask) return undefined;
     const { host, lastWords } = this;
-    const known =
-      lastWords.get(id) ??
-      lastWordOf(readerOf(host.isRunnerSilent.value ? undefined : host.runner.current), session).catch(
-        (error: Error) => {
-          if (isRunnerGone(error)) lastWords.delete(id);
-          return void host.log.warn(`Reading a conversation's end failed: ${errorMessage(error)}`);
-        },
-      );
-    lastWords.set(id, known);
-    return known;
+    const known = lastWords.get(id);
+    if (known) return known;
+    const reading = lastWordOf(readerOf(host.isRunnerSilent.value ? undefined : host.runner.current), session).catch(
+      (error: Error) => {
+        if (isRunnerGone(error) || isOutOfReach(error)) lastWords.delete(id);
+        return void host.log.warn(`Reading a conversation's end failed: ${errorMessage(error)}`);
+      },
+    );
+    const soon = session.machine ? Promise.race([reading, sleep(REMOTE_PATIENCE_MS, undefined)]) : reading;
+    lastWords.set(id, soon);
+    void reading.then((word) => {
+      if (soon === reading || !word) return;
+      lastWords.set(id, reading);
+      this.update();
+    });
+    return soon;
   }
 }
 
 /** Reads each account's settings once. */
-function hookStatuses(): (session: Session | undefined) => HookStatus | undefined {
-  const known = new Map<string, HookStatus>();
+function hookStatuses(host: Host): (session: Session | undefined) => HookStatus | undefined {
+  const known = new Map<string, HookStatus | undefined>();
   return (session) => {
     if (!session?.configDir || session.origin === 'agent' || session.source !== 'registry') return undefined;
-    const status = known.get(session.configDir) ?? installationStatus(clientContext().env, session.configDir);
+    const status = known.get(session.configDir) ?? hookStatusOf(host, session);
     known.set(session.configDir, status);
     return status;
   };

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { Disposables } from '../../base/disposable';
 import { errorMessage } from '../../base/errors';
+import { outageText } from '../../client/machine-labels';
 import { settlementLabel } from '../../conversation/labels';
 import { type FromPage, fromPageSchema, type ToPage } from '../../webview/messages';
 import type { Card } from '../../webview/needs-you/messages';
@@ -68,7 +69,10 @@ export class NeedsYouView extends Disposables {
     const { waiting } = this;
     if (!waiting || this.posted === undefined) return;
     const cards = waiting.isAll ? [...waiting.cards, ...this.leftovers(waiting.cards)] : waiting.cards;
-    const problem = this.host.isRunnerSilent.value ? SILENT_RUNNER : (this.host.sessionsProblem.value ?? undefined);
+    const { isRunnerSilent, sessionsProblem, machines } = this.host;
+    const outages = machines.value.filter(({ problem }) => problem).map(outageText);
+    const problem =
+      [isRunnerSilent.value ? SILENT_RUNNER : sessionsProblem.value, ...outages].filter(Boolean).join(' ') || undefined;
     const message = { type: 'cards', cards, problem } as const;
     // Most of them can be out of sight.
     this.view.description = waiting.isAll && cards.length > 0 ? String(cards.length) : undefined;

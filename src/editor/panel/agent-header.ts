@@ -1,6 +1,7 @@
 // What the header of an agent's panel shows, as plain data.
 import type { Agent, Undo } from '../../api/agents';
 import { abbreviateHome } from '../../base/paths';
+import { machineOf } from '../../conversation/machines';
 import { gitFacts } from '../../sessions/git';
 import type { Action, Header } from '../../webview/messages';
 import { workOf } from './work';
@@ -28,7 +29,7 @@ export function agentHeader({ name, agent, since, problem, undone }: Known): Hea
   const isBusy = live?.state === 'working' || live?.state === 'waiting';
   const actions: Action[] = problem ? ['reconnect'] : ['model', 'effort', 'permissions'];
   if (live && !isBusy && !live.setup) actions.push('undo');
-  if (undone?.copies) actions.push('show-copies');
+  if (undone?.copies && !machineOf(name)) actions.push('show-copies');
   return {
     title: name,
     state,
@@ -36,7 +37,12 @@ export function agentHeader({ name, agent, since, problem, undone }: Known): Hea
     since,
     cwd: agent?.cwd ?? null,
     folder: agent ? (agent.place === 'workspace' ? 'Own workspace' : abbreviateHome(agent.cwd, process.env)) : null,
-    branch: agent && agent.place !== 'workspace' ? (gitFacts(agent.cwd)?.branch ?? null) : null,
+    branch:
+      agent && agent.place !== 'workspace'
+        ? machineOf(name)
+          ? agent.branch
+          : (gitFacts(agent.cwd)?.branch ?? null)
+        : null,
     model: agent ? (agent.fullModel ?? agent.model ?? 'default') : null,
     effort: agent && (agent.effort ?? 'default'),
     preset: agent?.permissions ?? null,

@@ -53,6 +53,8 @@ export class AgentPanel {
     page.owned.add(
       runner.onDidDisconnect(() => this.fail('The runner has stopped. It starts again with your next message.')),
     );
+    page.owned.add(runner.on('machine/lost', ({ machine, problem }) => machine === page.machine && this.fail(problem)));
+    page.owned.add(runner.on('machine/reached', ({ machine }) => machine === page.machine && void this.show()));
     page.owned.defer(() => this.feed?.dispose());
   }
 
@@ -114,7 +116,10 @@ export class AgentPanel {
         return this.update(this.agent);
       default: {
         const command = COMMANDS[action];
-        return command ? vscode.commands.executeCommand(command, { agent: { name } }) : this.show();
+        if (command) return vscode.commands.executeCommand(command, { agent: { name } });
+        return this.page.machine
+          ? vscode.commands.executeCommand('hailtree.reconnectMachines').then(this.show)
+          : this.show();
       }
     }
   }

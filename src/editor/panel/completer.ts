@@ -1,5 +1,6 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { machineOfPath } from '../../conversation/machines';
 import { unignoredFiles } from '../../git/files';
 import type { Completion, Trigger } from '../../webview/messages';
 import type { Host } from '../host';
@@ -36,19 +37,25 @@ export class Completer {
     const cwd = this.cwd();
     if (!cwd) return [];
     if (!this.listing || Date.now() - this.listing.at > FRESH_MS)
-      this.listing = { at: Date.now(), files: listFiles(cwd) };
+      this.listing = { at: Date.now(), files: listFiles(this.host, cwd) };
     const found = rank(await this.listing.files, query);
     return found.map((text) => ({ text, detail: text.replace(/[^/]*\/?$/, '') }));
   }
 }
 
 /** The files and folders below `cwd`, with forward slashes. A folder ends in one. */
-async function listFiles(cwd: string): Promise<string[]> {
-  const signal = AbortSignal.timeout(GIT_PATIENCE_MS);
-  const tracked = await unignoredFiles(cwd, { env: process.env, signal }).catch(() => []);
-  const files = (tracked.length > 0 ? tracked : await allFiles(cwd)).slice(0, MAX_FILES);
+async function listFiles(host: Host, cwd: string): Promise<string[]> {
+  const files = await (machineOfPath(cwd)
+    ? host.runner.call('file/list', { folder: cwd }).catch(() => [])
+    : ownFiles(cwd));
   const folders = files.flatMap((file) => [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index + 1)));
   return [...new Set([...files, ...folders])];
+}
+
+async function ownFiles(cwd: string): Promise<string[]> {
+  const signal = AbortSignal.timeout(GIT_PATIENCE_MS);
+  const tracked = await unignoredFiles(cwd, { env: process.env, signal }).catch(() => []);
+  return (tracked.length > 0 ? tracked : await allFiles(cwd)).slice(0, MAX_FILES);
 }
 
 async function allFiles(cwd: string): Promise<string[]> {

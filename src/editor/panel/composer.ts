@@ -3,15 +3,16 @@ import * as vscode from 'vscode';
 import type { Message, Run } from '../../api/agents';
 import { isRunnerGone } from '../../api/runner-errors';
 import { sendOnce } from '../../api/send-once';
-import { errorMessage, HailtreeError } from '../../base/errors';
+import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
 import { Serial } from '../../base/serial';
 import { statOf } from '../../base/small-files';
 import { attachedName } from '../../conversation/labels';
 import { exceededLimit } from '../../conversation/limits';
+import { machineOfPath } from '../../conversation/machines';
 import type { Draft, FromPage } from '../../webview/messages';
 import type { Host } from '../host';
 import { Completer } from './completer';
-import { draftFolder, keepPasted, readDraft, removePasted, saveDraft } from './drafts';
+import { draftFolder, isAttachable, keepPasted, readDraft, removePasted, saveDraft } from './drafts';
 import type { Page } from './page';
 
 export type Returned = Pick<Run, 'prompt' | 'attachments' | 'plan'>;
@@ -45,10 +46,7 @@ export class Composer {
 
   /** Puts a withdrawn message back into the box. */
   takeBack({ prompt, attachments, plan }: Returned): void {
-    this.attach(
-      attachments.filter((file) => statOf(file)),
-      { text: prompt, plan },
-    );
+    this.attach(attachments.filter(isAttachable), { text: prompt, plan });
   }
 
   /** Says something above the box. */
@@ -66,7 +64,7 @@ export class Composer {
         return this.work.run(() => this.send(message.draft, message.isNow));
       case 'pick-files': {
         const cwd = this.cwd();
-        const defaultUri = cwd ? vscode.Uri.file(cwd) : undefined;
+        const defaultUri = cwd && !machineOfPath(cwd) ? vscode.Uri.file(cwd) : undefined;
         const picked = await vscode.window.showOpenDialog({ canSelectMany: true, openLabel: 'Attach', defaultUri });
         return this.attach(picked?.map(({ fsPath }) => fsPath) ?? []);
       }
@@ -109,7 +107,8 @@ export class Composer {
         await host.runner.call('agent/clear', { name: agent });
       else await this.queue({ agent, prompt: draft.text.trimEnd(), attachments, now, plan: draft.plan || undefined });
     } catch (error) {
-      this.insert(draft, `${isRunnerGone(error) ? 'Perhaps not sent' : 'Not sent'}. ${errorMessage(error)}`);
+      const isUnsure = isRunnerGone(error) || errorCode(error) === 'machine-lost';
+      this.insert(draft, `${isUnsure ? 'Perhaps not sent' : 'Not sent'}. ${errorMessage(error)}`);
       return saveDraft(folder, draft);
     }
     saveDraft(folder, { text: '', files: [] });
@@ -136,6 +135,10 @@ export class Composer {
     const files: Draft['files'] = [];
     let problem: string | undefined;
     for (const file of paths) {
+      if (machineOfPath(file)) {
+        files.push({ name: attachedName(file), path: file, bytes: 0 });
+        continue;
+      }
       const stats = statOf(file);
       const attachment = { name: attachedName(file), path: file, bytes: stats?.size ?? 0 };
       const refusal = stats?.isFile()

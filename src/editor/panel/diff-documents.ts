@@ -5,9 +5,12 @@ import { readSmallFile } from '../../base/small-files';
 import { readReplaced } from '../../claude/replaced-file';
 import { toolDetail } from '../../claude/tools';
 import { editOf, editSides } from '../../conversation/edits';
+import { machineOfPath } from '../../conversation/machines';
 import { oneLine } from '../../conversation/safe-text';
 import type { FromPage } from '../../webview/messages';
+import type { Host } from '../host';
 import { inert } from '../inert';
+import { readRemote, remotePath } from '../machines/files';
 import { resolveWritten } from './open-file';
 
 const SCHEME = 'hailtree-edit';
@@ -16,7 +19,7 @@ const SCHEME = 'hailtree-edit';
 export class DiffDocuments extends Disposables {
   private readonly texts = new Map<string, string>();
 
-  constructor() {
+  constructor(private readonly host: Host) {
     super();
     const provideTextDocumentContent = (uri: vscode.Uri): string | undefined => this.texts.get(uri.query);
     this.add(vscode.workspace.registerTextDocumentContentProvider(SCHEME, { provideTextDocumentContent }));
@@ -33,14 +36,18 @@ export class DiffDocuments extends Disposables {
     viewColumn: vscode.ViewColumn,
   ): Promise<void> {
     const call = { input, detail: toolDetail(tool, input) };
+    const there = machineOfPath(cwd) ? cwd : undefined;
     // A call that was not carried out has no result to tell what it would have replaced.
     const edit = editOf({
       ...call,
-      replaced: replaced ?? (applied ? undefined : readReplaced({ ...call, cwd: cwd ?? null })),
+      replaced:
+        replaced ?? (applied ? undefined : there ? { unseen: 'unknown' } : readReplaced({ ...call, cwd: cwd ?? null })),
     });
     if (!edit) return;
-    const file = resolveWritten(edit.file, cwd);
-    const { before, after, isExcerpt } = editSides(edit, edit.replacesFile ? undefined : readSmallFile(file), applied);
+    const file = there ? remotePath(there, edit.file) : resolveWritten(edit.file, cwd);
+    const read = async (): Promise<string | undefined> =>
+      there ? readRemote(this.host, file).then(String, () => undefined) : readSmallFile(file);
+    const { before, after, isExcerpt } = editSides(edit, edit.replacesFile ? undefined : await read(), applied);
     const [left, right] = [before, after].map((text) => {
       const query = crypto.randomUUID();
       this.texts.set(query, text);

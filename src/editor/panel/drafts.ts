@@ -4,6 +4,7 @@ import path from 'node:path';
 import { makePrivateFolder, writeFileAtomic } from '../../base/files';
 import { parseObject } from '../../base/json';
 import { namesIn, readSmallFile, statOf } from '../../base/small-files';
+import { machineOfPath } from '../../conversation/machines';
 import { type Draft, parseDraft } from '../../webview/messages';
 import type { Host } from '../host';
 
@@ -23,7 +24,12 @@ export function draftFolder({ context }: Host, owner: string): string {
 
 export function readDraft(folder: string): Draft {
   const draft = parseDraft(parseObject(readSmallFile(path.join(folder, DRAFT_FILE)) ?? ''));
-  return { ...draft, text: draft?.text ?? '', files: draft?.files.filter((file) => statOf(file.path)) ?? [] };
+  return { ...draft, text: draft?.text ?? '', files: draft?.files.filter((file) => isAttachable(file.path)) ?? [] };
+}
+
+/** A message that comes back from another machine has its files there. */
+export function isAttachable(file: string): boolean {
+  return Boolean(machineOfPath(file) ?? statOf(file));
 }
 
 export function saveDraft(folder: string, draft: Draft): void {

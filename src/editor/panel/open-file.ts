@@ -3,6 +3,8 @@ import * as vscode from 'vscode';
 import { HailtreeError } from '../../base/errors';
 import { userHome } from '../../base/paths';
 import { statOf } from '../../base/small-files';
+import { machineOfPath } from '../../conversation/machines';
+import { remotePath, remoteUri } from '../machines/files';
 
 /** Opens a file that the conversation names. Where it is not found, Go to File looks for it. */
 export async function openFile(
@@ -10,10 +12,16 @@ export async function openFile(
   cwd: string | undefined,
   viewColumn: vscode.ViewColumn,
 ): Promise<void> {
+  const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+  if (cwd && machineOfPath(cwd)) {
+    return vscode.commands.executeCommand('vscode.open', remoteUri(remotePath(cwd, written)), {
+      viewColumn,
+      selection,
+    });
+  }
   const file = resolveWritten(written, cwd);
   const stats = statOf(file);
   if (stats?.isFile()) {
-    const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
     await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file), { viewColumn, selection });
   } else if (stats?.isDirectory()) {
     await vscode.commands.executeCommand('revealInExplorer', vscode.Uri.file(file));

@@ -3,6 +3,7 @@ import { Disposables } from '../../base/disposable';
 import { Emitter } from '../../base/emitter';
 import { errorMessage } from '../../base/errors';
 import type { ConversationEvent } from '../../conversation/events';
+import { machineOf, machineOfPath, pathOn } from '../../conversation/machines';
 import { oneLine } from '../../conversation/safe-text';
 import { type FromPage, fromPageSchema, type Header, type Target, type ToPage } from '../../webview/messages';
 import type { Host } from '../host';
@@ -19,6 +20,8 @@ const BATCH_MS = 30;
 export class Page {
   /** Released when the panel closes. */
   readonly owned = new Disposables();
+  /** The other machine that the conversation is on. */
+  readonly machine: string | null;
   private readonly changed = new Emitter();
   /** The header or the visibility has changed. */
   readonly onDidChange = this.changed.event;
@@ -36,6 +39,10 @@ export class Page {
     private readonly diffs: DiffDocuments,
   ) {
     const { webview } = panel;
+    this.machine =
+      target.kind === 'agent'
+        ? machineOf(target.name)
+        : (machineOf(target.sessionId) ?? machineOfPath(target.transcript));
     const asset = (...names: string[]): vscode.Uri => vscode.Uri.joinPath(host.context.extensionUri, ...names);
     const drafts = target.kind === 'agent' ? [vscode.Uri.file(draftFolder(host, target.name))] : [];
     panel.title = inert(oneLine(target.kind === 'agent' ? target.name : (target.title ?? 'Session'), 40));
@@ -114,7 +121,7 @@ export class Page {
   }
 
   private async handle(message: FromPage): Promise<void> {
-    const cwd = this.header?.cwd ?? undefined;
+    const cwd = this.header?.cwd ?? (this.machine ? pathOn(this.machine, '~') : undefined);
     switch (message.type) {
       case 'ready':
         this.isReady = true;

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Delivery } from '../../api/terminal';
 import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
+import { machineOf } from '../../conversation/machines';
 import { plainText } from '../../conversation/safe-text';
 import { openPanel } from '../agents/conversation';
 import { askName, withConsent } from '../agents/new-agent';
@@ -37,7 +38,7 @@ async function continueAsAgent(host: Host, sessionId: string, prompt: string, re
   if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'End and Continue as Agent')))
     return false;
   host.requireTrust();
-  const name = await askName(host, 'New Agent');
+  const name = await askName(host, 'New Agent', '', machineOf(sessionId));
   const created =
     name &&
     (await withConsent(({ trust }) => host.runner.call('terminal/continue', { sessionId, name, prompt, trust })));

@@ -4,8 +4,11 @@ import { errorMessage } from '../../base/errors';
 import { abbreviateHome } from '../../base/paths';
 import { followMove } from '../../claude/find-transcript';
 import { isSubagentFile } from '../../claude/subagent-files';
+import { outageText } from '../../client/machine-labels';
 import { readerOf } from '../../client/stand-in';
 import type { Ask, Settlement } from '../../conversation/asks';
+import { machineOfPath } from '../../conversation/machines';
+import { onMachine } from '../../sessions/alerts';
 import { stateText } from '../../sessions/labels';
 import { hasOpenAsk } from '../../sessions/reach';
 import { rowOfSession, type Session, type Subagent } from '../../sessions/session';
@@ -30,6 +33,8 @@ const PLACES: Partial<Record<Session['origin'], string>> = {
   background: 'the background',
 };
 
+const UNREACHABLE: [Header['state'], string] = ['ended', 'Unreachable'];
+
 /** The view of any session, live or past. A live one can be answered and replied to. */
 export class SessionPanel {
   readonly replyBox: ReplyBox | undefined;
@@ -53,6 +58,8 @@ export class SessionPanel {
     page.owned.add(host.asks.onDidChange(() => this.update()));
     page.owned.add(host.runner.on('ask/settled', ({ ask, settlement }) => this.settle(ask.id, settlement)));
     page.owned.add(host.runner.onDidConnect(() => this.changeRunner()));
+    page.owned.add(host.runner.on('machine/reached', ({ machine }) => machine === page.machine && this.changeRunner()));
+    page.owned.add(host.machines.onDidChange(() => this.update()));
     page.owned.add(host.isRunnerSilent.onDidChange(() => this.changeRunner()));
     page.owned.add(
       host.runner.onDidDisconnect(() => {
@@ -73,7 +80,8 @@ export class SessionPanel {
 
   shows(sessionId: string | null, transcript: string | null): boolean {
     const own = this.target.transcript;
-    return transcript && own ? followMove(transcript) === followMove(own) : sessionId === this.sessionId;
+    const latest = (file: string): string => (machineOfPath(file) ? file : followMove(file));
+    return transcript && own ? latest(transcript) === latest(own) : sessionId === this.sessionId;
   }
 
   find(search: Search): void {
@@ -189,8 +197,13 @@ export class SessionPanel {
   private header(): Header {
     const { session, problem, isSubagent } = this;
     const { title, cwd, transcript } = this.target;
-    const [state, stateLabel] = this.subagent ? subagentStateOf(this.subagent) : stateOf(session);
-    const [notice, ...actions] = problem ? ([problem, 'reconnect'] as const) : this.advice();
+    const { outage } = this;
+    const [state, stateLabel] = outage
+      ? UNREACHABLE
+      : this.subagent
+        ? subagentStateOf(this.subagent)
+        : stateOf(session);
+    const [notice, ...actions] = outage ? [outage] : problem ? ([problem, 'reconnect'] as const) : this.advice();
     return {
       title: title ?? (isSubagent ? 'Subagent' : transcript ? 'Untitled session' : 'New session'),
       state,
@@ -203,8 +216,16 @@ export class SessionPanel {
       preset: null,
       work: isSubagent ? undefined : workOf(session),
       notice,
-      actions: transcript && !problem ? [...actions, 'export'] : actions,
+      actions: transcript && !problem && !this.page.machine ? [...actions, 'export'] : actions,
     };
+  }
+
+  /** Set while nothing is known of the session, since its machine cannot be reached. */
+  private get outage(): string | undefined {
+    const { machine: name } = this.page;
+    const machine = this.host.machines.value.find((each) => each.name === name);
+    if (!name || machine?.reachable) return undefined;
+    return machine ? outageText(machine) : `${name} is not followed just now.`;
   }
 
   private advice(): [string, ...Action[]] {
@@ -219,7 +240,7 @@ export class SessionPanel {
 
   private whereabouts(session: Session): string {
     if (session.reason === 'suspended') return `This session is suspended. ${HOW_TO_WAKE}`;
-    const place = PLACES[session.origin] ?? 'its terminal';
+    const place = (PLACES[session.origin] ?? 'its terminal') + onMachine(session);
     if (hasOpenAsk(session))
       return `This session ${this.asks.length > 0 ? 'waits for your answer, here or' : 'must be answered'} in ${place}.`;
     if (session.reason === 'limit')

@@ -5,6 +5,7 @@ import { isRunnerGone } from '../../api/runner-errors';
 import { errorCode, HailtreeError } from '../../base/errors';
 import { realPath } from '../../base/small-files';
 import { undoText } from '../../client/work-labels';
+import { machineOfPath } from '../../conversation/machines';
 import { plainText, revealOnOneLine } from '../../conversation/safe-text';
 import type { Host } from '../host';
 
@@ -43,7 +44,7 @@ export async function undo(host: Host, agent: Agent, from: string | undefined, p
       return panel().showUndone(done);
     } catch (error) {
       // The message may have left the conversation all the same.
-      if (isRunnerGone(error)) panel().takeBack(plan);
+      if (isRunnerGone(error) || errorCode(error) === 'machine-lost') panel().takeBack(plan);
       if (errorCode(error) !== 'undo-changed') throw error;
     }
   }
@@ -89,7 +90,8 @@ async function saveEditors(agent: Agent, plan: Undo): Promise<boolean> {
 
 /** Each with the name that its file has in the list. */
 function unsavedEditors({ cwd }: Agent, { files }: Undo): Map<Document, string> {
-  const names = new Map(files.map((file) => [realPath(path.resolve(cwd, file)), file]));
+  const own = machineOfPath(cwd) ? [] : files;
+  const names = new Map(own.map((file) => [realPath(path.resolve(cwd, file)), file]));
   const unsaved = new Map<Document, string>();
   for (const document of [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments]) {
     const name = document.isDirty && document.uri.scheme === 'file' && names.get(realPath(document.uri.fsPath));

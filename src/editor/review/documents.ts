@@ -3,7 +3,9 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { errorMessage, HailtreeError } from '../../base/errors';
 import { parseObject } from '../../base/json';
+import { machineOfPath } from '../../conversation/machines';
 import type { Host } from '../host';
+import { readRemote, remotePath } from '../machines/files';
 
 export const SCHEME = 'hailtree-review';
 const POLL_MS = 1000;
@@ -37,11 +39,12 @@ export function sideOf(uri: vscode.Uri): Side | undefined {
   return query ? ({ ...query, path: uri.path.slice(1) } as Side) : undefined;
 }
 
-/** The file that a document is saved to, be it an ordinary one or the new side of a review. */
+/** The file that a document is saved to, be it an ordinary one or the new side of a review on this machine. */
 export function fileOf(uri: vscode.Uri): string | undefined {
   if (uri.scheme === 'file') return uri.fsPath;
   const side = sideOf(uri);
-  return side && !side.base && !side.standIn ? path.join(side.checkout, side.path) : undefined;
+  const isOnDisk = side && !side.base && !side.standIn && !machineOfPath(side.checkout);
+  return isOnDisk ? path.join(side.checkout, side.path) : undefined;
 }
 
 /** A repository's configuration can make git run programs. */
@@ -80,6 +83,10 @@ export class ReviewDocuments implements vscode.FileSystemProvider {
     if (!side) throw vscode.FileSystemError.FileNotFound(uri);
     const { target, checkout, base, standIn } = side;
     if (standIn) return Buffer.from(standIn);
+    if (!base && machineOfPath(checkout)) {
+      const failed = (error: unknown): Buffer => Buffer.from(`The new side cannot be shown. ${errorMessage(error)}`);
+      return readRemote(this.host, remotePath(checkout, side.path)).catch(failed);
+    }
     if (!base) return vscode.workspace.fs.readFile(vscode.Uri.file(path.join(checkout, side.path)));
     try {
       requireTrustForGit();

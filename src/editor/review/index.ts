@@ -1,8 +1,10 @@
 import * as vscode from 'vscode';
 import { counted } from '../../conversation/labels';
+import { machineOfPath } from '../../conversation/machines';
 import { oneLine } from '../../conversation/safe-text';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { remotePath, remoteUri } from '../machines/files';
 import { Comments, type ShownComment } from './comments';
 import { fileOf, ReviewDocuments, sideOf } from './documents';
 import { closeReview, openReview, type ReviewTarget } from './open';
@@ -25,8 +27,13 @@ export function registerReview(host: Host): void {
   );
   host.command('hailtree.openReviewedFile', async (uri?: vscode.Uri) => {
     const editor = vscode.window.activeTextEditor;
-    const file = editor && fileOf(uri ?? editor.document.uri);
-    if (file) await vscode.window.showTextDocument(vscode.Uri.file(file), { selection: editor.selection });
+    const side = editor && sideOf(uri ?? editor.document.uri);
+    const own = editor && fileOf(uri ?? editor.document.uri);
+    const file =
+      side && machineOfPath(side.checkout)
+        ? remoteUri(remotePath(side.checkout, side.path))
+        : own && vscode.Uri.file(own);
+    if (file) await vscode.window.showTextDocument(file, { selection: editor?.selection });
   });
 
   host.command('hailtree.addComment', (reply: vscode.CommentReply) => comments.add(reply));

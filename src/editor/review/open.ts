@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import type { Changes, ReviewedFile } from '../../api/changes';
 import { HailtreeError } from '../../base/errors';
 import { figuresLabel, fileNotes } from '../../client/work-labels';
+import { bareId, machineOfPath } from '../../conversation/machines';
 import { oneLine } from '../../conversation/safe-text';
 import { sessionName } from '../../sessions/labels';
 import { drivingAgent, type Session } from '../../sessions/session';
@@ -28,7 +29,7 @@ export async function openReview(host: Host, row: ReviewTarget | undefined): Pro
   const author = {
     target: agent ?? sessionId ?? target,
     isAgent: agent !== null,
-    name: oneLine(changes.name, 40),
+    name: agent ?? oneLine(changes.name, 40),
     checkout,
   };
   // A review's list of files is fixed, so a new one takes its place.
@@ -67,7 +68,7 @@ export function isReviewOf(author: Titled, tab: vscode.Tab | undefined): boolean
 
 /** Two sessions can have one title. */
 function titleOf({ name, target, isAgent }: Titled): string {
-  return inert(isAgent ? `Changes of ${name}` : `Changes of ${name} · ${target.slice(0, 4)}`);
+  return inert(isAgent ? `Changes of ${name}` : `Changes of ${name} · ${bareId(target).slice(0, 4)}`);
 }
 
 function sidesOf(file: ReviewedFile, { base }: Changes, author: Author, heading: string): (Side | undefined)[] {
@@ -75,7 +76,9 @@ function sidesOf(file: ReviewedFile, { base }: Changes, author: Author, heading:
   const side = { ...author, path: file.path, heading };
   const standIn = file.isBinary
     ? `A binary file, ${status}.`
-    : describeUnlessFile(path.join(author.checkout, file.path));
+    : machineOfPath(author.checkout)
+      ? undefined
+      : describeUnlessFile(path.join(author.checkout, file.path));
   const before = base && status !== 'added' ? { ...side, path: from ?? file.path, base } : undefined;
   if (status === 'deleted') return [before && (file.isBinary ? { ...before, standIn } : before), undefined];
   const old = before && { ...before, heading: '.' };

@@ -5,9 +5,11 @@ import { errorMessage, HailtreeError } from '../../base/errors';
 import { readSmallFile } from '../../base/small-files';
 import { deliveryText } from '../../client/reply-labels';
 import { counted } from '../../conversation/labels';
+import { machineOfPath } from '../../conversation/machines';
 import { openPanel } from '../agents/conversation';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { readRemote, remotePath } from '../machines/files';
 import { sendReply } from '../panel/send-reply';
 import { pickOne } from '../quick-pick';
 import type { Comments } from './comments';
@@ -27,8 +29,11 @@ export async function sendComments(host: Host, comments: Comments, author: Autho
   if (own.some((comment) => comments.isBeingEdited(comment))) {
     throw new HailtreeError('comment-open', 'You are still editing a comment. Save it or cancel that first.');
   }
-  const text = reviewMessage(own, linesOnDisk);
   sending.add(target);
+  const lines = new Map(
+    await Promise.all(own.map(async ({ side }) => [side.path, await linesNow(host, side)] as const)),
+  );
+  const text = reviewMessage(own, (side) => lines.get(side.path) ?? []);
   try {
     const progress = { location: vscode.ProgressLocation.Window, title: inert(`Sending to ${name}`) };
     await vscode.window.withProgress(progress, () => deliver(host, author, text));
@@ -85,6 +90,9 @@ export function commentsFor(comments: Comments, { target }: Author): LineComment
   return comments.unsent.value.filter(({ side }) => side.target === target);
 }
 
-function linesOnDisk(side: Side): string[] {
-  return (readSmallFile(path.join(side.checkout, side.path)) ?? '').replace(/^\uFEFF/, '').split(/\r?\n/);
+async function linesNow(host: Host, { checkout, path: file }: Side): Promise<string[]> {
+  const text = machineOfPath(checkout)
+    ? await readRemote(host, remotePath(checkout, file)).then(String, () => '')
+    : (readSmallFile(path.join(checkout, file)) ?? '');
+  return text.replace(/^\uFEFF/, '').split(/\r?\n/);
 }

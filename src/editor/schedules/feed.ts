@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Schedule } from '../../api/schedules';
 import { Cell } from '../../base/cell';
 import { coalesce } from '../../base/coalesce';
+import { machineOf } from '../../conversation/machines';
 import type { Host } from '../host';
 import { offerAutostart } from '../setup/autostart-offer';
 
@@ -17,9 +18,10 @@ export function followSchedules(host: Host): Cell<Schedule[]> {
     if (!runner.current?.announces('schedule/list')) return;
     schedules.set(await runner.current.call('schedule/list'));
     // Also for one that an agent has made.
-    const isFirst = hasHadAny === false && schedules.value.length > 0;
+    const hasAny = schedules.value.some(({ agent }) => !machineOf(agent));
+    const isFirst = hasHadAny === false && hasAny;
     if (isFirst && vscode.window.state.focused) host.background('Offering autostart', offerAutostart(host));
-    hasHadAny ||= schedules.value.length > 0;
+    hasHadAny ||= hasAny;
   });
   const update = (): void => host.background('Listing the schedules', read());
   runner.onDidConnect(update);

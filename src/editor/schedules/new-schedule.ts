@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Agent } from '../../api/agents';
 import { sendOnce } from '../../api/send-once';
 import { errorCode, errorMessage } from '../../base/errors';
+import { machineOf } from '../../conversation/machines';
 import type { Host } from '../host';
 import { inert } from '../inert';
 import { draftFolder, readDraft, saveDraft } from '../panel/drafts';
@@ -27,7 +28,7 @@ export async function scheduleMessage(host: Host, { name }: Agent): Promise<void
   const when = await vscode.window.showInputBox({
     ...box,
     prompt: `When? ${EXAMPLES}`,
-    validateInput: (typed) => forecastOf(host, typed),
+    validateInput: (typed) => forecastOf(host, name, typed),
   });
   if (!when) return;
   const { next } = await sendOnce(host.runner, 'schedule/add', { agent: name, prompt, when });
@@ -36,10 +37,17 @@ export async function scheduleMessage(host: Host, { name }: Agent): Promise<void
 }
 
 /** Shows what the words come to while they are typed. */
-async function forecastOf(host: Host, typed: string): Promise<string | vscode.InputBoxValidationMessage | undefined> {
+async function forecastOf(
+  host: Host,
+  name: string,
+  typed: string,
+): Promise<string | vscode.InputBoxValidationMessage | undefined> {
   if (!typed.trim()) return undefined;
   try {
-    const { when, next } = await host.runner.call('schedule/forecast', { when: typed });
+    const { when, next } = await host.runner.call('schedule/forecast', {
+      when: typed,
+      agent: machineOf(name) ? name : undefined,
+    });
     const message = when === 'once' ? `Runs once, ${next}.` : `Runs ${when}, first ${next}.`;
     return { message: inert(message), severity: vscode.InputBoxValidationSeverity.Info };
   } catch (error) {

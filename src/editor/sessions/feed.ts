@@ -77,7 +77,9 @@ export class SessionFeed implements Disposable {
 
   /** Only the runner knows of a result whose process has gone, so the last that it said of those stands. */
   private withAgentsResults(live: Session[]): Session[] {
-    const results = this.host.sessions.value.filter(({ pid, key }) => !pid && !live.some((other) => other.key === key));
+    const results = this.host.sessions.value.filter(
+      ({ pid, machine, key }) => !pid && !machine && !live.some((other) => other.key === key),
+    );
     return [...live, ...results].sort(byUrgency);
   }
 

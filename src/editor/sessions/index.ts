@@ -14,13 +14,14 @@ const BY_URGENCY = 'hailtree.sessionsByUrgency';
 const AGE_TICK_MS = 10_000;
 
 export function registerSessions(host: Host): void {
-  const { sessions, asks, context } = host;
+  const { sessions, asks, machines, context } = host;
   let byUrgency = context.globalState.get(BY_URGENCY, false);
 
   const tree = host.own(
     new SessionTree(() =>
       buildRows(sessions.value, {
         byUrgency,
+        machines: machines.value,
         answerable: new Set(asks.value.map(({ sessionId }) => sessionId)),
         openFolders: vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [],
         now: Date.now(),
@@ -38,7 +39,7 @@ export function registerSessions(host: Host): void {
       view.badge = blocked > 0 ? { value: blocked, tooltip } : undefined;
     }),
   );
-  host.own(asks.onDidChange(() => tree.update()));
+  for (const cell of [asks, machines]) host.own(cell.onDidChange(() => tree.update()));
   host.own(tree.redrawWhileVisible(view, AGE_TICK_MS));
 
   const arrange = (flat: boolean): Thenable<void> => {

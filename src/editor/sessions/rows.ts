@@ -1,7 +1,10 @@
 // What the Sessions view shows, as plain data.
 import path from 'node:path';
+import type { Machine } from '../../api/machines';
 import { abbreviateHome, isInside } from '../../base/paths';
+import { lastSeen } from '../../client/machine-labels';
 import { coarseAge, counted } from '../../conversation/labels';
+import { barePath, machineOfPath } from '../../conversation/machines';
 import { oneLine } from '../../conversation/safe-text';
 import { waitsForAnswer, wordsFor } from '../../conversation/state';
 import {
@@ -32,6 +35,7 @@ export interface Row {
   session?: Session;
   subagent?: Subagent & { cwd: string | null };
   folder?: string;
+  machine?: Machine;
   /** The agent that drives `session`, for the commands that take an agent. */
   agent?: { name: string };
   /** It stands for what `session` has changed. */
@@ -40,6 +44,7 @@ export interface Row {
 
 export interface RowOptions {
   byUrgency: boolean;
+  machines: Machine[];
   /** The ids of the sessions that have an open ask. */
   answerable: Set<string | null>;
   /** This window's folders. Their repositories come first. */
@@ -54,8 +59,35 @@ const MAX_PREVIEW = 100;
 export function buildRows(sessions: Session[], options: RowOptions): Row[] {
   const own = sessions.filter(({ origin }) => origin !== 'headless');
   const headless = sessions.filter(({ origin }) => origin === 'headless');
-  const rows = options.byUrgency ? own.map((session) => sessionRow(session, options, true)) : groupRows(own, options);
+  const on = (name: string | null): Session[] => own.filter(({ machine }) => machine === name);
+  const rows = options.byUrgency
+    ? [
+        ...own.map((session) => sessionRow(session, options, true)),
+        ...options.machines.filter(({ reachable }) => !reachable).map((machine) => machineRow(machine, [], options)),
+      ]
+    : [
+        ...groupRows(on(null), options),
+        ...options.machines.map((machine) => machineRow(machine, on(machine.name), options)),
+      ];
   return headless.length > 0 ? [...rows, headlessRow(headless, options)] : rows;
+}
+
+/** This machine's own rows have none, which would only push them aside. */
+function machineRow(machine: Machine, sessions: Session[], options: RowOptions): Row {
+  const { name, reachable, problem } = machine;
+  const counts = countSessions(sessions);
+  const children = groupRows(sessions, options);
+  const outage = problem ? `unreachable · ${lastSeen(machine, options.now)}` : 'connecting…';
+  return {
+    id: idWith(`machine ${name}`, children[0]),
+    label: name,
+    description: !reachable ? outage : sessions.length > 0 ? countsLabel(counts) : 'no session',
+    icon: reachable ? 'vm' : 'debug-disconnect',
+    color: problem ? 'warning' : counts.blocked > 0 ? 'red' : undefined,
+    contextValue: reachable ? 'machine' : 'machine unreachable',
+    children,
+    machine,
+  };
 }
 
 /** Neither groups nor their rows move when a state changes, so a click meant for one row never lands on another. */
@@ -66,8 +98,8 @@ function groupRows(sessions: Session[], options: RowOptions): Row[] {
     groups.set(key, [...(groups.get(key) ?? []), session]);
   }
   const names = [...groups.keys()].map(folderName);
-  const isOpen = ({ repo, cwd }: Session): boolean =>
-    options.openFolders.some((open) => (cwd && isInside(cwd, open)) || (repo && isInside(open, repo)));
+  const isOpen = ({ machine, repo, cwd }: Session): boolean =>
+    !machine && options.openFolders.some((open) => (cwd && isInside(cwd, open)) || (repo && isInside(open, repo)));
 
   return [...groups]
     .map(([key, members]) => ({
@@ -78,17 +110,18 @@ function groupRows(sessions: Session[], options: RowOptions): Row[] {
     .sort((a, b) => (a.order < b.order ? -1 : 1))
     .map(({ key, members }): Row => {
       const label = folderName(key);
-      const folder = path.isAbsolute(key) ? key : undefined;
+      const { machine, repo } = members[0] ?? {};
+      const folder = path.isAbsolute(key) || machineOfPath(key) ? key : undefined;
       const counts = countSessions(members);
       const hasNamesake = names.indexOf(label) !== names.lastIndexOf(label);
-      const where = hasNamesake && folder && oneLine(abbreviateHome(path.dirname(folder), process.env));
+      const where = hasNamesake && folder && oneLine(abbreviateHome(path.dirname(barePath(folder)), process.env));
       return {
-        id: `group ${key}`,
+        id: `group ${machine ?? ''}${key}`,
         label,
         description: joined([where, countsLabel(counts)]),
-        icon: members[0]?.repo ? 'repo' : key === 'Agents' ? 'hubot' : 'root-folder',
+        icon: repo ? 'repo' : key === 'Agents' ? 'hubot' : 'root-folder',
         color: counts.blocked > 0 ? 'red' : undefined,
-        contextValue: !folder ? 'group' : members[0]?.repo ? 'folder repo' : 'folder',
+        contextValue: !folder ? 'group' : `${machine ? 'remote' : 'folder'}${repo ? ' repo' : ''}`,
         children: members.map((session) => sessionRow(session, options, false)),
         folder,
       };
@@ -109,8 +142,8 @@ function headlessRow(sessions: Session[], options: RowOptions): Row {
   };
 }
 
-function sessionRow(session: Session, { answerable, now }: RowOptions, namesFolder: boolean): Row {
-  const { state, reason, origin, unread, snoozed, since, limitedUntil, repo, cwd, subagents } = session;
+function sessionRow(session: Session, { answerable, machines, now }: RowOptions, namesFolder: boolean): Row {
+  const { machine, state, reason, origin, unread, snoozed, since, limitedUntil, repo, cwd, subagents } = session;
   const id = `session ${session.key}`;
   const isAnswerable = session.sessionId !== null && answerable.has(session.sessionId);
   const folder = repo ?? cwd;
@@ -118,14 +151,17 @@ function sessionRow(session: Session, { answerable, now }: RowOptions, namesFold
   const agent = name ? { name } : undefined;
   const work = workLine(session);
   const isMergeable = agent && session.worktree;
+  const isHookable = takesReplies(session) && waitsForAnswer(reason);
   const flags = {
+    remote: machine,
     blocked: session.blocked,
     unread,
     snoozed,
     transcript: session.transcript,
     answerable: isAnswerable,
     replyable: takesReplies(session) && !hasOpenAsk(session) && reason !== 'suspended',
-    hookable: takesReplies(session) && waitsForAnswer(reason),
+    hookable: isHookable && !machine,
+    unhooked: isHookable && machines.some(({ name, hasHook }) => name === machine && !hasHook),
     repo,
     worktree: isMergeable,
   };
@@ -145,10 +181,11 @@ function sessionRow(session: Session, { answerable, now }: RowOptions, namesFold
       session.queuedReplies > 0 && `${session.queuedReplies} queued`,
       // VS Code leaves a row folded when it gets its first child.
       subagents.length > 0 && counted(subagents.length, 'subagent'),
+      namesFolder && machine,
       namesFolder && folder && folderName(folder),
       checkoutLabel(session),
       needsItsTerminal(session, isAnswerable) ? 'answer in its terminal' : origin !== 'terminal' && origin,
-      oneLine(shortPreview(session) ?? '', MAX_PREVIEW),
+      reason !== 'unreachable' && oneLine(shortPreview(session) ?? '', MAX_PREVIEW),
     ]),
     icon: snoozed
       ? 'bell-slash'
@@ -161,7 +198,7 @@ function sessionRow(session: Session, { answerable, now }: RowOptions, namesFold
     contextValue: ['session', origin, state, reason, ...Object.entries(flags).map(([flag, isOn]) => isOn && flag)]
       .filter(Boolean)
       .join(' '),
-    mark: snoozed || origin === 'headless' ? 'quiet' : unread ? 'unread' : undefined,
+    mark: snoozed || origin === 'headless' || reason === 'unreachable' ? 'quiet' : unread ? 'unread' : undefined,
     children: [...workRows, ...subagents.map((subagent) => subagentRow(subagent, session, id))],
     session,
     agent,

@@ -1,7 +1,10 @@
 import * as vscode from 'vscode';
 import type { BridgeStatus } from '../../api/bridge';
+import type { Machine } from '../../api/machines';
+import { outageText } from '../../client/machine-labels';
 import { counted } from '../../conversation/labels';
 import { oneLine } from '../../conversation/safe-text';
+import { onMachine } from '../../sessions/alerts';
 import { countSessions, countsLabel, sessionName, stateWord } from '../../sessions/labels';
 import { callsForAttention } from '../../sessions/order';
 import type { Session } from '../../sessions/session';
@@ -24,7 +27,14 @@ export function registerStatusBar(host: Host): void {
   item.name = 'Hailtree';
   let bridge: BridgeStatus | undefined;
   const limits = followPlanLimits(host);
-  const update = (): void => render(item, sessions.value, bridge, limits.value);
+  const update = (): void =>
+    render(
+      item,
+      sessions.value,
+      bridge,
+      limits.value,
+      host.machines.value.filter(({ problem }) => problem),
+    );
 
   const showBridge = (status: BridgeStatus | undefined): void => {
     bridge = status?.state === 'off' ? undefined : status;
@@ -32,6 +42,7 @@ export function registerStatusBar(host: Host): void {
   };
   host.own(sessions.onDidChange(update));
   limits.onDidChange(update);
+  host.machines.onDidChange(update);
   host.own(runner.on('bridge/status', showBridge));
   host.own(runner.onDidDisconnect(() => showBridge(bridge && { ...bridge, ...NO_RUNNER })));
   host.own(
@@ -41,14 +52,22 @@ export function registerStatusBar(host: Host): void {
   );
 }
 
-function render(item: vscode.StatusBarItem, all: Session[], bridge: BridgeStatus | undefined, limits: string[]): void {
-  const sessions = all.filter(({ origin }) => origin !== 'headless');
-  if (sessions.length === 0 && !bridge && limits.length === 0) return item.hide();
+function render(
+  item: vscode.StatusBarItem,
+  all: Session[],
+  bridge: BridgeStatus | undefined,
+  limits: string[],
+  away: Machine[],
+): void {
+  const sessions = all.filter(({ origin, reason }) => origin !== 'headless' && reason !== 'unreachable');
+  if (sessions.length === 0 && !bridge && limits.length + away.length === 0) return item.hide();
 
   const counts = countSessions(sessions);
   const waiting = waitingSessions(sessions);
   const summary = countsLabel(counts) || (sessions.length > 0 && counted(sessions.length, 'session'));
-  const text = [summary, bridge && bridgeLabel(bridge)].filter(Boolean).join(' · ') || 'No session';
+  const outage =
+    away.length > 0 && `${away.length === 1 ? away[0]?.name : counted(away.length, 'machine')} unreachable`;
+  const text = [summary, outage, bridge && bridgeLabel(bridge)].filter(Boolean).join(' · ') || 'No session';
   const icon = counts.blocked > 0 ? 'bell-dot' : bridge?.problem ? 'warning' : 'list-tree';
   const [command, hint] = clickAction(waiting.length > 0, bridge);
 
@@ -59,6 +78,7 @@ function render(item: vscode.StatusBarItem, all: Session[], bridge: BridgeStatus
   item.tooltip = [
     ...waiting.slice(0, MAX_LISTED).map(waitingLine),
     waiting.length > MAX_LISTED && `and ${waiting.length - MAX_LISTED} more`,
+    ...away.map(outageText),
     ...limits,
     bridge && inert(bridgeLine(bridge)),
     hint,
@@ -75,7 +95,9 @@ function clickAction(isSomeoneWaiting: boolean, bridge: BridgeStatus | undefined
 }
 
 function waitingLine(session: Session): string {
-  return inert(`${oneLine(sessionName(session), 50)}: ${callsForAttention(session) ? stateWord(session) : 'unread'}`);
+  return inert(
+    `${oneLine(sessionName(session), 50)}${onMachine(session)}: ${callsForAttention(session) ? stateWord(session) : 'unread'}`,
+  );
 }
 
 function bridgeLabel({ state, problem, problemCode }: BridgeStatus): string {

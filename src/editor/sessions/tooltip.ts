@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { abbreviateHome } from '../../base/paths';
+import { outageDetail } from '../../client/machine-labels';
 import { formatCount } from '../../conversation/labels';
 import { wordsFor } from '../../conversation/state';
 import { sessionName, stateText } from '../../sessions/labels';
@@ -18,7 +19,15 @@ const ORIGINS: Record<SessionOrigin, string> = {
   headless: 'another program',
 };
 
-export function tooltipOf({ label, session, subagent, folder, contextValue, isWork }: Row): vscode.MarkdownString {
+export function tooltipOf(row: Row): vscode.MarkdownString {
+  const { label, session, subagent, folder, machine, contextValue, isWork } = row;
+  if (machine) {
+    const facts = factList([
+      ['ssh', machine.ssh],
+      ['Hailtree', machine.version],
+    ]);
+    return markdown([`**${literal(label)}**`, !machine.reachable && literal(outageDetail(machine)), facts]);
+  }
   if (session && isWork) return markdown([factList(workFacts(session)), 'Click to review.']);
   if (session) return sessionTooltip(session, contextValue.includes('answerable'));
   if (!subagent) return markdown([literal(folder ? shortPath(folder) : label)]);
@@ -40,6 +49,7 @@ function sessionTooltip(session: Session, isAnswerable: boolean): vscode.Markdow
     session.hint ? literal(session.hint) : false,
     adviceFor(session),
     factList([
+      ['Machine', session.machine],
       ['Title', session.agent && session.title],
       openTool ? ['Tool call', openTool] : ['Last said', session.preview],
       ['Folder', cwd && shortPath(cwd)],

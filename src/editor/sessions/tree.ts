@@ -41,6 +41,7 @@ export class SessionTree extends RowTree<Row> {
 function commandOf(row: Row): vscode.Command | undefined {
   if (row.isWork) return { command: 'hailtree.showChanges', title: 'Review Changes', arguments: [row] };
   if (row.session) return { command: 'hailtree.goToSession', title: 'Go to Session', arguments: [row] };
+  if (row.machine?.problem) return { command: 'hailtree.reconnectMachines', title: 'Reconnect' };
   if (!row.subagent) return undefined;
   const { transcript, cwd } = row.subagent;
   const session = { sessionId: sessionIdOf(transcript), transcript, title: row.label, cwd };

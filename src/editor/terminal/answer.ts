@@ -5,14 +5,15 @@ import { askText, askTitle } from '../../conversation/ask-text';
 import type { Answer, Ask } from '../../conversation/asks';
 import { settlementLabel } from '../../conversation/labels';
 import { revealInvisible } from '../../conversation/safe-text';
+import { onMachine } from '../../sessions/alerts';
 import { sessionName } from '../../sessions/labels';
 import type { Session } from '../../sessions/session';
-import { type HookStatus, installationStatus } from '../../setup/hook/status';
+import type { HookStatus } from '../../setup/hook/status';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { hookStatusOf } from '../machines/hook';
 import { pickSession, type SessionTarget } from '../pick-session';
 import { despiteLateFocus } from '../quick-pick';
-import { clientContext } from '../settings';
 import { INSTALL, UPDATE, waitsInTerminal } from './hook';
 
 /** What a quick pick shows without cutting anything off, even in a narrow window. */
@@ -35,7 +36,7 @@ export async function answerSession(host: Host, target: SessionTarget | undefine
     none: 'No session waits for an answer.',
   });
   const [ask, ...more] = asksOf(session);
-  if (!ask) return explain(session);
+  if (!ask) return explain(host, session);
   if (more.length === 0 && fitsQuickPick(ask)) return answerBriefly(host, session, ask);
   if (ask.agent) await vscode.commands.executeCommand('hailtree.openAgent', { agent: { name: ask.agent } });
   else await vscode.commands.executeCommand('hailtree.openTranscript', { session });
@@ -63,7 +64,7 @@ async function answerBriefly(host: Host, session: Session, ask: Ask): Promise<vo
   );
   lifetime.add(host.runner.onDidDisconnect(() => settled.cancel()));
   try {
-    const title = inert(`${sessionName(session)}: ${askTitle(ask)}`);
+    const title = inert(`${sessionName(session)}${onMachine(session)}: ${askTitle(ask)}`);
     const { decision, asksForMessage } = (await despiteLateFocus(() => choose(title, ask, settled.token))) ?? {};
     if (!decision) return;
     const box = { title, prompt: 'What to do instead', ignoreFocusOut: true };
@@ -110,12 +111,11 @@ function choose(title: string, ask: Ask, settled: vscode.CancellationToken): Pro
 }
 
 /** Says why a session has no ask, and leads to where it can be answered. */
-async function explain(session: Session): Promise<void> {
+async function explain(host: Host, session: Session): Promise<void> {
   if (session.state !== 'needs-input' || session.reason === 'finished') {
     return void vscode.window.showInformationMessage('This session no longer waits for an answer.');
   }
-  const { env } = clientContext();
-  const status = waitsInTerminal(session) && session.configDir ? installationStatus(env, session.configDir) : undefined;
+  const status = waitsInTerminal(session) ? hookStatusOf(host, session) : undefined;
   const canInstall = status?.missing === 'entry' || status?.missing === 'launcher';
   const canUpdate = !status?.missing && session.reason === 'form' && status?.update;
   const why = status?.missing
@@ -126,7 +126,8 @@ async function explain(session: Session): Promise<void> {
     'Go to Session',
     ...(canInstall ? [INSTALL] : canUpdate ? [UPDATE] : []),
   );
-  if (choice === INSTALL || choice === UPDATE) await vscode.commands.executeCommand('hailtree.installHook');
+  if (choice === INSTALL || choice === UPDATE)
+    await vscode.commands.executeCommand('hailtree.installHook', { session });
   else if (choice) await vscode.commands.executeCommand('hailtree.goToSession', { session });
 }
 

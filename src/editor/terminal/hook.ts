@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { abbreviateHome } from '../../base/paths';
 import { plainText } from '../../conversation/safe-text';
 import { waitsForAnswer } from '../../conversation/state';
-import type { Session } from '../../sessions/session';
+import { isLive, type Session } from '../../sessions/session';
 import {
   changedLines,
   claimOffer,
@@ -15,6 +15,7 @@ import {
 import { installationStatus, UPDATE_BENEFIT } from '../../setup/hook/status';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { installHookOn } from '../machines/hook';
 import { clientContext, onDidChangeSettings } from '../settings';
 
 export const INSTALL = 'Install Hook…';
@@ -36,7 +37,10 @@ const UPDATING = {
 
 export function registerHook(host: Host): void {
   const publishStatus = (): void => host.setContext('hailtree.hookInstalled', isInstalledEverywhere());
-  host.command('hailtree.installHook', () => install().finally(publishStatus));
+  host.command('hailtree.installHook', (row?: { session?: Pick<Session, 'machine'>; machine?: { name: string } }) => {
+    const machine = row?.machine?.name ?? row?.session?.machine;
+    return machine ? installHookOn(host, machine) : install().finally(publishStatus);
+  });
   host.command('hailtree.uninstallHook', () => uninstall().finally(publishStatus));
   // The shell's command may have changed the settings while the window was in the background.
   host.own(vscode.window.onDidChangeWindowState(({ focused }) => focused && publishStatus()));
@@ -45,7 +49,7 @@ export function registerHook(host: Host): void {
 
   const watching = host.own(
     host.sessions.onDidChange((sessions) => {
-      const configDir = sessions.find(waitsInTerminal)?.configDir;
+      const configDir = sessions.filter(isLive).find(waitsInTerminal)?.configDir;
       if (!configDir || !vscode.window.state.focused) return;
       watching.dispose();
       host.background('Offering the hook', offer(configDir));
@@ -54,7 +58,7 @@ export function registerHook(host: Host): void {
   // The update is offered once there is a session that would gain by it, and somebody to see the offer.
   const updating = host.own(
     host.sessions.onDidChange((sessions) => {
-      if (!sessions.some(runsHook) || !vscode.window.state.focused) return;
+      if (!sessions.filter(isLive).some(runsHook) || !vscode.window.state.focused) return;
       updating.dispose();
       host.background("Offering the hook's update", offerUpdate());
     }),

@@ -122,7 +122,8 @@ export class Alerts implements Disposable {
     const isOursToAnnounce = (machine: string | null): boolean => !machines.find(machine)?.mirror.standing.hasBridge;
     // The user may be typing there, from a terminal here that Hailtree does not see.
     const isAwayFrom = (machine: string | null): boolean =>
-      isAway && (presence.mode.value === 'on' || hasPassed(awayAfterSeconds * 1000, machines.find(machine)?.usedAt ?? 0));
+      isAway &&
+      (presence.mode.value === 'on' || hasPassed(awayAfterSeconds * 1000, machines.find(machine)?.usedAt ?? 0));
     const asks = [...this.sources.asks.list(), ...machines.gather(peer, (mirror) => mirror.asks.values())].filter(
       ({ agent, machine }) => (agent || showsTerminalAsks) && isOursToAnnounce(machine),
     );

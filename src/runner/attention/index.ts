@@ -15,7 +15,12 @@ export interface AttentionService extends Service<typeof ATTENTION_METHODS> {
 }
 
 /** Where the user is, and what they are told there. */
-export function attentionService(context: RunnerContext, windows: Windows, sessions: SessionWatcher, machines: Machines): AttentionService {
+export function attentionService(
+  context: RunnerContext,
+  windows: Windows,
+  sessions: SessionWatcher,
+  machines: Machines,
+): AttentionService {
   const { asks, env } = context;
   const terminals = new TerminalActivity(context);
   const presence = new Presence(windows, terminals, Number(env.HAILTREE_TEST_PULSE_MS) || undefined);

@@ -49,7 +49,8 @@ export class Presence {
   noteElsewhere(follower: Peer, idleMs: number | null | undefined): void {
     const { elsewhere } = this;
     const now = Date.now();
-    if (idleMs !== undefined) return void elsewhere.set(follower, idleMs === null ? now + 3 * this.pulseMs : now - idleMs);
+    if (idleMs !== undefined)
+      return void elsewhere.set(follower, idleMs === null ? now + 3 * this.pulseMs : now - idleMs);
     elsewhere.set(undefined, Math.max(elsewhere.get(undefined) ?? 0, Math.min(elsewhere.get(follower) ?? 0, now)));
     elsewhere.delete(follower);
   }

@@ -16,7 +16,10 @@ export function commandService(context: RunnerContext): Service<typeof COMMAND_M
     handlers: {
       'command/run': ({ args, columns }, peer) => {
         if (!COMMANDS_RUN_THERE.includes(args[0] ?? '')) {
-          throw new HailtreeError('not-across', `Only these commands are run for another machine: ${COMMANDS_RUN_THERE.join(', ')}.`);
+          throw new HailtreeError(
+            'not-across',
+            `Only these commands are run for another machine: ${COMMANDS_RUN_THERE.join(', ')}.`,
+          );
         }
         const env = {
           ...peer.env,
@@ -24,13 +27,30 @@ export function commandService(context: RunnerContext): Service<typeof COMMAND_M
           HAILTREE_COLUMNS: columns?.toString(),
           [SQLITE_BINDING_VARIABLE]: context.env[SQLITE_BINDING_VARIABLE],
         };
-        const options = { env, cwd: userHome(env), maxBuffer: MAX_OUTPUT_BYTES, timeout: TIMEOUT_MS, windowsHide: true };
+        const options = {
+          env,
+          cwd: userHome(env),
+          maxBuffer: MAX_OUTPUT_BYTES,
+          timeout: TIMEOUT_MS,
+          windowsHide: true,
+        };
         return new Promise((resolve, reject) => {
-          execFile(process.execPath, [path.join(context.bundles, 'cli.js'), ...args], options, (error, stdout, stderr) => {
-            const code = error ? error.code : 0;
-            if (typeof code === 'number') resolve({ stdout, stderr, code });
-            else reject(new HailtreeError('command-failed', `The command did not finish: ${errorMessage(error)}. Run it on the machine.`));
-          }).stdin?.end();
+          execFile(
+            process.execPath,
+            [path.join(context.bundles, 'cli.js'), ...args],
+            options,
+            (error, stdout, stderr) => {
+              const code = error ? error.code : 0;
+              if (typeof code === 'number') resolve({ stdout, stderr, code });
+              else
+                reject(
+                  new HailtreeError(
+                    'command-failed',
+                    `The command did not finish: ${errorMessage(error)}. Run it on the machine.`,
+                  ),
+                );
+            },
+          ).stdin?.end();
         });
       },
     },

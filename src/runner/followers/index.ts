@@ -66,7 +66,13 @@ export function followerService(
     if (guest) context.dismiss(guest);
   }
 
-  for (const event of ['schedule/changed', 'reply/changed', 'limits/changed', 'bridge/status', 'agent/deleted'] as const) {
+  for (const event of [
+    'schedule/changed',
+    'reply/changed',
+    'limits/changed',
+    'bridge/status',
+    'agent/deleted',
+  ] as const) {
     context.on(event, () => queueMicrotask(() => void tellStanding()));
   }
   context.onDidDisconnect((peer) => {
@@ -94,14 +100,23 @@ export function followerService(
         const definition = Object.hasOwn(METHODS, method) ? (METHODS[method as Method] as Definition) : undefined;
         if (!definition) throw runnerLacks(method, VERSION);
         const guests = followers.get(peer)?.guests;
-        if (!guests || !GUEST_SURFACES.includes(surface) || !definition.answer || definition.needs === 'follow-machine') {
+        if (
+          !guests ||
+          !GUEST_SURFACES.includes(surface) ||
+          !definition.answer ||
+          definition.needs === 'follow-machine'
+        ) {
           throw new HailtreeError('not-across', `${method} is not for another machine's ${surface}.`);
         }
         const guest = guests.get(id) ?? guestOf(peer, surface);
         guests.set(id, guest);
         // Its shell is elsewhere, so a path starts at the home folder.
         const place = (file: string): string => path.resolve(userHome(peer.env), file.replace(/^~(?=$|[\\/])/, '.'));
-        const result = await context.dispatch(method, translate(definition.params, params, { place }).data ?? params, guest);
+        const result = await context.dispatch(
+          method,
+          translate(definition.params, params, { place }).data ?? params,
+          guest,
+        );
         if (definition.needs !== 'read-sessions') await tellStanding();
         return result;
       },

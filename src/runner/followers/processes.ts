@@ -21,7 +21,8 @@ export function processService({ env }: RunnerContext, restoreMarks: RestoreMark
       'session/end': async ({ sessionId, pid, kill }, peer) => {
         const session = await find(sessionId, pid, peer);
         if (!session) return 'gone';
-        if (session.origin === 'agent') throw new HailtreeError('session-of-agent', `This is the agent ${session.agent}. Stop that instead.`);
+        if (session.origin === 'agent')
+          throw new HailtreeError('session-of-agent', `This is the agent ${session.agent}. Stop that instead.`);
         const outcome = await endSession(session, peer.env, { kill });
         // A signal is also how a shutdown ends a session.
         if (outcome === 'ended' && session.sessionId) restoreMarks.set('settled', [session.sessionId]);

@@ -37,7 +37,8 @@ export class Audience {
       this.tellMachines();
       for (const peer of this.listenersOf(machine)) {
         if (change === 'reached') peer.notify('machine/reached', { machine: machine.name });
-        if (change === 'lost') peer.notify('machine/lost', { machine: machine.name, problem: machine.unreachable().message });
+        if (change === 'lost')
+          peer.notify('machine/lost', { machine: machine.name, problem: machine.unreachable().message });
       }
     });
     context.onDidDisconnect((peer) => {
@@ -78,23 +79,35 @@ export class Audience {
   }
 
   private visitOf(peer: Peer): Visit {
-    const visit = this.visits.get(peer) ?? { guest: 0, watchesRows: false, hasTried: false, watches: new Map<string, string>() };
+    const visit = this.visits.get(peer) ?? {
+      guest: 0,
+      watchesRows: false,
+      hasTried: false,
+      watches: new Map<string, string>(),
+    };
     this.visits.set(peer, visit);
     return visit;
   }
 
   private listenersOf(machine: FollowedMachine): Peer[] {
     const peers = [...this.context.peers];
-    return peers.filter((peer) => may(peer.surface, 'read-sessions') && (peer.allMachines || peer.machine === machine.name));
+    return peers.filter(
+      (peer) => may(peer.surface, 'read-sessions') && (peer.allMachines || peer.machine === machine.name),
+    );
   }
 
   private tell(machine: FollowedMachine, { event, payload }: News): void {
     if (event === 'follow/standing') return this.tellStanding(machine, payload);
+    // A client has to know of an outage before it sees the waits there end.
+    if (!machine.status.reachable) this.tellMachines();
     for (const peer of this.listenersOf(machine)) {
       if (event === 'session/changed' && !this.visitOf(peer).watchesRows) continue;
       const isForWatch = event === 'conversation/events' || event === 'conversation/reset';
       if (isForWatch && this.machineOfWatch(peer, payload.id) !== machine.name) continue;
-      peer.notify(event, peer.machine ? (translate<unknown>(NEWS[event], payload, AS_THERE).data as typeof payload) : payload);
+      peer.notify(
+        event,
+        peer.machine ? (translate<unknown>(NEWS[event], payload, AS_THERE).data as typeof payload) : payload,
+      );
     }
   }
 

@@ -57,8 +57,12 @@ export class MachineConnection {
     this.wire.listen();
     stream.on('data', () => wasReady && (this.silence = 0));
     child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = (stderr + text).slice(-4000)));
-    child.on('error', (error) => this.close(`ssh did not start (${errorCode(error)}). Install OpenSSH's client.`, true));
-    child.on('exit', (code) => setTimeout(() => this.end(explainExit(machine, { code, stderr, wasReady })), LAST_WORDS_MS));
+    child.on('error', (error) =>
+      this.close(`ssh did not start (${errorCode(error)}). Install OpenSSH's client.`, true),
+    );
+    child.on('exit', (code) =>
+      setTimeout(() => this.end(explainExit(machine, { code, stderr, wasReady })), LAST_WORDS_MS),
+    );
   }
 
   /** The result is still to be checked. It fails with `machine-lost` if no answer came. */
@@ -69,7 +73,10 @@ export class MachineConnection {
       const error = fromWireError(cause);
       const { name } = this.machine;
       if (isRunnerGone(error)) {
-        throw new HailtreeError('machine-lost', `The link to ${name} broke before it answered, so this may or may not have been done there.`);
+        throw new HailtreeError(
+          'machine-lost',
+          `The link to ${name} broke before it answered, so this may or may not have been done there.`,
+        );
       }
       // These codes say what has become of this machine's own runner, links and bridge.
       const isItsOwn = /^(?!runner-|machine-|discord-)[a-z-]{1,40}$/.test(error.code);

@@ -30,27 +30,44 @@ export function explainExit(machine: MachineEntry, { code, stderr, wasReady }: E
   const { ssh, command } = machine;
   const lastLine = oneLine(stderr.trim().split('\n').at(-1) ?? '', 400);
   const lasting = (why: string): LinkFailure => new LinkFailure(machine, why, true);
-  if (wasReady) return new LinkFailure(machine, code === SSH_FAILED ? 'the connection broke.' : 'its runner has ended.');
+  if (wasReady)
+    return new LinkFailure(machine, code === SSH_FAILED ? 'the connection broke.' : 'its runner has ended.');
   if (code === NOT_FOUND) {
     const where = command ? `at ${command}` : 'on the PATH that ssh gets there, nor in ~/.hailtree/bin';
-    return lasting(`Hailtree is not ${where}. Install it there and run \`hailtree doctor\` once, or add the machine with the command's path.`);
+    return lasting(
+      `Hailtree is not ${where}. Install it there and run \`hailtree doctor\` once, or add the machine with the command's path.`,
+    );
   }
   if (code === TOO_OLD) return lasting(`its Hailtree is older than ${FIRST_VERSION}. Update it there.`);
   if (code === 0) {
-    return lasting(`the login ended without running Hailtree. Its shell's start-up files may start another program also when there is no terminal: \`ssh ${ssh} echo ok\` has to print "ok".`);
+    return lasting(
+      `the login ended without running Hailtree. Its shell's start-up files may start another program also when there is no terminal: \`ssh ${ssh} echo ok\` has to print "ok".`,
+    );
   }
-  if (code !== SSH_FAILED) return new LinkFailure(machine, `Hailtree failed there. ${lastLine.replace(/^hailtree: /, '')}`);
+  if (code !== SSH_FAILED)
+    return new LinkFailure(machine, `Hailtree failed there. ${lastLine.replace(/^hailtree: /, '')}`);
 
   if (stderr.includes('HOST IDENTIFICATION HAS CHANGED')) {
-    return lasting(`its host key has changed, which can mean an attack. Run \`ssh ${ssh}\` in a terminal, and read what it says.`);
+    return lasting(
+      `its host key has changed, which can mean an attack. Run \`ssh ${ssh}\` in a terminal, and read what it says.`,
+    );
   }
   if (stderr.includes('Host key verification failed')) {
-    return lasting(`ssh does not know its host key yet. Run \`ssh ${ssh}\` once in a terminal, and check the fingerprint.`);
+    return lasting(
+      `ssh does not know its host key yet. Run \`ssh ${ssh}\` once in a terminal, and check the fingerprint.`,
+    );
   }
   const methods = /Permission denied \((.*)\)/.exec(stderr)?.[1];
   if (methods === undefined) {
-    return new LinkFailure(machine, `ssh says "${lastLine || 'nothing'}". Check that \`ssh ${ssh}\` works in a terminal.`);
+    return new LinkFailure(
+      machine,
+      `ssh says "${lastLine || 'nothing'}". Check that \`ssh ${ssh}\` works in a terminal.`,
+    );
   }
-  const refusal = /password|keyboard/.test(methods) ? 'it asks for a password, which Hailtree never handles' : 'it takes none of your keys';
-  return lasting(`${refusal}. Give it your key with \`ssh-copy-id ${ssh}\`, and unlock one that has a passphrase with \`ssh-add\`.`);
+  const refusal = /password|keyboard/.test(methods)
+    ? 'it asks for a password, which Hailtree never handles'
+    : 'it takes none of your keys';
+  return lasting(
+    `${refusal}. Give it your key with \`ssh-copy-id ${ssh}\`, and unlock one that has a passphrase with \`ssh-add\`.`,
+  );
 }

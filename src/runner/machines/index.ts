@@ -46,8 +46,16 @@ export function machineService(
   function checkNew({ name }: MachineEntry): MachineEntry[] {
     const known = readConfig(context.env).machines;
     const twin = known.find((each) => each.name.toLowerCase() === name.toLowerCase());
-    if (twin) throw new HailtreeError('machine-exists', `There is a machine named ${twin.name} already. Remove it first, or choose another name.`);
-    if (known.length >= MAX_MACHINES) throw new HailtreeError('too-many-machines', `Hailtree follows at most ${MAX_MACHINES} machines. Remove one first.`);
+    if (twin)
+      throw new HailtreeError(
+        'machine-exists',
+        `There is a machine named ${twin.name} already. Remove it first, or choose another name.`,
+      );
+    if (known.length >= MAX_MACHINES)
+      throw new HailtreeError(
+        'too-many-machines',
+        `Hailtree follows at most ${MAX_MACHINES} machines. Remove one first.`,
+      );
     return known;
   }
 
@@ -76,13 +84,21 @@ export function machineService(
       'machine/find': async ({ id }, peer) => {
         const all = machines.of(peer);
         const holders = (): FollowedMachine[] => all.filter((machine) => machine.status.reachable && has(machine, id));
-        const tries = all.map((machine) => machine.tryNow().then(() => holders().length > 0 || Promise.reject(new Error())));
+        const tries = all.map((machine) =>
+          machine.tryNow().then(() => holders().length > 0 || Promise.reject(new Error())),
+        );
         await Promise.race([Promise.any(tries).catch(() => undefined), pause(FIND_MS)]);
         const [first, other] = holders();
         if (first && other) {
-          throw new HailtreeError('session-ambiguous', `Both ${first.name} and ${other.name} have that id. Write it as ${idOn(first.name, id)}.`);
+          throw new HailtreeError(
+            'session-ambiguous',
+            `Both ${first.name} and ${other.name} have that id. Write it as ${idOn(first.name, id)}.`,
+          );
         }
-        return { machine: first?.name ?? null, unreachable: all.flatMap(({ name, status }) => (status.reachable ? [] : name)) };
+        return {
+          machine: first?.name ?? null,
+          unreachable: all.flatMap(({ name, status }) => (status.reachable ? [] : name)),
+        };
       },
     },
     dispose: () => {
@@ -98,7 +114,9 @@ function has({ name, mirror }: FollowedMachine, id: string): boolean {
     formerId: formerId && bareId(formerId),
   }));
   const there = idOn(name, id);
-  return mirror.asks.has(there) || mirror.standing.replies.some((reply) => reply.id === there) || withId(rows, id).length > 0;
+  return (
+    mirror.asks.has(there) || mirror.standing.replies.some((reply) => reply.id === there) || withId(rows, id).length > 0
+  );
 }
 
 function pause(ms: number): Promise<void> {

@@ -6,7 +6,8 @@ import type { Mirror } from './mirror';
 export type Gather = <T>(pick: (mirror: Mirror) => Iterable<T>) => T[];
 type Join<M extends Method> = (own: Result<M>, gather: Gather, params: Checked<M>) => Result<M>;
 
-const rows: Join<'session/list'> = (own, gather) => [...own, ...gather(({ sessions }) => sessions.values())].sort(byUrgency);
+const rows: Join<'session/list'> = (own, gather) =>
+  [...own, ...gather(({ sessions }) => sessions.values())].sort(byUrgency);
 
 const JOINS: { [M in Method]?: Join<M> } = {
   'session/watch': (own, gather) => rows(own, gather, {}),

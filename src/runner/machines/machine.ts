@@ -17,8 +17,9 @@ import { arrivingFrom, isNews, NEWS, type News } from './translations';
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 30_000;
 const RETRY_IN_VAIN_MS = 600_000;
-/** A link that has lasted this long counts as mended, and not as one that flaps. */
+/** After a few links in a row that did not last this long, the next is waited for longer each time. */
 const STEADY_MS = 5000;
+const FREE_FLAPS = 3;
 const SILENT_PULSES = 3;
 const CONNECT_MS = 25_000;
 
@@ -50,6 +51,7 @@ export class FollowedMachine {
   private isStopped = false;
   private problem: string | null = null;
   private retryMs = FIRST_RETRY_MS;
+  private flaps = 0;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -79,9 +81,12 @@ export class FollowedMachine {
   }
 
   /** For a person who waits. It settles when the try has ended, either way. */
-  tryNow(): Promise<void> {
-    [this.isWanted, this.isStopped] = [true, false];
-    return this.attempt();
+  async tryNow(): Promise<void> {
+    [this.isWanted, this.flaps] = [true, 0];
+    // That try would start no runner.
+    if (this.isStopped) await this.trying;
+    this.isStopped = false;
+    await this.attempt();
   }
 
   /** Settles once its first try has ended. */
@@ -167,7 +172,10 @@ export class FollowedMachine {
   private lose(failure: LinkFailure, connection: MachineConnection, lastedMs: number): void {
     const wasReachable = this.isReachable;
     if (wasReachable && connection.silence < SILENT_PULSES) this.sighting.seenAt = new Date().toISOString();
-    if (wasReachable && lastedMs > STEADY_MS) this.retryMs = FIRST_RETRY_MS;
+    if (wasReachable) {
+      this.flaps = lastedMs > STEADY_MS ? 0 : this.flaps + 1;
+      this.retryMs = Math.min(FIRST_RETRY_MS * 2 ** Math.max(0, this.flaps - FREE_FLAPS), LAST_RETRY_MS);
+    }
     [this.connection, this.isReachable] = [undefined, false];
     const stopped = `${this.name} cannot be reached: its runner was stopped there. A message to it, or Reconnect, starts another.`;
     this.problem = !this.isWanted ? null : this.isStopped ? stopped : failure.message;
@@ -195,13 +203,17 @@ export class FollowedMachine {
   }
 
   private checkSize(): void {
-    if (this.mirror.isOverfull) this.connection?.close('it tells of more sessions, agents or asks than Hailtree keeps.', true);
+    if (this.mirror.isOverfull)
+      this.connection?.close('it tells of more sessions, agents or asks than Hailtree keeps.', true);
   }
 
   private checked(method: Method, answer: unknown): unknown {
     const { answer: schema } = METHODS[method] as Definition;
     const result = schema && translate(schema, answer, arrivingFrom(this.name));
     if (result?.success) return result.data;
-    throw new HailtreeError('bad-answer', `What ${this.name} answered to ${method} is not understood. Give both machines the same version of Hailtree.`);
+    throw new HailtreeError(
+      'bad-answer',
+      `What ${this.name} answered to ${method} is not understood. Give both machines the same version of Hailtree.`,
+    );
   }
 }

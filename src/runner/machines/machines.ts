@@ -65,7 +65,8 @@ export class Machines {
   get(name: string): FollowedMachine {
     const machine = this.byName.get(name);
     if (machine) return machine;
-    const known = this.byName.size > 0 ? `The machines are: ${[...this.byName.keys()].join(', ')}.` : 'None has been added.';
+    const known =
+      this.byName.size > 0 ? `The machines are: ${[...this.byName.keys()].join(', ')}.` : 'None has been added.';
     throw new HailtreeError('machine-not-found', `No machine is named "${oneLine(name, 40)}". ${known}`);
   }
 

@@ -44,7 +44,10 @@ export class Mirror {
 
   replace({ sessions, asks, agents, standing }: Picture): void {
     this.showRows(sessions);
-    this.withdraw([...this.asks.values()].filter(({ id }) => !asks.some((ask) => ask.id === id)), null);
+    this.withdraw(
+      [...this.asks.values()].filter(({ id }) => !asks.some((ask) => ask.id === id)),
+      null,
+    );
     for (const ask of asks) this.apply({ event: 'ask/opened', payload: ask });
     for (const name of this.agents.keys()) {
       if (!agents.some((agent) => agent.name === name)) this.apply({ event: 'agent/deleted', payload: { name } });
@@ -57,7 +60,9 @@ export class Mirror {
   lose(problem: string, seenAt: string): void {
     const stale = { state: 'idle', reason: 'unreachable', blocked: false, unread: false, snoozed: false } as const;
     const unknown = { limitedUntil: null, openTool: null, subagents: [] };
-    this.showRows([...this.sessions.values()].map((row) => ({ ...row, ...stale, ...unknown, since: seenAt, hint: problem })));
+    this.showRows(
+      [...this.sessions.values()].map((row) => ({ ...row, ...stale, ...unknown, since: seenAt, hint: problem })),
+    );
     this.withdraw([...this.asks.values()], 'unreachable');
     for (const agent of this.agents.values()) {
       this.apply({ event: 'agent/changed', payload: { ...agent, state: 'held', heldBecause: problem } });
@@ -79,7 +84,8 @@ export class Mirror {
   }
 
   private withdraw(asks: Ask[], by: Settlement['by']): void {
-    for (const ask of asks) this.apply({ event: 'ask/settled', payload: { ask, settlement: { outcome: 'withdrawn', by } } });
+    for (const ask of asks)
+      this.apply({ event: 'ask/settled', payload: { ask, settlement: { outcome: 'withdrawn', by } } });
   }
 
   private lengthOf(item: object): number {

@@ -29,7 +29,8 @@ export class MachineRouter implements Router {
 
   async call(method: Method, params: Fields, peer: Peer, here: (params: Fields) => Promise<unknown>): Promise<unknown> {
     if (!(peer.allMachines || peer.machine) || /^(client|machine)\//.test(method)) return here(params);
-    if (method === 'attention/read' && !peer.machine) return this.markRead(params as Checked<typeof method>, peer, here);
+    if (method === 'attention/read' && !peer.machine)
+      return this.markRead(params as Checked<typeof method>, peer, here);
     const name = peer.machine ?? this.machineFor(method, params, peer);
     if (name === undefined) {
       const result = await here(params);
@@ -52,10 +53,17 @@ export class MachineRouter implements Router {
     if (method === 'conversation/unwatch') return this.audience.machineOfWatch(peer, String(params.id));
     if (method === 'command/run') return params.machine as string | undefined;
     const named = new Set<string | null>();
-    const noting = (machineIn: (value: string) => string | null) => (value: string) => (named.add(machineIn(value)), value);
-    translate((METHODS[method] as Definition).params, params, { handle: noting(machineOf), place: noting(machineOfPath) });
+    const noting = (machineIn: (value: string) => string | null) => (value: string) => (
+      named.add(machineIn(value)),
+      value
+    );
+    translate((METHODS[method] as Definition).params, params, {
+      handle: noting(machineOf),
+      place: noting(machineOfPath),
+    });
     const [name, other] = [...named].filter((each) => each !== null);
-    if (other) throw new HailtreeError('usage', `This names both ${name} and ${other}. It can concern only one machine.`);
+    if (other)
+      throw new HailtreeError('usage', `This names both ${name} and ${other}. It can concern only one machine.`);
     return name;
   }
 
@@ -75,13 +83,17 @@ export class MachineRouter implements Router {
       machine.mirror.sessions.get(id)?.sessionId === null ? localKey(bareId(id)) : bareId(id);
     const there = translate(schema, own, { ...AS_THERE, handle }).data;
     const send = (sent: unknown): Promise<unknown> =>
-      machine.call('guest/call', { guest: this.audience.guestOf(peer), surface: peer.surface, method, params: sent }, method);
+      machine.call(
+        'guest/call',
+        { guest: this.audience.guestOf(peer), surface: peer.surface, method, params: sent },
+        method,
+      );
     if (!KEYED.includes(method)) return send(there);
 
     await machine.tryNow();
     const keyed = { ...there, key: there?.key ?? randomUUID() };
     const { runnerId } = machine;
-    for (const deadline = Date.now() + MEND_MS; ; ) {
+    for (const deadline = Date.now() + MEND_MS; ;) {
       try {
         return await send(keyed);
       } catch (error) {
@@ -92,7 +104,11 @@ export class MachineRouter implements Router {
     }
   }
 
-  private async markRead({ waits }: Checked<'attention/read'>, peer: Peer, here: (params: Fields) => Promise<unknown>): Promise<void> {
+  private async markRead(
+    { waits }: Checked<'attention/read'>,
+    peer: Peer,
+    here: (params: Fields) => Promise<unknown>,
+  ): Promise<void> {
     const names = new Set(waits.map(({ sessionId }) => machineOf(sessionId)));
     await Promise.all(
       [...names].map(async (name) => {
@@ -114,7 +130,10 @@ async function withFilesRead(message: Checked<'run/send'>, peer: Peer): Promise<
   const read = async (attachment: Attachment): Promise<Attachment> => {
     if (!isHere(attachment)) return attachment;
     const { path: file, name = path.basename(file) } = attachment;
-    return { name: name === path.basename(file) ? attachedName(file) : name, base64: (await readAttached(file)).toString('base64') };
+    return {
+      name: name === path.basename(file) ? attachedName(file) : name,
+      base64: (await readAttached(file)).toString('base64'),
+    };
   };
   return { ...message, attachments: await Promise.all((message.attachments ?? []).map(read)) };
 }

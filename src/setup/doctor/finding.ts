@@ -1,7 +1,16 @@
 import { errorCode, errorMessage } from '../../base/errors';
 
 export type Check =
-  'claude-code' | 'sign-in' | 'config' | 'hook' | 'runner' | 'autostart' | 'agents' | 'machines' | 'discord' | 'formats';
+  | 'claude-code'
+  | 'sign-in'
+  | 'config'
+  | 'hook'
+  | 'runner'
+  | 'autostart'
+  | 'agents'
+  | 'machines'
+  | 'discord'
+  | 'formats';
 
 /** One result of the doctor. `hailtree doctor --json` prints these as they are. */
 export interface Finding {

@@ -66,7 +66,12 @@ export async function checkMachines(runner: RunnerClient, options: ClientOptions
   const machines = await all?.call('machine/list', { waitMs: MACHINES_MS, retry: true }).finally(() => all.dispose());
   return (machines ?? []).map(({ name, version, reachable, problem }): Finding => {
     if (reachable) return ok('machines', `${name}, with Hailtree ${version}`);
-    return { check: 'machines', status: 'warning', code: 'machine-unreachable', message: problem ?? `${name} has not answered.` };
+    return {
+      check: 'machines',
+      status: 'warning',
+      code: 'machine-unreachable',
+      message: problem ?? `${name} has not answered.`,
+    };
   });
 }
 

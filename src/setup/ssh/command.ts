@@ -47,7 +47,9 @@ export function terminalArguments(machine: MachineEntry, words: string[]): strin
 }
 
 function running({ ssh, command }: MachineEntry, words: string[]): string[] {
-  const program = command ? command.replace(/^(~\/)?(.*)$/s, (_, home = '', rest: string) => `${home}${quoted(rest)}`) : '';
+  const program = command
+    ? command.replace(/^(~\/)?(.*)$/s, (_, home = '', rest: string) => `${home}${quoted(rest)}`)
+    : '';
   const line = [program || `sh -c '${FIND_AND_RUN}' sh`, ...words.map(quoted)].join(' ');
   return ['-o', 'RemoteCommand=none', '--', ssh, line];
 }

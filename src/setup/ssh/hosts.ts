@@ -10,12 +10,14 @@ export function configuredHosts(env: Environment): string[] {
   function hostsIn(file: string): string[] {
     if (read.has(file)) return [];
     read.add(file);
-    return [...(readSmallFile(file) ?? '').matchAll(/^\s*(host|include)[ \t=]+([^#\r\n]*)/gim)].flatMap(([, keyword, rest]) => {
-      const words = [...(rest ?? '').matchAll(/"([^"]*)"|\S+/g)].map(([word, inner]) => inner ?? word);
-      if (keyword?.toLowerCase() === 'host') return words.filter((word) => !/[*?!]/.test(word));
-      const patterns = words.map((word) => path.resolve(folder, word.replace(/^~(?=[\\/])/, userHome(env))));
-      return patterns.flatMap(filesLike).flatMap(hostsIn);
-    });
+    return [...(readSmallFile(file) ?? '').matchAll(/^\s*(host|include)[ \t=]+([^#\r\n]*)/gim)].flatMap(
+      ([, keyword, rest]) => {
+        const words = [...(rest ?? '').matchAll(/"([^"]*)"|\S+/g)].map(([word, inner]) => inner ?? word);
+        if (keyword?.toLowerCase() === 'host') return words.filter((word) => !/[*?!]/.test(word));
+        const patterns = words.map((word) => path.resolve(folder, word.replace(/^~(?=[\\/])/, userHome(env))));
+        return patterns.flatMap(filesLike).flatMap(hostsIn);
+      },
+    );
   }
 
   return [...new Set(hostsIn(path.join(folder, 'config')))];
