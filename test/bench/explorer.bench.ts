@@ -10,6 +10,7 @@ import { startClaude } from '../support/terminal';
 import { waitFor } from '../support/wait';
 import { openWorkbench } from '../support/workbench';
 import { coreShare, median, memoryMb, peakMemoryMb, percentile, race, report } from './harness';
+import { whenShown } from './tree';
 
 const { prompt, answer, call, result } = record;
 const CHANGES = 40;
@@ -182,22 +183,6 @@ async function openEditor(box, folder) {
   await editor.showViews();
   await editor.row('Sessions', 'Task 0').waitFor();
   return { ...editor, probe };
-}
-
-/** Resolves with the time at which the row with this title first shows the state `word`. */
-async function whenShown(editor, label, word) {
-  const pending = await editor.page.evaluateHandle(`({ time: new Promise((resolve) => {
-    const observer = new MutationObserver(() => {
-      for (const row of document.querySelectorAll('.customview-tree .monaco-list-row')) {
-        const [state, title] = row.querySelector('.label-name')?.textContent.split(' · ') ?? [];
-        if (title !== ${JSON.stringify(label)} || !state.startsWith(${JSON.stringify(word)})) continue;
-        observer.disconnect();
-        resolve(Date.now());
-      }
-    });
-    observer.observe(document.querySelector('.part.sidebar'), { subtree: true, childList: true, characterData: true });
-  }) })`);
-  return () => pending.evaluate(({ time }) => time);
 }
 
 function reportLatency(name, times, atMost) {

@@ -1,13 +1,14 @@
 // Each audit returns what it found wrong, as lines.
 import fs from 'node:fs';
 import path from 'node:path';
+import { machineOf } from '../../src/conversation/machines';
 import { SURFACES } from './world';
 
 /** For when nothing more is sent: every message has run once, every run has ended, and Discord shows it. */
 export async function auditAgents(world) {
   const problems = auditEffects(world);
   for (const [name, agent] of world.agents) {
-    const runs = await world.editor.call('run/list', { agent: name });
+    const runs = await world.runsOf(name);
     const posts = world.discord.messages(agent.channelId);
     problems.push(
       ...auditAgent(world, name, agent, runs),
@@ -37,6 +38,7 @@ export function countAudited(world, name: string, runs) {
   messagesTo(world, name).forEach((message) => (message.isAudited = true));
   for (const { status, asks } of runs) {
     world.count(`audited runs: ${status}`);
+    if (machineOf(name)) world.count('audited runs on the other machine');
     for (const { by } of asks.filter(({ outcome }) => outcome !== 'withdrawn'))
       world.count(`audited answers: ${by.split(':')[0]}`);
   }
@@ -95,7 +97,8 @@ function auditEffects({ box, messages }) {
 
 function auditChannel(discord, name: string, channelId: string, runs) {
   const problems = [];
-  if (discord.channels().filter((channel) => channel.name === name).length > 1) problems.push(`Doubled: #${name}`);
+  if (discord.channels().filter((channel) => channel.name === name.replace('/', '-')).length > 1)
+    problems.push(`Doubled: #${name}`);
   const posts = discord.messages(channelId).filter(({ author }) => author.id === discord.ids.bot);
   for (const { prompt, origin } of runs.filter((run) => run.agent === name && run.status === 'completed')) {
     const answer = `Answer to ${prompt.split(' ')[1]}.`;

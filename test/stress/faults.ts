@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { childrenOf, signal } from '../support/processes';
+import { childrenOf, commandLine, signal } from '../support/processes';
 import { waitFor } from '../support/wait';
 
 export const FAULTS_THAT_SPARE_THE_RUNNER = {
@@ -9,28 +9,41 @@ export const FAULTS_THAT_SPARE_THE_RUNNER = {
   'faults: the gateway cut': [2, cutGateway],
   'faults: run/ removed': [1, removeRunFolder],
   'faults: the CLI away for a second': [1, takeCliAway],
+  'faults: the link cut': [2, (world) => cutLink(world, 0)],
+  'faults: the link cut after it lost answers': [2, (world) => cutLink(world, world.between(200, 1500))],
+  "faults: the other machine's runner killed": [1, (world) => killRunner(world, world.devbox.box)],
 };
 export const FAULTS = { ...FAULTS_THAT_SPARE_THE_RUNNER, 'faults: the runner killed': [4, killRunner] };
 
-async function killRunner(world) {
-  const pid = world.box.runnerPid();
+async function killRunner(world, box = world.box) {
+  const pid = box.runnerPid();
   if (!pid) return false;
   // Stopped, it starts no process that would escape the record.
   signal(pid, 'SIGSTOP');
   world.noteProcesses();
   signal(pid, 'SIGKILL');
-  await waitFor('the runner to end', () => world.box.runnerPid() !== pid);
+  await waitFor('the runner to end', () => box.runnerPid() !== pid);
 }
 
 async function killAgentProcess(world) {
   const bridge = (await world.editor.call('bridge/status')).pid;
-  const pid = world.oneOf(childrenOf(world.box.runnerPid()).filter((child) => child !== bridge));
+  const isAgent = (child) => child !== bridge && !commandLine(child).includes('BatchMode');
+  const pid = world.oneOf(childrenOf(world.box.runnerPid()).filter(isAgent));
   return pid !== undefined && signal(pid, 'SIGKILL');
 }
 
 async function killBridge(world) {
   const { pid } = await world.editor.call('bridge/status');
   return childrenOf(world.box.runnerPid()).includes(pid) && signal(pid, 'SIGKILL');
+}
+
+/** What is sent during `muteMs` arrives, and its sender is never told. */
+async function cutLink({ devbox, editor }, muteMs: number) {
+  devbox.mute();
+  await sleep(muteMs);
+  devbox.down();
+  await waitFor('the link to be lost', async () => !(await editor.call('machine/list'))[0].reachable);
+  devbox.up();
 }
 
 function cutGateway(world) {

@@ -9,7 +9,8 @@ export async function auditLeftovers(world) {
   const { box } = world;
   world.noteProcesses();
   world.editor.dispose();
-  await box.json(['runner', 'stop']);
+  world.there.dispose();
+  for (const each of [box, world.devbox.box]) await each.json(['runner', 'stop']);
   const processes = await survivors(world.processes);
 
   const files = fs.readdirSync(box.paths.home, { recursive: true });

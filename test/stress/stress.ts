@@ -1,4 +1,5 @@
-// Uses agents from three surfaces at once while processes and connections are killed, then audits what is left.
+// Uses agents from three surfaces and on two machines at once while processes and connections are killed,
+// then audits what is left.
 // The seed fixes the dice. What they hit also depends on the machine's timing, so no two runs are quite alike.
 import { waitFor } from '../support/wait';
 import { ACTIONS, answerEverything, askOnEverySurface, keepAgents } from './actions';
@@ -52,8 +53,7 @@ export async function stress(box, { faults, seed, onFault = (count) => count }) 
     if (end[unit] - warm[unit] > limit) world.problems.push(`The runner grew by more than ${limit} ${unit}.`);
   }
   await endStanding(world);
-  for (const name of world.agents.keys())
-    countAudited(world, name, await world.editor.call('run/list', { agent: name }));
+  for (const name of world.agents.keys()) countAudited(world, name, await world.runsOf(name));
   world.problems.push(...auditCoverage(world), ...(await auditLeftovers(world)), ...(await auditRemovedHome(world)));
   return { tally: world.tally, memory: memory.join(', '), problems: world.problems };
 }

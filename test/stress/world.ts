@@ -2,15 +2,17 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openDatabase } from '../../src/base/sqlite';
+import { bareId, machineOf } from '../../src/conversation/machines';
 import { linkRunner } from '../../src/setup/runner';
 import { openDiscord } from '../support/bridge';
+import { startMachine } from '../support/machine';
 import { descendantsOf, startTime } from '../support/processes';
 import { DIST } from '../support/project';
 import { waitFor } from '../support/wait';
 
 /** What any call may meet when processes die and others use the same agents. Anything else is a fault. */
 const EXPECTED_REFUSALS =
-  /^(runner-(lost|closing)|agent-(not-found|closing)|ask-(settled|not-found)|bridge-not-online)$/;
+  /^(runner-(lost|closing)|agent-(not-found|closing)|ask-(settled|not-found)|bridge-not-online|machine-(lost|unreachable))$/;
 const QUIET_MS = 700;
 export const SURFACES = ['editor', 'cli', 'discord'];
 
@@ -19,7 +21,13 @@ export async function openWorld(box, seed: number) {
   const link = path.join(box.folder('installed'), 'claude');
   fs.symlinkSync(box.env.CLAUDE_PATH, link);
   Object.assign(box.env, { CLAUDE_PATH: link, SENDER: 'production' });
-  const world = new World(box, await openDiscord(box), seed);
+  const discord = await openDiscord(box);
+  const devbox = await startMachine(box);
+  // One model serves both, so its requests tell of every message.
+  Object.assign(devbox.box.env, { ANTHROPIC_BASE_URL: box.api.url, SENDER: 'devbox' });
+  devbox.setLogin();
+  await devbox.add();
+  const world = new World(box, discord, devbox, seed);
   world.editor.open();
   await waitFor('the bridge', async () => (await world.editor.call('bridge/status')).state === 'online');
   await world.discord.command('setup');
@@ -40,6 +48,8 @@ function forgetLogins(box) {
 class World {
   /** The connection that an editor window holds. Like a window, it starts the next runner and wants the bridge. */
   readonly editor;
+  /** A client on the other machine itself, so that its audit does not rest on the link. */
+  readonly there;
   /** The agents that nobody has tried to delete, by name: `{channelId}`. No name is used twice. */
   readonly agents = new Map();
   /** Every message that was sent: `{id, agent, surface, sender, isSent, isAcknowledged, isAudited}`. */
@@ -57,12 +67,20 @@ class World {
   constructor(
     readonly box,
     readonly discord,
+    readonly devbox,
     private seed: number,
   ) {
     this.editor = linkRunner(
-      () => ({ surface: 'editor', env: { ...box.env, SENDER: 'window' }, configDirs: [box.configDir] }),
+      () => ({
+        surface: 'editor',
+        env: { ...box.env, SENDER: 'window' },
+        configDirs: [box.configDir],
+        allMachines: true,
+      }),
       DIST,
     );
+    this.there = linkRunner(() => ({ surface: 'cli', env: devbox.box.env, configDirs: [devbox.box.configDir] }), DIST);
+    box.defer(() => this.there.dispose());
     box.defer(() => this.editor.dispose());
     this.editor.onDidConnect((runner) => {
       box.adopt(box.runnerPid());
@@ -75,6 +93,11 @@ class World {
       if (endedAt) ended.add(runId);
       else if (ended.has(runId)) this.problems.push(`Wrong: "${prompt}" had ended, and is ${status} again`);
     });
+  }
+
+  async runsOf(name: string) {
+    const runs = await (machineOf(name) ? this.there : this.editor).call('run/list', { agent: bareId(name) });
+    return runs.map((run) => ({ ...run, agent: name }));
   }
 
   random() {
@@ -124,13 +147,18 @@ class World {
     const status = await waitFor('a runner', () => this.editor.call('bridge/status'));
     forgetLogins(this.box);
     if (status.pid === null) await this.tolerate('bridge/start', () => this.askForBridge(this.editor));
+    // So is the link, which waits longer each time when it keeps breaking.
+    const isLinked = async () => (await this.editor.call('machine/list', { retry: true, waitMs: 30_000 }))[0].reachable;
+    await waitFor('the link', isLinked);
   }
 
   noteProcesses() {
-    const runner = this.box.runnerPid();
-    for (const pid of runner ? [runner, ...descendantsOf(runner)] : []) {
-      this.processes.set(pid, startTime(pid));
-      this.box.adopt(pid);
+    for (const box of [this.box, this.devbox.box]) {
+      const runner = box.runnerPid();
+      for (const pid of runner ? [runner, ...descendantsOf(runner)] : []) {
+        this.processes.set(pid, startTime(pid));
+        box.adopt(pid);
+      }
     }
   }
 
