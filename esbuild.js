@@ -53,16 +53,17 @@ const forNode = {
 /**
  * Builds a program in which every `import()` or `require()` of a file that `isApart` is a bundle of its own, because parsing code
  * that is not needed yet would cost more than `hailtree list` or the activation themselves. esbuild only splits ES
- * modules, which start more slowly.
+ * modules, which start more slowly. A file that `isShared` is one however it is imported, so all parts have the same copy.
  */
-async function buildInParts(main, entry, isApart) {
+async function buildInParts(main, entry, isApart, isShared = () => false) {
   const entries = new Map([[main, entry]]);
   const split = {
     name: 'split-dynamic-imports',
     setup(build) {
       build.onResolve({ filter: /^\./ }, ({ kind, path: target, resolveDir }) => {
         const file = path.relative(__dirname, path.resolve(resolveDir, target)).replaceAll(path.sep, '/');
-        if (!['dynamic-import', 'require-call'].includes(kind) || !isApart(file)) return undefined;
+        const isLazy = ['dynamic-import', 'require-call'].includes(kind) && isApart(file);
+        if (kind === 'entry-point' || !(isLazy || isShared(file))) return undefined;
         const name = [main, ...file.split('/').slice(2)].join('-');
         entries.set(name, `${file}.ts`);
         return { path: `./${name}.js`, external: true };
@@ -99,7 +100,12 @@ async function build() {
   fs.rmSync(DIST, { recursive: true, force: true });
   const builds = [
     esbuild.build({ ...forNode, entryPoints: NODE_BUNDLES }),
-    buildInParts('cli', 'src/cli/main.ts', (file) => /^src\/(cli\/|api\/wire|base\/rpc)/.test(file)),
+    buildInParts(
+      'cli',
+      'src/cli/main.ts',
+      (file) => /^src\/(cli\/|api\/wire|base\/rpc)/.test(file),
+      (file) => /^src\/cli\/(connection|machine)$/.test(file),
+    ),
     buildInParts('extension', 'src/extension.ts', (file) => file.startsWith('src/')),
     buildWebview(),
   ];

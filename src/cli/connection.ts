@@ -1,7 +1,8 @@
 import type { ClientOptions, RunnerClient } from '../api/client';
+import type { RunnerLink } from '../api/link';
 import type { Reach } from '../api/runner';
 import { withAbsolutePaths } from '../base/paths';
-import { connectRunner } from '../setup/runner';
+import { connectRunner, linkRunner } from '../setup/runner';
 import { configDirs } from './accounts';
 import { chosenMachine } from './machine';
 
@@ -17,4 +18,9 @@ export async function withRunner<T>(work: (runner: RunnerClient) => Promise<T>, 
   } finally {
     runner.dispose();
   }
+}
+
+/** For a command that stays, and goes on with the next runner. */
+export function lastingLink(reach: Reach = {}): RunnerLink {
+  return linkRunner(() => ({ ...clientOptions(), ...reach }));
 }

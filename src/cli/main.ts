@@ -2,7 +2,6 @@
 import { errorCode, HailtreeError } from '../base/errors';
 import { plainText } from '../conversation/safe-text';
 import { explain } from './advice';
-import { chooseMachine, hint } from './machine';
 
 const args = process.argv.slice(2);
 
@@ -14,7 +13,7 @@ async function main(): Promise<void> {
     return (await import('./work/diff')).pollStat(target);
   }
   if (/^--machine(=|$)/.test(command ?? '')) {
-    chooseMachine(takeMachine());
+    (await import('./machine')).chooseMachine(takeMachine());
     if (await (await import('./machines/there')).runThere(args)) return;
   }
   await (await import('./program')).runProgram(args);
@@ -27,7 +26,8 @@ function takeMachine(): string {
   throw new HailtreeError('usage', "Give a machine's name and a command, as in: hailtree --machine devbox list");
 }
 
-main().catch((error: unknown) => {
+main().catch(async (error: unknown) => {
+  const { hint } = await import('./machine');
   process.stderr.write(`hailtree: ${plainText(hint(explain(error, args)))}\n`);
   process.exitCode = errorCode(error) === 'usage' ? 2 : 1;
 });

@@ -3,8 +3,8 @@ import type { Machine } from '../api/machines';
 import { coarseAge } from '../conversation/labels';
 
 /** `last seen 5m ago` */
-export function lastSeen({ seenAt }: Machine, now = Date.now()): string {
-  return seenAt ? `last seen ${coarseAge(now - Date.parse(seenAt))} ago` : 'never seen';
+export function lastSeen({ seenAt }: Machine): string {
+  return seenAt ? `last seen ${coarseAge(Date.now() - Date.parse(seenAt))} ago` : 'never seen';
 }
 
 /** A sentence on one that is not reachable. `problem` says why. */

@@ -31,7 +31,9 @@ function setUp() {
   const disconnected = new Emitter();
   const windows = new Windows({ onDidConnect() {}, onDidDisconnect: disconnected.event });
   const state = { sessions: [], asks: [], due: undefined };
+  const devbox = { usedAt: 0, mirror: { standing: { hasBridge: false } } };
   const alerts = new Alerts({
+    machines: { gather: () => [], find: (name) => (name ? devbox : undefined) },
     windows,
     presence: new Presence(windows, { lastAt: () => Promise.resolve(0) }),
     sessions: { sessionsOf: () => state.sessions },
@@ -47,6 +49,7 @@ function setUp() {
     windows.update(window, { name: '', pids: [], ...report, alerts: { reasons, since: opened } });
   for (const window of [a, b]) set(window, BEHIND);
   return {
+    devbox,
     alerts,
     a,
     b,
@@ -161,6 +164,16 @@ describe('the alert engine', () => {
       assert.deepEqual([dueAfter(59), dueAfter(1)], [['1'], ['2', '1']]);
       set(a, IN_USE);
       assert.deepEqual(dueAfter(0), []);
+    });
+
+    it("has another machine's wait due only once nobody types there either, and never if that has a bridge", () => {
+      const { devbox, away, change, dueAfter } = setUp();
+      away({ alertAfterSeconds: 0 });
+      change({ sessions: [waiting(1, 'error', { machine: 'devbox', key: 'devbox/s1' })] });
+      devbox.usedAt = Date.now() + 100_000;
+      assert.deepEqual([dueAfter(219), dueAfter(1)], [[], ['devbox/s1']]);
+      devbox.mirror.standing.hasBridge = true;
+      assert.deepEqual(dueAfter(1), []);
     });
 
     it('lets an ask speak for its session, also when it comes late or has just been settled', () => {

@@ -8,8 +8,7 @@ import { errorMessage, HailtreeError } from '../../base/errors';
 import { limitWarning } from '../../client/limit-labels';
 import { askTitle } from '../../conversation/ask-text';
 import type { Ask } from '../../conversation/asks';
-import { linkRunner } from '../../setup/runner';
-import { clientOptions } from '../connection';
+import { lastingLink } from '../connection';
 import { hint } from '../machine';
 import { jsonLine, type OutputOptions, print, printJson, warn } from '../output';
 import { SetupOutput } from '../work/setup-output';
@@ -54,7 +53,7 @@ export async function compact(name: string, { json }: OutputOptions): Promise<vo
 }
 
 export async function withLink(work: (link: RunnerLink) => Promise<void>): Promise<void> {
-  const link = linkRunner(clientOptions);
+  const link = lastingLink();
   try {
     await work(link);
   } finally {

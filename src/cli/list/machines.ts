@@ -5,8 +5,7 @@ import { errorMessage } from '../../base/errors';
 import { followSessions } from '../../client/sessions';
 import { AS_THERE, translate } from '../../conversation/handles';
 import type { Session } from '../../sessions/session';
-import { linkRunner } from '../../setup/runner';
-import { clientOptions } from '../connection';
+import { lastingLink } from '../connection';
 import { chosenMachine } from '../machine';
 import { withMachines } from '../machines/all';
 import { printJson, warn } from '../output';
@@ -22,7 +21,7 @@ export async function listMachines(options: ListOptions): Promise<void> {
 }
 
 function follow(show: (sessions: Session[]) => void): void {
-  const link = linkRunner(() => ({ ...clientOptions(), allMachines: !chosenMachine() }));
+  const link = lastingLink({ allMachines: !chosenMachine() });
   const complain = (error: unknown): void => warn(`hailtree: ${errorMessage(error)}`);
   link.onDidFail(complain);
   link.onDidConnect((runner) => {

@@ -12,8 +12,7 @@ import { stateText } from '../../sessions/labels';
 import { callsForAttention } from '../../sessions/order';
 import { isAtPrompt } from '../../sessions/reach';
 import { rowOfSession, type Session } from '../../sessions/session';
-import { linkRunner } from '../../setup/runner';
-import { clientOptions } from '../connection';
+import { lastingLink } from '../connection';
 import { type OutputOptions, print, printJson, warn } from '../output';
 
 export interface WaitOptions extends OutputOptions {
@@ -28,7 +27,7 @@ const MOVE_MS = 3000;
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 export async function wait(target: string | undefined, { timeout, json }: WaitOptions): Promise<void> {
-  const link = linkRunner(clientOptions);
+  const link = lastingLink();
   const watch = new Disposables();
   try {
     const found = target === undefined ? undefined : await find(link, target);

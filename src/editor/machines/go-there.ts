@@ -3,14 +3,14 @@ import * as vscode from 'vscode';
 import type { Machine } from '../../api/machines';
 import { HailtreeError } from '../../base/errors';
 import { barePath, machineOfPath } from '../../conversation/machines';
-import { terminalArguments } from '../../setup/ssh/command';
+import { remoteSshAddress, terminalArguments } from '../../setup/ssh/command';
 import type { Host } from '../host';
 import { openProgramTerminal } from '../terminals';
 
 /** Microsoft's, and those that take its place in other editors. */
 const REMOTE_SSH = ['ms-vscode-remote.remote-ssh', 'jeanp413.open-remote-ssh', 'anysphere.remote-ssh'];
 
-export function machineNamed(host: Host, name: string | null): Machine {
+function machineNamed(host: Host, name: string | null): Machine {
   const machine = host.machines.value.find((each) => each.name === name);
   if (machine) return machine;
   throw new HailtreeError('machine-not-found', `${name} is not followed any more. "Hailtree: Add Machine" adds it.`);
@@ -35,11 +35,7 @@ export async function openFolder(host: Host, folder: string): Promise<void> {
     throw new HailtreeError('no-remote-ssh', `Install the extension Remote - SSH to open a folder of ${machine}.`);
   }
   const uri = machine
-    ? vscode.Uri.from({
-        scheme: 'vscode-remote',
-        authority: `ssh-remote+${machineNamed(host, machine).ssh.replace('ssh://', '')}`,
-        path: barePath(folder).replaceAll('\\', '/').replace(/^\/*/, '/'),
-      })
+    ? vscode.Uri.from(remoteSshAddress(machineNamed(host, machine), barePath(folder)))
     : vscode.Uri.file(folder);
   await vscode.commands.executeCommand('vscode.openFolder', uri, { forceNewWindow: true });
 }

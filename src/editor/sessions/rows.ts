@@ -2,7 +2,6 @@
 import path from 'node:path';
 import type { Machine } from '../../api/machines';
 import { abbreviateHome, isInside } from '../../base/paths';
-import { lastSeen } from '../../client/machine-labels';
 import { coarseAge, counted } from '../../conversation/labels';
 import { barePath, machineOfPath } from '../../conversation/machines';
 import { oneLine } from '../../conversation/safe-text';
@@ -74,10 +73,12 @@ export function buildRows(sessions: Session[], options: RowOptions): Row[] {
 
 /** This machine's own rows have none, which would only push them aside. */
 function machineRow(machine: Machine, sessions: Session[], options: RowOptions): Row {
-  const { name, reachable, problem } = machine;
+  const { name, reachable, problem, seenAt } = machine;
   const counts = countSessions(sessions);
   const children = groupRows(sessions, options);
-  const outage = problem ? `unreachable · ${lastSeen(machine, options.now)}` : 'connecting…';
+  const outage = problem
+    ? `unreachable${seenAt ? ` for ${coarseAge(options.now - Date.parse(seenAt))}` : ''}`
+    : 'connecting…';
   return {
     id: idWith(`machine ${name}`, children[0]),
     label: name,

@@ -68,7 +68,7 @@ function render(
   const outage =
     away.length > 0 && `${away.length === 1 ? away[0]?.name : counted(away.length, 'machine')} unreachable`;
   const text = [summary, outage, bridge && bridgeLabel(bridge)].filter(Boolean).join(' · ') || 'No session';
-  const icon = counts.blocked > 0 ? 'bell-dot' : bridge?.problem ? 'warning' : 'list-tree';
+  const icon = counts.blocked > 0 ? 'bell-dot' : bridge?.problem || outage ? 'warning' : 'list-tree';
   const [command, hint] = clickAction(waiting.length > 0, bridge);
 
   item.text = `$(${icon}) ${text}`;

@@ -46,6 +46,15 @@ export function terminalArguments(machine: MachineEntry, words: string[]): strin
   return ['-t', ...running(machine, words)];
 }
 
+/** The parts of the URI by which VS Code's Remote - SSH opens a folder there. */
+export function remoteSshAddress(
+  { ssh }: MachineEntry,
+  folder: string,
+): Record<'scheme' | 'authority' | 'path', string> {
+  const path = folder.replaceAll('\\', '/').replace(/^\/*/, '/');
+  return { scheme: 'vscode-remote', authority: `ssh-remote+${ssh.replace('ssh://', '')}`, path };
+}
+
 function running({ ssh, command }: MachineEntry, words: string[]): string[] {
   const program = command
     ? command.replace(/^(~\/)?(.*)$/s, (_, home = '', rest: string) => `${home}${quoted(rest)}`)
