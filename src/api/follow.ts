@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 import { askSchema } from '../conversation/event-schema';
 import { listOf, place } from '../conversation/handles';
 import { agentSchema } from './agents';
-import { count, method, text } from './define';
+import { count, method, text, time } from './define';
 import { planLimit } from './limits';
 import { scheduleSchema } from './schedules';
 import { sessionSchema } from './sessions';
@@ -24,6 +24,7 @@ const picture = z.object({
   /** Made anew by each runner. */
   runnerId: text,
   version: text.check(z.regex(/^[\w.+-]{1,40}$/)),
+  now: time,
   sessions: listOf(sessionSchema),
   asks: listOf(askSchema),
   agents: listOf(agentSchema),
@@ -34,6 +35,9 @@ const picture = z.object({
 const presence = { idleMs: z.nullable(count) };
 
 export type Standing = z.infer<typeof standingSchema>;
+/** How often two linked machines tell each other of the user. It is their sign of life too. */
+export const PULSE_MS = 8000;
+
 export type Picture = z.infer<typeof picture>;
 
 export const FOLLOW_METHODS = {

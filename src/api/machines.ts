@@ -13,6 +13,8 @@ export interface Machine extends MachineEntry {
   seenAt: string | null;
   /** Whether the prompts of its terminal sessions come to Hailtree. */
   hasHook: boolean;
+  /** How far its clock, by which all its times go, is ahead of this one. */
+  aheadMs: number;
 }
 
 export const MACHINE_METHODS = {
@@ -31,5 +33,6 @@ export interface MachineEvents {
   'machine/changed': { machines: Machine[] };
   /** Its rows, asks and agents are current again. A client sets its watches there up anew. */
   'machine/reached': { machine: string };
-  'machine/lost': { machine: string; problem: string };
+  /** With `removed`, it does not come back. */
+  'machine/lost': { machine: string; problem: string; removed?: true };
 }

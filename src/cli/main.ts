@@ -28,6 +28,9 @@ function takeMachine(): string {
 
 main().catch(async (error: unknown) => {
   const { hint } = await import('./machine');
-  process.stderr.write(`hailtree: ${plainText(hint(explain(error, args)))}\n`);
+  const text = explain(error, args);
+  // Advice on a link, or on this machine's runner, is not for going over that link.
+  const isOfHere = /^(machine-|runner-|unknown-method)/.test(errorCode(error) ?? '') && !text.startsWith('On ');
+  process.stderr.write(`hailtree: ${plainText(isOfHere ? text : hint(text))}\n`);
   process.exitCode = errorCode(error) === 'usage' ? 2 : 1;
 });

@@ -1,6 +1,8 @@
 import { type APIMessage, ButtonStyle, GatewayDispatchEvents, MessageType } from 'discord.js';
 import { errorCode, errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
+import { Serial } from '../base/serial';
 import { formatAge } from '../conversation/labels';
+import { machineOf } from '../conversation/machines';
 import { agentMessage } from './agents/incoming';
 import { answerInWriting } from './attention/written-answer';
 import { type Bridge, isObeyed, isOwner } from './bridge';
@@ -28,6 +30,19 @@ export function receiveMessages(bridge: Bridge): Control {
   const { client, server, records, poster } = bridge;
   const inboxes = new Map<string, Inbox>();
 
+  const queues = new Map<string, Serial>();
+
+  /** #needs-you is for all machines, and one that is slow to answer must not hold up the replies to the others. */
+  async function handle(message: APIMessage): Promise<void> {
+    const machine = message.channel_id === server.alertsId && machineRepliedTo(bridge, message);
+    if (!machine) return receive(bridge, message);
+    const queue = queues.get(machine) ?? new Serial();
+    queues.set(machine, queue);
+    queue
+      .run(() => receive(bridge, message))
+      .catch((error: unknown) => bridge.log.warn(`A reply for ${machine} failed: ${errorMessage(error)}`));
+  }
+
   const openInboxes = (): void => {
     const channelIds = records.all('cursor').map(([id]) => id);
     for (const [id, inbox] of inboxes) {
@@ -36,7 +51,7 @@ export function receiveMessages(bridge: Bridge): Control {
       inboxes.delete(id);
     }
     for (const id of channelIds) {
-      if (!inboxes.has(id)) inboxes.set(id, new Inbox(bridge, id, (message) => receive(bridge, message)));
+      if (!inboxes.has(id)) inboxes.set(id, new Inbox(bridge, id, handle));
     }
   };
   openInboxes();
@@ -71,6 +86,12 @@ async function act(bridge: Bridge, action: string | undefined, posted: Posted): 
 function isOrder(bridge: Bridge, { type, author, webhook_id }: APIMessage): boolean {
   const isWritten = type === MessageType.Default || type === MessageType.Reply;
   return isWritten && !author.bot && !webhook_id && isObeyed(bridge, author.id);
+}
+
+function machineRepliedTo({ records }: Bridge, { message_reference }: APIMessage): string | null {
+  const isIt = ([, { messageId }]: [string, Posted]): boolean => messageId === message_reference?.message_id;
+  const alert = records.all('alert').find(isIt)?.[1];
+  return machineOf(alert ? (alert.agent ?? alert.session) : records.all('ask').find(isIt)?.[0]);
 }
 
 async function receive(bridge: Bridge, message: APIMessage): Promise<void> {

@@ -97,7 +97,7 @@ export class Server {
   }
 
   /** Gives an agent a channel, unless it has one, and returns its id. `greet` writes there before anything else does. */
-  link({ name, createdAt }: Agent, since: string | undefined, greet: (id: string) => Promise<void>): Promise<string> {
+  link({ name, createdAt }: Agent, since: string, greet: (id: string) => Promise<void>): Promise<string> {
     return this.changes.run(async () => {
       const channelId = this.channelOf(name);
       if (channelId) return channelId;
@@ -114,7 +114,7 @@ export class Server {
       });
       await this.login.records.save(
         ['link', name, { channelId: id, createdAt }],
-        ['shown', name, { until: since ?? new Date().toISOString(), runIds: [] }],
+        ['shown', name, { until: since, runIds: [] }],
         // Ids grow with time, so every message in a channel has a greater one than the channel.
         ['cursor', id, id],
       );

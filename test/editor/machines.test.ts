@@ -159,7 +159,7 @@ describe('another machine in the editor', () => {
     const message = page.getByRole('textbox', { name: 'Message' });
     await transferFile(message, 'paste', 'rates.txt', btoa('2 percent'));
     await page.getByText('rates.txt').waitFor();
-    await send(page, '<<say Got the rates.>>');
+    await send(page, '<<say Got the rates. See `./tax.js:1`>>');
     await page.getByText(/Not sent\. devbox cannot be reached/).waitFor();
     devbox.up();
     await message.press('Enter');
@@ -189,9 +189,15 @@ describe('another machine in the editor', () => {
       fs.readFileSync(instructionsFile, 'utf8').startsWith('Written on the laptop.'),
     );
 
+    await row.click();
+    await page.getByRole('link', { name: 'tax.js:1' }).click();
+    await window.page.locator('.editor-instance .monaco-editor.focused').filter({ hasText: 'tax' }).waitFor();
+    await window.page.keyboard.insertText('// In percent\n');
     await window.contextMenu(row, "Merge Agent's Work");
+    await press(window.dialog().filter({ hasText: /has unsaved files.*tax\.js/s }), 'Save');
     await press(window.dialog().filter({ hasText: 'Merge the work of devbox/add-tax?' }), 'Merge');
     await waitFor('the merge', () => fs.existsSync(path.join(repo, 'tax.js')));
+    assert.match(fs.readFileSync(path.join(repo, 'tax.js'), 'utf8'), /In percent/);
 
     await away();
     await window.contextMenu(window.row('Sessions', /^devbox/), 'Remove Machine');

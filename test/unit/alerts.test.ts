@@ -31,7 +31,7 @@ function setUp() {
   const disconnected = new Emitter();
   const windows = new Windows({ onDidConnect() {}, onDidDisconnect: disconnected.event });
   const state = { sessions: [], asks: [], due: undefined };
-  const devbox = { usedAt: 0, mirror: { standing: { hasBridge: false } } };
+  const devbox = { usedAt: 0, aheadMs: 0, mirror: { standing: { hasBridge: false } } };
   const alerts = new Alerts({
     machines: { gather: () => [], find: (name) => (name ? devbox : undefined) },
     windows,
@@ -174,6 +174,17 @@ describe('the alert engine', () => {
       assert.deepEqual([dueAfter(219), dueAfter(1)], [[], ['devbox/s1']]);
       devbox.mirror.standing.hasBridge = true;
       assert.deepEqual(dueAfter(1), []);
+    });
+
+    it("counts a wait's time by this machine's clock, whatever the other's says", () => {
+      for (const aheadMs of [-3_600_000, 3_600_000]) {
+        const { devbox, away, change, dueAfter } = setUp();
+        devbox.aheadMs = aheadMs;
+        away({ awayAfterSeconds: 0, alertAfterSeconds: 30 });
+        const since = new Date(Date.now() + aheadMs).toISOString();
+        change({ sessions: [waiting(1, 'error', { machine: 'devbox', key: 'devbox/s1', since })] });
+        assert.deepEqual([dueAfter(29), dueAfter(1)], [[], ['devbox/s1']]);
+      }
     });
 
     it('lets an ask speak for its session, also when it comes late or has just been settled', () => {

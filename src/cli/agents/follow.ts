@@ -71,8 +71,9 @@ export function followRun(
         },
       );
     };
-    link.on('machine/lost', ({ problem }) => {
-      if (hasSubmitted) observer.onConnectionLost(problem);
+    link.on('machine/lost', ({ problem, removed }) => {
+      if (removed) reject(new HailtreeError('machine-not-found', `${problem} What runs there goes on.`));
+      else if (hasSubmitted) observer.onConnectionLost(problem);
     });
     link.on('machine/reached', () => hasSubmitted && start());
     link.onDidConnect((client) => {

@@ -1,4 +1,5 @@
 // `list` with other machines, whose rows only the runner has.
+import type { RunnerApi } from '../../api/methods';
 import { sessionSchema } from '../../api/sessions';
 import { Disposables } from '../../base/disposable';
 import { errorMessage } from '../../base/errors';
@@ -24,11 +25,15 @@ function follow(show: (sessions: Session[]) => void): void {
   const link = lastingLink({ allMachines: !chosenMachine() });
   const complain = (error: unknown): void => warn(`hailtree: ${errorMessage(error)}`);
   link.onDidFail(complain);
-  link.onDidConnect((runner) => {
-    const watching = new Disposables();
-    void runner.closed.then(() => watching.dispose());
+  let watching = new Disposables();
+  const start = (runner: RunnerApi): void => {
+    watching.dispose();
+    watching = new Disposables();
     followSessions(runner, {}, (sessions) => show(asListed(sessions)), watching).catch(complain);
-  });
+  };
+  link.onDidConnect(start);
+  // A runner that has never reached the chosen machine has refused the watch.
+  link.on('machine/reached', () => chosenMachine() && link.current && start(link.current));
   link.open();
 }
 

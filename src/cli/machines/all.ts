@@ -27,6 +27,9 @@ export function withMachines<T>(work: (runner: RunnerClient) => Promise<T>): Pro
 /** Does `work` with an id. If this machine does not know it, it chooses the one that does, and does it again. */
 export async function whereverItIs<T>(id: string, work: (id: string) => Promise<T>): Promise<T> {
   const named = machineOf(id);
+  const chosen = chosenMachine();
+  if (named && chosen && named !== chosen)
+    throw new HailtreeError('usage', `That id is on ${named}, but --machine names ${chosen}. Leave --machine out.`);
   if (named) chooseMachine(named);
   try {
     return await work(bareId(id));

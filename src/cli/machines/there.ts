@@ -5,11 +5,13 @@ import { withoutSecrets } from '../../base/paths';
 import { COMMANDS_RUN_THERE } from '../../conversation/machines';
 import { plainText } from '../../conversation/safe-text';
 import { terminalArguments } from '../../setup/ssh/command';
+import { folderOf } from '../arguments';
 import { withRunner } from '../connection';
 import { chosenMachine, hint } from '../machine';
 import { exitWhenReaderLeaves } from '../output';
 
 const ONLY_HERE = ['machine', 'serve', 'link'];
+const PATH_OPTIONS = ['--project'];
 
 /** Carries out a command that does not go through the API, and returns whether this was one. */
 export async function runThere(args: string[]): Promise<boolean> {
@@ -19,6 +21,7 @@ export async function runThere(args: string[]): Promise<boolean> {
   }
   // The runner could not tell what came of its own end.
   if (!COMMANDS_RUN_THERE.includes(command) || (command === 'runner' && action === 'stop')) return false;
+  refusePathsOfHere(args);
   const columns = process.stdout.isTTY ? process.stdout.columns : undefined;
   const { stdout, stderr, code } = await withRunner((runner) => runner.call('command/run', { args, columns }));
   exitWhenReaderLeaves();
@@ -26,6 +29,11 @@ export async function runThere(args: string[]): Promise<boolean> {
   process.stderr.write(hint(plainText(stderr)));
   process.exitCode = code === 0 || code === 2 ? code : 1;
   return true;
+}
+
+function refusePathsOfHere(args: string[]): void {
+  const words = args.flatMap((word) => (word.startsWith('--') ? word.split(/=(.*)/s, 2) : word));
+  words.forEach((word, index) => PATH_OPTIONS.includes(words[index - 1] ?? '') && folderOf(word));
 }
 
 /** Hands this terminal to a command of Hailtree's on the chosen machine. */

@@ -38,7 +38,9 @@ export async function wait(target: string | undefined, { timeout, json }: WaitOp
       // The link goes on to the next runner by itself.
       link.onDidConnect((runner) => void follow(runner));
       link.onDidFail(reject);
-      link.on('machine/lost', ({ problem }) => warn(`${problem} Waiting for it.`));
+      link.on('machine/lost', ({ problem, removed }) =>
+        removed ? reject(new HailtreeError('machine-not-found', problem)) : warn(`${problem} Waiting for it.`),
+      );
       link.on('machine/reached', () => link.current && void follow(link.current));
       link.on(
         'runner/closing',

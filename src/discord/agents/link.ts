@@ -22,7 +22,9 @@ export async function linkAgent(
   { since, isNewConversation = false }: { since?: string; isNewConversation?: boolean } = {},
 ): Promise<string> {
   const agent = await bridge.runner.call('agent/get', { name });
-  return bridge.server.link(agent, since, (channelId) =>
+  const machine = bridge.machines.value.find((each) => each.name === machineOf(name));
+  const now = new Date(Date.now() + (machine?.aheadMs ?? 0)).toISOString();
+  return bridge.server.link(agent, since ?? now, (channelId) =>
     greet(bridge, agent, channelId, isNewConversation).catch((error: unknown) => {
       bridge.log.warn(`Greeting in a new channel failed: ${errorMessage(error)}`);
     }),

@@ -2,7 +2,7 @@ import { ButtonStyle, MessageFlags } from 'discord.js';
 import { errorCode, HailtreeError } from '../../base/errors';
 import { isSessionId } from '../../claude/config-dir';
 import { formatAge } from '../../conversation/labels';
-import { machineOf, machineOfPath } from '../../conversation/machines';
+import { bareId, machineOf, machineOfPath } from '../../conversation/machines';
 import { PastSessions } from '../../history/past-sessions';
 import { nameFor } from '../agents/link';
 import { placeNames } from '../attention/describe';
@@ -54,7 +54,8 @@ export function resumeCommand(bridge: Bridge): { command: Command; controls: Rec
   async function resume(typed: string, chosenName: string | null): Promise<Post> {
     server.requireGuild();
     // Another machine's history is not searched from here. Its runner checks the folder.
-    const session = machineOf(typed) ? { value: typed, cwd: null } : chosen(await choices(), typed);
+    const isElsewhere = machineOf(typed) && isSessionId(bareId(typed));
+    const session = isElsewhere ? { value: typed, cwd: null } : chosen(await choices(), typed);
     if (!session) {
       const owner = (await runner.call('agent/list')).find(({ sessionId }) => sessionId === typed);
       if (owner) return { content: await announce(bridge, owner.name) };

@@ -6,10 +6,12 @@ import { sendOnce } from '../../api/send-once';
 import { errorCode, errorMessage } from '../../base/errors';
 import { isInside } from '../../base/paths';
 import { isObstructed, mergeText } from '../../client/work-labels';
+import { machineOfPath } from '../../conversation/machines';
 import { oneLine, plainText, revealOnOneLine } from '../../conversation/safe-text';
 import { gitFacts } from '../../sessions/git';
 import type { Host } from '../host';
 import { inert } from '../inert';
+import { remoteFileOf } from '../machines/files';
 import { fileOf, requireTrustForGit } from '../review/documents';
 import { openPanel } from './conversation';
 
@@ -71,7 +73,7 @@ async function settleUnsaved({ name, cwd, place }: Agent): Promise<void> {
 
 function unsavedIn(checkout: string): { document: vscode.TextDocument; file: string }[] {
   return vscode.workspace.textDocuments.flatMap((document) => {
-    const file = document.isDirty && fileOf(document.uri);
+    const file = document.isDirty && (machineOfPath(checkout) ? remoteFileOf : fileOf)(document.uri);
     if (!file || !isInside(file, checkout)) return [];
     return { document, file: path.relative(checkout, file).replaceAll(path.sep, '/') };
   });

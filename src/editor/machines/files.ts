@@ -11,6 +11,10 @@ export function remoteUri(file: string): vscode.Uri {
   return vscode.Uri.from({ scheme: SCHEME, path: `/${file}` });
 }
 
+export function remoteFileOf(uri: vscode.Uri): string | undefined {
+  return uri.scheme === SCHEME ? uri.path.slice(1) : undefined;
+}
+
 /** A path as it is written in `folder`, which is another machine's. */
 export function remotePath(folder: string, written: string): string {
   const isWhole = path.win32.isAbsolute(written) || written.startsWith('~/');

@@ -8,6 +8,7 @@ import { undoText } from '../../client/work-labels';
 import { machineOfPath } from '../../conversation/machines';
 import { plainText, revealOnOneLine } from '../../conversation/safe-text';
 import type { Host } from '../host';
+import { remoteFileOf, remotePath } from '../machines/files';
 
 type Document = vscode.TextDocument | vscode.NotebookDocument;
 
@@ -90,11 +91,13 @@ async function saveEditors(agent: Agent, plan: Undo): Promise<boolean> {
 
 /** Each with the name that its file has in the list. */
 function unsavedEditors({ cwd }: Agent, { files }: Undo): Map<Document, string> {
-  const own = machineOfPath(cwd) ? [] : files;
-  const names = new Map(own.map((file) => [realPath(path.resolve(cwd, file)), file]));
+  const whole = (file: string): string =>
+    machineOfPath(cwd) ? remotePath(cwd, file) : realPath(path.resolve(cwd, file));
+  const names = new Map(files.map((file) => [whole(file), file]));
   const unsaved = new Map<Document, string>();
   for (const document of [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments]) {
-    const name = document.isDirty && document.uri.scheme === 'file' && names.get(realPath(document.uri.fsPath));
+    const { isDirty, uri } = document;
+    const name = isDirty && names.get(uri.scheme === 'file' ? realPath(uri.fsPath) : (remoteFileOf(uri) ?? ''));
     if (name) unsaved.set(document, name);
   }
   return unsaved;

@@ -97,7 +97,8 @@ export class Alerts implements Disposable {
   private findNews(window: Peer, { reasons, since }: NonNullable<WindowReport['alerts']>): void {
     const known = this.met.get(window);
     for (const [session] of this.meet(window)) {
-      const isWanted = !session.snoozed && reasons.includes(alertKind(session)) && (session.since ?? '') >= since;
+      const isRecent = this.byOwnClock(session.since, session.machine) >= Date.parse(since);
+      const isWanted = !session.snoozed && reasons.includes(alertKind(session)) && isRecent;
       if (isWanted && !known?.has(waitKey(session))) this.offer(window, waitKey(session));
     }
   }
@@ -133,12 +134,18 @@ export class Alerts implements Disposable {
       // The registry may tell of an ask before the ask itself does. An agent's is sure to come.
       const mayBeCovered =
         waitsForAnswer(reason) && (origin === 'agent' || (showsTerminalAsks && !hasPassed(this.gatherMs, met.at)));
-      const hasWaited = hasPassed(alertAfterSeconds * 1000, since ? Date.parse(since) : met.at);
+      const hasWaited = hasPassed(alertAfterSeconds * 1000, since ? this.byOwnClock(since, machine) : met.at);
       const isUntold = isOursToAnnounce(machine) && !met.isCovered && !mayBeCovered;
       return isAwayFrom(machine) && hasWaited && !snoozed && isUntold ? waitKey(session) : [];
     });
-    const dueAsks = asks.filter(({ createdAt }) => hasPassed(alertAfterSeconds * 1000, Date.parse(createdAt)));
+    const dueAsks = asks.filter(({ createdAt, machine }) =>
+      hasPassed(alertAfterSeconds * 1000, this.byOwnClock(createdAt, machine)),
+    );
     return { isAway, waits, asks: dueAsks.map(({ id }) => id) };
+  }
+
+  private byOwnClock(time: string | null, machine: string | null): number {
+    return Date.parse(time ?? '') - (this.sources.machines.find(machine)?.aheadMs ?? 0);
   }
 
   /** The client's sessions that wait or are snoozed. Waits that are over are forgotten. */

@@ -1,3 +1,4 @@
+import { PULSE_MS } from '../../api/follow';
 import { Cell } from '../../base/cell';
 import { Emitter } from '../../base/emitter';
 import type { AwayMode } from '../../sessions/config';
@@ -8,8 +9,6 @@ import type { Windows } from './windows';
 const DEFAULT_AWAY_MS = 120_000;
 /** Asking tmux starts a program, so terminals are looked at no more often than this. */
 const LOOK_MS = 2000;
-/** How often two linked machines tell each other of the user. Three of these in silence end a link. */
-export const PULSE_MS = 8000;
 
 /**
  * Whether the user is at this machine: at an editor's window, in a session's terminal, or at a machine that follows this

@@ -88,7 +88,7 @@ export function followerService(
         const standing = await standingFor(peer);
         if (context.peers.has(peer)) followers.set(peer, { guests: new Map(), ...followers.get(peer), standing });
         const [asks, agents] = [await own('ask/list', peer), await own('agent/list', peer)];
-        return { runnerId, version: VERSION, sessions, asks, agents, standing };
+        return { runnerId, version: VERSION, now: new Date().toISOString(), sessions, asks, agents, standing };
       },
       'follow/pulse': async ({ idleMs }, peer) => {
         presence.noteElsewhere(peer, idleMs);

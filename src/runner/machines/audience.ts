@@ -39,6 +39,12 @@ export class Audience {
         if (change === 'reached') peer.notify('machine/reached', { machine: machine.name });
         if (change === 'lost')
           peer.notify('machine/lost', { machine: machine.name, problem: machine.unreachable().message });
+        if (change === 'removed')
+          peer.notify('machine/lost', {
+            machine: machine.name,
+            problem: `${machine.name} was removed.`,
+            removed: true,
+          });
       }
     });
     context.onDidDisconnect((peer) => {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { MACHINE_METHODS } from '../../api/machines';
 import { HailtreeError } from '../../base/errors';
+import { isSessionId } from '../../claude/config-dir';
 import { bareId, idOn } from '../../conversation/machines';
 import { readConfig, writeConfig } from '../../sessions/config';
 import { entryFrom, entryProblem, type MachineEntry, MAX_MACHINES } from '../../sessions/machine-entry';
@@ -84,9 +85,9 @@ export function machineService(
       'machine/find': async ({ id }, peer) => {
         const all = machines.of(peer);
         const holders = (): FollowedMachine[] => all.filter((machine) => machine.status.reachable && has(machine, id));
-        const tries = all.map((machine) =>
-          machine.tryNow().then(() => holders().length > 0 || Promise.reject(new Error())),
-        );
+        // Only the start of an id can be on two machines.
+        const isWhole = (): boolean => holders().some((machine) => has(machine, id, { whole: true }));
+        const tries = all.map((machine) => machine.judged().then(() => isWhole() || Promise.reject(new Error())));
         await Promise.race([Promise.any(tries).catch(() => undefined), pause(FIND_MS)]);
         const [first, other] = holders();
         if (first && other) {
@@ -108,15 +109,14 @@ export function machineService(
   };
 }
 
-function has({ name, mirror }: FollowedMachine, id: string): boolean {
+function has({ name, mirror }: FollowedMachine, id: string, { whole = false } = {}): boolean {
   const rows = [...mirror.sessions.values()].map(({ sessionId, formerId }) => ({
     sessionId: sessionId && bareId(sessionId),
     formerId: formerId && bareId(formerId),
   }));
   const there = idOn(name, id);
-  return (
-    mirror.asks.has(there) || mirror.standing.replies.some((reply) => reply.id === there) || withId(rows, id).length > 0
-  );
+  const hasSession = (!whole || isSessionId(id)) && withId(rows, id).length > 0;
+  return mirror.asks.has(there) || mirror.standing.replies.some((reply) => reply.id === there) || hasSession;
 }
 
 function pause(ms: number): Promise<void> {

@@ -22,6 +22,7 @@ const STEADY_MS = 5000;
 const FREE_FLAPS = 3;
 const SILENT_PULSES = 3;
 const CONNECT_MS = 25_000;
+const CLOSING_MS = 2000;
 
 /** When it was last seen, and with which version. */
 export type Sighting = Pick<Machine, 'seenAt' | 'version'>;
@@ -42,11 +43,16 @@ export class FollowedMachine {
   runnerId: string | undefined;
   /** Until when somebody is known to have been at that machine itself. */
   usedAt = 0;
+  /** How far its clock is ahead of this one. */
+  aheadMs = 0;
   /** From the start of a try until its ssh has ended. */
   private connection: MachineConnection | undefined;
   private trying: Promise<void> | undefined;
   private isReachable = false;
   private isWanted = false;
+  private isDisposed = false;
+  /** Its runner has said that it ends, so the link is as good as lost. */
+  private isClosing = false;
   /** `hailtree runner stop` there holds until a person here asks for something. */
   private isStopped = false;
   private problem: string | null = null;
@@ -65,9 +71,10 @@ export class FollowedMachine {
   }
 
   get status(): Machine {
-    const { entry, isReachable: reachable, sighting, problem, mirror } = this;
+    const { entry, isReachable: reachable, sighting, problem, mirror, aheadMs } = this;
     const seenAt = reachable ? null : sighting.seenAt;
-    return { ...entry, reachable, version: sighting.version, problem, seenAt, hasHook: mirror.standing.hasHook };
+    const { hasHook } = mirror.standing;
+    return { ...entry, reachable, version: sighting.version, problem, seenAt, hasHook, aheadMs };
   }
 
   open(): void {
@@ -80,12 +87,19 @@ export class FollowedMachine {
     this.connection?.close('nobody follows it.');
   }
 
+  /** Closes it for good. */
+  dispose(): void {
+    this.isDisposed = true;
+    this.close();
+  }
+
   /** For a person who waits. It settles when the try has ended, either way. */
   async tryNow(): Promise<void> {
-    [this.isWanted, this.flaps] = [true, 0];
+    if (this.isClosing) await Promise.race([this.connection?.ended, sleep(CLOSING_MS, undefined, { ref: false })]);
     // That try would start no runner.
     if (this.isStopped) await this.trying;
-    this.isStopped = false;
+    if (this.isDisposed) return;
+    [this.isWanted, this.isStopped, this.flaps] = [true, false, 0];
     await this.attempt();
   }
 
@@ -164,6 +178,8 @@ export class FollowedMachine {
     const wasReachable = this.isReachable;
     Object.assign(this.sighting, { version: picture.version, seenAt: new Date().toISOString() });
     [this.runnerId, this.isReachable, this.isStopped, this.problem] = [picture.runnerId, true, false, null];
+    // In whole seconds, so that the way here does not count.
+    this.aheadMs = Math.trunc((Date.parse(picture.now) - Date.now()) / 1000) * 1000 || 0;
     this.mirror.replace(picture);
     this.checkSize();
     if (!wasReachable) this.changed.fire('reached');
@@ -176,7 +192,7 @@ export class FollowedMachine {
       this.flaps = lastedMs > STEADY_MS ? 0 : this.flaps + 1;
       this.retryMs = Math.min(FIRST_RETRY_MS * 2 ** Math.max(0, this.flaps - FREE_FLAPS), LAST_RETRY_MS);
     }
-    [this.connection, this.isReachable] = [undefined, false];
+    [this.connection, this.isReachable, this.isClosing] = [undefined, false, false];
     const stopped = `${this.name} cannot be reached: its runner was stopped there. A message to it, or Reconnect, starts another.`;
     this.problem = !this.isWanted ? null : this.isStopped ? stopped : failure.message;
     if (this.problem === null || this.mirror.isOverfull) this.mirror.clear();
@@ -193,7 +209,7 @@ export class FollowedMachine {
     const { connection } = this;
     // What comes before the picture is in it.
     if (!this.isReachable || !connection) return;
-    if (event === 'runner/closing') this.isStopped = asObject(payload)?.reason === 'stopped';
+    if (event === 'runner/closing') [this.isClosing, this.isStopped] = [true, asObject(payload)?.reason === 'stopped'];
     // Its accounts may be others now.
     if (event === 'config/changed') this.follow(connection).catch(() => undefined);
     if (!isNews(event)) return;

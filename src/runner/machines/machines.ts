@@ -18,13 +18,16 @@ import type { News } from './translations';
 /** A status bar's command comes and goes, and should find the links open. */
 const LINGER_MS = 60_000;
 
+/** One whose entry is edited is `lost`, and another takes its place. */
+type Change = 'reached' | 'lost' | 'tried' | 'removed';
+
 /** The machines in config.json. Each has a link for as long as some client wants it. */
 export class Machines {
   /** What this runner tells its own followers, and so how it knows itself. */
   readonly runnerId = randomUUID();
   private readonly news = new Emitter<{ machine: FollowedMachine; news: News }>();
   readonly onNews = this.news.event;
-  private readonly changed = new Emitter<{ machine: FollowedMachine; change: 'reached' | 'lost' | 'tried' }>();
+  private readonly changed = new Emitter<{ machine: FollowedMachine; change: Change }>();
   readonly onDidChange = this.changed.event;
   private readonly byName = new Map<string, FollowedMachine>();
   private readonly sightingsFile: string;
@@ -76,7 +79,7 @@ export class Machines {
     await machine.tryNow();
     const { status } = machine;
     const failure = machine.unreachable();
-    machine.close();
+    machine.dispose();
     if (!status.reachable) throw failure;
     this.remember(machine);
     return status;
@@ -86,17 +89,17 @@ export class Machines {
     clearTimeout(this.lingering);
     for (const machine of this.all) {
       this.remember(machine);
-      machine.close();
+      machine.dispose();
     }
   }
 
   private set(entries: MachineEntry[]): void {
     for (const machine of this.all) {
       if (entries.some((entry) => isDeepStrictEqual(entry, machine.entry))) continue;
-      machine.close();
+      machine.dispose();
       machine.mirror.clear();
       this.byName.delete(machine.name);
-      this.changed.fire({ machine, change: 'tried' });
+      this.changed.fire({ machine, change: entries.some(({ name }) => name === machine.name) ? 'lost' : 'removed' });
     }
     for (const entry of entries) if (!this.byName.has(entry.name)) this.adopt(this.create(entry, () => this.sshEnv()));
     this.openWanted();

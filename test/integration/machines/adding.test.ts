@@ -46,7 +46,7 @@ describe('adding a machine', () => {
     assert.match(fs.readFileSync(box.paths.config, 'utf8'), /\/\/ mine[^]*"name": "devbox"/);
     const entry = { name: 'devbox', ssh: 'devbox', command: null };
     assert.deepEqual(await box.json(['machine', 'list']), [
-      { ...entry, reachable: true, version: VERSION, problem: null, seenAt: null, hasHook: false },
+      { ...entry, reachable: true, version: VERSION, problem: null, seenAt: null, hasHook: false, aheadMs: 0 },
     ]);
     assert.match((await box.hailtree(['doctor'])).stdout, /✓ Machines +devbox, with Hailtree/);
     assert.match((await box.hailtree(['machine', 'add', 'devbox'])).stderr, /named devbox already/);
@@ -117,5 +117,15 @@ describe('adding a machine', () => {
       /config\.json cannot be used: in "machines", .* is no destination/,
     );
     assert.equal(fs.existsSync(mark), false);
+  });
+
+  it('leaves its advice as it is under --machine, and has `status` make no login of its own', async () => {
+    await devbox.add();
+    devbox.setLogin('exit 127');
+    assert.match((await devbox.hailtree(['list'])).stderr, /Install it there and run `hailtree doctor` once/);
+    const tries = devbox.tries().length;
+    assert.match((await devbox.hailtree(['status'])).stderr, /Hailtree is not on the PATH/);
+    assert.equal(devbox.tries().length, tries);
+    await box.json(['machine', 'remove', 'devbox']);
   });
 });

@@ -109,6 +109,27 @@ describe('one bot for two machines', () => {
     assert.equal(fs.readFileSync(path.join(repo, 'notes.txt'), 'utf8'), 'hi\n');
   });
 
+  it('lets no reply to a frozen machine hold up one to this machine', async () => {
+    for (const name of ['devbox/far', 'near']) {
+      await client.call('agent/create', { name });
+      await client.call('run/send', { agent: name, prompt: '<<say done>>' });
+    }
+    const [far, near] = [await alertWith(/agent far/), await alertWith(/agent near/)];
+    devbox.freeze();
+    discord.say('needs-you', 'one', { replyTo: far.id });
+    discord.say('needs-you', 'two', { replyTo: near.id });
+    await alertWith(/near\*\* has your message/);
+    assert.deepEqual(alerts(/⚠️/), []);
+    await cut();
+    devbox.up();
+    await alertWith(/far\*\* has your message/);
+    for (const name of ['devbox/far', 'near']) await client.call('agent/delete', { name, force: true });
+  });
+
+  it('takes a slash in what /resume looks for as text', async () => {
+    assert.match((await discord.command('resume', { session: 'fix/login' })).content, /No past session matches that/);
+  });
+
   it('counts being at this desk as being there, until the link is gone', async () => {
     const there = await devbox.box.connect('cli');
     const isAway = async () =>

@@ -205,7 +205,55 @@ describe('a machine that is cut off', () => {
     const tries = devbox.tries().length;
     await waitFor('two more tries', () => devbox.tries().length >= tries + 2);
     assert.match((await untilReachable(client, 'devbox', false)).problem, /its runner was stopped there/);
+    assert.match((await devbox.hailtree(['status'])).stderr, /its runner was stopped there/);
+    assert.equal((await box.hailtree(['answer', '0123456789', 'allow'])).code, 1);
     assert.equal(devbox.box.runnerPid(), undefined);
     assert.equal((await devbox.json(['runner', 'status'])).running, true);
+  });
+
+  it('takes a command that comes right after `runner stop`', async () => {
+    const agent = await newAgent();
+    await devbox.hailtree(['runner', 'stop']);
+    assert.ok((await devbox.json(['agent', 'list'])).some(({ name }) => agent === `devbox/${name}`));
+  });
+
+  it('has `list --watch` go on when a new runner here reaches the machine', async () => {
+    const watching = box.startHailtree(['--machine', 'devbox', 'list', '--watch', '--json']);
+    await waitFor('the first list', () => watching.output.stdout);
+    devbox.down();
+    signal(box.runnerPid(), 'SIGKILL');
+    await waitFor('the complaint', () => watching.output.stderr.includes('cannot be reached'));
+    box.adopt(box.runnerPid());
+    devbox.up();
+    await connect();
+    const { sessionId } = stageSession(devbox.box, { records: [record.prompt('Deploy')], entry: AT_PERMISSION });
+    await waitFor('the row', () => watching.output.stdout.includes(sessionId));
+  });
+
+  it('ends `run` when the machine is removed, and lets no waiting try go on', async () => {
+    const agent = (await newAgent()).replace('devbox/', '');
+    const running = box.startHailtree(['--machine', 'devbox', 'run', agent, tool('Bash', { command: 'touch made' })]);
+    await waitFor('the ask', () => running.output.stderr.includes('Waiting for an answer'));
+    await client.call('machine/remove', { name: 'devbox' });
+    assert.match((await running.done).stderr, /devbox was removed. What runs there goes on./);
+
+    await devbox.add();
+    await untilReachable(client, 'devbox');
+    await devbox.box.hailtree(['runner', 'stop']);
+    await untilReachable(client, 'devbox', false);
+    devbox.freeze();
+    const earlier = devbox.tries().length;
+    await waitFor('a try that hangs', () => devbox.tries().length > earlier);
+    const retry = client.call('machine/list', { retry: true, waitMs: 30_000 });
+    await client.call('machine/remove', { name: 'devbox' });
+    devbox.up();
+    await retry;
+    assert.deepEqual([devbox.tries().length, devbox.box.runnerPid()], [earlier + 1, undefined]);
+    await devbox.add();
+  });
+
+  it('has the far end leave when nothing comes any more', async () => {
+    const link = devbox.box.startHailtree(['link'], { env: { HAILTREE_TEST_PULSE_MS: '50' } });
+    assert.equal((await link.done).code, 0);
   });
 });

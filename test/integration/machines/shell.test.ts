@@ -158,7 +158,15 @@ describe('another machine from the shell', () => {
   });
 
   it('refuses what makes no sense there, and a machine that it does not know', async () => {
-    for (const args of [['serve'], ['machine', 'list'], []]) assert.equal((await devbox.hailtree(args)).code, 2);
+    for (const args of [
+      ['serve'],
+      ['machine', 'list'],
+      [],
+      ['answer', 'other/0123456789', 'allow'],
+      ['history', '--project', '.'],
+      ['search', 'x', '--project=../a'],
+    ])
+      assert.equal((await devbox.hailtree(args)).code, 2, args.join(' '));
     const { code, stderr } = await box.hailtree(['--machine=other', 'list']);
     assert.deepEqual([code, stderr], [1, 'hailtree: No machine is named "other". The machines are: devbox.\n']);
   });

@@ -94,6 +94,7 @@ describe('what a machine that lies can do here', () => {
   const standing = { schedules: [], replies: [], limits: [], trusted: [], hasHook: false, hasBridge: false };
   const picture = (fields = {}) => ({
     runnerId: 'liar',
+    now: new Date().toISOString(),
     version: '0.6.0',
     sessions: [],
     asks: [],
