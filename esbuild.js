@@ -53,7 +53,8 @@ const forNode = {
 /**
  * Builds a program in which every `import()` or `require()` of a file that `isApart` is a bundle of its own, because parsing code
  * that is not needed yet would cost more than `hailtree list` or the activation themselves. esbuild only splits ES
- * modules, which start more slowly. A file that `isShared` is one however it is imported, so all parts have the same copy.
+ * modules, which start more slowly. A file that `isShared` is one however it is imported, so all parts have the same copy,
+ * and the package only one.
  */
 async function buildInParts(main, entry, isApart, isShared = () => false) {
   const entries = new Map([[main, entry]]);
@@ -104,7 +105,7 @@ async function build() {
       'cli',
       'src/cli/main.ts',
       (file) => /^src\/(cli\/|api\/wire|base\/rpc)/.test(file),
-      (file) => /^src\/cli\/(connection|machine)$/.test(file),
+      (file) => /^src\/(cli\/connection|cli\/machine|api\/wire|sessions\/list)$/.test(file),
     ),
     buildInParts('extension', 'src/extension.ts', (file) => file.startsWith('src/')),
     buildWebview(),
