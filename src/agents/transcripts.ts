@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { makePrivateFolder, replaceFile } from '../base/files';
+import { linkOrCopy } from '../base/link-or-copy';
 import { statOf } from '../base/small-files';
 import { expectedTranscript, sessionIdOf, transcriptName } from '../claude/config-dir';
 import { findTranscript } from '../claude/find-transcript';
@@ -90,20 +90,5 @@ export class AgentTranscripts {
 
   private keptCopy(): string | undefined {
     return this.agent.sessionId ? path.join(this.folders.kept, transcriptName(this.agent.sessionId)) : undefined;
-  }
-}
-
-/** A hard link costs no space and is never behind. Across file systems it takes a copy. */
-async function linkOrCopy(from: string, to: string): Promise<void> {
-  const [source, target] = [fs.statSync(from), statOf(to)];
-  if (target && target.size === source.size && target.mtimeMs >= source.mtimeMs) return;
-  const draft = `${to}.tmp`;
-  makePrivateFolder(path.dirname(to));
-  try {
-    fs.rmSync(draft, { force: true });
-    await fs.promises.link(from, draft).catch(() => fs.promises.copyFile(from, draft, fs.constants.COPYFILE_FICLONE));
-    replaceFile(draft, to);
-  } finally {
-    fs.rmSync(draft, { force: true });
   }
 }

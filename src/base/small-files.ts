@@ -48,6 +48,15 @@ export function namesIn(folder: string): string[] {
   }
 }
 
+/** The plain files in a folder and in its folders. Links are not followed. */
+export function filesBelow(folder: string): string[] {
+  return namesIn(folder).flatMap((name) => {
+    const file = path.join(folder, name);
+    const stats = linkStatOf(file);
+    return stats?.isDirectory() ? filesBelow(file) : stats?.isFile() ? file : [];
+  });
+}
+
 /** With links resolved as far as the path exists. */
 export function realPath(file: string): string {
   try {

@@ -11,11 +11,16 @@ export interface ProjectConfig {
   mcpServers: JsonObject;
 }
 
+/** For how long after its last use Claude Code keeps a transcript, under these settings. */
+export function keptDaysOf(settings: JsonObject): number {
+  return asNumber(settings.cleanupPeriodDays) ?? DEFAULT_CLEANUP_DAYS;
+}
+
 /** `user` is the user's settings. Fails with `bad-settings`. */
 export function readProjectConfig(cwd: string, user: JsonObject): ProjectConfig {
   const file = path.join(cwd, '.claude', 'settings.json');
   const settings = readSettingsFile(file);
-  const keptDays = asNumber(user.cleanupPeriodDays) ?? DEFAULT_CLEANUP_DAYS;
+  const keptDays = keptDaysOf(user);
   if ((asNumber(settings.cleanupPeriodDays) ?? Infinity) < keptDays) {
     const fault = `"cleanupPeriodDays" is below your own ${keptDays}, and would delete the history of all your other projects too`;
     throw badSettings(file, fault);

@@ -1,5 +1,6 @@
 // What history keeps of a record. It runs for every record of every transcript, so each part is read only on demand.
-import { asNumber, asObject, asString, type JsonObject } from '../base/json';
+import path from 'node:path';
+import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../base/json';
 import type { Tokens } from '../conversation/events';
 import { movedToOf } from './latest-folder';
 import { recordEvents } from './record-events';
@@ -14,6 +15,7 @@ import {
   type UserRecord,
 } from './records';
 import { shortText } from './tail-notes';
+import { toolDetail } from './tools';
 
 /** Where a record stands. */
 export interface RecordPlace {
@@ -47,6 +49,17 @@ export interface ApiResponse {
   id: string;
   model?: string;
   tokens: Tokens;
+  /** It was written before the answer had ended. */
+  isProvisional: boolean;
+  /** What other models spent on advice within it. `tokens` does not hold that. */
+  advice?: { model?: string; tokens: Tokens }[];
+}
+
+/** A command that was run, or a call that changes a file. */
+export interface Deed {
+  callId: string;
+  command?: string;
+  file?: string;
 }
 
 export function placeOf(record: JsonObject): RecordPlace {
@@ -100,7 +113,32 @@ export function responseOf(record: JsonObject): ApiResponse | undefined {
   const message = record.type === 'assistant' ? asObject(record.message) : undefined;
   if (!message?.usage) return undefined;
   const id = asString(message.id) ?? asString(record.requestId) ?? asString(record.uuid) ?? JSON.stringify(record);
-  return { id, model: asString(message.model), tokens: tokensOf(message.usage) };
+  const advice = asArray(asObject(message.usage)?.iterations)
+    .filter(isObject)
+    .filter(({ type }) => type === 'advisor_message')
+    .map((usage) => ({ model: asString(usage.model), tokens: tokensOf(usage) }));
+  const isProvisional = message.stop_reason === null;
+  return { id, model: asString(message.model), tokens: tokensOf(message.usage), isProvisional, advice };
+}
+
+export function deedsOf(record: JsonObject): Deed[] {
+  const user = record.type === 'user' && classifyUserRecord(record);
+  if (user) return user.kind === 'shell-input' ? [{ callId: '', command: user.text }] : [];
+  return contentBlocks(record).flatMap((block): Deed | Deed[] => {
+    if (block.type !== 'tool_use') return [];
+    const [callId = '', name = '', cwd] = [block.id, block.name, record.cwd].map(asString);
+    const input = asObject(block.input) ?? {};
+    const { kind, files } = toolDetail(name, input);
+    if (kind === 'command') return { callId, command: asString(input.command) };
+    const whole = (file: string): string => (!cwd || path.win32.isAbsolute(file) ? file : path.join(cwd, file));
+    return kind === 'edit' ? files.map((file) => ({ callId, file: whole(file) })) : [];
+  });
+}
+
+export function resultsOf(record: JsonObject): { callId: string; hasFailed: boolean }[] {
+  return contentBlocks(record)
+    .filter(({ type }) => type === 'tool_result')
+    .map((block) => ({ callId: asString(block.tool_use_id) ?? '', hasFailed: block.is_error === true }));
 }
 
 /** What a person or the assistant wrote in a record, which is what a search looks at. Empty for anything else. */
@@ -110,10 +148,7 @@ export function passageOf(record: JsonObject): string {
     return event?.type === 'prompt' ? event.text : '';
   }
   if (isApiError(record) || isFiller(record)) return '';
-  const blocks = contentBlocks(record);
-  // This runs for most records, nearly all of which are a single block.
-  if (blocks.length === 1) return (blocks[0]?.type === 'text' && asString(blocks[0].text)) || '';
-  return textsOf(blocks).join('\n');
+  return textsOf(contentBlocks(record)).join('\n');
 }
 
 function userFact(user: UserRecord, isTurn: boolean): RecordFact | undefined {

@@ -5,7 +5,8 @@
 export const THIS_MACHINE = 'local';
 
 /** The commands that work on a machine's own files, and so are run there. All others go through the API. */
-export const COMMANDS_RUN_THERE = 'history search usage doctor hook account away restore autostart runner'.split(' ');
+export const COMMANDS_RUN_THERE =
+  'history search usage archive doctor hook account away restore autostart runner'.split(' ');
 
 const NAME = '[A-Za-z0-9][\\w.-]{0,23}';
 const MACHINE_NAME = new RegExp(`^${NAME}$`);

@@ -4,22 +4,29 @@ import { isHailtreeError } from '../base/errors';
 import { hailtreePaths } from '../base/paths';
 import { statOf } from '../base/small-files';
 import { isLocked } from '../base/sqlite';
-import { refresh } from './refresh';
+import { type PassName, refresh } from './index/refresh';
+import { IndexStore } from './index/store';
+import { ensureSummaries } from './index/summaries';
 import { search } from './search';
 import { findSessions, listProjects, listSessions } from './sessions';
-import { IndexStore } from './store';
 import type {
   CountedSession,
   HistoryOptions,
   PastSession,
   Progress,
   Project,
+  Scope,
   SearchHit,
   SessionQuery,
+  Term,
   Usage,
   UsageGrouping,
 } from './types';
 import { usage } from './usage';
+
+const PROGRESS_MS = 100;
+/** As many as fill a view while the rest is read. */
+const NEWEST = 40;
 
 /**
  * Past sessions, from a cache that follows the transcripts. The first question brings it up to date, and `refresh`
@@ -27,7 +34,7 @@ import { usage } from './usage';
  */
 export class HistoryIndex {
   private readonly file: string;
-  private readonly configDirs: string[];
+  private readonly scope: Scope;
   private store: IndexStore | undefined;
   /** Tells the file that was opened from one that has taken its place. */
   private openedFile: string | undefined;
@@ -37,13 +44,16 @@ export class HistoryIndex {
     private readonly onProgress?: (progress: Progress) => void,
   ) {
     this.file = hailtreePaths(env).historyIndex;
-    this.configDirs = [...new Set(configDirs.map((folder) => path.resolve(folder)))];
+    this.scope = {
+      home: hailtreePaths(env).home,
+      configDirs: [...new Set(configDirs.map((folder) => path.resolve(folder)))],
+    };
   }
 
   refresh(): void {
     if (this.openedFile !== identityOf(this.file)) this.close();
     const wasOpen = this.store !== undefined;
-    this.use((store) => wasOpen && refresh(store, this.onProgress));
+    this.use((store) => wasOpen && this.take('overview', store));
   }
 
   sessions(query: SessionQuery = {}): CountedSession[] {
@@ -55,7 +65,7 @@ export class HistoryIndex {
     let store: IndexStore | undefined;
     try {
       if (!statOf(this.file)) return [];
-      store = new IndexStore(this.file, this.configDirs);
+      store = new IndexStore(this.file, this.scope);
       return listSessions(store, query);
     } catch {
       // A damaged index is for the next refresh to replace.
@@ -69,8 +79,11 @@ export class HistoryIndex {
     return this.use(listProjects);
   }
 
-  search(text: string, query: SessionQuery = {}): SearchHit[] {
-    return this.use((store) => search(store, text, query));
+  search(terms: Term[], query: SessionQuery = {}): SearchHit[] {
+    return this.use((store) => {
+      if (terms.length > 0) this.take('contents', store);
+      return search(store, terms, query);
+    });
   }
 
   usage(by: UsageGrouping): Usage {
@@ -99,10 +112,20 @@ export class HistoryIndex {
 
   private open(file: string | undefined): IndexStore {
     this.openedFile = identityOf(this.file);
-    this.store = new IndexStore(file, this.configDirs);
+    this.store = new IndexStore(file, this.scope);
     this.openedFile = identityOf(this.file);
-    refresh(this.store, this.onProgress);
+    this.take('overview', this.store);
     return this.store;
+  }
+
+  private take(pass: PassName, store: IndexStore): void {
+    let toldAt = 0;
+    refresh(store, pass, (done, total) => {
+      if (Date.now() - toldAt < PROGRESS_MS) return;
+      toldAt = Date.now();
+      this.onProgress?.({ done, total, newest: pass === 'overview' ? listSessions(store, { limit: NEWEST }) : [] });
+    });
+    ensureSummaries(store);
   }
 
   private discard(): void {

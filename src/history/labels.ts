@@ -1,6 +1,6 @@
-import { formatAge } from '../conversation/labels';
+import { counted, formatAge, formatBytes } from '../conversation/labels';
 import { oneLine } from '../conversation/safe-text';
-import type { PastSession, Progress } from './types';
+import type { ArchiveStatus, PastSession, Progress } from './types';
 
 /** The day in the local time zone, as `2026-03-09`. */
 export function localDay(time: Date): string {
@@ -33,4 +33,20 @@ export function projectName(cwd: string | null): string {
 
 export function progressLabel({ done, total }: Progress): string {
   return `Indexing past sessions… ${Math.floor((100 * done) / Math.max(total, 1))}%`;
+}
+
+export const WHY_ARCHIVE =
+  'Claude Code deletes a conversation 30 days after its last use, and its tokens with it. Hailtree can keep them all, which as a rule takes no room until then.';
+
+export function archiveText({ on, sessions, swept, bytes, ownBytes }: ArchiveStatus): string {
+  const state = `The archive is ${on ? 'on' : 'off'}`;
+  if (sessions === 0) return `${state}, and empty.`;
+  const size = `${counted(sessions, 'session')} in ${formatBytes(bytes)}`;
+  const room =
+    ownBytes === bytes
+      ? ''
+      : ownBytes === 0
+        ? ", all of it shared with Claude Code's own files"
+        : `, of which ${formatBytes(ownBytes)} take room of their own`;
+  return `${state}. It holds ${size}${room}.${swept > 0 ? ` Claude Code has deleted ${swept} of the sessions.` : ''}`;
 }

@@ -7,8 +7,11 @@ import { withCommandsFirst } from '../claude/record-events';
 import { readPageAfter, readPageBefore, type TranscriptPage } from '../claude/transcript-events';
 import type { ConversationEvent } from '../conversation/events';
 import { oneLine } from '../conversation/safe-text';
+import { commandOf } from '../conversation/tools';
+import { findKept } from './archive/kept';
 import { cursorOf, placeOf, staleCursor } from './cursor';
-import { findFolded, fold } from './fold';
+import { fold } from './fold';
+import { findInMessage } from './on-screen';
 
 /** How many records are shown before and after what a search has found. */
 const RECORDS_BEFORE = 20;
@@ -16,9 +19,12 @@ const RECORDS_AFTER = 40;
 
 type Match = NonNullable<Page['match']>;
 
-export function transcriptOf(source: Exclude<Source, { agent: string }>, configDirs: string[]): string {
+/** With Hailtree's `home`, it also finds a session that only Hailtree still has. */
+export function transcriptOf(source: Exclude<Source, { agent: string }>, configDirs: string[], home?: string): string {
   if ('transcript' in source) return followMove(source.transcript);
-  const [file] = configDirs.flatMap((configDir) => findTranscript(configDir, source.sessionId) ?? []);
+  const [file = home && findKept(home, configDirs, source.sessionId)?.path] = configDirs.flatMap(
+    (configDir) => findTranscript(configDir, source.sessionId) ?? [],
+  );
   if (file) return file;
   throw new HailtreeError('session-not-found', `No conversation has the id "${oneLine(source.sessionId, 60)}".`);
 }
@@ -84,7 +90,7 @@ async function search(
   if (offset !== undefined) {
     // It is read backward, so that it starts where the page before it can take over.
     const page = await readPageBefore(file, (await readPageAfter(file, offset, 1)).end, 1);
-    const match = lastMatch(page.events, wanted);
+    const match = lastMatch(page.events, wanted) ?? callWith(page.events, wanted);
     if (match) return { page, match };
   }
   for (let end = Infinity; end > 0;) {
@@ -99,8 +105,18 @@ async function search(
 function lastMatch(events: ConversationEvent[], wanted: string): Match | undefined {
   for (const event of events.toReversed()) {
     if (event.type !== 'prompt' && event.type !== 'text') continue;
-    const found = findFolded(event.text, wanted);
-    if (found) return { id: event.id, text: event.text.slice(found.start, found.end) };
+    const found = findInMessage(event.text, wanted);
+    if (found) return { id: event.id, text: found.text.slice(found.start, found.end) };
   }
   return undefined;
+}
+
+/** A hit may be a command or an edit. Its card is marked as a whole. */
+function callWith(events: ConversationEvent[], wanted: string): Match | undefined {
+  const call = events.findLast(
+    (event) =>
+      event.type === 'tool-call' &&
+      [...event.detail.files, commandOf(event) ?? ''].some((text) => fold(text).includes(wanted)),
+  );
+  return call && 'id' in call ? { id: call.id, text: '' } : undefined;
 }

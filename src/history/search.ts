@@ -1,107 +1,93 @@
-import fs from 'node:fs';
+import path from 'node:path';
+import { realPath } from '../base/small-files';
 import { type Cut, isCut, standingCuts } from '../claude/cuts';
-import { passageOf } from '../claude/record-facts';
-import { plainText } from '../conversation/safe-text';
-import { findFolded, fold, wholeCharacters } from './fold';
-import { readRecord } from './read-records';
-import { SELECTION, selectionValues } from './sessions';
-import type { IndexStore } from './store';
-import type { PastSession, SearchHit, SessionQuery } from './types';
+import { fold } from './fold';
+import { type Edits, pathPassage } from './index/contents';
+import type { Place } from './index/pass';
+import type { IndexStore } from './index/store';
+import { selection, sessionWithId } from './sessions';
+import { type Found, quote } from './snippet';
+import type { SearchHit, SessionQuery, Term } from './types';
 
 const NEWLINE = 0x0a;
-/** How much of a snippet comes before the match, and its whole length. A list cuts off a line's end, not its start. */
-const LEAD_LENGTH = 30;
-const SNIPPET_LENGTH = 160;
 
-/** The sessions in which a person or the assistant wrote `text`, or whose title holds it, newest first. */
-export function search(store: IndexStore, text: string, query: SessionQuery): SearchHit[] {
-  const folded = fold(text);
-  if (!folded.trim()) return [];
-  const needle = Buffer.from(folded);
-  const inText = store.all<{ file: number; slice: number }>(
-    'SELECT file, max(rowid) AS slice FROM texts NOT INDEXED WHERE instr(text, ?) GROUP BY file',
-    needle,
+/** A file to look in. */
+interface Source {
+  id: number;
+  cuts: Cut[] | null;
+}
+
+/** A term with the bytes that stand for it in the index. One of them has to be there. */
+interface Wanted extends Term {
+  needles: Buffer[];
+}
+
+/** The sessions that meet all terms, newest first. A title can meet a text. */
+export function search(store: IndexStore, terms: Term[], { limit, ...query }: SessionQuery): SearchHit[] {
+  const wanted = terms.map((term): Wanted => ({ ...term, needles: needlesOf(term).map((each) => Buffer.from(each)) }));
+  const { sql, values } = selection(store, query);
+  const sessions = store.rows<[id: number, cuts: Cut[] | null, title: string | null]>(
+    `SELECT json_array(id, json(cuts), coalesce(name, summary)) AS row FROM files WHERE ${sql}`,
+    ...values,
   );
-  const slices = new Map(inText.map(({ file, slice }) => [file, slice]));
-  const rewound = store.rows<[number, Cut[]]>(
-    "SELECT format('[%d,%s]', id, cuts) AS row FROM files WHERE cuts NOT NULL",
-  );
-  const cuts = new Map(rewound.map(([id, all]) => [id, standingCuts(all)]));
-  for (const [id, dropped] of cuts) {
-    if (!slices.has(id)) continue;
-    const slice = lastSliceWith(store, id, needle, dropped);
-    if (slice === undefined) slices.delete(id);
-    else slices.set(id, slice);
+  const hits: SearchHit[] = [];
+  for (const [id, cuts, title] of sessions) {
+    const found: Found[] = [];
+    const isMet = (term: Wanted): boolean => {
+      const last = find(store, { id, cuts }, term);
+      if (last) found.push(last);
+      return Boolean(last) || (term.kind === 'text' && fold(title ?? '').includes(fold(term.text)));
+    };
+    const session = wanted.every(isMet) && sessionWithId(store, id);
+    if (session && hits.push({ ...session, ...quote(session, found, terms) }) === limit) break;
   }
-  const inTitle = store
-    .rows<[number, string]>('SELECT json_array(id, given_title) AS row FROM files WHERE given_title NOT NULL')
-    .flatMap(([id, title]) => (fold(title).includes(folded) ? [id] : []));
-
-  const rows = store.rows<[id: number, session: PastSession]>(
-    `SELECT format('[%d,%s]', id, session) AS row FROM files
-     WHERE id IN (SELECT value FROM json_each(?)) AND ${SELECTION}`,
-    JSON.stringify([...slices.keys(), ...inTitle]),
-    ...selectionValues(store, query),
-  );
-  return rows.map(([id, session]) => {
-    const place = lastPlace(store, slices.get(id), needle, cuts.get(id) ?? []);
-    const passage = place && readPassage(session.transcript, place);
-    const range = passage && findFolded(passage, folded);
-    if (!range) return { ...session, snippet: session.title ?? '', match: null, offset: null };
-    const match = passage.slice(range.start, range.end);
-    return { ...session, snippet: snippetOf(passage, range), match, offset: place.start };
-  });
+  return hits;
 }
 
-interface Place {
-  start: number;
-  length: number;
+function needlesOf({ kind, text }: Term): string[] {
+  if (kind !== 'edit') return [fold(text)];
+  // Claude Code may have been given the path with its links, or without.
+  return (path.isAbsolute(text) ? [...new Set([text, realPath(text)])] : [text]).map(pathPassage);
 }
 
-function lastSliceWith(store: IndexStore, file: number, needle: Buffer, cuts: Cut[]): number | undefined {
-  const slices = store.all<{ slice: number }>(
-    'SELECT rowid AS slice FROM texts WHERE file = ? ORDER BY rowid DESC',
-    file,
-  );
-  return slices.find(({ slice }) => lastPlace(store, slice, needle, cuts))?.slice;
-}
-
-/** The record of a slice's last match that no rewind has dropped. */
-function lastPlace(store: IndexStore, slice: number | undefined, needle: Buffer, cuts: Cut[]): Place | undefined {
-  const row = store.get<{ text: Uint8Array; places: string }>('SELECT * FROM texts WHERE rowid = ?', slice ?? null);
-  if (!row) return undefined;
-  const text = Buffer.from(row.text.buffer, row.text.byteOffset, row.text.length);
-  let match = text.lastIndexOf(needle);
-  let end = text.length;
-  for (const [start, length] of (JSON.parse(row.places) as [number, number][]).reverse()) {
-    if (match === -1) break;
-    // From here on, `end` is the newline before this passage.
-    end = text.subarray(0, end).lastIndexOf(NEWLINE);
-    if (match <= end) continue;
-    if (!isCut(cuts, start)) return { start, length };
-    match = text.subarray(0, end + 1).lastIndexOf(needle);
+function find(store: IndexStore, session: Source, term: Wanted): Found | undefined {
+  for (const source of term.kind === 'text' ? [session] : [session, ...subagentsOf(store, session)]) {
+    const place = lastPlace(store, source, term);
+    const file = place && store.get<{ path: string }>('SELECT path FROM files WHERE id = ?', source.id);
+    if (file) return { term, transcript: file.path, place };
   }
   return undefined;
 }
 
-/** The index has only folded text, so a snippet comes from the transcript. */
-function readPassage(transcript: string, place: Place): string | undefined {
-  let descriptor: number | undefined;
-  try {
-    descriptor = fs.openSync(transcript, 'r');
-    return passageOf(readRecord(descriptor, place) ?? {});
-  } catch {
-    return undefined;
-  } finally {
-    if (descriptor !== undefined) fs.closeSync(descriptor);
-  }
+function subagentsOf(store: IndexStore, { id }: Source): Source[] {
+  return store.all(
+    `SELECT part.id, NULL AS cuts FROM files JOIN files part USING (session_id)
+     WHERE files.id = ? AND part.modified_ms IS NULL AND part.config_dir IN scope`,
+    id,
+  );
 }
 
-function snippetOf(passage: string, { start, end }: { start: number; end: number }): string {
-  let from = wholeCharacters(passage, Math.max(0, start - LEAD_LENGTH));
-  // It opens with a whole word, in the scripts that have spaces.
-  if (from > 0) from += Math.max(0, passage.slice(from - 1, start).search(/\s/));
-  const to = wholeCharacters(passage, Math.max(end, from + SNIPPET_LENGTH));
-  const middle = plainText(passage.slice(from, to)).replace(/\s+/g, ' ').trim();
-  return `${from > 0 ? '…' : ''}${middle}${to < passage.length ? '…' : ''}`;
+/** The record of a file's last match, less those that a rewind has dropped and edits that were not made. */
+function lastPlace(store: IndexStore, { id, cuts }: Source, { kind, needles }: Wanted): Place | undefined {
+  const slices = store.each<{ slice: number; text: Uint8Array }>(
+    'SELECT rowid AS slice, text FROM passages WHERE file = ? AND kind = ? ORDER BY rowid DESC',
+    id,
+    kind,
+  );
+  for (const { slice, text: bytes } of slices) {
+    const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    if (!needles.some((needle) => text.includes(needle))) continue;
+    const dropped = standingCuts(cuts ?? []);
+    const edits =
+      kind === 'edit' ? store.json<Edits>('SELECT edits AS json FROM contents WHERE file = ?', id) : undefined;
+    const places = store.json<[number, number][]>('SELECT places AS json FROM passages WHERE rowid = ?', slice) ?? [];
+    let rest = text;
+    for (const [start, length] of places.reverse()) {
+      const lineBreak = rest.lastIndexOf(NEWLINE);
+      const isMatch = needles.some((needle) => rest.includes(needle, lineBreak + 1));
+      if (isMatch && !isCut(dropped, start) && !edits?.failed.includes(start)) return { start, length };
+      rest = rest.subarray(0, lineBreak);
+    }
+  }
+  return undefined;
 }

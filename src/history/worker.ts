@@ -1,8 +1,10 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { keepTranscripts } from './archive/keep';
+import { archiveStatus, removeFromArchive, switchArchive, takeOffer } from './archive/manage';
 import { HistoryIndex } from './history-index';
 import type { ExportedSession } from './markdown';
-import { readShare, type Share } from './refresh';
-import { IndexStore } from './store';
+import { readShare, type Share } from './index/refresh';
+import { IndexStore } from './index/store';
 import type { HistoryOptions } from './types';
 
 export type WorkerData = { options: HistoryOptions } | { share: Share };
@@ -19,6 +21,7 @@ async function serve(port: MessagePort, options: HistoryOptions): Promise<void> 
   const { connectThread, toResponseError } = await import('../base/rpc');
   const connection = connectThread(port);
   const methods = methodsOf(
+    options,
     new HistoryIndex(options, (progress) => void connection.sendNotification('progress', progress)),
   );
   for (const [name, method] of Object.entries(methods)) {
@@ -28,9 +31,18 @@ async function serve(port: MessagePort, options: HistoryOptions): Promise<void> 
   connection.listen();
 }
 
-function methodsOf(index: HistoryIndex) {
+function methodsOf(options: HistoryOptions, index: HistoryIndex) {
   return {
-    refresh: index.refresh.bind(index),
+    // The archive's status and the doctor say what keeps it from being filled.
+    refresh: () =>
+      keepTranscripts(options)
+        .catch(() => undefined)
+        .then(() => index.refresh()),
+    keep: () => keepTranscripts(options),
+    archiveStatus: () => archiveStatus(options),
+    switchArchive: (on: boolean) => switchArchive(options, on),
+    removeFromArchive: (sessionId: string) => removeFromArchive(options, sessionId),
+    takeOffer: () => takeOffer(options),
     sessions: index.sessions.bind(index),
     indexed: index.indexed.bind(index),
     projects: index.projects.bind(index),
@@ -43,9 +55,9 @@ function methodsOf(index: HistoryIndex) {
 
 /** Reads beside another thread while there is much to read. */
 function help(share: Share): void {
-  const store = new IndexStore(share.index, []);
+  const store = new IndexStore(share.index, share.scope);
   try {
-    readShare(store, share);
+    readShare(store, share.pass);
   } finally {
     store.close();
   }

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Paths } from '../base/paths';
 import { namesIn, statOf } from '../base/small-files';
+import { Archive } from '../history/archive/layout';
 import { isRunning } from '../sessions/is-running';
 
 /** Copying the bundles takes milliseconds, so a copy that is still unfinished after this long was cut short. */
@@ -11,7 +12,7 @@ const COPY_MS = 60_000;
 export function removeDrafts({ home, run, bin, versions }: Paths): void {
   const agents = filesIn(path.join(home, 'agents')).flatMap(filesIn);
   const drafts = [
-    ...[home, run, bin, ...agents].flatMap(filesIn).filter(isAbandonedDraft),
+    ...[home, run, bin, ...agents, ...new Archive(home).projectDirs].flatMap(filesIn).filter(isAbandonedDraft),
     ...filesIn(run).filter((file) => path.basename(file).startsWith('check-')),
     ...filesIn(versions).filter(isAbandonedCopy),
   ];

@@ -8,6 +8,7 @@ import { mergeService } from './agents/merge';
 import { scheduleService } from './agents/schedules';
 import { setupService } from './agents/setup';
 import { taskService } from './agents/task';
+import { archiveService } from './archive';
 import { askService } from './asks';
 import { attentionService } from './attention';
 import { Windows } from './attention/windows';
@@ -54,6 +55,7 @@ export function allServices(context: RunnerContext, timings = TIMINGS, clock = S
     sessions,
     changeService(context, agents, sessions),
     attention,
+    { handlers: {}, ...archiveService(context) },
     config,
     restore,
     terminalService(context, { windows, agents, sessions, attention, restore }),

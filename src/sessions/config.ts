@@ -15,6 +15,8 @@ export type AwayMode = (typeof AWAY_MODES)[number];
 export interface Config {
   /** The Claude config folders that every client shows beside its own. */
   accounts: string[];
+  /** Whether transcripts are kept beyond Claude Code's sweep. */
+  archive: boolean;
   away: AwayMode;
   machines: MachineEntry[];
 }
@@ -22,11 +24,13 @@ export interface Config {
 /** Fails with `bad-settings`. */
 export function readConfig(env: Environment): Config {
   const file = hailtreePaths(env).config;
-  const { accounts = [], away = 'auto', machines = [] } = readSettingsFile(file);
+  const { accounts = [], archive = false, away = 'auto', machines = [] } = readSettingsFile(file);
   const folders: unknown[] = [accounts].flat();
   if (!folders.every((folder) => typeof folder === 'string')) {
     throw badSettings(file, '"accounts" has to be a list of folders');
   }
+  if (![true, false, 'on', 'off'].includes(archive as string))
+    throw badSettings(file, '"archive" has to be true or false');
   const mode = AWAY_MODES.find((known) => known === away);
   if (!mode) throw badSettings(file, '"away" has to be "on", "off" or "auto"');
   // Each client has another working folder, so a relative path starts at the home folder.
@@ -37,6 +41,7 @@ export function readConfig(env: Environment): Config {
       .map((folder) => folder.trim())
       .filter(Boolean)
       .map(absolute),
+    archive: archive === true || archive === 'on',
     away: mode,
     machines: machinesIn([machines].flat(), file),
   };

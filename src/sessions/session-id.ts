@@ -1,5 +1,4 @@
 import { HailtreeError } from '../base/errors';
-import { listTranscripts } from '../claude/find-transcript';
 import { oneLine } from '../conversation/safe-text';
 
 const SHORTEST_ID = 4;
@@ -17,15 +16,6 @@ export function withId<T extends { sessionId: string | null; formerId?: string |
   if (ids.length < 2) return fitting;
   const message = `"${oneLine(typed, 40)}" fits ${ids.slice(0, 3).join(', ')}${ids.length > 3 ? ' and more' : ''}. Give more of the id.`;
   throw new HailtreeError('session-ambiguous', message);
-}
-
-/** Every session that has a transcript, live or past. */
-export function storedSessions(configDirs: string[]): { sessionId: string; transcript: string; configDir: string }[] {
-  return configDirs.flatMap((configDir) =>
-    listTranscripts(configDir).flatMap(({ sessionId, isSubagent, path }) =>
-      sessionId && !isSubagent ? { sessionId, transcript: path, configDir } : [],
-    ),
-  );
 }
 
 export function noLiveSession(typed: string): HailtreeError {

@@ -1,13 +1,15 @@
 import fs from 'node:fs';
 import type { ClientContext } from '../../api/runner';
 import { HailtreeError } from '../../base/errors';
+import { hailtreePaths } from '../../base/paths';
 import { claudeConfigDir, isSessionId } from '../../claude/config-dir';
 import { findTranscript } from '../../claude/find-transcript';
 import { readHead } from '../../claude/head';
 import { latestFolder } from '../../claude/latest-folder';
 import { oneLine } from '../../conversation/safe-text';
+import { bringBack, storedSessions } from '../../history/archive/kept';
 import { listSessions } from '../../sessions/list';
-import { storedSessions, withId } from '../../sessions/session-id';
+import { withId } from '../../sessions/session-id';
 import type { Claim } from '../records';
 
 export interface PastSession {
@@ -21,8 +23,10 @@ export interface PastSession {
 /** Finds a session in the client's config folders. */
 export async function findSession(typed: string, { env, configDirs }: ClientContext): Promise<PastSession> {
   const accounts = [...new Set([claudeConfigDir(env), ...configDirs])];
+  const { home } = hailtreePaths(env);
   const whole = typed.trim().toLowerCase();
-  const sessionId = isSessionId(whole) ? whole : (withId(storedSessions(accounts), typed)[0]?.sessionId ?? '');
+  const sessionId = isSessionId(whole) ? whole : (withId(storedSessions(home, accounts), typed)[0]?.sessionId ?? '');
+  if (isSessionId(sessionId)) await bringBack(home, accounts, sessionId);
   for (const configDir of isSessionId(sessionId) ? accounts : []) {
     const transcript = findTranscript(configDir, sessionId);
     if (!transcript) continue;

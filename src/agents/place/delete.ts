@@ -13,6 +13,8 @@ import { oneLine, revealOnOneLine } from '../../conversation/safe-text';
 import type { GitOptions } from '../../git/run';
 import { emptySubmodules, findRepository, unsavedWork } from '../../git/unsaved-work';
 import { removeWorktree } from '../../git/worktree';
+import { Archive } from '../../history/archive/layout';
+import { archivedFilesOf } from '../../history/archive/manage';
 import { listSessions } from '../../sessions/list';
 import type { AgentContext } from '../context';
 import { agentFolders, type AgentRecord, type RunRecord } from '../records';
@@ -85,6 +87,9 @@ export async function planDeletion(
   const hasMemory = namesIn(memory).length > 0;
   const undone = path.join(paths.home, 'undone', name);
   const runs = store.countRuns(name);
+  const archived = sessions.flatMap(({ sessionId, own }) =>
+    own && !open.includes(sessionId) ? archivedFilesOf(new Archive(paths.home), sessionId) : [],
+  );
   return {
     name,
     rows: {
@@ -99,6 +104,7 @@ export async function planDeletion(
       ...(await placeItems(agent, userOf, paths, { env, signal })),
       { text: namesIn(undone).length > 0 ? `The copies of files that Undo kept in ${undone}` : undefined },
       ...sessions.map((session) => sessionItem(agent, session, open, kept)),
+      { text: archived.length > 0 ? 'What the archive has of those transcripts' : undefined, erases: archived },
       {
         text: namesIn(kept).length > 0 ? `The kept copies of its transcripts in ${kept}` : undefined,
         erases: [data],

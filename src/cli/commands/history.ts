@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { UsageGrouping } from '../../history/types';
-import type { SessionsOptions, UsageOptions } from '../history/actions';
+import type { SearchOptions, SessionsOptions, UsageOptions } from '../history/actions';
+import type { OutputOptions } from '../output';
 import { count } from '../parsers';
 
 const GROUPINGS: UsageGrouping[] = ['day', 'project', 'model'];
@@ -11,21 +12,55 @@ export function addHistoryCommands(program: Command): void {
     .command('history')
     .description('list past sessions, the newest first')
     .option('--limit <n>', 'show at most this many sessions; 0 for all', count, 50)
-    .option('--project <dir>', 'only sessions in this folder or below it')
+    .option('--project <dir>', 'only sessions in this folder or below it, or in its worktrees')
     .option('--json', 'print JSON')
     .action(async (options: SessionsOptions) => (await actions()).history(options));
   program
     .command('search')
-    .description('find the sessions in which a person or the assistant wrote some text, the newest first')
-    .argument('<text...>', 'matched as one piece, whatever its case and accents; put -- before text that starts with -')
+    .description('find sessions by what was said, changed or run in them, the newest first')
+    .argument('[text...]', 'matched as one piece, whatever its case and accents; put -- before text that starts with -')
+    .option('--words', 'match the words of the text in any order; all of them have to be there')
+    .option('--file <path>', 'changed this file, or one in this folder; a bare name is found in any folder', another)
+    .option('--command <text>', 'ran a command with this text', another)
+    .option('--since <date>', 'was active since this day, such as 2026-03-09, yesterday or 7d')
     .option('--limit <n>', 'show at most this many sessions; 0 for all', count, 50)
-    .option('--project <dir>', 'only sessions in this folder or below it')
+    .option('--project <dir>', 'only sessions in this folder or below it, or in its worktrees')
     .option('--json', 'print JSON')
-    .action(async (words: string[], options: SessionsOptions) => (await actions()).search(words.join(' '), options));
+    .action(async (words: string[], options: SearchOptions) => (await actions()).search(words.join(' '), options));
   program
     .command('usage')
     .description('add up the tokens of all sessions')
     .addOption(new Option('--by <group>', 'what to add up by; days are local').choices(GROUPINGS).default('day'))
     .option('--json', 'print JSON')
     .action(async (options: UsageOptions) => (await actions()).usage(options));
+
+  const archiving = () => import('../history/archive');
+  const archive = program.command('archive').description("keep past sessions beyond Claude Code's sweep after 30 days");
+  for (const [name, description] of [
+    ['on', 'keep every session from now on, by hard link where that is possible'],
+    ['off', 'keep no more sessions; those that are kept stay'],
+    ['status', 'show whether it is on, and its size'],
+  ] as const) {
+    archive
+      .command(name)
+      .description(description)
+      .option('--json', 'print JSON')
+      .action(async (options: OutputOptions) => (await archiving()).showArchive(name, options));
+  }
+  archive
+    .command('restore')
+    .description('give a swept session back to Claude Code, for `claude --resume`')
+    .argument('<session>', 'its id, or the start of that')
+    .option('--json', 'print JSON')
+    .action(async (id: string, options: OutputOptions) => (await archiving()).restoreSession(id, options));
+  archive
+    .command('remove')
+    .description('delete a session from the archive for good')
+    .argument('<session>', 'its id, or the start of that')
+    .option('--json', 'print JSON')
+    .action(async (id: string, options: OutputOptions) => (await archiving()).removeSession(id, options));
+}
+
+function another(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
 }

@@ -1,3 +1,4 @@
+import stringWidth from 'string-width';
 import { abbreviateHome } from '../../base/paths';
 import type { Tokens } from '../../conversation/events';
 import { cacheHitRate, formatCount, totalTokens } from '../../conversation/labels';
@@ -7,6 +8,9 @@ import type { CountedSession, PastSession, SearchHit, Usage, UsageGrouping } fro
 import { type Column, formatTable, printTable, stdoutLayout, type TableCell } from '../table';
 
 export type WithLive<T> = T & { live: boolean };
+
+const SHORTEST_BAR = 8;
+const LONGEST_BAR = 30;
 
 const AGE: Column = { title: 'AGE', align: 'right' };
 const PROJECT: Column = { title: 'PROJECT', minWidth: 10 };
@@ -27,7 +31,7 @@ export function printHistory(sessions: WithLive<CountedSession>[]): void {
   const rows = sessions.map((session): TableCell[] => [
     ageCell(session),
     oneLine(titleOf(session), 80),
-    projectName(session.cwd),
+    projectName(session.project),
     session.branch,
     formatCount(totalTokens(session.tokens)),
     { text: session.sessionId, style: 'grey' },
@@ -44,7 +48,7 @@ export function printHits(hits: WithLive<SearchHit>[]): void {
   const rows = hits.map((hit): TableCell[] => [
     ageCell(hit),
     oneLine(titleOf(hit), 80),
-    projectName(hit.cwd),
+    projectName(hit.project),
     { text: hit.sessionId, style: 'grey' },
   ]);
   const [heading, ...lines] = formatTable([AGE, TITLE, PROJECT, SESSION], rows, layout);
@@ -66,11 +70,34 @@ export function printUsage({ totals, groups }: Usage, by: UsageGrouping): void {
   const figures = ['INPUT', 'OUTPUT', 'CACHE WRITE', 'CACHE READ', 'TOTAL'];
   const columns: Column[] = [
     { title: by.toUpperCase(), minWidth: 12, keepEnd: by === 'project' },
-    ...figures.map((title): Column => ({ title, align: 'right' })),
+    // A narrow terminal does without the cache's figures rather than the total.
+    ...figures.map((title): Column => ({ title, align: 'right', optional: title.startsWith('CACHE') })),
     { title: 'CACHED', align: 'right', optional: true },
   ];
+  const layout = stdoutLayout();
   const rows = groups.map(({ key, tokens }): TableCell[] => [abbreviateHome(key, process.env), ...figuresOf(tokens)]);
-  printTable(columns, [...rows, ['Total', ...figuresOf(totals)].map((text): TableCell => ({ text, style: 'bold' }))]);
+  const total = ['Total', ...figuresOf(totals)].map((text): TableCell => ({ text, style: 'bold' }));
+  if (layout.width === Infinity) return printTable(columns, [...rows, total]);
+
+  // The bars take what the figures leave, and at least enough to be compared.
+  const [heading = '', ...lines] = formatTable(columns, [...rows, total], {
+    ...layout,
+    width: layout.width - SHORTEST_BAR - 2,
+  });
+  const used = stringWidth(heading);
+  const most = Math.max(...groups.map(({ tokens }) => totalTokens(tokens)));
+  const room = Math.min(layout.width - used - 2, LONGEST_BAR);
+  const body = lines.map((line, index) => {
+    const tokens = groups[index]?.tokens;
+    return tokens ? line + ' '.repeat(used + 2 - stringWidth(line)) + bar((room * totalTokens(tokens)) / most) : line;
+  });
+  process.stdout.write(`${[heading, ...body].join('\n')}\n`);
+}
+
+/** To an eighth of a column, and never empty. */
+function bar(columns: number): string {
+  const eighths = Math.max(1, Math.round(columns * 8));
+  return '█'.repeat(Math.floor(eighths / 8)) + ' ▏▎▍▌▋▊▉'.charAt(eighths % 8).trim();
 }
 
 function figuresOf(tokens: Tokens): string[] {

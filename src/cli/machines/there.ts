@@ -11,7 +11,7 @@ import { chosenMachine, hint } from '../machine';
 import { exitWhenReaderLeaves } from '../output';
 
 const ONLY_HERE = ['machine', 'serve', 'link'];
-const PATH_OPTIONS = ['--project'];
+const PATH_OPTIONS = ['--project', '--file'];
 
 /** Carries out a command that does not go through the API, and returns whether this was one. */
 export async function runThere(args: string[]): Promise<boolean> {

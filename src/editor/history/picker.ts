@@ -2,10 +2,11 @@ import * as vscode from 'vscode';
 import type { Agent } from '../../api/agents';
 import { coalesce } from '../../base/coalesce';
 import { Disposables } from '../../base/disposable';
-import { HailtreeError } from '../../base/errors';
+import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
 import { oneLine } from '../../conversation/safe-text';
 import type { HistoryClient } from '../../history/client';
 import { ageOf, progressLabel, projectName, titleOf } from '../../history/labels';
+import { parseSearch } from '../../history/search-terms';
 import type { PastSession, SearchHit } from '../../history/types';
 import type { Session } from '../../sessions/session';
 import type { Host } from '../host';
@@ -32,11 +33,14 @@ interface Picked {
 interface Options {
   title: string;
   buttons?: boolean;
+  /** Only the sessions that changed this file. */
+  file?: string;
 }
 
 type Item = vscode.QuickPickItem & Partial<Picked>;
 
 const LIMIT = 100;
+const PLACEHOLDER = 'Words in any order, "a phrase", file:cart.ts, cmd:deploy, since:7d';
 const BUTTONS = [
   { command: 'hailtree.resumeSession', tooltip: 'Resume Session', icon: 'debug-continue' },
   { command: 'hailtree.exportSession', tooltip: 'Export Session as Markdown', icon: 'export' },
@@ -63,34 +67,49 @@ export async function pickPastSession(host: Host, history: HistoryClient, option
   return picked;
 }
 
-async function search(host: Host, history: HistoryClient, { title, buttons }: Options): Promise<Picked | undefined> {
+async function search(
+  host: Host,
+  history: HistoryClient,
+  { title, buttons, file }: Options,
+): Promise<Picked | undefined> {
   const owned = new Disposables();
   const pick = owned.add(vscode.window.createQuickPick<Item>());
-  Object.assign(pick, { title, placeholder: 'Type to search what you and the assistant wrote', matchOnDetail: true });
+  Object.assign(pick, {
+    title,
+    placeholder: file ? 'Type words to narrow them down' : PLACEHOLDER,
+    matchOnDetail: true,
+  });
   const itemButtons = buttons
     ? BUTTONS.map(({ tooltip, icon }) => ({ tooltip, iconPath: new vscode.ThemeIcon(icon) }))
     : [];
 
+  const itemsOf = (sessions: PastSession[]): Item[] =>
+    sessions.slice(0, LIMIT).map((session) => ({ ...itemOf(host, session), buttons: itemButtons }));
   let shownFor: string | undefined;
   const update = coalesce(async () => {
     const text = pick.value;
     if (text === shownFor || owned.isDisposed) return;
     pick.busy = true;
     if (shownFor === undefined) await history.call('refresh');
-    const query = { limit: LIMIT + 1 };
-    const found = await (text.trim() ? history.call('search', text, query) : history.call('sessions', query));
+    const found = await find(history, text, file);
     shownFor = text;
-    const items = found.slice(0, LIMIT).map((session): Item => ({ ...itemOf(host, session), buttons: itemButtons }));
-    Object.assign(pick, { title, busy: false, items: [...items, ...footer(found.length, text)] });
+    const items =
+      typeof found === 'string' ? note(inert(found), '') : [...itemsOf(found), ...footer(found.length, text, file)];
+    Object.assign(pick, { title, busy: false, items });
   });
 
   try {
     return await new Promise<Picked | undefined>((resolve, reject) => {
-      owned.add(history.onProgress((progress) => (pick.title = `${title} · ${progressLabel(progress)}`)));
+      owned.add(
+        history.onProgress((progress) => {
+          pick.title = `${title} · ${progressLabel(progress)}`;
+          if (pick.items.length === 0 && !pick.value && !file) pick.items = itemsOf(progress.newest);
+        }),
+      );
       pick.onDidChangeValue(() => update().catch(reject));
       pick.onDidAccept(() => {
         // Enter can come before the results of what was typed. It is meant for the first of those.
-        const chosen = pick.value === shownFor ? pick.selectedItems[0] : undefined;
+        const chosen = pick.value === (shownFor ?? '') ? pick.selectedItems[0] : undefined;
         update().then(() => {
           const session = (chosen ?? pick.items[0])?.session;
           if (session) resolve({ session });
@@ -108,9 +127,22 @@ async function search(host: Host, history: HistoryClient, { title, buttons }: Op
   }
 }
 
+/** A text says what is wrong with the search, which may be only half typed. */
+async function find(history: HistoryClient, typed: string, file: string | undefined): Promise<PastSession[] | string> {
+  try {
+    const { terms, since } = parseSearch(typed, process.env, vscode.workspace.workspaceFolders?.[0]?.uri.fsPath);
+    if (file) terms.unshift({ kind: 'edit', text: file });
+    const query = { limit: LIMIT + 1, since };
+    return await (terms.length > 0 ? history.call('search', terms, query) : history.call('sessions', query));
+  } catch (error) {
+    if (errorCode(error) === 'usage') return errorMessage(error);
+    throw error;
+  }
+}
+
 function itemOf(host: Host, session: PastSession | SearchHit): Item {
   const isLive = host.liveSession(session.sessionId) !== undefined;
-  const facts = [isLive ? 'live' : ageOf(session), projectName(session.cwd), session.branch];
+  const facts = [isLive ? 'live' : ageOf(session), projectName(session.project), session.branch];
   return {
     session,
     label: inert(oneLine(titleOf(session), 56)),
@@ -121,11 +153,15 @@ function itemOf(host: Host, session: PastSession | SearchHit): Item {
   };
 }
 
-function footer(count: number, text: string): Item[] {
-  const note = (label: string, description: string): Item[] => [{ label, description, alwaysShow: true }];
+function footer(count: number, text: string, file: string | undefined): Item[] {
   if (count > LIMIT) return note('$(ellipsis) There are older sessions', 'Type more to narrow them down');
   if (count > 0) return [];
-  return text.trim()
-    ? note('No session has that text', 'Tool output is not searched')
+  if (text.trim()) return note('No session matches that', 'Tool output is not searched');
+  return file
+    ? note('No session has changed this file', 'Changes made by shell commands are not known')
     : note('There is no past session yet', '');
+}
+
+function note(label: string, description: string): Item[] {
+  return [{ label, description, alwaysShow: true }];
 }

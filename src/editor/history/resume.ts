@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Agent } from '../../api/agents';
 import { HailtreeError } from '../../base/errors';
-import { abbreviateHome } from '../../base/paths';
+import { abbreviateHome, hailtreePaths } from '../../base/paths';
 import { statOf } from '../../base/small-files';
 import { isSessionId } from '../../claude/config-dir';
 import { findCli } from '../../claude/find-cli';
@@ -11,6 +11,7 @@ import { followMove } from '../../claude/find-transcript';
 import { latestFolder } from '../../claude/latest-folder';
 import { bareId, machineOf } from '../../conversation/machines';
 import { oneLine } from '../../conversation/safe-text';
+import { bringBack } from '../../history/archive/kept';
 import { titleOf } from '../../history/labels';
 import type { Host } from '../host';
 import { inert } from '../inert';
@@ -51,6 +52,8 @@ export async function resumeSession(host: Host, listed: StoredSession): Promise<
   }
   // The questions took time, in which somebody may have resumed it.
   if (!fork && isHeld(host, sessionId)) return resumeSession(host, session);
+  const { env, configDirs } = clientContext();
+  await bringBack(hailtreePaths(env).home, configDir ? [configDir] : configDirs, sessionId);
   const args = ['--resume', sessionId, ...(fork ? ['--fork-session'] : [])];
   const terminal = openClaudeTerminal(host, { cwd, args, configDir, name: oneLine(titleOf(session), 30) });
   if (!fork) startedIn.set(sessionId, terminal);

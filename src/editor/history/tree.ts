@@ -1,14 +1,18 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { abbreviateHome } from '../../base/paths';
+import type { Tokens } from '../../conversation/events';
 import { cacheHitRate, counted, formatCount, formatUsd, totalTokens } from '../../conversation/labels';
 import { oneLine } from '../../conversation/safe-text';
 import type { HistoryClient } from '../../history/client';
 import { ageOf, dayLabel, localDay, projectName, titleOf } from '../../history/labels';
-import type { CountedSession, Project } from '../../history/types';
+import type { CountedSession, PastSession, Project } from '../../history/types';
 import type { Host } from '../host';
 import { factList, literal, markdown } from '../hover';
 import { RowTree, type TreeRow } from '../row-tree';
+
+/** Tokens are known only once all sessions are. */
+type Listed = PastSession & Partial<CountedSession>;
 
 interface Row extends TreeRow<Row> {
   label: string;
@@ -17,7 +21,7 @@ interface Row extends TreeRow<Row> {
   /** Only a row that can be opened has this. */
   isOpen?: boolean;
   project?: Project;
-  session?: CountedSession;
+  session?: Listed;
   olderIn?: Project;
 }
 
@@ -30,7 +34,7 @@ const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 export class HistoryTree extends RowTree<Row> {
   private projects: Project[] = [];
   private readonly limits = new Map<string | null, number>();
-  private readonly fetched = new Map<string | null, CountedSession[]>();
+  private readonly fetched = new Map<string | null, Listed[]>();
 
   constructor(
     private readonly host: Host,
@@ -52,9 +56,25 @@ export class HistoryTree extends RowTree<Row> {
     this.update();
   }
 
+  get isEmpty(): boolean {
+    return this.projects.length === 0;
+  }
+
+  /** For while the index is first built. */
+  showSoFar(newest: PastSession[]): void {
+    const folders = [...new Set(newest.map(({ project }) => project))];
+    for (const folder of folders)
+      this.fetched.set(
+        folder,
+        newest.filter(({ project }) => project === folder),
+      );
+    this.projects = folders.map((folder) => ({ folder, sessions: this.fetched.get(folder)?.length ?? 0 }));
+    this.update();
+  }
+
   override async getChildren(row?: Row): Promise<Row[]> {
     if (row?.project && row.children.length === 0) {
-      await this.fetch(row.project.cwd);
+      await this.fetch(row.project.folder);
       row.children = this.dayRows(row.project);
     }
     return super.getChildren(row);
@@ -63,7 +83,8 @@ export class HistoryTree extends RowTree<Row> {
   /** The projects of this window come first, and the first of all is open. */
   protected build(): Row[] {
     const open = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
-    const isHere = ({ cwd }: Project): boolean => open.some((folder) => !!cwd && path.relative(folder, cwd) === '');
+    const isHere = ({ folder: cwd }: Project): boolean =>
+      open.some((folder) => !!cwd && path.relative(folder, cwd) === '');
     return this.projects
       .toSorted((a, b) => Number(isHere(b)) - Number(isHere(a)))
       .map((project, index) => this.projectRow(project, index === 0));
@@ -82,7 +103,7 @@ export class HistoryTree extends RowTree<Row> {
 
   protected tooltipOf({ session, project }: Row): vscode.TreeItem['tooltip'] {
     if (!project) return session && sessionTooltip(session);
-    const { sessions, cwd } = project;
+    const { sessions, folder: cwd } = project;
     return `${counted(sessions, 'session')}${cwd ? ` in ${oneLine(cwd, 400)}` : ''}`;
   }
 
@@ -91,11 +112,11 @@ export class HistoryTree extends RowTree<Row> {
   }
 
   private async fetch(cwd: string | null): Promise<void> {
-    this.fetched.set(cwd, await this.history.call('sessions', { cwd, limit: this.limitOf(cwd) }));
+    this.fetched.set(cwd, await this.history.call('sessions', { project: cwd, limit: this.limitOf(cwd) }));
   }
 
   private projectRow(project: Project, isOpen: boolean): Row {
-    const { cwd, sessions } = project;
+    const { folder: cwd, sessions } = project;
     const parent = cwd && path.isAbsolute(cwd) && abbreviateHome(path.dirname(cwd), process.env);
     return {
       id: `project ${cwd}`,
@@ -109,7 +130,7 @@ export class HistoryTree extends RowTree<Row> {
   }
 
   private dayRows(project: Project): Row[] {
-    const { cwd } = project;
+    const { folder: cwd } = project;
     const sessions = this.fetched.get(cwd);
     if (!sessions) return [];
     const days = new Map<string, Row>();
@@ -133,19 +154,19 @@ export class HistoryTree extends RowTree<Row> {
     return [...days.values(), ...(project.sessions > this.limitOf(cwd) ? [older] : [])];
   }
 
-  private sessionRow(session: CountedSession): Row {
+  private sessionRow(session: Listed): Row {
     const isLive = this.host.liveSession(session.sessionId) !== undefined;
     const facts = [
       isLive ? 'live' : ageOf(session),
       session.branch,
-      `${formatCount(totalTokens(session.tokens))} tokens`,
+      session.tokens && `${formatCount(totalTokens(session.tokens))} tokens`,
     ];
     return {
       id: `session ${session.transcript}`,
       // A long title would push the description out of the view.
       label: oneLine(titleOf(session), 40),
       description: oneLine(facts.filter(Boolean).join(' · ')),
-      icon: isLive ? 'pulse' : 'comment',
+      icon: isLive ? 'pulse' : session.kept ? 'archive' : 'comment',
       session,
       children: [],
     };
@@ -154,13 +175,13 @@ export class HistoryTree extends RowTree<Row> {
 
 function commandOf({ session, olderIn }: Row): vscode.Command | undefined {
   if (session) return { command: 'hailtree.openTranscript', title: 'Open Transcript', arguments: [{ session }] };
-  return olderIn && { command: 'hailtree.showOlderSessions', title: 'Show Older Sessions', arguments: [olderIn.cwd] };
+  return (
+    olderIn && { command: 'hailtree.showOlderSessions', title: 'Show Older Sessions', arguments: [olderIn.folder] }
+  );
 }
 
-function sessionTooltip(session: CountedSession): vscode.MarkdownString {
-  const { cwd, branch, modified, tokens, costUsd, sessionId } = session;
-  const count = (number: number): string => number.toLocaleString(vscode.env.language);
-  const hitRate = cacheHitRate(tokens);
+function sessionTooltip(session: Listed): vscode.MarkdownString {
+  const { cwd, branch, modified, tokens, costUsd, sessionId, kept } = session;
   const when = new Date(modified).toLocaleString(vscode.env.language, { dateStyle: 'medium', timeStyle: 'short' });
   return markdown([
     `**${literal(titleOf(session))}**`,
@@ -169,16 +190,23 @@ function sessionTooltip(session: CountedSession): vscode.MarkdownString {
       ['Folder', cwd && abbreviateHome(cwd, process.env)],
       ['Branch', branch],
       ['Session', sessionId],
+      ['Kept', kept ? 'by Hailtree, after Claude Code deleted it' : null],
     ]),
-    factList([
-      ['Input', `${count(tokens.input)} tokens`],
-      ['Output', `${count(tokens.output)} tokens`],
-      ['Cache write', `${count(tokens.cacheCreation)} tokens`],
-      [
-        'Cache read',
-        `${count(tokens.cacheRead)} tokens${hitRate ? ` (${Math.round(hitRate * 100)}% of all input)` : ''}`,
-      ],
-      ['Cost', costUsd === null ? null : `${formatUsd(costUsd)}, as reported by Claude Code`],
-    ]),
+    tokens ? tokenList(tokens, costUsd) : '',
+  ]);
+}
+
+function tokenList(tokens: Tokens, costUsd: number | null): string {
+  const count = (number: number): string => number.toLocaleString(vscode.env.language);
+  const hitRate = cacheHitRate(tokens);
+  return factList([
+    ['Input', `${count(tokens.input)} tokens`],
+    ['Output', `${count(tokens.output)} tokens`],
+    ['Cache write', `${count(tokens.cacheCreation)} tokens`],
+    [
+      'Cache read',
+      `${count(tokens.cacheRead)} tokens${hitRate ? ` (${Math.round(hitRate * 100)}% of all input)` : ''}`,
+    ],
+    ['Cost', costUsd === null ? null : `${formatUsd(costUsd)}, as reported by Claude Code`],
   ]);
 }

@@ -5,6 +5,7 @@ import type { HistoryClient } from '../../history/client';
 import { progressLabel } from '../../history/labels';
 import type { Host } from '../host';
 import { onDidChangeSettings } from '../settings';
+import { noteArchive, offerArchive } from './archive';
 import { HistoryTree } from './tree';
 
 const VIEW = 'hailtree.history';
@@ -20,14 +21,16 @@ export function registerHistoryView(host: Host, history: HistoryClient): void {
   const tree = host.own(new HistoryTree(host, history));
   const view = host.own(vscode.window.createTreeView(VIEW, { treeDataProvider: tree, showCollapseAll: true }));
 
-  let isRefreshing = false;
+  let [isRefreshing, isLoaded] = [false, false];
   const refresh = coalesce(async () => {
     isRefreshing = true;
     try {
       await history.call('refresh');
       await tree.load();
       view.message = undefined;
-      host.setContext('hailtree.historyLoaded', true);
+      host.setContext('hailtree.historyLoaded', (isLoaded = true));
+      noteArchive(host);
+      if (!tree.isEmpty) host.background('Offering the archive', offerArchive(host, history));
     } catch (error) {
       // A change of settings ends the thread, and asks for another refresh.
       if (errorCode(error) !== 'history-closed') view.message = `History cannot be read. ${errorMessage(error)}`;
@@ -39,6 +42,7 @@ export function registerHistoryView(host: Host, history: HistoryClient): void {
   host.own(
     history.onProgress((progress) => {
       if (isRefreshing && progress.total > NOTICEABLE_BYTES) view.message = progressLabel(progress);
+      if (!isLoaded && progress.newest.length > 0) tree.showSoFar(progress.newest);
     }),
   );
 

@@ -66,7 +66,10 @@ export function changeService(
     const options = { env: peer.env, signal: closing.signal };
     const agents = fleet.list();
     const early = needsRows(target, 'worktree') ? await scan(peer) : undefined;
-    const author = await findAuthor(target, agents, early ?? [], peer.configDirs);
+    const author = await findAuthor(target, agents, early ?? [], {
+      home: context.paths.home,
+      configDirs: peer.configDirs,
+    });
     const { top, commonDir } = author.folders;
     const base = await reader.baseOf(author, options);
     const [compared, rows] = await Promise.all([compare({ top, base }, options), early ?? scan(peer)]);
@@ -130,7 +133,10 @@ export function changeService(
       'changes/original': async ({ target, base, path }, peer) => {
         // A review asks for many files at once.
         const rows = needsRows(target, 'worktree', 'folder', 'workspace') ? (keeper.rows ?? (await scan(peer))) : [];
-        const { folders } = await findAuthor(target, fleet.list(), rows, peer.configDirs);
+        const { folders } = await findAuthor(target, fleet.list(), rows, {
+          home: context.paths.home,
+          configDirs: peer.configDirs,
+        });
         const bytes = await fileAt(folders.top, base, path, { env: peer.env, signal: closing.signal });
         return { base64: bytes.toString('base64') };
       },

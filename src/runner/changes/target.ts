@@ -3,6 +3,7 @@ import { HailtreeError } from '../../base/errors';
 import { statOf } from '../../base/small-files';
 import { latestFolder } from '../../claude/latest-folder';
 import { oneLine } from '../../conversation/safe-text';
+import type { Scope } from '../../history/types';
 import { sessionName } from '../../sessions/labels';
 import type { Session } from '../../sessions/session';
 import { TranscriptEnds } from '../../sessions/transcripts';
@@ -10,13 +11,8 @@ import { findTarget } from '../sessions/find';
 import { type Author, authorsAmong, checkoutOf, isAloneInWorktree } from './authors';
 
 /** The author that a person means, who may be a past session. */
-export async function findAuthor(
-  typed: string,
-  agents: Agent[],
-  rows: Session[],
-  configDirs: string[],
-): Promise<Author> {
-  const { agent: named, sessionId, transcript, session } = findTarget(typed, agents, rows, configDirs);
+export async function findAuthor(typed: string, agents: Agent[], rows: Session[], scope: Scope): Promise<Author> {
+  const { agent: named, sessionId, transcript, session } = findTarget(typed, agents, rows, scope);
   const agent = agents.find((each) => (named ? each.name === named : each.sessionId === sessionId));
   const authors = authorsAmong(agents, rows);
   const live = authors.find(({ id }) => id === (agent?.name ?? sessionId));

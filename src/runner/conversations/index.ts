@@ -21,7 +21,9 @@ export function conversationService(
   });
 
   function fileOf(source: Source, peer: Peer): string | null {
-    return 'agent' in source ? fleet.get(source.agent).describe().transcript : transcriptOf(source, peer.configDirs);
+    return 'agent' in source
+      ? fleet.get(source.agent).describe().transcript
+      : transcriptOf(source, peer.configDirs, context.paths.home);
   }
 
   function watchAgent(typed: string, { id }: WatchRequest, watch: Disposables, peer: Peer): Snapshot {

@@ -3,10 +3,12 @@ import type { Found } from '../../api/sessions';
 import { HailtreeError } from '../../base/errors';
 import { foldAgentName } from '../../conversation/agent-name';
 import { oneLine } from '../../conversation/safe-text';
+import { storedSessions } from '../../history/archive/kept';
+import type { Scope } from '../../history/types';
 import type { Session } from '../../sessions/session';
-import { storedSessions, withId } from '../../sessions/session-id';
+import { withId } from '../../sessions/session-id';
 
-export function findTarget(typed: string, agents: Agent[], rows: Session[], configDirs: string[]): Found {
+export function findTarget(typed: string, agents: Agent[], rows: Session[], { home, configDirs }: Scope): Found {
   const agent = agents.find(({ name }) => name === foldAgentName(typed));
   if (agent) {
     const { name, sessionId, transcript } = agent;
@@ -16,7 +18,7 @@ export function findTarget(typed: string, agents: Agent[], rows: Session[], conf
   const [session = null] = withId(rows, typed);
   const [{ sessionId = null, transcript = null } = {}] = session
     ? [session]
-    : withId(storedSessions(configDirs), typed);
+    : withId(storedSessions(home, configDirs), typed);
   if (sessionId) return { agent: null, sessionId, transcript, session };
   throw new HailtreeError(
     'session-not-found',

@@ -99,7 +99,10 @@ export function sessionService(context: RunnerContext, { fleet, store }: AgentSe
       'session/watch': (wish, peer) => watcher.watch(peer, wish),
       'session/list': (_, peer) => listFor(peer),
       'session/find': async ({ target }, peer) =>
-        findTarget(target, fleet.list(), await listFor(peer), peer.configDirs),
+        findTarget(target, fleet.list(), await listFor(peer), {
+          home: context.paths.home,
+          configDirs: peer.configDirs,
+        }),
       'session/seen': () => seen.list().map(({ watch, ...session }) => session),
       'attention/read': ({ waits }) => marks.markRead(waits),
       'attention/snooze': ({ snoozed, ...wait }) => (snoozed ? marks.snooze(wait) : marks.wake(wait.sessionId)),

@@ -4,6 +4,7 @@ import { checkAutostart } from './autostart';
 import { checkClaudeCode, checkConfigDir, checkHook } from './claude-code';
 import { type Check, failed, type Finding } from './finding';
 import { checkFormats } from './formats';
+import { checkHistory } from './history';
 import { checkAgents, checkBridge, checkMachines, checkRunner } from './runner';
 
 export interface DoctorOptions extends ClientOptions {
@@ -30,6 +31,7 @@ export async function runDoctor({ mayRunCli, ...client }: DoctorOptions): Promis
     findings.push(...[await work().catch((error: unknown) => failed(name, error))].flat());
   };
 
+  await check('history', () => checkHistory({ env, configDirs }));
   // One of the hook's links is a running runner, so it is checked before the doctor starts one.
   for (const folder of configDirs) await check('hook', () => checkHook(env, folder, configDirs.length > 1));
   const runner = await connectRunner(client).catch((error: unknown) => void findings.push(failed('runner', error)));

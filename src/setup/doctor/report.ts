@@ -6,6 +6,7 @@ const TITLES: Record<Check, string> = {
   'claude-code': 'Claude Code',
   'sign-in': 'Sign-in',
   config: 'Config folder',
+  history: 'History',
   hook: 'Hook',
   runner: 'Runner',
   autostart: 'Autostart',

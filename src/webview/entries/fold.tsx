@@ -4,6 +4,8 @@ import { Icon } from '../controls';
 
 interface FoldProps {
   class: string;
+  /** By which a search's hit is found. */
+  id?: string;
   /** The button that folds and unfolds. */
   label: ComponentChildren;
   /** The rest of the first line. */
@@ -15,10 +17,10 @@ interface FoldProps {
 }
 
 /** One line that unfolds. What is folded is not drawn, which keeps long conversations light. */
-export function Fold({ class: kind, label, beside, preview, startsOpen = false, children }: FoldProps): VNode {
+export function Fold({ class: kind, id, label, beside, preview, startsOpen = false, children }: FoldProps): VNode {
   const [isOpen, setOpen] = useState(startsOpen);
   return (
-    <div class={`fold ${kind}`}>
+    <div class={`fold ${kind}`} data-id={id}>
       <div class="row" onClick={() => setOpen(!isOpen)}>
         <button class="label unfolds" aria-expanded={isOpen}>
           {label}

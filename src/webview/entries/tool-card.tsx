@@ -10,7 +10,7 @@ import { commandOf, planOf, textAt, toolLabel, toolSubject } from '../../convers
 import { post } from '../channel';
 import { CopyButton, Icon, IconButton } from '../controls';
 import { Markdown } from '../markdown/markdown';
-import { AskedCalls, IsLive, TodosAfterSteps } from './context';
+import { AskedCalls, FoundEntry, IsLive, TodosAfterSteps } from './context';
 import { Diff, DiffCounts } from './diff';
 import { FileCard } from './file-card';
 import { FileLink } from './file-link';
@@ -58,7 +58,9 @@ function PlainCard({ tool }: { tool: ToolEntry }): VNode {
   const line = detail.kind === 'read' ? detail.line : undefined;
   return (
     <Fold
+      id={tool.id}
       class={`tool ${tool.state}`}
+      startsOpen={useContext(FoundEntry) === tool.id}
       label={
         <Label tool={tool} name={oneLine(detail.title ?? name, 60)} subject={file ? undefined : toolSubject(detail)} />
       }
@@ -114,6 +116,7 @@ function EditCard({ tool, edit }: { tool: ToolEntry; edit: Edit }): VNode {
     <Fold
       // A change that was not made should not look like one that was.
       key={state === 'failed'}
+      id={tool.id}
       class={`tool ${state}`}
       startsOpen={state !== 'failed' && !isPlanDraft}
       label={<Label tool={tool} name={edit.replacesFile ? 'Write' : 'Edit'} />}

@@ -178,7 +178,7 @@ describe('past sessions', () => {
 
     it("with one row a session, which leads to its last match's record", () => {
       const { file } = write([prompt('A heron'), answer(`${'word '.repeat(50)}the Héron flies ${'on '.repeat(90)}`)]);
-      const [{ snippet, match, offset }, ...more] = ask((index) => index.search('heron'));
+      const [{ snippet, match, offset }, ...more] = ask((index) => index.search([{ kind: 'text', text: 'heron' }]));
       assert.match(snippet, /^…(word )+the Héron flies (on )+.*…$/);
       assert.deepEqual([match, more], ['Héron', []]);
       assert.equal(JSON.parse(fs.readFileSync(file).subarray(offset)).type, 'assistant');

@@ -20,7 +20,7 @@ export function useHistory() {
     ...{ box, ask, write },
     sessions: () => ask((index) => index.sessions()),
     titles: () => ask((index) => index.sessions().map(({ title }) => title)),
-    found: (text) => ask((index) => index.search(text).map(({ snippet }) => snippet)),
+    found: (text) => ask((index) => index.search([{ kind: 'text', text }]).map(({ snippet }) => snippet)),
     totals: () => ask((index) => index.usage('day').totals),
   };
 }

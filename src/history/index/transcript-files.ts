@@ -1,22 +1,33 @@
 import type { Stats } from 'node:fs';
-import { statOf } from '../base/small-files';
-import { type ListedTranscript, listTranscripts } from '../claude/find-transcript';
+import { statOf } from '../../base/small-files';
+import { type StoredTranscript, storedTranscripts } from '../archive/kept';
+import type { Scope } from '../types';
 
-export interface TranscriptFile extends ListedTranscript {
-  configDir: string;
+export interface TranscriptFile extends StoredTranscript {
   size: number;
   createdMs: number;
   modifiedMs: number;
   stamp: string;
 }
 
-export function listTranscriptFiles(configDir: string): TranscriptFile[] {
-  return listTranscripts(configDir).flatMap(({ path, folder, sessionId, isSubagent }) => {
+export function listTranscriptFiles({ home, configDirs }: Scope): TranscriptFile[] {
+  return storedTranscripts(home, configDirs).flatMap(({ path, configDir, folder, sessionId, isSubagent, isKept }) => {
     const stats = statOf(path);
     // Opening anything but a plain file could block for ever.
     if (!stats?.isFile()) return [];
     const { size, birthtimeMs: createdMs, mtimeMs: modifiedMs } = stats;
-    return { path, configDir, folder, sessionId, isSubagent, size, createdMs, modifiedMs, stamp: stampOf(stats) };
+    return {
+      path,
+      configDir,
+      folder,
+      sessionId,
+      isSubagent,
+      isKept,
+      size,
+      createdMs,
+      modifiedMs,
+      stamp: stampOf(stats),
+    };
   });
 }
 

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { SQLInputValue, StatementSync } from 'node:sqlite';
-import { makePrivateFolder } from '../base/files';
-import { type Database, isLocked, openDatabase, openPlainDatabase, transaction } from '../base/sqlite';
+import { makePrivateFolder } from '../../base/files';
+import { type Database, isLocked, openDatabase, openPlainDatabase, transaction } from '../../base/sqlite';
+import type { Scope } from '../types';
 import { FORMAT, SCHEMA } from './schema';
 
 /** Most rows are several kilobytes of text, which a larger page holds in one piece. */
@@ -15,11 +16,12 @@ const PAGE_BYTES = 16_384;
 export class IndexStore {
   private readonly database: Database;
   private readonly statements = new Map<string, StatementSync>();
+  private hasErased = false;
 
   /** Without `file`, the index is this connection's own and goes with it. */
   constructor(
     readonly file: string | undefined,
-    readonly configDirs: string[],
+    readonly scope: Scope,
   ) {
     if (file) createPrivateFile(file);
     this.database = file ? openDatabase(file, { pageBytes: PAGE_BYTES }) : openPlainDatabase('');
@@ -30,7 +32,7 @@ export class IndexStore {
         this.write(() => this.pragma('user_version') || this.database.exec(SCHEMA));
       if (this.pragma('user_version') !== FORMAT) throw new Error('The index has another format.');
       this.database.exec('PRAGMA temp_store = MEMORY; CREATE TEMP TABLE scope (config_dir TEXT PRIMARY KEY)');
-      for (const folder of configDirs) this.run('INSERT INTO scope VALUES (?)', folder);
+      for (const folder of ['', ...scope.configDirs]) this.run('INSERT INTO scope VALUES (?)', folder);
     } catch (error) {
       this.close();
       throw error;
@@ -45,6 +47,17 @@ export class IndexStore {
   rows<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
     const joined = this.get<{ text: string | null }>(`SELECT group_concat(row) AS text FROM (${sql})`, ...values);
     return JSON.parse(`[${joined?.text ?? ''}]`) as Row[];
+  }
+
+  /** Fetches one row at a time, for rows that are large. */
+  each<Row>(sql: string, ...values: SQLInputValue[]): Iterable<Row> {
+    return this.prepare(sql).iterate(...values) as Iterable<Row>;
+  }
+
+  /** The value of the first row's JSON column `json`. */
+  json<Value>(sql: string, ...values: SQLInputValue[]): Value | undefined {
+    const row = this.get<{ json: string }>(sql, ...values);
+    return row && (JSON.parse(row.json) as Value);
   }
 
   get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
@@ -67,9 +80,33 @@ export class IndexStore {
     }
   }
 
-  /** Clears the write-ahead log, which still holds what was deleted. */
-  clearLog(): void {
-    this.pragma('wal_checkpoint(TRUNCATE)');
+  /** Does a step that looks at all files of the scope, unless none has changed since it was last done. */
+  settle(step: string, work: () => void): void {
+    const scope = JSON.stringify(this.scope.configDirs);
+    const isDone = (): unknown => this.get('SELECT 1 FROM settled WHERE step = ? AND scope = ?', step, scope);
+    if (isDone()) return;
+    this.write(() => {
+      if (isDone()) return;
+      work();
+      this.run('REPLACE INTO settled VALUES (?, ?)', step, scope);
+    });
+  }
+
+  unsettle(): void {
+    this.run('DELETE FROM settled');
+  }
+
+  /** Deletes all that the index has of a file. */
+  erase(file: string): void {
+    if (!this.get('DELETE FROM files WHERE path = ? RETURNING id', file)) return;
+    this.hasErased = true;
+    this.unsettle();
+  }
+
+  /** Clears the write-ahead log, if that still holds what was erased. */
+  clearErased(): void {
+    if (this.hasErased) this.pragma('wal_checkpoint(TRUNCATE)');
+    this.hasErased = false;
   }
 
   close(): void {

@@ -1,20 +1,12 @@
-import type { JsonObject } from '../base/json';
-import { withUpperDrive } from '../base/paths';
-import { type Cut, isCut } from '../claude/cuts';
-import { isProjectDirOf } from '../claude/find-transcript';
-import {
-  type ApiResponse,
-  factOf,
-  passageOf,
-  placeOf,
-  type RecordFact,
-  type RecordPlace,
-  responseOf,
-} from '../claude/record-facts';
-import { shortText } from '../claude/tail-notes';
-import { fold } from './fold';
-import { hash } from './hash';
-import { QUARTER_MS, rankOf, type Response } from './responses';
+import type { JsonObject } from '../../base/json';
+import { withUpperDrive } from '../../base/paths';
+import { type Cut, isCut } from '../../claude/cuts';
+import { isProjectDirOf } from '../../claude/find-transcript';
+import { factOf, placeOf, type RecordFact, type RecordPlace, responseOf } from '../../claude/record-facts';
+import type { SkimmedAnswer } from '../../claude/skim';
+import { shortText } from '../../claude/tail-notes';
+import type { Checkout } from './projects';
+import { type LastResponse, Responses } from './responses';
 import type { TranscriptFile } from './transcript-files';
 
 /** What is known of a transcript so far. It is stored, and reading goes on from it when the file grows. */
@@ -34,50 +26,69 @@ export interface Facts {
   /** What rewinds have dropped, in the order of writing. Its text stays in the index, and its tokens count. */
   cuts?: Cut[];
   costUsd?: number;
-  models: string[];
+  /** If `cwd` is in a linked worktree. */
+  checkout?: Checkout;
+  lastResponse?: LastResponse;
 }
 
 /** Collects what the index keeps of a stretch of records. */
 export class Digest {
-  /** Searchable text, folded, and for each piece the start and length of its record. */
-  readonly passages: string[] = [];
-  readonly places: [number, number][] = [];
-  /** One Response after another. */
-  readonly responses: number[] = [];
+  readonly responses: Responses;
   /** The uuids of the messages that a conversation can end on, by which a summary finds its session. */
   readonly leaves: string[] = [];
   readonly summaries: { leaf: string; text: string }[] = [];
   private lastTurn: RecordPlace | undefined;
   private lastTimestamp: string | undefined;
-  lastResponse = { id: '', output: 0 };
+  private lastAnswerId: string | undefined;
+  /** Whether the latest prompt or answer that was parsed is a fork's copy. A fork copies whole turns. */
+  private isInCopy: boolean | undefined;
 
   constructor(
     readonly file: TranscriptFile,
-    private readonly known: Facts = { sessionId: file.sessionId ?? undefined, models: [] },
-  ) {}
+    private readonly known: Facts = { sessionId: file.sessionId ?? undefined },
+  ) {
+    this.responses = new Responses(known.lastResponse);
+  }
 
   /** Says whether the record is a turn of the session's own conversation. */
-  add(record: JsonObject, start: number, length: number): boolean {
+  add(record: JsonObject, start: number): boolean {
+    const { known, file } = this;
     const place = placeOf(record);
+    if (file.isSubagent) {
+      known.sessionId ??= place.sessionId;
+      known.cwd ??= place.cwd;
+    }
     const response = responseOf(record);
-    if (response) this.addResponse(response, place);
-    if (this.file.isSubagent) {
-      this.known.sessionId ??= place.sessionId;
-      this.known.cwd ??= place.cwd;
-    }
-    if (this.file.isSubagent || place.isSubagent) return false;
+    if (response || place.isUser) this.isInCopy = place.isForked || place.sessionId !== known.sessionId;
+    if (response) this.responses.add(response, this.timeOf(place.timestamp), this.isInCopy === true);
+    else if (place.isUser) this.responses.close();
+    return this.addFacts(record, start, place);
+  }
 
-    const text = passageOf(record);
-    if (text) {
-      this.passages.push(fold(text));
-      this.places.push([start, length]);
-      // A prompt's parent is where the turn before it ended, which may be a tool result that was passed over.
-      if (place.isUser && this.lastTurn) this.addLeaf(place.parentId);
-      this.addLeaf(place.id);
-    }
+  /** False if it has to be parsed after all. */
+  addSkimmed({ id, isSubagent, timestamp, response }: SkimmedAnswer): boolean {
+    if (this.isInCopy === undefined) return false;
+    this.responses.add(response, this.timeOf(timestamp), this.isInCopy);
+    if (!isSubagent) this.lastAnswerId = id;
+    return true;
+  }
+
+  addToolResult(): void {
+    this.responses.close();
+  }
+
+  /** Takes all but a record's tokens, and says what `add` does. */
+  addFacts(record: JsonObject, start: number, place = placeOf(record)): boolean {
+    if (this.file.isSubagent || place.isSubagent) return false;
     const fact = factOf(record);
     if (fact) this.addFact(fact, start);
+    if (fact?.kind === 'prompt') {
+      // A prompt's parent is where the turn before it ended, which may be a tool result that was passed over.
+      if (this.lastTurn) for (const id of [this.lastAnswerId, place.parentId]) this.addLeaf(id);
+      this.addLeaf(place.id);
+    }
     if (!fact?.isTurn) return false;
+    if (!place.isUser) this.lastAnswerId = place.id;
     this.addTurn(place);
     return true;
   }
@@ -91,9 +102,10 @@ export class Digest {
 
   finish(): Facts {
     if (this.lastTurn) {
-      this.addLeaf(this.lastTurn.id);
+      for (const id of [this.lastAnswerId, this.lastTurn.id]) this.addLeaf(id);
       this.known.modifiedMs = Date.parse(this.lastTimestamp ?? '') || (this.known.modifiedMs ?? this.file.modifiedMs);
     }
+    this.known.lastResponse = this.responses.last;
     return this.known;
   }
 
@@ -148,18 +160,7 @@ export class Digest {
     }
   }
 
-  private addResponse({ id, model: name = 'unknown', tokens }: ApiResponse, place: RecordPlace): void {
-    const { input, output, cacheCreation, cacheRead } = tokens;
-    // A message is one record for each block. Other repeats are left for the tally, which sees all files.
-    if (id === this.lastResponse.id && output <= this.lastResponse.output) return;
-    this.lastResponse = { id, output };
-    if (input + output + cacheCreation + cacheRead === 0) return;
-
-    const { models } = this.known;
-    const model = models.includes(name) ? models.indexOf(name) : models.push(name) - 1;
-    const quarter = Math.floor((Date.parse(place.timestamp ?? '') || this.file.modifiedMs) / QUARTER_MS);
-    const rank = rankOf(output, place.isForked || place.sessionId !== this.known.sessionId);
-    const response: Response = [hash(id), rank, quarter, model, input, output, cacheCreation, cacheRead];
-    this.responses.push(...response);
+  private timeOf(timestamp: string | undefined): number {
+    return Date.parse(timestamp ?? '') || this.file.modifiedMs;
   }
 }

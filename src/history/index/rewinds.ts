@@ -1,7 +1,7 @@
-import type { JsonObject } from '../base/json';
-import { type Line, LineSplitter, readBytes } from '../base/lines';
-import { type Cut, CutSearch } from '../claude/cuts';
-import { linkOf } from '../claude/links';
+import type { JsonObject } from '../../base/json';
+import { type Line, LineSplitter, readBytes } from '../../base/lines';
+import { type Cut, CutSearch } from '../../claude/cuts';
+import { linkOf } from '../../claude/links';
 
 const CHUNK_BYTES = 16 * 1024;
 const MAX_CHUNK_BYTES = 64 * 1024 * 1024;
@@ -13,6 +13,11 @@ export class Rewinds {
   private readonly misses = { count: 0 };
 
   constructor(private readonly descriptor: number) {}
+
+  /** For an answer that was not parsed. It drops nothing. */
+  passAnswer(id: string): void {
+    this.tip = id;
+  }
 
   /** What the record at this offset has dropped, in the order of writing. */
   cutsBy(record: JsonObject, offset: number): Cut[] {

@@ -1,0 +1,63 @@
+import type { ApiResponse } from '../../claude/record-facts';
+import type { Tokens } from '../../conversation/events';
+
+/** Every time zone's days begin on a quarter of an hour, so sums by quarter hold in all zones. */
+export const QUARTER_MS = 15 * 60_000;
+
+/** The tokens of one model in one quarter of an hour, counted since 1970. */
+export interface Spending extends Tokens {
+  quarter: number;
+  model: string;
+}
+
+/** One answer of the API, as one transcript has it. */
+export interface Response extends Spending {
+  /** The same in every record of it, in whichever file. */
+  key: string;
+  /** A fork took it over from its original. */
+  isCopy: boolean;
+}
+
+/** The latest answer, which the next record may repeat. */
+export interface LastResponse {
+  id: string;
+  key: string;
+  /** The whole of its input. */
+  read: number;
+  /** Its figures may be estimates, and only its own blocks have come since. */
+  isOpen: boolean;
+}
+
+/**
+ * Collects the answers of a stretch of records. Each block of an answer is a record that repeats its id, but some relays
+ * give all answers one id. So an answer is known by its id together with the size of its input.
+ */
+export class Responses {
+  readonly all: Response[] = [];
+
+  constructor(public last: LastResponse | undefined) {}
+
+  add(response: ApiResponse, timeMs: number, isCopy: boolean): void {
+    const { id, model = 'unknown', tokens, isProvisional, advice } = response;
+    const { input, output, cacheCreation, cacheRead } = tokens;
+    const read = input + cacheCreation + cacheRead;
+    if (read + output === 0) return;
+    const { last, all } = this;
+    const key = last?.id === id && (last.isOpen || last.read === read) ? last.key : `${id}:${read}`;
+    this.last = { id, key, read, isOpen: isProvisional };
+
+    const quarter = Math.floor(timeMs / QUARTER_MS);
+    const previous = all.at(-1);
+    // Repeats that are further apart are left for the tally, which sees all files.
+    if (previous?.key === key && output >= previous.output) all.pop();
+    all.push({ key, isCopy, quarter, model, input, output, cacheCreation, cacheRead });
+    advice?.forEach((advisor, index) =>
+      all.push({ key: `${key}:${index}`, isCopy, quarter, model: advisor.model ?? model, ...advisor.tokens }),
+    );
+  }
+
+  /** For when anything else has been said. */
+  close(): void {
+    if (this.last) this.last.isOpen = false;
+  }
+}
