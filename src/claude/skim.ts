@@ -1,8 +1,10 @@
 // What a transcript's line gives away before it is parsed. A line in any other layout gives away nothing.
 
+import type { ScannedLine } from '../base/lines';
 import type { ApiResponse } from './record-facts';
 
 const HEAD_BYTES = 1024;
+const TAIL_BYTES = 4096;
 
 const PLAIN_FIELD = String.raw`"\w+":(?:"[^"\\]*(?:\\.[^"\\]*)*"|\w+),`;
 /** The pattern only walks top-level fields, so nothing inside a message can fool it. */
@@ -12,7 +14,7 @@ const BOOKKEEPING = String.raw`"type":"(?:progress|file-history-snapshot|queue-o
 const ATTACHMENT = String.raw`"attachment":\{"type":"(?!queued_command)`;
 const BULK = new RegExp(`${PLAIN_FIELDS}(?:(${TOOL_RESULT})|${BOOKKEEPING}|${ATTACHMENT})`);
 const ANSWER = String.raw`"message":\{"(?:model|id)":`;
-const BULK_OR_ANSWER = new RegExp(`${PLAIN_FIELDS}(?:(${TOOL_RESULT})|(${ANSWER})|${BOOKKEEPING}|${ATTACHMENT})`);
+const NO_ACT = new RegExp(`${PLAIN_FIELDS}(?:${TOOL_RESULT}|${ANSWER}|${BOOKKEEPING}|${ATTACHMENT})`);
 
 /** Most bytes are tool output and bookkeeping, which a line's start tells. */
 export function bulkKindOf(line: Buffer): 'tool-result' | 'bookkeeping' | undefined {
@@ -23,7 +25,7 @@ export function bulkKindOf(line: Buffer): 'tool-result' | 'bookkeeping' | undefi
 
 /** False for a line that is surely no prompt, command or rewind. */
 export function mayBeUsersAct(line: Buffer): boolean {
-  return !BULK_OR_ANSWER.test(line.toString('latin1', 0, HEAD_BYTES));
+  return !NO_ACT.test(line.toString('latin1', 0, HEAD_BYTES));
 }
 
 /** False if these bytes hold neither a session's first prompt, `"turnIndex":1}`, nor a note with `"rewound":true`. */
@@ -39,50 +41,39 @@ export interface SkimmedAnswer {
   response: ApiResponse;
 }
 
-/** Most lines are blocks of answers, in this layout. Reading their figures off takes a fraction of the time of parsing them. */
-const ANSWER_FIGURES = new RegExp(
+/** Most lines are tool output or blocks of answers. One look at the start tells which, and an answer's id and model. */
+const OPENING = new RegExp(
   [
-    String.raw`^\{"parentUuid":[^,]+,"isSidechain":(\w+),(?:${PLAIN_FIELD})*?"message":\{`,
-    // Versions differ in which of the two comes first. What the CLI has made up has the model `<synthetic>`.
-    String.raw`(?:"model":"([^"<]+)",)?"id":"([^"]+)","type":"message","role":"assistant",(?:"model":"([^"<]+)",)?`,
-    // The search runs back from the line's end, so nothing in the content can pass for what follows it.
-    String.raw`"content":\[.*\],(?:${PLAIN_FIELD})*?"stop_reason":([^,]+),(?:${PLAIN_FIELD})*?"usage":\{`,
+    String.raw`^\{"parentUuid":[^,]+,"isSidechain":(\w+),(?:${PLAIN_FIELD})*?(?:${TOOL_RESULT}|"message":\{`,
+    // Versions differ in where the model stands. What the CLI has made up has the model `<synthetic>`.
+    String.raw`(?:"model":"([^"<]+)",)?"id":"([^"]+)","type":"message","role":"assistant",(?:"model":"([^"<]+)",)?"content":)`,
+  ].join(''),
+);
+/** What follows an answer's content, up to the line's end. */
+const ENDING = new RegExp(
+  [
+    String.raw`"stop_reason":([^,]+),(?:${PLAIN_FIELD})*?"usage":\{`,
     String.raw`"input_tokens":(\d+),"cache_creation_input_tokens":(\d+),"cache_read_input_tokens":(\d+),`,
     String.raw`(?:"cache_creation":\{[^}]*\},)?"output_tokens":(\d+)(.*?)`,
-    String.raw`,"type":"assistant","uuid":"([^"]+)","timestamp":"([^"]+)"`,
+    String.raw`,"type":"assistant","uuid":"([^"]+)","timestamp":"([^"]+)"[^{}]*\}\r?$`,
   ].join(''),
 );
 
-/** What the overview of history needs of a line, if that can be told without parsing it. */
-export function skim({
-  bytes,
-  length,
-}: {
-  bytes: Buffer;
-  length: number;
-}): ReturnType<typeof bulkKindOf> | SkimmedAnswer {
+/** What the overview of history needs of a line, if that can be read off. Parsing all answers makes it a sixth slower. */
+export function skim({ bytes, length }: ScannedLine): ReturnType<typeof bulkKindOf> | SkimmedAnswer {
   const head = bytes.toString('latin1', 0, HEAD_BYTES);
-  const kind = BULK_OR_ANSWER.exec(head);
-  if (!kind) return undefined;
-  if (!kind[2]) return kind[1] ? 'tool-result' : 'bookkeeping';
-  const figures = bytes.length === length && ANSWER_FIGURES.exec(length > HEAD_BYTES ? bytes.toString('latin1') : head);
-  if (!figures) return undefined;
-  const [
-    ,
-    sidechain,
-    modelFirst,
-    id = '',
-    model = modelFirst,
-    stop,
-    input,
-    created,
-    read,
-    output,
-    rest,
-    uuid = '',
-    timestamp = '',
-  ] = figures;
-  if (!model || rest?.includes('advisor_message')) return undefined;
+  const opening = OPENING.exec(head);
+  if (!opening) return bulkKindOf(bytes);
+  const { 1: sidechain, 2: modelFirst, 3: id, 4: model = modelFirst } = opening;
+  if (!id) return 'tool-result';
+  if (!model || bytes.length < length) return undefined;
+
+  const text = length > HEAD_BYTES ? bytes.toString('latin1', length - Math.min(length, TAIL_BYTES)) : head;
+  const ending = ENDING.exec(text);
+  if (!ending) return undefined;
+  const { 1: stop, 2: input, 3: created, 4: read, 5: output, 6: rest, 7: uuid = '', 8: timestamp = '' } = ending;
+  // A second ending means that the first was in a tool's input.
+  if (/advisor_message|"stop_reason"/.test(rest ?? '')) return undefined;
   const tokens = {
     input: Number(input),
     output: Number(output),

@@ -25,12 +25,25 @@ export function printJson(value: unknown): void {
 }
 
 /** Prints a list as `printJson` would, but holds only one of its values at a time. */
-export async function printJsonList<T>(items: T[], valueOf: (item: T) => Promise<unknown>): Promise<void> {
+export function printJsonList<T>(items: T[], valueOf: (item: T) => Promise<unknown>): Promise<void> {
+  return printInParts(items, 1, (part) => Promise.all(part.map(valueOf)));
+}
+
+/** The same for many small values, whose text as a whole would take more memory than they do. */
+export function printJsonRows(rows: unknown[]): Promise<void> {
+  return printInParts(rows, 100, (part) => part);
+}
+
+async function printInParts<T>(
+  items: T[],
+  size: number,
+  valuesOf: (part: T[]) => unknown[] | Promise<unknown[]>,
+): Promise<void> {
   if (items.length === 0) return printJson([]);
   const indent = process.stdout.isTTY ? 2 : 0;
-  for (const [index, item] of items.entries()) {
-    const element = jsonLine([await valueOf(item)], indent).replace(/^\[|\n?\]\n$/g, '');
-    await new Promise((resolve) => process.stdout.write((index === 0 ? '[' : ',') + element, resolve));
+  for (let index = 0; index < items.length; index += size) {
+    const elements = jsonLine(await valuesOf(items.slice(index, index + size)), indent).slice(1, indent ? -3 : -2);
+    await new Promise((resolve) => process.stdout.write((index === 0 ? '[' : ',') + elements, resolve));
   }
   process.stdout.write(indent ? '\n]\n' : ']\n');
 }

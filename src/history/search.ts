@@ -20,14 +20,21 @@ interface Source {
 /** A term with the bytes that stand for it in the index. One of them has to be there. */
 interface Wanted extends Term {
   needles: Buffer[];
+  /** The files that have one, if only in what no longer counts. */
+  files: Set<number>;
 }
 
 /** The sessions that meet all terms, newest first. A title can meet a text. */
 export function search(store: IndexStore, terms: Term[], { limit, ...query }: SessionQuery): SearchHit[] {
-  const wanted = terms.map((term): Wanted => ({ ...term, needles: needlesOf(term).map((each) => Buffer.from(each)) }));
+  const wanted = terms.map((term) => lookUp(store, term));
   const { sql, values } = selection(store, query);
+  const [first] = wanted;
   const sessions = store.rows<[id: number, cuts: Cut[] | null, title: string | null]>(
-    `SELECT json_array(id, json(cuts), coalesce(name, summary)) AS row FROM files WHERE ${sql}`,
+    `SELECT json_array(id, json(cuts), coalesce(name, summary)) AS row FROM files
+     WHERE (? OR coalesce(name, summary) NOT NULL OR session_id IN (
+       SELECT session_id FROM json_each(?) JOIN files ON files.id = value)) AND ${sql}`,
+    Number(!first),
+    JSON.stringify([...(first?.files ?? [])]),
     ...values,
   );
   const hits: SearchHit[] = [];
@@ -44,6 +51,13 @@ export function search(store: IndexStore, terms: Term[], { limit, ...query }: Se
   return hits;
 }
 
+function lookUp(store: IndexStore, term: Term): Wanted {
+  const needles = needlesOf(term).map((needle) => Buffer.from(needle));
+  const sql = 'SELECT file FROM passages WHERE kind = ? AND instr(text, ?)';
+  const rows = needles.flatMap((needle) => store.all<{ file: number }>(sql, term.kind, needle));
+  return { ...term, needles, files: new Set(rows.map(({ file }) => file)) };
+}
+
 function needlesOf({ kind, text }: Term): string[] {
   if (kind !== 'edit') return [fold(text)];
   // Claude Code may have been given the path with its links, or without.
@@ -52,7 +66,7 @@ function needlesOf({ kind, text }: Term): string[] {
 
 function find(store: IndexStore, session: Source, term: Wanted): Found | undefined {
   for (const source of term.kind === 'text' ? [session] : [session, ...subagentsOf(store, session)]) {
-    const place = lastPlace(store, source, term);
+    const place = term.files.has(source.id) && lastPlace(store, source, term);
     const file = place && store.get<{ path: string }>('SELECT path FROM files WHERE id = ?', source.id);
     if (file) return { term, transcript: file.path, place };
   }

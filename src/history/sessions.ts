@@ -26,7 +26,7 @@ export function findSessions(store: IndexStore, query: SessionQuery): CountedSes
      FROM files WHERE ${sql}`,
     ...values,
   );
-  return rows.map(([session, sums]) => {
+  return Array.from(rows, ([session, sums]) => {
     const tokens = noTokens();
     for (const slice of sums) for (const spending of slice) addTokens(tokens, spending);
     return Object.assign(withAccount(store, session), { tokens });
@@ -36,9 +36,8 @@ export function findSessions(store: IndexStore, query: SessionQuery): CountedSes
 /** The same without tokens, whose counting writes to the index and needs all of it. */
 export function listSessions(store: IndexStore, query: SessionQuery): PastSession[] {
   const { sql, values } = selection(store, query);
-  return store
-    .rows<PastSession>(`SELECT ${SHOWN} AS row FROM files WHERE ${sql}`, ...values)
-    .map((row) => withAccount(store, row));
+  const rows = store.rows<PastSession>(`SELECT ${SHOWN} AS row FROM files WHERE ${sql}`, ...values);
+  return Array.from(rows, (row) => withAccount(store, row));
 }
 
 export function sessionWithId(store: IndexStore, id: number): PastSession | undefined {

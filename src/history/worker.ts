@@ -55,9 +55,9 @@ function methodsOf(options: HistoryOptions, index: HistoryIndex) {
 
 /** Reads beside another thread while there is much to read. */
 function help(share: Share): void {
-  const store = new IndexStore(share.index, share.scope);
+  const store = new IndexStore(share.index, { home: '', configDirs: [] });
   try {
-    readShare(store, share.pass);
+    readShare(store, share);
   } finally {
     store.close();
   }

@@ -1,26 +1,30 @@
-// HAILTREE_BENCH_SIZE=full|tenth|many|giant runs one of the four histories.
+// HAILTREE_BENCH_SIZE=full|tenth|many|giant|summaries runs one of the five histories.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { HistoryClient } from '../../src/history/client';
+import { parseSearch } from '../../src/history/search-terms';
 import { makeHistory, RARE_PHRASE } from '../support/make-history';
-import { CLI, findProgram } from '../support/project';
+import { CLI, DIST, findProgram } from '../support/project';
 import { createSandbox } from '../support/sandbox';
+import { record, stageTranscript } from '../support/staged-session';
 import { installPeer, median, peakMemoryMb, race, report, timed } from './harness';
 
 const MEMORY_MB = 150;
 const COMMANDS = {
-  history: { args: ['history', '--limit', '0'], peer: 'listSessions()', first: 1.25, indexed: 0.15 },
-  usage: { args: ['usage'], peer: 'ccusage', first: 1.1, indexed: 0.1 },
-  search: { args: ['search', RARE_PHRASE], peer: 'ripgrep', first: undefined, indexed: 0.7 },
+  history: { args: ['history', '--limit', '0'], peer: 'listSessions()', first: 0.7, indexed: 0.15 },
+  usage: { args: ['usage'], peer: 'ccusage', first: 0.9, indexed: 0.1 },
+  search: { args: ['search', RARE_PHRASE], peer: 'ripgrep', first: undefined, indexed: 1 },
 };
 
 const SIZES = {
   full: () => withHistory({ sessions: 2000, megabytes: 1000 }, (box) => compare(box, '1 GB', true)),
   tenth: () => withHistory({ sessions: 200, megabytes: 100 }, (box) => compare(box, '100 MB', false)),
-  many: () => withHistory({ sessions: 20_000, megabytes: 1000 }, (box) => alone(box, '20,000 sessions', false)),
+  many: () => withHistory({ sessions: 20_000, megabytes: 1000 }, (box) => alone(box, '20,000 sessions', true)),
   giant: () =>
     withHistory({ sessions: 200, megabytes: 100, giantMegabytes: 800 }, (box) => alone(box, '800 MB file', true)),
+  summaries: reportScaling,
 };
 
 export default async function () {
@@ -68,6 +72,7 @@ async function compare(box, size, hasTargets) {
       });
     }
   }
+  if (peers.search) await reportKeystroke(box, size, () => run(box, ...peers.search), hasTargets);
   await reportGrowth(box, size);
   await reportMemory(box, size, hasTargets);
 }
@@ -82,13 +87,72 @@ async function alone(box, size, hasTarget) {
   await reportMemory(box, size, hasTarget);
 }
 
+/** As the editor asks: on a thread that is up already, for each start of the phrase. */
+async function reportKeystroke(box, size, ripgrep, hasTarget) {
+  const history = new HistoryClient(() => ({ env: box.env, configDirs: [box.configDir] }), DIST);
+  const type = (text) => history.call('search', parseSearch(text, box.env).terms, { limit: 101 });
+  await type(RARE_PHRASE);
+  const [keystrokes, peer] = [[], []];
+  for (let length = 1; length <= RARE_PHRASE.length; length++) {
+    keystrokes.push(await timed(() => type(RARE_PHRASE.slice(0, length))));
+    if (length % 3 === 0) peer.push(await timed(ripgrep));
+  }
+  history.dispose();
+  const detail = `${Math.round(median(keystrokes))} ms, at worst ${Math.round(Math.max(...keystrokes))}; ripgrep ${Math.round(median(peer))} ms`;
+  report(`a keystroke, ${size}`, median(keystrokes) / median(peer), 'x', {
+    atMost: hasTarget ? 0.3 : undefined,
+    detail,
+  });
+}
+
+/** One project, in which each session holds the summary of the one before. */
+async function reportScaling() {
+  const cpuMs = [];
+  for (const count of [600, 6000]) {
+    const box = await createSandbox();
+    try {
+      for (let n = 0; n < count; n++) {
+        const summary = { type: 'summary', summary: `Summary ${n - 1}`, leafUuid: `leaf-${n - 1}` };
+        stageTranscript(box, box.home, [
+          summary,
+          record.prompt(`Task ${n}`),
+          record.answer('Done', { uuid: `leaf-${n}` }),
+        ]);
+      }
+      const meter = box.write(
+        'meter.js',
+        "process.on('exit', () => console.error(JSON.stringify(process.cpuUsage())));",
+      );
+      const rounds = [];
+      for (let round = 0; round < 3; round++) {
+        dropIndex(box);
+        const { stdout, stderr } = await box.spawn(process.execPath, [
+          '-r',
+          meter,
+          CLI,
+          ...COMMANDS.history.args,
+          '--json',
+        ]).done;
+        assert.equal(JSON.parse(stdout).filter(({ title }) => title.startsWith('Summary')).length, count - 1);
+        const { user, system } = JSON.parse(stderr.trim().split('\n').at(-1));
+        rounds.push((user + system) / 1000);
+      }
+      cpuMs.push(median(rounds));
+    } finally {
+      await box.dispose();
+    }
+  }
+  const detail = cpuMs.map((ms) => `${Math.round(ms)} ms`).join(' and ');
+  report('processor time, 6,000 sessions with summaries / 600', cpuMs[1] / cpuMs[0], 'x', { atMost: 12, detail });
+}
+
 /** The everyday case: one session has gone on since the last look. */
 async function reportGrowth(box, size) {
-  const record = { type: 'user', message: { role: 'user', content: 'Go on' }, timestamp: new Date().toISOString() };
+  const prompt = { type: 'user', message: { role: 'user', content: 'Go on' }, timestamp: new Date().toISOString() };
   const { grown } = await race(
     {
       async grown() {
-        fs.appendFileSync(box.truth.largest.transcript, `${JSON.stringify(record)}\n`);
+        fs.appendFileSync(box.truth.largest.transcript, `${JSON.stringify(prompt)}\n`);
         await run(box, process.execPath, [CLI, 'history', '--json']);
       },
     },

@@ -7,7 +7,7 @@ import { fileTerm, parseSince, wordTerms } from '../../history/search-terms';
 import type { PastSession, SessionQuery, Term, UsageGrouping } from '../../history/types';
 import { listSessions } from '../../sessions/list';
 import { sessionOptions } from '../list/options';
-import { type OutputOptions, print, printJson, warn } from '../output';
+import { type OutputOptions, print, printJson, printJsonRows, warn } from '../output';
 import { ProgressLine } from './progress';
 import type { WithLive } from './tables';
 
@@ -30,7 +30,7 @@ export interface UsageOptions extends OutputOptions {
 export async function history(options: SessionsOptions): Promise<void> {
   const found = await ask((index) => index.sessions(queryOf(options)));
   const sessions = await markLive(found, options);
-  if (options.json) return printJson(sessions);
+  if (options.json) return printJsonRows(sessions);
   if (sessions.length === 0) return print(`There is no past session in ${placeOf(options)}.`);
   (await import('./tables')).printHistory(sessions);
   mentionRest(found, options);
@@ -47,7 +47,7 @@ export async function search(text: string, options: SearchOptions): Promise<void
   }
   const found = await ask((index) => index.search(terms, { ...queryOf(options), since }));
   const hits = await markLive(found, options);
-  if (options.json) return printJson(hits);
+  if (options.json) return printJsonRows(hits);
   if (hits.length === 0) return print(`No session in ${placeOf(options)} ${whyNone(terms, options)}`);
   (await import('./tables')).printHits(hits);
   mentionRest(found, options);

@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
 import { makePrivateFolder, writeFileAtomic } from '../../base/files';
 import { readBytes } from '../../base/lines';
@@ -83,6 +82,7 @@ async function keep(original: string, kept: string): Promise<void> {
     fs.renameSync(kept, path.join(folder, `before-${Math.trunc(target.mtimeMs)}.txt`));
   } else if (target && target.dev !== source.dev && hasOnlyGrown(original, kept, target.size)) {
     const start = target.size;
+    const { pipeline } = process.getBuiltinModule('node:stream/promises');
     return pipeline(fs.createReadStream(original, { start }), fs.createWriteStream(kept, { flags: 'r+', start }));
   }
   await linkOrCopy(original, kept);

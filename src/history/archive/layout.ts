@@ -3,7 +3,6 @@
 //   archive/format                                       the format's number
 //   archive/<account>/projects/<slug>/<session>.jsonl    with <session>/ beside it, as Claude Code has them
 //   archive/removed/<session>                            an empty file: this session is never kept again
-import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { HailtreeError } from '../../base/errors';
 import { namesIn, readSmallFile, realPath } from '../../base/small-files';
@@ -38,7 +37,7 @@ export class Archive {
   /** Stands in for a config folder. */
   partOf(configDir: string): string {
     const real = realPath(configDir);
-    const hash = createHash('sha256').update(real).digest('hex').slice(0, 8);
+    const hash = process.getBuiltinModule('node:crypto').createHash('sha256').update(real).digest('hex').slice(0, 8);
     return path.join(this.folder, `${path.basename(real).replace(/\W/g, '')}-${hash}`);
   }
 

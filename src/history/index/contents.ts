@@ -23,15 +23,14 @@ export function pathPassage(file: string): string {
   return `${path.win32.isAbsolute(file) ? '\t' : ''}/${names.join('/')}/`;
 }
 
-export function contentsPass(store: IndexStore): Pass {
+export function contentsPass(store: IndexStore): Pass<{ id: number; unread: number }> {
   return {
     jobs: () =>
-      store
-        .rows<[id: number, unread: number]>(
-          `SELECT json_array(id, files.offset - coalesce(contents.offset, 0)) AS row FROM files LEFT JOIN contents ON file = id
-           WHERE config_dir IN scope AND files.offset > coalesce(contents.offset, 0) ORDER BY modified_ms DESC`,
-        )
-        .map(([id, unread]) => ({ unread, read: () => readSlice(store, id) })),
+      store.all(
+        `SELECT id, files.offset - coalesce(contents.offset, 0) AS unread FROM files LEFT JOIN contents ON file = id
+         WHERE config_dir IN scope AND unread > 0 ORDER BY modified_ms DESC`,
+      ),
+    read: ({ id }) => readSlice(store, id),
   };
 }
 

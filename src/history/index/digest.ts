@@ -5,9 +5,14 @@ import { isProjectDirOf } from '../../claude/find-transcript';
 import { factOf, placeOf, type RecordFact, type RecordPlace, responseOf } from '../../claude/record-facts';
 import type { SkimmedAnswer } from '../../claude/skim';
 import { shortText } from '../../claude/tail-notes';
+import type { StoredTranscript } from '../archive/kept';
 import type { Checkout } from './projects';
 import { type LastResponse, Responses } from './responses';
-import type { TranscriptFile } from './transcript-files';
+
+export interface TranscriptFile extends StoredTranscript {
+  unread: number;
+  modifiedMs: number;
+}
 
 /** What is known of a transcript so far. It is stored, and reading goes on from it when the file grows. */
 export interface Facts {
@@ -47,7 +52,7 @@ export class Digest {
     readonly file: TranscriptFile,
     private readonly known: Facts = { sessionId: file.sessionId ?? undefined },
   ) {
-    this.responses = new Responses(known.lastResponse);
+    this.responses = new Responses(known.lastResponse, file.modifiedMs);
   }
 
   /** Says whether the record is a turn of the session's own conversation. */
@@ -60,7 +65,7 @@ export class Digest {
     }
     const response = responseOf(record);
     if (response || place.isUser) this.isInCopy = place.isForked || place.sessionId !== known.sessionId;
-    if (response) this.responses.add(response, this.timeOf(place.timestamp), this.isInCopy === true);
+    if (response) this.responses.add(response, place.timestamp, this.isInCopy === true);
     else if (place.isUser) this.responses.close();
     return this.addFacts(record, start, place);
   }
@@ -68,7 +73,7 @@ export class Digest {
   /** False if it has to be parsed after all. */
   addSkimmed({ id, isSubagent, timestamp, response }: SkimmedAnswer): boolean {
     if (this.isInCopy === undefined) return false;
-    this.responses.add(response, this.timeOf(timestamp), this.isInCopy);
+    this.responses.add(response, timestamp, this.isInCopy);
     if (!isSubagent) this.lastAnswerId = id;
     return true;
   }
@@ -158,9 +163,5 @@ export class Digest {
       case 'other':
         break;
     }
-  }
-
-  private timeOf(timestamp: string | undefined): number {
-    return Date.parse(timestamp ?? '') || this.file.modifiedMs;
   }
 }

@@ -1,17 +1,17 @@
 // The pass that every question needs: each file's title, folder, times and tokens.
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { readBytes } from '../../base/lines';
+import { statOf } from '../../base/small-files';
 import { skim } from '../../claude/skim';
+import { storedTranscripts } from '../archive/kept';
 import type { PastSession } from '../types';
-import { Digest, type Facts } from './digest';
+import { Digest, type Facts, type TranscriptFile } from './digest';
 import { parseLine, type Pass, type Place, readRecord, scanSlice, type Slice, withOpenFile } from './pass';
 import { type Checkouts, checkouts, inRepository } from './projects';
 import { Rewinds } from './rewinds';
 import type { IndexStore } from './store';
 import { saveResponses } from './tally';
-import { listTranscriptFiles, stampOf, type TranscriptFile } from './transcript-files';
 
 const FINGERPRINT_BYTES = 512;
 /** Up to this length, bookkeeping is parsed: a prompt that follows a record which was not sets off a search for rewinds. */
@@ -28,27 +28,29 @@ interface Bookmark {
 }
 
 /** With nothing new, it only looks at the files' sizes and times. It erases what the index has of files that are gone. */
-export function overviewPass(store: IndexStore): Pass {
+export function overviewPass(store: IndexStore): Pass<TranscriptFile> {
   const checkoutOf = checkouts();
   return {
     jobs() {
-      const rows = store.rows<[path: string, stamp: string | null, size: number]>(
-        'SELECT json_array(path, stamp, size) AS row FROM files WHERE config_dir IN scope',
+      const rows = store.all<Pick<Bookmark, 'stamp' | 'size'> & { path: string }>(
+        'SELECT path, stamp, size FROM files WHERE config_dir IN scope',
       );
-      const unmatched = new Map(rows.map(([file, stamp, size]) => [file, { stamp, size }]));
-      const changed: { file: TranscriptFile; unread: number }[] = [];
-      for (const file of listTranscriptFiles(store.scope)) {
-        const seen = unmatched.get(file.path);
+      const unmatched = new Map(rows.map((row) => [row.path, row]));
+      const changed: TranscriptFile[] = [];
+      for (const file of storedTranscripts(store.scope.home, store.scope.configDirs)) {
+        const [stats, seen] = [statOf(file.path), unmatched.get(file.path)];
+        // Opening anything but a plain file could block for ever.
+        if (!stats?.isFile()) continue;
         unmatched.delete(file.path);
-        if (seen?.stamp === file.stamp) continue;
-        changed.push({ file, unread: file.size - (seen && seen.size < file.size ? seen.size : 0) });
+        if (seen && seen.stamp === stampOf(stats)) continue;
+        const unread = stats.size - (seen && seen.size < stats.size ? seen.size : 0);
+        changed.push(Object.assign(file, { unread, modifiedMs: stats.mtimeMs }));
       }
       const gone = changed.length + unmatched.size > 0 ? [...unmatched.keys(), ...abandonedFiles(store)] : [];
       if (gone.length > 0) store.write(() => gone.forEach((file) => store.erase(file)));
-      return changed
-        .sort((a, b) => b.file.modifiedMs - a.file.modifiedMs)
-        .map(({ file, unread }) => ({ unread, read: () => readSlice(store, file, checkoutOf) }));
+      return changed.sort((a, b) => b.modifiedMs - a.modifiedMs);
     },
+    read: (file) => readSlice(store, file, checkoutOf),
   };
 }
 
@@ -60,14 +62,13 @@ function abandonedFiles(store: IndexStore): string[] {
 
 /** Reads on from the bookmark if the file has only grown since, and otherwise from its start. */
 function readSlice(store: IndexStore, file: TranscriptFile, checkoutOf: Checkouts): Slice | undefined {
-  const stored = (): (Bookmark & { facts: string }) | undefined =>
-    store.get('SELECT stamp, size, offset, fingerprint, facts FROM files WHERE path = ?', file.path);
+  const stored = (): (Bookmark & { id: number; facts: string }) | undefined =>
+    store.get('SELECT id, stamp, size, offset, fingerprint, facts FROM files WHERE path = ?', file.path);
   const from = stored();
-  if (from?.stamp === file.stamp) return undefined;
-  const slice = withOpenFile(file.path, (descriptor): Slice => {
+  const slice = withOpenFile(file.path, (descriptor): Slice | 'current' => {
     // The listing may be seconds old by now, and another process's bookmark newer than it.
     const stats = fs.fstatSync(descriptor);
-    if (from?.stamp === stampOf(stats)) return { left: 0, save: () => undefined };
+    if (from?.stamp === stampOf(stats)) return 'current';
     const { size } = stats;
     const continues = !!from && from.size < size && from.fingerprint === fingerprintOf(descriptor, stats, from.offset);
     const digest = new Digest(file, continues ? (JSON.parse(from.facts) as Facts) : undefined);
@@ -84,17 +85,24 @@ function readSlice(store: IndexStore, file: TranscriptFile, checkoutOf: Checkout
         const now = stored();
         if (now?.stamp !== from?.stamp || now?.offset !== from?.offset) return;
         if (now && !continues) store.erase(file.path);
-        write();
+        write(continues ? from.id : undefined, stats.birthtimeMs);
       },
     };
   });
+  if (slice === 'current') return undefined;
   return slice ?? { left: 0, save: () => store.erase(file.path) };
+}
+
+/** Changes with every write, also one that keeps the size and puts the modification time back. */
+function stampOf({ ino, size, ctimeMs }: fs.Stats): string {
+  return `${ino} ${size} ${ctimeMs}`;
 }
 
 /** The file's identity and both ends of what has been read: they tell a file that grew from a longer replacement. */
 function fingerprintOf(descriptor: number, { ino }: fs.Stats, offset: number): string {
   const length = Math.min(offset, FINGERPRINT_BYTES);
-  const hash = createHash('sha256').update(String(ino));
+  // Loading it takes as long as a tenth of a search.
+  const hash = process.getBuiltinModule('node:crypto').createHash('sha256').update(String(ino));
   for (const start of [0, offset - length]) hash.update(readBytes(descriptor, start, length));
   return hash.digest('base64');
 }
@@ -130,8 +138,13 @@ function digestLines(
   return scanned;
 }
 
-/** Does what needs no lock, and returns the writing. */
-function prepare(store: IndexStore, digest: Digest, checkoutOf: Checkouts, bookmark: Bookmark): () => void {
+/** Does what needs no lock, and returns the writing, which takes the id of a file that has grown. */
+function prepare(
+  store: IndexStore,
+  digest: Digest,
+  checkoutOf: Checkouts,
+  bookmark: Bookmark,
+): (id: number | undefined, createdMs: number) => void {
   const { file, leaves, summaries } = digest;
   const facts = digest.finish();
   const { sessionId = '', cwd = null, branch = null, costUsd = null, modifiedMs = null, cuts } = facts;
@@ -155,14 +168,14 @@ function prepare(store: IndexStore, digest: Digest, checkoutOf: Checkouts, bookm
     costUsd,
   };
   const values = [
-    ...[transcript, configDir, path.basename(file.folder), file.createdMs],
     ...[bookmark.stamp, bookmark.size, bookmark.offset, bookmark.fingerprint],
     ...[sessionId || null, cwd, project, modifiedMs, name],
     ...[cuts ? JSON.stringify(cuts) : null, JSON.stringify(shown), JSON.stringify(facts)],
   ];
   const saveTokens = saveResponses(store, digest.responses.all);
-  return () => {
-    const id = store.get<{ id: number }>(UPSERT, ...values)?.id ?? null;
+  return (id, createdMs) => {
+    if (id) store.run(UPDATE, ...values, id);
+    id ??= store.run(INSERT, ...values, transcript, configDir, path.basename(file.folder), createdMs);
     saveTokens(id);
     if (leaves.length > 0) store.run('INSERT INTO leaves VALUES (?, ?)', id, leaves.join(' '));
     for (const { leaf, text } of summaries) store.run('INSERT INTO summaries VALUES (?, ?, ?)', id, leaf, text);
@@ -170,8 +183,7 @@ function prepare(store: IndexStore, digest: Digest, checkoutOf: Checkouts, bookm
   };
 }
 
-const CHANGING = 'stamp size offset fingerprint session_id cwd project modified_ms name cuts shown facts'.split(' ');
-const UPSERT = `INSERT INTO files (path, config_dir, slug, created_ms, ${CHANGING.join()})
-  VALUES (?, ?, ?, ?${', ?'.repeat(CHANGING.length)})
-  ON CONFLICT (path) DO UPDATE SET ${CHANGING.map((column) => `${column} = excluded.${column}`).join()}
-  RETURNING id`;
+const CHANGING = 'stamp, size, offset, fingerprint, session_id, cwd, project, modified_ms, name, cuts, shown, facts';
+const VALUES = CHANGING.replace(/\w+/g, '?');
+const INSERT = `INSERT INTO files (${CHANGING}, path, config_dir, slug, created_ms) VALUES (${VALUES}, ?, ?, ?, ?)`;
+const UPDATE = `UPDATE files SET (${CHANGING}) = (${VALUES}) WHERE id = ?`;

@@ -6,16 +6,11 @@ import { readBytes, type ScannedLine, scanLines } from '../../base/lines';
 const SLICE_BYTES = 8 * 1024 * 1024;
 
 /** One way through the transcripts, which fills its own tables. Any number of threads and processes may take it at once. */
-export interface Pass {
-  /** What the index lacks, the newest first. */
+export interface Pass<Job extends { unread: number }> {
+  /** The files that the index lacks some of, the newest first. They are plain data, for another thread too. */
   jobs(): Job[];
-}
-
-/** A file, and how much of it is still to be read. */
-export interface Job {
-  unread: number;
-  /** Reads its next slice, which takes no lock. Undefined if the index has all of the file by now. */
-  read(): Slice | undefined;
+  /** Reads a file's next slice, which takes no lock. Undefined if the index has all of the file by now. */
+  read(job: Job): Slice | undefined;
 }
 
 export interface Slice {

@@ -35,9 +35,13 @@ export interface LastResponse {
 export class Responses {
   readonly all: Response[] = [];
 
-  constructor(public last: LastResponse | undefined) {}
+  /** `otherwiseMs` is the time of a record that has none. */
+  constructor(
+    public last: LastResponse | undefined,
+    private readonly otherwiseMs: number,
+  ) {}
 
-  add(response: ApiResponse, timeMs: number, isCopy: boolean): void {
+  add(response: ApiResponse, timestamp: string | undefined, isCopy: boolean): void {
     const { id, model = 'unknown', tokens, isProvisional, advice } = response;
     const { input, output, cacheCreation, cacheRead } = tokens;
     const read = input + cacheCreation + cacheRead;
@@ -46,10 +50,10 @@ export class Responses {
     const key = last?.id === id && (last.isOpen || last.read === read) ? last.key : `${id}:${read}`;
     this.last = { id, key, read, isOpen: isProvisional };
 
-    const quarter = Math.floor(timeMs / QUARTER_MS);
     const previous = all.at(-1);
     // Repeats that are further apart are left for the tally, which sees all files.
-    if (previous?.key === key && output >= previous.output) all.pop();
+    const replaced = previous?.key === key && output >= previous.output ? all.pop() : undefined;
+    const quarter = replaced?.quarter ?? Math.floor((Date.parse(timestamp ?? '') || this.otherwiseMs) / QUARTER_MS);
     all.push({ key, isCopy, quarter, model, input, output, cacheCreation, cacheRead });
     advice?.forEach((advisor, index) =>
       all.push({ key: `${key}:${index}`, isCopy, quarter, model: advisor.model ?? model, ...advisor.tokens }),

@@ -43,7 +43,7 @@ export const SCHEMA = `
     counted TEXT
   );
   CREATE INDEX sums_by_file ON sums (file);
-  -- The answers behind them, which only the tally reads.
+  -- The answers behind them, which only the tally reads: the keys of all, and the rest where keys are shared.
   CREATE TABLE responses (
     slice INTEGER PRIMARY KEY REFERENCES sums ON DELETE CASCADE,
     keys TEXT NOT NULL,

@@ -43,10 +43,9 @@ export class IndexStore {
     return this.prepare(sql).all(...values) as Row[];
   }
 
-  /** The values of a query's JSON column `row`. Fetching them as one text is several times quicker than cell by cell. */
-  rows<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
-    const joined = this.get<{ text: string | null }>(`SELECT group_concat(row) AS text FROM (${sql})`, ...values);
-    return JSON.parse(`[${joined?.text ?? ''}]`) as Row[];
+  /** The values of a query's JSON column `row`, one at a time. */
+  *rows<Row>(sql: string, ...values: SQLInputValue[]): Generator<Row> {
+    for (const { row } of this.each<{ row: string }>(sql, ...values)) yield JSON.parse(row) as Row;
   }
 
   /** Fetches one row at a time, for rows that are large. */
@@ -64,8 +63,9 @@ export class IndexStore {
     return this.prepare(sql).get(...values) as Row | undefined;
   }
 
-  run(sql: string, ...values: SQLInputValue[]): void {
-    this.prepare(sql).run(...values);
+  /** Returns the id of the row that was last inserted. */
+  run(sql: string, ...values: SQLInputValue[]): number {
+    return Number(this.prepare(sql).run(...values).lastInsertRowid);
   }
 
   /** A transaction. It waits for another process for as long as that one gets work done. */

@@ -6,12 +6,12 @@ import type { IndexStore } from './store';
  */
 export function ensureSummaries(store: IndexStore): void {
   store.settle('summaries', () => {
-    const summaries = store.rows<[slug: string, leaf: string, text: string]>(
-      `SELECT json_array(slug, leaf, text) AS row FROM summaries CROSS JOIN files ON id = file
+    const summaries = store.all<{ slug: string; leaf: string; text: string }>(
+      `SELECT slug, leaf, text FROM summaries CROSS JOIN files ON id = file
        ORDER BY path, summaries.rowid`,
     );
-    const byLeaf = new Map(summaries.map(([slug, leaf, text]) => [`${slug} ${leaf}`, text]));
-    const slugs = JSON.stringify([...new Set(summaries.map(([slug]) => slug))]);
+    const byLeaf = new Map(summaries.map(({ slug, leaf, text }) => [`${slug} ${leaf}`, text]));
+    const slugs = JSON.stringify([...new Set(summaries.map(({ slug }) => slug))]);
     const lists = store.each<{ file: number; slug: string; uuids: string }>(
       `SELECT file, slug, uuids FROM files CROSS JOIN leaves ON id = file
        WHERE slug IN (SELECT value FROM json_each(?)) ORDER BY id, leaves.rowid`,

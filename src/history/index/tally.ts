@@ -8,14 +8,14 @@ import type { IndexStore } from './store';
 export const COUNTED = 'coalesce(counted, own)';
 
 /** Does what needs no lock, and returns the writing, which takes the file's id. */
-export function saveResponses(store: IndexStore, responses: Response[]): (file: number | null) => void {
+export function saveResponses(store: IndexStore, responses: Response[]): (file: number) => void {
   if (responses.length === 0) return () => undefined;
   const own = JSON.stringify(sumUp(responses));
   const keys = JSON.stringify(responses.map(({ key }) => key));
-  const rows = JSON.stringify(responses.map(toRow));
+  const all = JSON.stringify(responses);
   return (file) => {
     store.run('INSERT INTO sums (file, own) VALUES (?, ?)', file, own);
-    store.run('INSERT INTO responses VALUES (last_insert_rowid(), ?, ?)', keys, rows);
+    store.run('INSERT INTO responses VALUES (last_insert_rowid(), ?, ?)', keys, all);
   };
 }
 
@@ -25,7 +25,8 @@ export function ensureTally(store: IndexStore): void {
     const slices = slicesThatShare(store);
     const best = new Map<string, { slice: number; response: Response }>();
     for (const slice of slices) {
-      for (const response of responsesOf(store, slice)) {
+      const responses = store.json<Response[]>('SELECT responses AS json FROM responses WHERE slice = ?', slice);
+      for (const response of responses ?? []) {
         const rival = best.get(response.key)?.response;
         if (!rival || outranks(response, rival)) best.set(response.key, { slice, response });
       }
@@ -40,9 +41,11 @@ export function ensureTally(store: IndexStore): void {
 
 /** The older file's come first: where nothing else tells a fork's copy from the original, that has the original. */
 function slicesThatShare(store: IndexStore): number[] {
-  const slices = store.rows<number>(
-    'SELECT slice AS row FROM files JOIN sums ON file = id WHERE config_dir IN scope ORDER BY created_ms, path, slice',
-  );
+  const slices = store
+    .all<{ slice: number }>(
+      'SELECT slice FROM files JOIN sums ON file = id WHERE config_dir IN scope ORDER BY created_ms, path, slice',
+    )
+    .map(({ slice }) => slice);
   const firstSeenIn = new Map<string, number>();
   const sharing = new Set<number>();
   for (const slice of slices) {
@@ -60,36 +63,14 @@ function outranks(response: Response, rival: Response): boolean {
   return response.output > rival.output || (response.output === rival.output && rival.isCopy && !response.isCopy);
 }
 
-type Row = [
-  isCopy: boolean,
-  quarter: number,
-  model: string,
-  input: number,
-  output: number,
-  cacheCreation: number,
-  cacheRead: number,
-];
-
-/** Without the fields' names, which would be most of what the overview writes. */
-function toRow({ isCopy, quarter, model, input, output, cacheCreation, cacheRead }: Response): Row {
-  return [isCopy, quarter, model, input, output, cacheCreation, cacheRead];
-}
-
-function responsesOf(store: IndexStore, slice: number): Response[] {
-  const keys = store.json<string[]>('SELECT keys AS json FROM responses WHERE slice = ?', slice) ?? [];
-  const rows = store.json<Row[]>('SELECT responses AS json FROM responses WHERE slice = ?', slice) ?? [];
-  return rows.map(([isCopy, quarter, model, input, output, cacheCreation, cacheRead], index) => {
-    return { key: keys[index] ?? '', isCopy, quarter, model, input, output, cacheCreation, cacheRead };
-  });
-}
-
 function sumUp(responses: Response[]): Spending[] {
   const sums: Spending[] = [];
   for (const response of responses) {
     const { quarter, model } = response;
     // Answers come in order, near enough, and a second entry for the same quarter does no harm.
     let sum = sums.at(-1);
-    if (sum?.quarter !== quarter || sum.model !== model) sums.push((sum = { quarter, model, ...noTokens() }));
+    if (sum?.quarter !== quarter || sum.model !== model)
+      sums.push((sum = Object.assign(noTokens(), { quarter, model })));
     addTokens(sum, response);
   }
   return sums;

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
+import { pause } from '../../../src/base/files';
 import { openDatabase } from '../../../src/base/sqlite';
 import { makeHistory, RARE_PHRASE } from '../../support/make-history';
 import { jsonLines, record } from '../../support/staged-session';
@@ -40,6 +41,22 @@ describe('the index of past sessions', () => {
       assert.deepEqual(read(), expected);
     };
     fc.assert(fc.property(fc.array(fc.nat(bytes.length), { maxLength: 5 }), check), { seed: 6, numRuns: 30 });
+  });
+
+  it('reads what was said only for a search, and tells of the newest sessions while it reads the rest', () => {
+    makeHistory(box.configDir, { sessions: 30, megabytes: 1 });
+    write([prompt('Hello'), answer('The password is narwhal')]);
+    const told = [];
+    // A slow reader of the progress makes a build that takes several steps.
+    ask(
+      (index) => index.sessions(),
+      ({ newest }) => (told.push(newest.map(({ title }) => title)), pause(110)),
+    );
+    assert.ok(
+      told.some((titles) => titles[0] === 'Hello' && titles.length < 31),
+      JSON.stringify(told),
+    );
+    assert.deepEqual([holds('narwhal'), found('narwhal').length, holds('narwhal')], [false, 1, true]);
   });
 
   it('reads only what was appended', () => {

@@ -28,7 +28,7 @@ describe('past sessions that were rewound or moved', () => {
       }
       ask((index) => {
         assert.deepEqual(
-          session.everSaid.filter((text) => index.search(text).length > 0),
+          session.everSaid.filter((text) => index.search([{ kind: 'text', text }]).length > 0),
           session.said,
         );
         assert.equal(index.search('.')[0]?.snippet, session.said.at(-1));

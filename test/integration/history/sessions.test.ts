@@ -134,10 +134,86 @@ describe('past sessions', () => {
       assert.deepEqual(groups, [{ key: path.join(box.home, 'shop'), tokens: tokens(3, 3) }]);
     });
 
-    it('as expected in the public transcripts', function () {
-      const folder = sharedFolder('transcripts') ?? this.skip();
-      fs.cpSync(path.join(folder, 'projects'), path.join(box.configDir, 'projects'), { recursive: true });
-      assert.deepEqual(totals(), JSON.parse(fs.readFileSync(path.join(folder, 'expected.json'), 'utf8')).totals);
+    for (const set of ['transcripts', 'transcripts-more']) {
+      it(`as expected in the public ${set}`, function () {
+        const folder = sharedFolder(set) ?? this.skip();
+        fs.cpSync(path.join(folder, 'projects'), path.join(box.configDir, 'projects'), { recursive: true });
+        const expected = JSON.parse(fs.readFileSync(path.join(folder, 'expected.json'), 'utf8'));
+        const { totals: all, groups } = ask((index) => index.usage('model'));
+        assert.deepEqual(all, expected.totals);
+        for (const { key, tokens: counted } of groups) assert.deepEqual(counted, expected.byModel[key], key);
+      });
+    }
+
+    it('of each answer of a relay that gives all of them one id, and once where a fork has copied one', () => {
+      const first = [prompt('One'), spent('relay', 1000, 10), spent('relay', 1000, 10)];
+      write([...first, prompt('Two'), spent('relay', 2000, 10)]);
+      write([prompt('Three'), spent('relay', 4000, 10)]);
+      write(first);
+      assert.deepEqual(totals(), tokens(7000, 30));
+    });
+
+    it("of an answer's last figures, where its first block had only an estimate, however it is read", () => {
+      const early = spent('m1', 900, 1);
+      const { append } = write([prompt('Go'), { ...early, message: { ...early.message, stop_reason: null } }]);
+      assert.deepEqual(totals(), tokens(900, 1));
+      append(spent('m1', 1000, 40));
+      assert.deepEqual(totals(), tokens(1000, 40));
+    });
+
+    it("of an advisor, under its own model, and not those of the answer's other iterations", () => {
+      const block = spent('m1', 100, 10);
+      block.message.usage.iterations = [
+        { type: 'message', input_tokens: 100, output_tokens: 10 },
+        { type: 'advisor_message', model: 'adviser', input_tokens: 50_000, output_tokens: 3000 },
+      ];
+      write([prompt('Go'), block, block]);
+      assert.deepEqual(ask((index) => index.usage('model')).groups, [
+        { key: 'adviser', tokens: tokens(50_000, 3000) },
+        { key: 'claude-test', tokens: tokens(100, 10) },
+      ]);
+    });
+
+    it('of a worktree for its repository, also once the worktree is gone', async () => {
+      const repo = box.repo('shop');
+      const worktree = path.join(box.paths.home, 'worktrees', 'tax');
+      box.git(repo, 'worktree', 'add', worktree);
+      const session = write([prompt('In the worktree'), spent('m1', 1, 1)], { cwd: worktree });
+      write([prompt('In the checkout'), spent('m2', 2, 2)], { cwd: repo });
+      write([prompt("In Claude Code's own"), spent('m3', 4, 4)], {
+        cwd: path.join(repo, '.claude', 'worktrees', 'gone'),
+      });
+      assert.equal((await box.json(['history', '--project', repo])).length, 3);
+      const [{ cwd, project }, ...more] = await box.json(['history', '--project', worktree]);
+      assert.deepEqual([cwd, project, more], [worktree, repo, []]);
+      box.git(repo, 'worktree', 'remove', worktree);
+      session.append(answer('Later'));
+      assert.deepEqual(
+        ask((index) => index.usage('project')).groups.map(({ key }) => key),
+        [repo],
+      );
+      assert.deepEqual(
+        ask((index) => index.projects()).map((row) => ({ ...row })),
+        [{ folder: repo, sessions: 3 }],
+      );
+      // Discord goes by the folders that were agreed to.
+      assert.equal(ask((index) => index.sessions({ within: [repo] })).length, 2);
+    });
+
+    it('with a bar for each row in a terminal, which fits its width', async () => {
+      write([
+        spent('m1', 1_000_000, 50_000, { model: 'large' }),
+        spent('m2', 500_000, 25_000, { model: 'half' }),
+        spent('m3', 1, 1, { model: 'tiny' }),
+      ]);
+      for (const width of [60, 80, 160]) {
+        const { stdout } = await box.hailtree(['usage', '--by', 'model'], { env: { HAILTREE_COLUMNS: `${width}` } });
+        const lines = stdout.trimEnd().split('\n');
+        const [large, half, tiny, total] = lines.slice(1).map((line) => /[█-▏]*$/.exec(line)[0].length);
+        assert.deepEqual([large >= 8, half, tiny, total], [true, Math.ceil(large / 2), 1, 0], stdout);
+        assert.ok(lines.every((line) => line.length <= width) && lines[0].includes('TOTAL'), stdout);
+      }
+      assert.doesNotMatch((await box.hailtree(['usage'])).stdout, /█/);
     });
 
     it("by model, and by the reader's own day", async () => {

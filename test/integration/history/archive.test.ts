@@ -1,0 +1,174 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { filesBelow } from '../../../src/base/small-files';
+import { projectDir } from '../../../src/claude/config-dir';
+import { takeOffer } from '../../../src/history/archive/manage';
+import { checkHistory } from '../../../src/setup/doctor/history';
+import { jsonLines, record } from '../../support/staged-session';
+import { waitFor } from '../../support/wait';
+import { spent, tokens, useHistory } from './support';
+
+const { prompt, answer } = record;
+
+describe('the archive', () => {
+  const { box, write, sessions, titles, found, totals } = useHistory();
+  const options = () => ({ env: box.env, configDirs: [box.configDir] });
+  const sweep = () => fs.rmSync(path.join(box.configDir, 'projects'), { recursive: true });
+  const holds = (text, home = box.paths.home) => filesBelow(home).some((file) => fs.readFileSync(file).includes(text));
+  const age = (file, days) => fs.utimesSync(file, new Date(), new Date(Date.now() - days * 86_400_000));
+
+  function writeWithSubagents(words) {
+    const session = write([prompt(words), spent(`${words} own`, 10, 1)]);
+    const { file, sessionId } = session;
+    const work = (id) => jsonLines([spent(`${words} ${id}`, 5, 1, { isSidechain: true, sessionId })]);
+    box.write(file.replace('.jsonl', '/subagents/agent-a1.jsonl'), work('below'));
+    box.write(file.replace('.jsonl', '/subagents/agent-a1.meta.json'), '{}');
+    box.write(path.join(path.dirname(file), `agent-${words}.jsonl`), work('beside'));
+    return session;
+  }
+
+  it('is off at first, and is offered once', async () => {
+    write([prompt('Gone')]);
+    assert.match((await box.hailtree(['archive', 'status'])).stdout, /is off, and empty/);
+    await box.json(['history']);
+    sweep();
+    assert.deepEqual([titles(), takeOffer(options()), takeOffer(options())], [[], true, false]);
+  });
+
+  it('keeps sessions with their subagents at no cost, and counts them once before the sweep and after', async () => {
+    const { append } = writeWithSubagents('narwhal');
+    const { on, sessions: count, bytes, ownBytes } = await box.json(['archive', 'on']);
+    assert.deepEqual([on, count, bytes > 0, ownBytes], [true, 1, true, 0]);
+    append(answer('Said after it was linked'));
+    const read = () => [
+      sessions().map((row) => [row.title, row.cwd, row.configDir, row.tokens]),
+      totals(),
+      found('linked'),
+    ];
+    const before = read();
+    assert.deepEqual(before[1], tokens(20, 3));
+    sweep();
+    assert.deepEqual([read(), sessions()[0].kept], [before, true]);
+    fs.rmSync(path.dirname(box.paths.historyIndex), { recursive: true });
+    await box.json(['archive', 'off']);
+    assert.deepEqual(read(), before);
+    assert.match((await box.hailtree(['archive', 'status'])).stdout, /is off\. It holds 1 session in .* has deleted 1/);
+  });
+
+  it('takes in new sessions when the history is asked for, and when a runner starts', async () => {
+    await box.json(['archive', 'on']);
+    write([prompt('First')]);
+    await box.json(['usage']);
+    write([prompt('Second')]);
+    await box.connect();
+    await waitFor('the runner to keep it', () => holds('Second', path.join(box.paths.home, 'archive')));
+    sweep();
+    assert.deepEqual(titles().sort(), ['First', 'Second']);
+  });
+
+  it('copies to another disk, and keeps the copy up', async function () {
+    if (!fs.existsSync('/dev/shm') || fs.statSync('/dev/shm').dev === fs.statSync(box.root).dev) this.skip();
+    const home = fs.mkdtempSync('/dev/shm/hailtree-');
+    box.defer(() => fs.rmSync(home, { recursive: true }));
+    const elsewhere = { env: { HAILTREE_HOME: home } };
+    const { file, append } = write([prompt('Start')]);
+    const { bytes, ownBytes } = await box.json(['archive', 'on'], elsewhere);
+    assert.equal(ownBytes, bytes);
+    append(answer('More'));
+    await box.json(['history'], elsewhere);
+    const whole = fs.readFileSync(file, 'utf8');
+    sweep();
+    assert.equal(fs.readFileSync((await box.json(['history'], elsewhere))[0].transcript, 'utf8'), whole);
+  });
+
+  it('has a session that moved once, and loses nothing to another file under its name', async () => {
+    const { file } = write([prompt('Moves'), spent('m1', 1, 1)]);
+    await box.json(['archive', 'on']);
+    const moved = path.join(box.folder(projectDir(box.configDir, path.join(box.home, 'api'))), path.basename(file));
+    fs.renameSync(file, moved);
+    assert.equal((await box.json(['archive', 'status'])).sessions, 1);
+    fs.rmSync(moved);
+    box.write(moved, jsonLines([prompt('Only what came after the sweep')]));
+    await box.json(['archive', 'status']);
+    assert.ok(holds('Moves', path.join(box.paths.home, 'archive')));
+  });
+
+  it('removes a session for good: its files, its text in the index, and it is not kept again', async () => {
+    const [live, swept] = [writeWithSubagents('narwhal'), writeWithSubagents('walrus')];
+    write([prompt('Stays')]);
+    await box.json(['archive', 'on']);
+    assert.equal((await box.json(['archive', 'remove', live.sessionId])).original, live.file);
+    await box.json(['archive', 'status']);
+    sweep();
+    assert.equal(found('walrus').length, 1);
+    await box.json(['archive', 'remove', swept.sessionId.slice(0, 8)]);
+    assert.deepEqual([holds('narwhal'), holds('walrus'), titles()], [false, false, ['Stays']]);
+    assert.match((await box.hailtree(['archive', 'remove', swept.sessionId])).stderr, /has no session/);
+  });
+
+  it('gives a swept session back, for Claude Code itself and for an agent', async () => {
+    const cwd = box.repo('shop');
+    await box.json(['agent', 'create', 'first', '--folder', cwd, '--trust']);
+    await box.json(['run', 'first', '<<say the word is narwhal>>']);
+    const { sessionId, transcript } = await box.json(['agent', 'show', 'first']);
+    await box.json(['archive', 'on']);
+    await box.hailtree(['runner', 'stop']);
+    age(transcript, 40);
+    sweep();
+    assert.match((await box.hailtree(['show', sessionId])).stdout, /the word is narwhal/);
+    assert.deepEqual(await box.json(['archive', 'restore', sessionId.slice(0, 8)]), { sessionId, transcript, cwd });
+    assert.ok(Date.now() - fs.statSync(transcript).mtimeMs < 86_400_000);
+
+    sweep();
+    await box.json(['agent', 'create', 'heir', '--from-session', sessionId, '--fork']);
+    await box.json(['run', 'heir', 'Which word?']);
+    assert.match(JSON.stringify(box.api.requests.at(-1)), /the word is narwhal/);
+  });
+
+  it("is not needed to find an agent's conversations, and holds none of an agent that was deleted", async () => {
+    await box.json(['agent', 'create', 'dev']);
+    await box.json(['run', 'dev', '<<say the word is narwhal>>']);
+    await waitFor('the kept copy', () => holds('narwhal', path.join(box.paths.home, 'agents', 'dev', 'transcripts')));
+    const before = totals();
+    await box.json(['archive', 'on']);
+    await box.json(['archive', 'off']);
+    const archive = path.join(box.paths.home, 'archive');
+    fs.renameSync(archive, `${archive}-away`);
+    sweep();
+    assert.deepEqual([found('word is narwhal').length, totals(), sessions()[0].configDir], [1, before, box.configDir]);
+    fs.renameSync(`${archive}-away`, archive);
+    await box.json(['agent', 'delete', 'dev', '--yes']);
+    assert.deepEqual([holds('narwhal', archive), titles()], [false, []]);
+  });
+
+  it('has a format, and is left alone if that is a later one', async () => {
+    write([prompt('Kept')]);
+    const { folder } = await box.json(['archive', 'on']);
+    assert.equal(fs.readFileSync(path.join(folder, 'format'), 'utf8'), '1\n');
+    fs.writeFileSync(path.join(folder, 'format'), '2\n');
+    write([prompt('Later')]);
+    const { code, stderr } = await box.hailtree(['history']);
+    assert.match(stderr, /A later version of Hailtree/);
+    assert.deepEqual([code, holds('Later', folder), (await box.hailtree(['archive', 'status'])).code], [0, false, 1]);
+  });
+
+  it('says why it cannot be written to, and lets the history be read', async () => {
+    write([prompt('Still listed')]);
+    box.write(path.join(box.paths.home, 'archive'), 'a file in the way');
+    assert.match((await box.hailtree(['archive', 'on'])).stderr, /Not all transcripts are archived/);
+    assert.match((await box.hailtree(['history'])).stdout, /Still listed/);
+  });
+
+  it('is what the doctor advises when the sweep is near, by the days that the user has set', async () => {
+    age(write([prompt('Old')]).file, 26.5);
+    write([prompt('New')]);
+    const [{ status, message }] = await checkHistory(options());
+    assert.equal(status, 'warning');
+    assert.match(message, /will delete 1 session within a week, the first in 3 days\. `hailtree archive on`/);
+    box.write(path.join(box.configDir, 'settings.json'), '{"cleanupPeriodDays": 90}');
+    assert.equal((await checkHistory(options()))[0].status, 'ok');
+    await box.json(['archive', 'on']);
+    assert.match((await checkHistory(options()))[0].message, /is on\. It holds 2 sessions/);
+  });
+});
