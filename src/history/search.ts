@@ -37,6 +37,8 @@ export function search(store: IndexStore, terms: Term[], { limit, ...query }: Se
     JSON.stringify([...(first?.files ?? [])]),
     ...values,
   );
+  const words = terms.flatMap(({ kind, text }) => (kind === 'text' ? fold(text) : []));
+  const phrase: Term = { kind: 'text', text: words.join(' ') };
   const hits: SearchHit[] = [];
   for (const [id, cuts, title] of sessions) {
     const found: Found[] = [];
@@ -46,7 +48,10 @@ export function search(store: IndexStore, terms: Term[], { limit, ...query }: Se
       return Boolean(last) || (term.kind === 'text' && fold(title ?? '').includes(fold(term.text)));
     };
     const session = wanted.every(isMet) && sessionWithId(store, id);
-    if (session && hits.push({ ...session, ...quote(session, found, terms) }) === limit) break;
+    if (!session) continue;
+    // Words that stand together somewhere are best shown there.
+    if (words.length > 1) isMet({ ...phrase, needles: [Buffer.from(fold(phrase.text))], files: new Set([id]) });
+    if (hits.push({ ...session, ...quote(session, found, words) }) === limit) break;
   }
   return hits;
 }

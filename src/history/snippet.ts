@@ -6,11 +6,13 @@ import { findFolded, fold, wholeCharacters } from './fold';
 import { pathPassage } from './index/contents';
 import { type Place, readRecord, withOpenFile } from './index/pass';
 import { findInMessage } from './on-screen';
-import type { PastSession, SearchHit, Term } from './types';
+import type { PastSession, SearchHit, Term, TermKind } from './types';
 
 /** How much of a snippet comes before the match, and its whole length. A list cuts off a line's end, not its start. */
 const LEAD_LENGTH = 30;
 const SNIPPET_LENGTH = 160;
+
+const KINDS: TermKind[] = ['text', 'command', 'edit'];
 
 /** The last record that meets a term. */
 export interface Found {
@@ -21,24 +23,17 @@ export interface Found {
 
 type Quote = Omit<SearchHit, keyof PastSession>;
 
-/** An edit is quoted before a command, and that before the message with the most of the words. */
-export function quote(session: PastSession, found: Found[], terms: Term[]): Quote {
-  const words = terms.flatMap(({ kind, text }) => (kind === 'text' ? fold(text) : []));
+/** An edit is quoted before a command, and that before the message with the most of the folded `words`. */
+export function quote(session: PastSession, found: Found[], words: string[]): Quote {
   const quotes = found.flatMap(({ term, transcript, place }) => {
     const record = withOpenFile(transcript, (descriptor) => readRecord(descriptor, place));
     const match = record && matchIn(record, term, session.cwd);
     if (!match) return [];
-    const rank = { edit: words.length + 2, command: words.length + 1, text: 0 }[term.kind];
     const folded = fold(match.text);
-    return {
-      match,
-      transcript,
-      offset: place.start,
-      kind: term.kind,
-      rank: rank || words.filter((word) => folded.includes(word)).length,
-    };
+    const weight = [KINDS.indexOf(term.kind), words.filter((word) => folded.includes(word)).length, term.text.length];
+    return { match, transcript, offset: place.start, kind: term.kind, weight };
   });
-  const [best] = quotes.sort((a, b) => b.rank - a.rank || b.offset - a.offset);
+  const [best] = quotes.sort((a, b) => b.weight.map((each, index) => each - (a.weight[index] ?? 0)).find(Boolean) ?? 0);
   if (!best) return { snippet: session.title ?? '', match: null, offset: null, foundIn: null };
   const { match, kind, offset, transcript: foundIn } = best;
   const lead = { text: '', command: '$ ', edit: 'Changed ' }[kind];

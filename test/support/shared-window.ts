@@ -1,6 +1,7 @@
 // Starting VS Code costs as much as ten tests do, so the files that one process runs share a window.
 import fs from 'node:fs';
 import path from 'node:path';
+import { takeOffer } from '../../src/history/archive/manage';
 import { claimOffer } from '../../src/setup/hook/install';
 import { openDiscord } from './bridge';
 import { createSandbox, type Sandbox } from './sandbox';
@@ -71,8 +72,9 @@ async function open() {
   shared.discord = await openDiscord(box);
   box.write('home/shop/src/cart.ts', 'export const items = [];\nexport const total = 1;\n');
   const folder = box.repo('home/shop');
-  // The offer of the hook would lie over whichever test first blocks a session.
+  // The offers of the hook and of the archive would lie over whichever test first has a session.
   claimOffer(box.env);
+  takeOffer({ env: box.env, configDirs: [] });
   // As on the desktop. In a browser, VS Code saves an edit after a second.
   const settings = { ...NO_ALERTS, 'files.autoSave': 'off' };
   await moveTo(await openWorkbench(box, { folder, settings, otherExtensions: STAGEHAND }));

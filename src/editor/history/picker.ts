@@ -40,7 +40,7 @@ interface Options {
 type Item = vscode.QuickPickItem & Partial<Picked>;
 
 const LIMIT = 100;
-const PLACEHOLDER = 'Words in any order, "a phrase", file:cart.ts, cmd:deploy, since:7d';
+const PLACEHOLDER = 'Type to search: words in any order, "a phrase", file:cart.ts, cmd:deploy, since:7d';
 const BUTTONS = [
   { command: 'hailtree.resumeSession', tooltip: 'Resume Session', icon: 'debug-continue' },
   { command: 'hailtree.exportSession', tooltip: 'Export Session as Markdown', icon: 'export' },

@@ -40,7 +40,7 @@ describe('the archive', () => {
     const { append } = writeWithSubagents('narwhal');
     const { on, sessions: count, bytes, ownBytes } = await box.json(['archive', 'on']);
     assert.deepEqual([on, count, bytes > 0, ownBytes], [true, 1, true, 0]);
-    append(answer('Said after it was linked'));
+    append(prompt('Said after it was linked'));
     const read = () => [
       sessions().map((row) => [row.title, row.cwd, row.configDir, row.tokens]),
       totals(),

@@ -31,7 +31,7 @@ describe('past sessions that were rewound or moved', () => {
           session.everSaid.filter((text) => index.search([{ kind: 'text', text }]).length > 0),
           session.said,
         );
-        assert.equal(index.search('.')[0]?.snippet, session.said.at(-1));
+        assert.equal(index.search([{ kind: 'text', text: '.' }])[0]?.snippet, session.said.at(-1));
         assert.equal(index.sessions()[0].title, session.said[0] ?? null);
       });
       assert.equal(totals().output, session.everSaid.length / 2);
