@@ -20,47 +20,50 @@ interface Source {
 /** A term with the bytes that stand for it in the index. One of them has to be there. */
 interface Wanted extends Term {
   needles: Buffer[];
-  /** The files that have one, if only in what no longer counts. */
-  files: Set<number>;
 }
 
 /** The sessions that meet all terms, newest first. A title can meet a text. */
 export function search(store: IndexStore, terms: Term[], { limit, ...query }: SessionQuery): SearchHit[] {
-  const wanted = terms.map((term) => lookUp(store, term));
+  // The longest is as a rule the rarest. All files are scanned for that one, and only those that have it for the others.
+  const wanted = terms.map(withNeedles).sort((a, b) => b.text.length - a.text.length);
+  const [rarest] = wanted;
+  const files = new Set(rarest && filesWith(store, rarest));
   const { sql, values } = selection(store, query);
-  const [first] = wanted;
   const sessions = store.rows<[id: number, cuts: Cut[] | null, title: string | null]>(
     `SELECT json_array(id, json(cuts), coalesce(name, summary)) AS row FROM files
      WHERE (? OR coalesce(name, summary) NOT NULL OR session_id IN (
        SELECT session_id FROM json_each(?) JOIN files ON files.id = value)) AND ${sql}`,
-    Number(!first),
-    JSON.stringify([...(first?.files ?? [])]),
+    Number(!rarest),
+    JSON.stringify([...files]),
     ...values,
   );
   const words = terms.flatMap(({ kind, text }) => (kind === 'text' ? fold(text) : []));
-  const phrase: Term = { kind: 'text', text: words.join(' ') };
+  const phrase = withNeedles({ kind: 'text', text: words.join(' ') });
   const hits: SearchHit[] = [];
   for (const [id, cuts, title] of sessions) {
     const found: Found[] = [];
     const isMet = (term: Wanted): boolean => {
-      const last = find(store, { id, cuts }, term);
+      const last = find(store, { id, cuts }, term, term === rarest ? files : undefined);
       if (last) found.push(last);
       return Boolean(last) || (term.kind === 'text' && fold(title ?? '').includes(fold(term.text)));
     };
     const session = wanted.every(isMet) && sessionWithId(store, id);
     if (!session) continue;
     // Words that stand together somewhere are best shown there.
-    if (words.length > 1) isMet({ ...phrase, needles: [Buffer.from(fold(phrase.text))], files: new Set([id]) });
+    if (words.length > 1) isMet(phrase);
     if (hits.push({ ...session, ...quote(session, found, words) }) === limit) break;
   }
   return hits;
 }
 
-function lookUp(store: IndexStore, term: Term): Wanted {
-  const needles = needlesOf(term).map((needle) => Buffer.from(needle));
+function withNeedles(term: Term): Wanted {
+  return { ...term, needles: needlesOf(term).map((needle) => Buffer.from(needle)) };
+}
+
+/** Also if it is only in what no longer counts. */
+function filesWith(store: IndexStore, { kind, needles }: Wanted): number[] {
   const sql = 'SELECT file FROM passages WHERE kind = ? AND instr(text, ?)';
-  const rows = needles.flatMap((needle) => store.all<{ file: number }>(sql, term.kind, needle));
-  return { ...term, needles, files: new Set(rows.map(({ file }) => file)) };
+  return needles.flatMap((needle) => store.all<{ file: number }>(sql, kind, needle)).map(({ file }) => file);
 }
 
 function needlesOf({ kind, text }: Term): string[] {
@@ -69,9 +72,9 @@ function needlesOf({ kind, text }: Term): string[] {
   return (path.isAbsolute(text) ? [...new Set([text, realPath(text)])] : [text]).map(pathPassage);
 }
 
-function find(store: IndexStore, session: Source, term: Wanted): Found | undefined {
+function find(store: IndexStore, session: Source, term: Wanted, among?: Set<number>): Found | undefined {
   for (const source of term.kind === 'text' ? [session] : [session, ...subagentsOf(store, session)]) {
-    const place = term.files.has(source.id) && lastPlace(store, source, term);
+    const place = among?.has(source.id) !== false && lastPlace(store, source, term);
     const file = place && store.get<{ path: string }>('SELECT path FROM files WHERE id = ?', source.id);
     if (file) return { term, transcript: file.path, place };
   }
@@ -95,17 +98,20 @@ function lastPlace(store: IndexStore, { id, cuts }: Source, { kind, needles }: W
   );
   for (const { slice, text: bytes } of slices) {
     const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    if (!needles.some((needle) => text.includes(needle))) continue;
+    const lastBefore = (end: number): number =>
+      Math.max(...needles.map((needle) => text.subarray(0, end).lastIndexOf(needle)));
+    let match = lastBefore(text.length);
+    if (match === -1) continue;
     const dropped = standingCuts(cuts ?? []);
     const edits =
       kind === 'edit' ? store.json<Edits>('SELECT edits AS json FROM contents WHERE file = ?', id) : undefined;
     const places = store.json<[number, number][]>('SELECT places AS json FROM passages WHERE rowid = ?', slice) ?? [];
-    let rest = text;
+    let lineBreak = text.length;
     for (const [start, length] of places.reverse()) {
-      const lineBreak = rest.lastIndexOf(NEWLINE);
-      const isMatch = needles.some((needle) => rest.includes(needle, lineBreak + 1));
-      if (isMatch && !isCut(dropped, start) && !edits?.failed.includes(start)) return { start, length };
-      rest = rest.subarray(0, lineBreak);
+      lineBreak = lineBreak > 0 ? text.lastIndexOf(NEWLINE, lineBreak - 1) : -1;
+      if (match <= lineBreak) continue;
+      if (!isCut(dropped, start) && !edits?.failed.includes(start)) return { start, length };
+      match = lastBefore(lineBreak + 1);
     }
   }
   return undefined;

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { hailtreePaths } from '../../base/paths';
+import { abbreviateHome, hailtreePaths } from '../../base/paths';
 import { statOf } from '../../base/small-files';
 import { oneLine } from '../../conversation/safe-text';
 import { Archive } from '../../history/archive/layout';
@@ -19,7 +19,7 @@ export async function offerArchive(host: Host, history: HistoryClient): Promise<
 
 export async function manageArchive(host: Host, history: HistoryClient): Promise<void> {
   const status = await history.call('archiveStatus');
-  const detail = status.on ? `It is in ${status.folder}. If you turn it off, what it holds stays.` : WHY_ARCHIVE;
+  const detail = status.on ? `It is in ${abbreviateHome(status.folder, process.env)}. If you turn it off, what it holds stays.` : WHY_ARCHIVE;
   const button = status.on ? 'Turn Off' : 'Turn On';
   if (await vscode.window.showInformationMessage(archiveText(status), { modal: true, detail }, button))
     await turn(host, history, !status.on);

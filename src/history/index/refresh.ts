@@ -27,8 +27,9 @@ export function refresh(store: IndexStore, pass: PassName, onProgress: (done: nu
   const jobs = PASSES[pass](store).jobs();
   const total = jobs.reduce((sum, { unread }) => sum + unread, 0);
   const largest = jobs.reduce((most, { unread }) => Math.max(most, unread), 0);
-  // It takes a fifth longer, and saves 55 MB with 20,000 files.
-  if (jobs.length > MANY_FILES) setEngineFlag('--optimize-for-size');
+  // It takes a fifth longer, and saves up to 55 MB where there is most to hold.
+  if (jobs.length > MANY_FILES || (pass === 'contents' && total > WORTH_SHARING_BYTES))
+    setEngineFlag('--optimize-for-size');
   const threads = total - largest >= WORTH_SHARING_BYTES && startSecondThread(store, pass, jobs) ? 2 : 1;
   if (total > 0) onProgress(0, total);
   // The second thread is about as far as this one.
