@@ -24,7 +24,7 @@ describe('hailtree doctor', () => {
     assert.deepEqual(
       stdout.match(/^\S (\S+ )*/gm).map((start) => start.trim()),
       [
-        ...['✓ Claude Code', '✓ Sign-in', '✓ Config folder', '· Hook'],
+        ...['✓ Claude Code', '✓ Sign-in', '✓ Config folder', '✓ History', '· Hook'],
         ...['✓ Runner', '✓ Agents', '· Discord', '✓ Formats'],
       ],
     );

@@ -1,7 +1,7 @@
 // The pass that only a search needs: what was said, run and changed. It reads each file as far as the overview has.
 import path from 'node:path';
 import type { JsonObject } from '../../base/json';
-import { deedsOf, passageOf, resultsOf } from '../../claude/record-facts';
+import { deedsOf, passageOf, placeOf, resultsOf } from '../../claude/record-facts';
 import { bulkKindOf } from '../../claude/skim';
 import { fold } from '../fold';
 import { asOnScreen } from '../on-screen';
@@ -100,7 +100,7 @@ class Contents {
   /** What a subagent does is its session's doing. What it says is not part of the conversation. */
   add(record: JsonObject, place: Place): void {
     const { edits } = this;
-    const text = this.isSession && record.isSidechain !== true ? passageOf(record) : '';
+    const text = this.isSession && !placeOf(record).isSubagent ? passageOf(record) : '';
     if (text) this.keep('text', [text, asOnScreen(text)], fold, place);
     for (const { callId, command, file } of deedsOf(record)) {
       if (command) this.keep('command', [command], fold, place);
