@@ -1,17 +1,18 @@
 import { findFolded } from './fold';
 
-// Each stays within a line and a length, so that marks which are never closed cost little.
+// Each stays within a length, so that marks which are never closed cost little.
 const CODE = /(?<ticks>`{1,2})(?<code>[^`\n]{1,500})\k<ticks>/;
-const LINK = /\[(?<label>[^[\]\n]{1,300})\]\([^()\s]{1,1000}\)/;
-const STARS = /(?<stars>\*{1,3}|~~)(?<starred>[^\s*](?:[^\n]{0,500}?[^\s*])??)\k<stars>/;
+const LINK = /\[(?<label>[^[\]\n]{1,300})\]\((?:[^()\s]|\([^()\s]{0,100}\)){1,1000}\)/;
+const ESCAPED = /\\(?<escaped>[*_`~[\]#<>|])/;
+const STARS = /(?<stars>\*{1,3}|~~)(?<starred>[^\s*](?:(?:[^\n]|\n(?!\n)){0,500}?\S)??)\k<stars>(?!\*)/;
 const UNDERSCORES = /(?<!\w)(?<lines>_{1,3})(?<underscored>[^\s_](?:[^\n]{0,500}?[^\s_])??)\k<lines>(?!\w)/;
-const MARKED = new RegExp([CODE, LINK, STARS, UNDERSCORES].map(({ source }) => source).join('|'), 'g');
+const MARKED = new RegExp([ESCAPED, CODE, LINK, STARS, UNDERSCORES].map(({ source }) => source).join('|'), 'g');
 
-/** Markdown without the marks within its lines. A real parser would take several times as long as the rest of a search's index. */
+/** Markdown without the marks within its paragraphs. A real parser would take several times as long as the rest of a search's index. */
 export function asOnScreen(text: string): string {
   return text.replace(MARKED, (...match: unknown[]) => {
-    const { code, label, starred, underscored } = match.at(-1) as Record<string, string | undefined>;
-    return code ?? asOnScreen(label ?? starred ?? underscored ?? '');
+    const { escaped, code, label, starred, underscored } = match.at(-1) as Record<string, string | undefined>;
+    return escaped ?? code ?? asOnScreen(label ?? starred ?? underscored ?? '');
   });
 }
 

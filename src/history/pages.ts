@@ -22,7 +22,7 @@ type Match = NonNullable<Page['match']>;
 /** With Hailtree's `home`, it also finds a session that only Hailtree still has. */
 export function transcriptOf(source: Exclude<Source, { agent: string }>, configDirs: string[], home?: string): string {
   if ('transcript' in source) return followMove(source.transcript);
-  const [file = home && findKept(home, configDirs, source.sessionId)?.path] = configDirs.flatMap(
+  const [file = home && findKept(home, configDirs, source.sessionId)[0]?.path] = configDirs.flatMap(
     (configDir) => findTranscript(configDir, source.sessionId) ?? [],
   );
   if (file) return file;

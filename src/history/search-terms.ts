@@ -14,7 +14,7 @@ export function wordTerms(text: string): Term[] {
   return text.split(/\s+/).flatMap((word): Term | [] => (word ? { kind: 'text', text: word } : []));
 }
 
-/** A path that starts with `.` or `~` is made whole. Another relative one is found below any folder. */
+/** A path that starts with `./`, `../` or `~` is made whole. Another relative one is found below any folder. */
 export function fileTerm(typed: string, env: Environment, folder = '.'): Term {
   const isAnchored = /^(\.\.?|~)($|[\\/])/.test(typed);
   return {

@@ -27,25 +27,25 @@ export function search(store: IndexStore, terms: Term[], { limit, ...query }: Se
   // The longest is as a rule the rarest. All files are scanned for that one, and only those that have it for the others.
   const wanted = terms.map(withNeedles).sort((a, b) => b.text.length - a.text.length);
   const [rarest] = wanted;
-  const files = new Set(rarest && filesWith(store, rarest));
+  const files = rarest ? filesWith(store, rarest) : [];
   const { sql, values } = selection(store, query);
-  const sessions = store.rows<[id: number, cuts: Cut[] | null, title: string | null]>(
-    `SELECT json_array(id, json(cuts), coalesce(name, summary)) AS row FROM files
-     WHERE (? OR coalesce(name, summary) NOT NULL OR session_id IN (
-       SELECT session_id FROM json_each(?) JOIN files ON files.id = value)) AND ${sql}`,
+  const sessions = store.rows<[id: number, cuts: Cut[] | null, title: string | null, hasRarest: number]>(
+    `WITH candidates AS (SELECT session_id FROM json_each(?) JOIN files ON files.id = value)
+     SELECT json_array(id, json(cuts), coalesce(name, summary), session_id IN candidates) AS row FROM files
+     WHERE (? OR coalesce(name, summary) NOT NULL OR session_id IN candidates) AND ${sql}`,
+    JSON.stringify(files),
     Number(!rarest),
-    JSON.stringify([...files]),
     ...values,
   );
   const words = terms.flatMap(({ kind, text }) => (kind === 'text' ? fold(text) : []));
   const phrase = withNeedles({ kind: 'text', text: words.join(' ') });
   const hits: SearchHit[] = [];
-  for (const [id, cuts, title] of sessions) {
+  for (const [id, cuts, title, hasRarest] of sessions) {
     const found: Found[] = [];
     const isMet = (term: Wanted): boolean => {
-      const last = find(store, { id, cuts }, term, term === rarest ? files : undefined);
+      const last = term === rarest && !hasRarest ? undefined : find(store, { id, cuts }, term);
       if (last) found.push(last);
-      return Boolean(last) || (term.kind === 'text' && fold(title ?? '').includes(fold(term.text)));
+      return Boolean(last) || (term.kind === 'text' && fold(title ?? '').includes(fold(term.text) || term.text));
     };
     const session = wanted.every(isMet) && sessionWithId(store, id);
     if (!session) continue;
@@ -67,25 +67,28 @@ function filesWith(store: IndexStore, { kind, needles }: Wanted): number[] {
 }
 
 function needlesOf({ kind, text }: Term): string[] {
-  if (kind !== 'edit') return [fold(text)];
+  // An accent by itself folds to nothing, which everything would have.
+  if (kind !== 'edit') return [fold(text) || text];
   // Claude Code may have been given the path with its links, or without.
   return (path.isAbsolute(text) ? [...new Set([text, realPath(text)])] : [text]).map(pathPassage);
 }
 
-function find(store: IndexStore, session: Source, term: Wanted, among?: Set<number>): Found | undefined {
-  for (const source of term.kind === 'text' ? [session] : [session, ...subagentsOf(store, session)]) {
-    const place = among?.has(source.id) !== false && lastPlace(store, source, term);
+function find(store: IndexStore, session: Source, term: Wanted): Found | undefined {
+  for (const source of filesOf(store, session)) {
+    const place = lastPlace(store, source, term);
     const file = place && store.get<{ path: string }>('SELECT path FROM files WHERE id = ?', source.id);
     if (file) return { term, transcript: file.path, place };
   }
   return undefined;
 }
 
-function subagentsOf(store: IndexStore, { id }: Source): Source[] {
-  return store.all(
-    `SELECT part.id, NULL AS cuts FROM files JOIN files part USING (session_id)
-     WHERE files.id = ? AND part.modified_ms IS NULL AND part.config_dir IN scope`,
-    id,
+/** Its own first, then its subagents' and any that has another part of its conversation. */
+function* filesOf(store: IndexStore, session: Source): Generator<Source> {
+  yield session;
+  yield* store.rows<Source>(
+    `SELECT json_object('id', part.id, 'cuts', json(part.cuts)) AS row FROM files JOIN files part USING (session_id)
+     WHERE files.id = ? AND part.id != files.id AND part.config_dir IN scope`,
+    session.id,
   );
 }
 

@@ -55,7 +55,7 @@ function methodsOf(options: HistoryOptions, index: HistoryIndex) {
 
 /** Reads beside another thread while there is much to read. */
 function help(share: Share): void {
-  const store = new IndexStore(share.index, { home: '', configDirs: [] });
+  const store = new IndexStore(share.index, { home: share.home, configDirs: [] });
   try {
     readShare(store, share);
   } finally {

@@ -19,9 +19,14 @@ export function withId<T extends { sessionId: string | null; formerId?: string |
 }
 
 export function noLiveSession(typed: string): HailtreeError {
-  const why =
-    typed.trim().length < SHORTEST_ID
-      ? `Give at least ${SHORTEST_ID} characters of it.`
-      : 'It may have ended or been cleared.';
-  return new HailtreeError('session-not-found', `No live session has the id "${oneLine(typed, 40)}". ${why}`);
+  return notFound('live session', typed, 'It may have ended or been cleared.');
+}
+
+export function noSession(typed: string): HailtreeError {
+  return notFound('conversation', typed, '`hailtree history` lists them.');
+}
+
+function notFound(what: string, typed: string, advice: string): HailtreeError {
+  const why = typed.trim().length < SHORTEST_ID ? `Give at least ${SHORTEST_ID} characters of it.` : advice;
+  return new HailtreeError('session-not-found', `No ${what} has the id "${oneLine(typed, 40)}". ${why}`);
 }

@@ -47,9 +47,10 @@ describe('a date to search since', () => {
 });
 
 describe('Markdown as it reads on screen', () => {
-  it('has no marks within a line, and keeps what only looks like one', () => {
+  it('has no marks within a paragraph, and keeps what only looks like one', () => {
     assert.equal(asOnScreen('**a *b* c** ~~d~~ ***e*** `f*g*` [h](i) __j__'), 'a b c d e f*g* h j');
-    for (const text of ['snake_case_name', '2 * 3 * 4', '* item\n* item', 'a ` b', 'list[0] (x)'])
+    assert.equal(asOnScreen('**a *b*** **c\nd** e\\_f [g](h_(i)) j'), 'a b c\nd e_f g j');
+    for (const text of ['*a\n\nb*', 'snake_case_name', '2 * 3 * 4', '* item\n* item', 'a ` b', 'list[0] (x)'])
       assert.equal(asOnScreen(text), text);
   });
 });

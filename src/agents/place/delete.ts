@@ -14,7 +14,7 @@ import type { GitOptions } from '../../git/run';
 import { emptySubmodules, findRepository, unsavedWork } from '../../git/unsaved-work';
 import { removeWorktree } from '../../git/worktree';
 import { Archive } from '../../history/archive/layout';
-import { archivedFilesOf } from '../../history/archive/manage';
+import { archivedFilesOf } from '../../history/archive/files';
 import { listSessions } from '../../sessions/list';
 import type { AgentContext } from '../context';
 import { agentFolders, type AgentRecord, type RunRecord } from '../records';
@@ -87,9 +87,8 @@ export async function planDeletion(
   const hasMemory = namesIn(memory).length > 0;
   const undone = path.join(paths.home, 'undone', name);
   const runs = store.countRuns(name);
-  const archived = sessions.flatMap(({ sessionId, own }) =>
-    own && !open.includes(sessionId) ? archivedFilesOf(new Archive(paths.home), sessionId) : [],
-  );
+  const erased = sessions.flatMap(({ sessionId, own }) => (own && !open.includes(sessionId) ? sessionId : []));
+  const archived = archivedFilesOf(new Archive(paths.home), erased);
   return {
     name,
     rows: {

@@ -74,6 +74,8 @@ function termsOf(text: string, { words, file = [], command = [] }: SearchOptions
 function whyNone(terms: Term[], { since }: SearchOptions): string {
   const [{ kind = undefined, text = '' } = {}] = terms;
   if (terms.length !== 1 || since !== undefined) return 'matches all of that.';
+  if (kind === 'edit' && text.includes('*'))
+    return 'has changed such a file. --file takes a name or a folder, no pattern.';
   if (kind === 'edit') return 'has changed that file with an edit tool. For a shell command that did, try --command.';
   if (kind === 'command') return 'has run such a command.';
   return `has that text. Tool output is not searched.${/\S\s+\S/.test(text) ? ' --words finds the words in any order.' : ''}`;

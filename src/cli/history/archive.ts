@@ -1,13 +1,12 @@
-import { HailtreeError } from '../../base/errors';
 import { abbreviateHome, hailtreePaths } from '../../base/paths';
 import { findTranscript } from '../../claude/find-transcript';
 import { latestFolder } from '../../claude/latest-folder';
 import { oneLine } from '../../conversation/safe-text';
-import { bringBack, storedSessions } from '../../history/archive/kept';
+import { agentsTranscripts, bringBack, storedSessions } from '../../history/archive/kept';
 import { archiveStatus, removeFromArchive, switchArchive, takeOffer } from '../../history/archive/manage';
 import { HistoryIndex } from '../../history/history-index';
 import { archiveText, WHY_ARCHIVE } from '../../history/labels';
-import { withId } from '../../sessions/session-id';
+import { noSession, withId } from '../../sessions/session-id';
 import { sessionOptions } from '../list/options';
 import { type OutputOptions, print, printJson, warn } from '../output';
 
@@ -27,11 +26,7 @@ export async function restoreSession(typed: string, { json }: OutputOptions): Pr
   const { home } = hailtreePaths(env);
   const sessionId = withId(storedSessions(home, configDirs), typed)[0]?.sessionId;
   const transcript = sessionId && (await bringBack(home, configDirs, sessionId));
-  if (!transcript)
-    throw new HailtreeError(
-      'session-not-found',
-      `No conversation has the id "${oneLine(typed, 60)}". \`hailtree history\` lists them.`,
-    );
+  if (!transcript) throw noSession(typed);
   const cwd = (await latestFolder(transcript)) ?? null;
   if (json) return printJson({ sessionId, transcript, cwd });
   print(`Claude Code has it. Run \`claude --resume ${sessionId}\`${cwd ? ` in ${oneLine(cwd, 500)}` : ''}.`);
@@ -45,8 +40,11 @@ export function removeSession(typed: string, { json }: OutputOptions): void {
   index.refresh();
   index.close();
   const [original = null] = options.configDirs.flatMap((configDir) => findTranscript(configDir, sessionId) ?? []);
-  if (json) return printJson({ sessionId, original });
-  print(`${sessionId} is out of the archive for good.${original ? ' Claude Code still has it, until its sweep.' : ''}`);
+  const agent = agentsTranscripts(hailtreePaths(options.env).home).find((file) => file.sessionId === sessionId)?.agent;
+  if (json) return printJson({ sessionId, original, agent: agent ?? null });
+  print(`${sessionId} is out of the archive for good.`);
+  if (original) print('Claude Code still has it, until its sweep.');
+  if (agent) print(`The agent ${agent} still has it, until you delete that agent.`);
 }
 
 export function offerArchive(): void {

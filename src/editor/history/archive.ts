@@ -19,7 +19,9 @@ export async function offerArchive(host: Host, history: HistoryClient): Promise<
 
 export async function manageArchive(host: Host, history: HistoryClient): Promise<void> {
   const status = await history.call('archiveStatus');
-  const detail = status.on ? `It is in ${abbreviateHome(status.folder, process.env)}. If you turn it off, what it holds stays.` : WHY_ARCHIVE;
+  const detail = status.on
+    ? `It is in ${abbreviateHome(status.folder, process.env)}. If you turn it off, what it holds stays.`
+    : WHY_ARCHIVE;
   const button = status.on ? 'Turn Off' : 'Turn On';
   if (await vscode.window.showInformationMessage(archiveText(status), { modal: true, detail }, button))
     await turn(host, history, !status.on);
@@ -27,7 +29,8 @@ export async function manageArchive(host: Host, history: HistoryClient): Promise
 
 export async function removeFromArchive(history: HistoryClient, session: StoredSession): Promise<void> {
   const question = `Remove “${oneLine(titleOf(session), 60)}” from the archive for good?`;
-  const detail = 'Once Claude Code has deleted its own copy, the conversation and its tokens are gone.';
+  const detail =
+    "Once Claude Code has deleted its own copy, the conversation and its tokens are gone. An agent's stays until the agent is deleted.";
   if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Remove'))) return;
   await history.call('removeFromArchive', session.sessionId);
   await vscode.commands.executeCommand('hailtree.refreshHistory');

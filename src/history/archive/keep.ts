@@ -1,21 +1,17 @@
+// Any number of processes may fill the archive at once, so no step here replaces a file by one that has less.
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode, errorMessage, HailtreeError } from '../../base/errors';
-import { makePrivateFolder, writeFileAtomic } from '../../base/files';
-import { readBytes } from '../../base/lines';
 import { linkOrCopy } from '../../base/link-or-copy';
 import { type Environment, hailtreePaths } from '../../base/paths';
-import { filesBelow, namesIn, statOf } from '../../base/small-files';
-import { projectsDir, sessionIdOf, TRANSCRIPT_EXTENSION, transcriptName } from '../../claude/config-dir';
-import { isSubagentFile } from '../../claude/subagent-files';
+import { namesIn, statOf } from '../../base/small-files';
+import { projectsDir, TRANSCRIPT_EXTENSION } from '../../claude/config-dir';
+import { isSessionFile } from '../../claude/find-transcript';
 import { readConfig } from '../../sessions/config';
-import { withOpenFile } from '../index/pass';
 import type { HistoryOptions } from '../types';
-import { Archive, ARCHIVE_FORMAT } from './layout';
-
-const OPENING_BYTES = 512;
-/** Older versions wrote the session's id this near to the start of a subagent's file. */
-const SESSION_ID_BYTES = 4096;
+import { holdsAllOf, opensAlike } from './compare';
+import { eraseRemoved, sessionFilesIn } from './files';
+import { Archive, EARLIER_PART } from './layout';
 
 /** Without a config.json that can be read, it is off. */
 export function isArchiveOn(env: Environment): boolean {
@@ -33,9 +29,8 @@ export async function keepTranscripts({ env, configDirs }: HistoryOptions): Prom
   archive.checkFormat();
   const failures: unknown[] = [];
   try {
-    makePrivateFolder(archive.folder);
-    if (!statOf(archive.formatFile)) writeFileAtomic(archive.formatFile, `${ARCHIVE_FORMAT}\n`);
-    const removed = new Set(namesIn(archive.removedFolder));
+    archive.create(configDirs);
+    const removed = new Set(archive.removed);
     for (const configDir of configDirs) {
       const [from, to] = [projectsDir(configDir), projectsDir(archive.partOf(configDir))];
       for (const file of namesIn(from).flatMap((slug) => sessionFilesIn(path.join(from, slug), removed))) {
@@ -46,6 +41,8 @@ export async function keepTranscripts({ env, configDirs }: HistoryOptions): Prom
       }
       dropMoved(from, to);
     }
+    // One may have been removed meanwhile.
+    eraseRemoved(archive);
   } catch (error) {
     failures.push(error);
   }
@@ -54,53 +51,19 @@ export async function keepTranscripts({ env, configDirs }: HistoryOptions): Prom
   throw new HailtreeError('archive-failed', message);
 }
 
-/** Transcripts, and all in the folder that is named after one: its subagents' files and large tool results. */
-function sessionFilesIn(project: string, removed: Set<string>): string[] {
-  const names = new Set(namesIn(project));
-  return [...names].flatMap((name) => {
-    const file = project + path.sep + name;
-    if (!name.endsWith(TRANSCRIPT_EXTENSION))
-      return names.has(transcriptName(name)) && !removed.has(name) ? filesBelow(file) : [];
-    return removed.size > 0 && removed.has(ownerOf(file)) ? [] : file;
-  });
-}
-
-/** The session that a transcript in a project's folder belongs to. */
-export function ownerOf(transcript: string): string {
-  if (!isSubagentFile(transcript)) return sessionIdOf(transcript);
-  return /"sessionId": ?"([\w-]+)"/.exec(textAt(transcript, 0, SESSION_ID_BYTES))?.[1] ?? '';
-}
-
 async function keep(original: string, kept: string): Promise<void> {
   const [source, target] = [statOf(original), statOf(kept)];
   if (!source?.isFile() || (target?.ino === source.ino && target.dev === source.dev)) return;
-  // A session that was swept while it was open starts another file under its name, which must not replace what it had.
-  const opening = target && original.endsWith(TRANSCRIPT_EXTENSION) ? textAt(kept, 0, OPENING_BYTES) : '';
-  if (target && !textAt(original, 0, OPENING_BYTES).startsWith(opening)) {
-    const folder = kept.slice(0, -TRANSCRIPT_EXTENSION.length);
-    makePrivateFolder(folder);
-    fs.renameSync(kept, path.join(folder, `before-${Math.trunc(target.mtimeMs)}.txt`));
-  } else if (target && target.dev !== source.dev && hasOnlyGrown(original, kept, target.size)) {
+  if (target && isSessionFile(kept) && !opensAlike(original, kept)) {
+    // A session that was swept while it was open starts another file under its name.
+    fs.renameSync(kept, path.join(fs.mkdtempSync(path.dirname(kept) + EARLIER_PART), path.basename(kept)));
+  } else if (target && target.dev !== source.dev && target.size < source.size && holdsAllOf(original, kept)) {
+    // A copy needs only what was appended, however large the session is.
     const start = target.size;
     const { pipeline } = process.getBuiltinModule('node:stream/promises');
     return pipeline(fs.createReadStream(original, { start }), fs.createWriteStream(kept, { flags: 'r+', start }));
   }
   await linkOrCopy(original, kept);
-}
-
-/** A copy then needs only what was appended, however large the session is. */
-function hasOnlyGrown(original: string, copy: string, size: number): boolean {
-  const start = Math.max(0, size - OPENING_BYTES);
-  const [now, end] = [textAt(original, start, OPENING_BYTES + 1), textAt(copy, start, OPENING_BYTES)];
-  return now.length > end.length && now.startsWith(end);
-}
-
-function textAt(file: string, start: number, bytes: number): string {
-  return (
-    (statOf(file)?.isFile() &&
-      withOpenFile(file, (descriptor) => readBytes(descriptor, start, bytes).toString('latin1'))) ||
-    ''
-  );
 }
 
 /** A session that moves to another folder takes its files along, and so is in the archive twice. */
@@ -114,8 +77,8 @@ function dropMoved(from: string, to: string): void {
     const current = places.length > 1 && places.find((slug) => statOf(path.join(from, slug, name)));
     for (const slug of current ? places : []) {
       const [old, moved] = [path.join(to, slug, name), path.join(to, current || '', name)];
-      const isLeft = !statOf(path.join(from, slug, name)) && (statOf(old)?.size ?? 0) <= (statOf(moved)?.size ?? 0);
-      if (isLeft) fs.rmSync(old, { force: true });
+      const isLeft = slug !== current && !statOf(path.join(from, slug, name));
+      if (isLeft && holdsAllOf(moved, old)) fs.rmSync(old, { force: true });
     }
   }
 }

@@ -6,31 +6,42 @@ import { filesBelow, namesIn, statOf } from '../../base/small-files';
 import { expectedTranscript, projectsDir, sessionIdOf, TRANSCRIPT_EXTENSION } from '../../claude/config-dir';
 import { findTranscript, type ListedTranscript, listTranscripts } from '../../claude/find-transcript';
 import { latestFolder } from '../../claude/latest-folder';
-import { Archive } from './layout';
+import { hasPrompt } from '../../claude/user-records';
+import { holdsAllOf } from './compare';
+import { Archive, EARLIER_PART } from './layout';
 
 export interface StoredTranscript extends ListedTranscript {
-  /** Empty for an agent's kept conversation. */
+  /** Empty for an agent's kept conversation, and for one whose config folder is gone. */
   configDir: string;
   /** Claude Code no longer has it. */
   isKept: boolean;
 }
 
-/** Every transcript once: Claude Code's own file, or else the one that is kept. */
+/** Claude Code's own files, and the kept ones that have anything more. */
 export function storedTranscripts(home: string, configDirs: string[]): StoredTranscript[] {
-  const from = (listed: ListedTranscript[], configDir: string, isKept: boolean): StoredTranscript[] =>
-    listed.map((file) => Object.assign(file, { configDir, isKept }));
-  const originals = configDirs.flatMap((configDir) => from(listTranscripts(configDir), configDir, false));
-  const archive = new Archive(home);
-  const archived = statOf(archive.folder) && !archive.isNewer ? configDirs : [];
-  const kept = [
-    ...archived.flatMap((configDir) => from(listTranscripts(archive.partOf(configDir)), configDir, true)),
-    ...from(agentsTranscripts(home), '', true),
-  ];
+  const originals = configDirs.flatMap((configDir) => stored(listTranscripts(configDir), configDir, false));
+  const kept = [...archived(new Archive(home), configDirs), ...stored(agentsTranscripts(home), '', true)];
   if (kept.length === 0) return originals;
-  // A session that has moved to another folder is the same under another slug.
-  const nameOf = (file: ListedTranscript): string => file.path.slice(file.folder.length);
-  const names = new Set(originals.map(nameOf));
-  return [...originals, ...kept.filter((file) => !names.has(nameOf(file)) && names.add(nameOf(file)))];
+  const byName = new Map<string, StoredTranscript[]>();
+  for (const file of [...originals, ...kept]) {
+    // A session that has moved to another folder is the same under another slug.
+    const name = file.path.slice(file.folder.length);
+    const namesakes = byName.get(name) ?? [];
+    if (file.isKept && namesakes.some((other) => holdsAllOf(other.path, file.path))) continue;
+    byName.set(name, [...namesakes.filter((other) => !other.isKept || !holdsAllOf(file.path, other.path)), file]);
+  }
+  return [...byName.values()].flat();
+}
+
+function archived(archive: Archive, configDirs: string[]): StoredTranscript[] {
+  if (!statOf(archive.folder) || archive.isNewer) return [];
+  const accounts = new Map(archive.strayParts.map((part) => [part, '']));
+  for (const configDir of configDirs) accounts.set(archive.partOf(configDir), configDir);
+  return [...accounts].flatMap(([part, configDir]) => stored(listTranscripts(part), configDir, true));
+}
+
+function stored(listed: ListedTranscript[], configDir: string, isKept: boolean): StoredTranscript[] {
+  return listed.map((file) => Object.assign(file, { configDir, isKept }));
 }
 
 /** Every session that has a transcript, live or past. */
@@ -43,39 +54,54 @@ export function storedSessions(
   );
 }
 
-function agentsTranscripts(home: string): ListedTranscript[] {
+export function agentsTranscripts(home: string): (ListedTranscript & { agent: string })[] {
   return namesIn(path.join(home, 'agents')).flatMap((agent) => {
     const folder = path.join(home, 'agents', agent, 'transcripts');
     return namesIn(folder)
       .filter((name) => name.endsWith(TRANSCRIPT_EXTENSION))
-      .map((name) => ({ path: path.join(folder, name), folder, sessionId: sessionIdOf(name), isSubagent: false }));
+      .map((name) => ({
+        path: path.join(folder, name),
+        folder,
+        sessionId: sessionIdOf(name),
+        isSubagent: false,
+        agent,
+      }));
   });
 }
 
-/** The kept transcript of a session that Claude Code no longer has. */
-export function findKept(home: string, configDirs: string[], sessionId: string): StoredTranscript | undefined {
-  return storedTranscripts(home, configDirs).find(
-    (file) => file.isKept && !file.isSubagent && file.sessionId === sessionId,
-  );
+/** The kept transcripts of a session, the last written first. As a rule there is one, once Claude Code has swept its own. */
+export function findKept(home: string, configDirs: string[], sessionId: string): StoredTranscript[] {
+  const writtenAt = (file: StoredTranscript): number => statOf(file.path)?.mtimeMs ?? 0;
+  return storedTranscripts(home, configDirs)
+    .filter((file) => file.isKept && !file.isSubagent && file.sessionId === sessionId)
+    .sort((a, b) => writtenAt(b) - writtenAt(a));
 }
 
 /** Gives a swept session back to Claude Code, so that it can be resumed. Returns its transcript there, if it has or gets one. */
 export async function bringBack(home: string, configDirs: string[], sessionId: string): Promise<string | undefined> {
-  for (const configDir of configDirs) {
-    const transcript = findTranscript(configDir, sessionId);
-    if (transcript) return transcript;
+  const [original] = configDirs.flatMap((configDir) => findTranscript(configDir, sessionId) ?? []);
+  // A session that was swept while it was open leaves a file with no conversation when it ends.
+  if (original && (await hasPrompt(original))) return original;
+  for (const kept of findKept(home, configDirs, sessionId)) {
+    if (!(await hasPrompt(kept.path))) continue;
+    const slug = path.basename(kept.folder).split(EARLIER_PART)[0] ?? '';
+    const folder = path.join(path.dirname(kept.folder), slug);
+    const transcript =
+      original ??
+      (kept.configDir
+        ? path.join(projectsDir(kept.configDir), slug, path.basename(kept.path))
+        : expectedTranscript(configDirs[0] ?? '', (await latestFolder(kept.path)) ?? home, sessionId));
+    for (const file of filesBelow(path.join(folder, sessionId)))
+      await putBack(file, path.join(path.dirname(transcript), path.relative(folder, file)));
+    // The transcript comes last, so that a session is never there without the rest.
+    await putBack(kept.path, transcript);
+    return transcript;
   }
-  const kept = findKept(home, configDirs, sessionId);
-  if (!kept) return undefined;
-  const configDir = kept.configDir || (configDirs[0] ?? '');
-  const transcript = kept.configDir
-    ? path.join(projectsDir(configDir), path.basename(kept.folder), path.basename(kept.path))
-    : expectedTranscript(configDir, (await latestFolder(kept.path)) ?? home, sessionId);
-  // The transcript comes last, so that a session is never there without the rest.
-  for (const file of [...filesBelow(path.join(kept.folder, sessionId)), kept.path]) {
-    // With its old date, Claude Code would sweep it away again.
-    fs.utimesSync(file, new Date(), new Date());
-    await linkOrCopy(file, path.join(path.dirname(transcript), path.relative(kept.folder, file)));
-  }
-  return transcript;
+  return original;
+}
+
+async function putBack(kept: string, original: string): Promise<void> {
+  // With its old date, Claude Code would sweep it away again.
+  fs.utimesSync(kept, new Date(), new Date());
+  await linkOrCopy(kept, original);
 }

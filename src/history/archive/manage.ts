@@ -1,18 +1,16 @@
 // What a person does with the archive.
 import fs from 'node:fs';
 import path from 'node:path';
-import { HailtreeError } from '../../base/errors';
 import { makePrivateFolder } from '../../base/files';
 import { hailtreePaths } from '../../base/paths';
-import { filesBelow, namesIn, statOf } from '../../base/small-files';
-import { TRANSCRIPT_EXTENSION } from '../../claude/config-dir';
+import { filesBelow, statOf } from '../../base/small-files';
 import { listTranscripts } from '../../claude/find-transcript';
-import { oneLine } from '../../conversation/safe-text';
 import { readConfig, writeConfig } from '../../sessions/config';
-import { withId } from '../../sessions/session-id';
+import { noSession, withId } from '../../sessions/session-id';
 import type { ArchiveStatus, HistoryOptions } from '../types';
-import { keepTranscripts, ownerOf } from './keep';
-import { storedTranscripts } from './kept';
+import { eraseRemoved } from './files';
+import { keepTranscripts } from './keep';
+import { storedSessions } from './kept';
 import { Archive } from './layout';
 
 /** Turning it off keeps what is in it. */
@@ -30,44 +28,32 @@ export async function archiveStatus(options: HistoryOptions): Promise<ArchiveSta
   const archive = new Archive(home);
   archive.checkFormat();
   await keepTranscripts(options);
-  const files = archive.parts.flatMap(filesBelow).flatMap((file) => statOf(file) ?? []);
+  const files = archive.projectDirs.flatMap(filesBelow).flatMap((file) => statOf(file) ?? []);
   const sizeOf = (some: fs.Stats[]): number => some.reduce((sum, { size }) => sum + size, 0);
-  const swept = storedTranscripts(home, configDirs).filter((file) => file.isKept && file.configDir && !file.isSubagent);
+  const sessions = idsIn(archive.parts);
+  const originals = idsIn(configDirs);
+  const shown = new Set(storedSessions(home, configDirs).map(({ sessionId }) => sessionId));
   return {
     on: readConfig(env).archive,
     folder: archive.folder,
-    sessions: sessionsIn(archive).length,
-    swept: swept.length,
+    sessions: sessions.size,
+    swept: [...sessions].filter((id) => shown.has(id) && !originals.has(id)).length,
     bytes: sizeOf(files),
     ownBytes: sizeOf(files.filter(({ nlink }) => nlink === 1)),
   };
 }
 
-/** Deletes the archive's files of a session, and never keeps it again. Returns its whole id. */
-export function removeFromArchive({ env }: HistoryOptions, typed: string): string {
-  const archive = new Archive(hailtreePaths(env).home);
+/** Deletes the archive's files of a session, if it has any yet, and never keeps it again. Returns its whole id. */
+export function removeFromArchive({ env, configDirs }: HistoryOptions, typed: string): string {
+  const { home } = hailtreePaths(env);
+  const archive = new Archive(home);
   archive.checkFormat();
-  const sessionId = withId(sessionsIn(archive), typed)[0]?.sessionId;
-  if (!sessionId) {
-    const message = `The archive has no session "${oneLine(typed, 60)}". An agent's own conversations go when it is deleted.`;
-    throw new HailtreeError('session-not-found', message);
-  }
-  makePrivateFolder(archive.removedFolder);
-  fs.writeFileSync(path.join(archive.removedFolder, sessionId), '');
-  for (const file of archivedFilesOf(archive, sessionId)) fs.rmSync(file, { recursive: true, force: true });
+  const known = [...archive.parts.flatMap(listTranscripts), ...storedSessions(home, configDirs)];
+  const sessionId = withId(known, typed)[0]?.sessionId;
+  if (!sessionId) throw noSession(typed);
+  archive.markRemoved(sessionId);
+  eraseRemoved(archive);
   return sessionId;
-}
-
-/** Its transcripts and its folders. */
-export function archivedFilesOf(archive: Archive, sessionId: string): string[] {
-  return archive.projectDirs.flatMap((project) =>
-    namesIn(project)
-      .map((name) => path.join(project, name))
-      .filter(
-        (file) =>
-          (file.endsWith(TRANSCRIPT_EXTENSION) ? ownerOf(file) : path.basename(file).split('.')[0]) === sessionId,
-      ),
-  );
 }
 
 /** True only the first time, on whichever surface, and never once the archive has been switched. */
@@ -82,6 +68,7 @@ export function takeOffer({ env }: HistoryOptions): boolean {
   }
 }
 
-function sessionsIn(archive: Archive): { sessionId: string | null }[] {
-  return archive.parts.flatMap(listTranscripts).filter(({ isSubagent }) => !isSubagent);
+function idsIn(configDirs: string[]): Set<string> {
+  const files = configDirs.flatMap(listTranscripts);
+  return new Set(files.flatMap(({ sessionId, isSubagent }) => (sessionId && !isSubagent ? sessionId : [])));
 }

@@ -2,7 +2,7 @@ import type { JsonObject } from '../../base/json';
 import { withUpperDrive } from '../../base/paths';
 import { type Cut, isCut } from '../../claude/cuts';
 import { isProjectDirOf } from '../../claude/find-transcript';
-import { factOf, placeOf, type RecordFact, type RecordPlace, responseOf } from '../../claude/record-facts';
+import { factOf, placeOf, type RecordFact, type RecordPlace, responseOf, resultsOf } from '../../claude/record-facts';
 import type { SkimmedAnswer } from '../../claude/skim';
 import { shortText } from '../../claude/tail-notes';
 import type { StoredTranscript } from '../archive/kept';
@@ -66,7 +66,7 @@ export class Digest {
     const response = responseOf(record);
     if (response || place.isUser) this.isInCopy = place.isForked || place.sessionId !== known.sessionId;
     if (response) this.responses.add(response, place.timestamp, this.isInCopy === true);
-    else if (place.isUser) this.responses.close();
+    else if (place.isUser && resultsOf(record).length === 0) this.responses.close();
     return this.addFacts(record, start, place);
   }
 
@@ -76,10 +76,6 @@ export class Digest {
     this.responses.add(response, timestamp, this.isInCopy);
     if (!isSubagent) this.lastAnswerId = id;
     return true;
-  }
-
-  addToolResult(): void {
-    this.responses.close();
   }
 
   /** Takes all but a record's tokens, and says what `add` does. */

@@ -29,7 +29,7 @@ interface Bookmark {
 
 /** With nothing new, it only looks at the files' sizes and times. It erases what the index has of files that are gone. */
 export function overviewPass(store: IndexStore): Pass<TranscriptFile> {
-  const checkoutOf = checkouts();
+  const checkoutOf = checkouts(store.scope.home);
   return {
     jobs() {
       const rows = store.all<Pick<Bookmark, 'stamp' | 'size'> & { path: string }>(
@@ -62,15 +62,20 @@ function abandonedFiles(store: IndexStore): string[] {
 
 /** Reads on from the bookmark if the file has only grown since, and otherwise from its start. */
 function readSlice(store: IndexStore, file: TranscriptFile, checkoutOf: Checkouts): Slice | undefined {
-  const stored = (): (Bookmark & { id: number; facts: string }) | undefined =>
-    store.get('SELECT id, stamp, size, offset, fingerprint, facts FROM files WHERE path = ?', file.path);
+  const stored = (): (Bookmark & { id: number; facts: string; account: string }) | undefined =>
+    store.get(
+      'SELECT id, stamp, size, offset, fingerprint, facts, config_dir AS account FROM files WHERE path = ?',
+      file.path,
+    );
   const from = stored();
   const slice = withOpenFile(file.path, (descriptor): Slice | 'current' => {
     // The listing may be seconds old by now, and another process's bookmark newer than it.
     const stats = fs.fstatSync(descriptor);
-    if (from?.stamp === stampOf(stats)) return 'current';
+    // The archive's files pass to another account when their config folder moves.
+    const isKnown = from?.account === file.configDir;
+    if (isKnown && from.stamp === stampOf(stats)) return 'current';
     const { size } = stats;
-    const continues = !!from && from.size < size && from.fingerprint === fingerprintOf(descriptor, stats, from.offset);
+    const continues = isKnown && from.size < size && from.fingerprint === fingerprintOf(descriptor, stats, from.offset);
     const digest = new Digest(file, continues ? (JSON.parse(from.facts) as Facts) : undefined);
     const { offset, hasMore } = digestLines(descriptor, { start: continues ? from.offset : 0, end: size }, digest);
     const seen = hasMore ? { stamp: null, size: offset } : { stamp: stampOf(stats), size };
@@ -119,7 +124,6 @@ function digestLines(
     const seen = line.terminated ? skim(line) : undefined;
     if (seen === 'bookkeeping' && line.length > SHORT_LINE_BYTES) return true;
     if (seen === 'tool-result') {
-      digest.addToolResult();
       passedOver.push(line);
     } else if (typeof seen === 'object' && digest.addSkimmed(seen)) {
       if (!seen.isSubagent) rewinds.passAnswer(seen.id);
@@ -148,8 +152,7 @@ function prepare(
   const { file, leaves, summaries } = digest;
   const facts = digest.finish();
   const { sessionId = '', cwd = null, branch = null, costUsd = null, modifiedMs = null, cuts } = facts;
-  // A worktree that has been removed since no longer tells where it belonged.
-  facts.checkout = (cwd && checkoutOf(cwd)) || facts.checkout;
+  facts.checkout = cwd ? checkoutOf(cwd) : undefined;
   const project = cwd && inRepository(cwd, facts.checkout);
   const name = facts.customTitle ?? facts.generatedTitle ?? null;
   const title = name ?? facts.firstPrompt ?? facts.firstCommand ?? null;

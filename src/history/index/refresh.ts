@@ -18,6 +18,7 @@ const PASSES: Record<PassName, (store: IndexStore) => Pass<Job>> = { overview: o
 /** What a second thread is started with. */
 export interface Share {
   index: string;
+  home: string;
   pass: PassName;
   jobs: Job[];
 }
@@ -74,11 +75,11 @@ function work(
  * The index is made for several writers, so the second thread is just one more. Nothing waits for it: the first one
  * passes over the files that it finds done, and reads the others itself.
  */
-function startSecondThread({ file }: IndexStore, pass: PassName, jobs: Job[]): boolean {
+function startSecondThread({ file, scope }: IndexStore, pass: PassName, jobs: Job[]): boolean {
   if (!file || os.availableParallelism() < 2) return false;
   // Both threads are at work, so the garbage collector's helpers would only take time from them.
   setEngineFlag('--no-parallel-scavenge');
-  const share: Share = { index: file, pass, jobs };
+  const share: Share = { index: file, home: scope.home, pass, jobs };
   const { Worker } = process.getBuiltinModule('node:worker_threads');
   const options = { workerData: { share }, execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 6 } };
   new Worker(path.join(__dirname, 'history-worker.js'), options).on('error', () => undefined);

@@ -16,15 +16,14 @@ export interface Response extends Spending {
   key: string;
   /** A fork took it over from its original. */
   isCopy: boolean;
+  /** The keys that its first blocks had, whose input was an estimate. */
+  supersedes?: string[];
 }
 
 /** The latest answer, which the next record may repeat. */
-export interface LastResponse {
+export interface LastResponse extends Pick<Response, 'key' | 'supersedes'> {
   id: string;
-  key: string;
-  /** The whole of its input. */
-  read: number;
-  /** Its figures may be estimates, and only its own blocks have come since. */
+  /** Its figures may be estimates, and only its own blocks and their results have come since. */
   isOpen: boolean;
 }
 
@@ -47,20 +46,23 @@ export class Responses {
     const read = input + cacheCreation + cacheRead;
     if (read + output === 0) return;
     const { last, all } = this;
-    const key = last?.id === id && (last.isOpen || last.read === read) ? last.key : `${id}:${read}`;
-    this.last = { id, key, read, isOpen: isProvisional };
+    const key = `${id}:${read}`;
+    const earlier = last?.id === id && (last.isOpen || last.key === key) ? last : undefined;
+    let supersedes = earlier?.supersedes;
+    if (earlier && earlier.key !== key) supersedes = [...(supersedes ?? []), earlier.key].filter((old) => old !== key);
+    this.last = { id, key, supersedes, isOpen: isProvisional };
 
     const previous = all.at(-1);
     // Repeats that are further apart are left for the tally, which sees all files.
-    const replaced = previous?.key === key && output >= previous.output ? all.pop() : undefined;
+    const replaced = earlier && previous?.key === earlier.key && output >= previous.output ? all.pop() : undefined;
     const quarter = replaced?.quarter ?? Math.floor((Date.parse(timestamp ?? '') || this.otherwiseMs) / QUARTER_MS);
-    all.push({ key, isCopy, quarter, model, input, output, cacheCreation, cacheRead });
+    all.push({ key, supersedes, isCopy, quarter, model, input, output, cacheCreation, cacheRead });
     advice?.forEach((advisor, index) =>
       all.push({ key: `${key}:${index}`, isCopy, quarter, model: advisor.model ?? model, ...advisor.tokens }),
     );
   }
 
-  /** For when anything else has been said. */
+  /** For when the user has said anything. */
   close(): void {
     if (this.last) this.last.isOpen = false;
   }

@@ -6,7 +6,7 @@ export const SCHEMA = `
   CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     path TEXT NOT NULL UNIQUE,
-    -- Empty for an agent's kept conversation, which every reader sees.
+    -- Empty for a kept conversation of no known account, which every reader sees.
     config_dir TEXT NOT NULL,
     -- The name of its folder under projects/.
     slug TEXT NOT NULL,

@@ -11,7 +11,8 @@ export const COUNTED = 'coalesce(counted, own)';
 export function saveResponses(store: IndexStore, responses: Response[]): (file: number) => void {
   if (responses.length === 0) return () => undefined;
   const own = JSON.stringify(sumUp(responses));
-  const keys = JSON.stringify(responses.map(({ key }) => key));
+  const superseded = responses.flatMap(({ supersedes }) => supersedes ?? []);
+  const keys = JSON.stringify([...responses.map(({ key }) => key), ...superseded]);
   const all = JSON.stringify(responses);
   return (file) => {
     store.run('INSERT INTO sums (file, own) VALUES (?, ?)', file, own);
@@ -31,6 +32,7 @@ export function ensureTally(store: IndexStore): void {
         if (!rival || outranks(response, rival)) best.set(response.key, { slice, response });
       }
     }
+    for (const key of [...best.values()].flatMap(({ response }) => response.supersedes ?? [])) best.delete(key);
     const counted = new Map(slices.map((slice): [number, Response[]] => [slice, []]));
     for (const { slice, response } of best.values()) counted.get(slice)?.push(response);
     store.run('UPDATE sums SET counted = NULL WHERE counted NOT NULL');

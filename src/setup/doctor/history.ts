@@ -1,11 +1,12 @@
 import path from 'node:path';
-import { abbreviateHome } from '../../base/paths';
+import { abbreviateHome, hailtreePaths } from '../../base/paths';
 import { statOf } from '../../base/small-files';
 import { listTranscripts } from '../../claude/find-transcript';
 import { keptDaysOf } from '../../claude/project-config';
 import { readSettingsFile } from '../../claude/settings-file';
 import { counted } from '../../conversation/labels';
 import { isArchiveOn } from '../../history/archive/keep';
+import { agentsTranscripts } from '../../history/archive/kept';
 import { archiveStatus } from '../../history/archive/manage';
 import { archiveText } from '../../history/labels';
 import type { HistoryOptions } from '../../history/types';
@@ -18,10 +19,13 @@ const WARNING_DAYS = 7;
 export async function checkHistory(options: HistoryOptions): Promise<Finding[]> {
   const { env, configDirs } = options;
   if (isArchiveOn(env)) return [ok('history', archiveText(await archiveStatus(options)))];
+  const kept = new Set(agentsTranscripts(hailtreePaths(env).home).map(({ sessionId }) => sessionId));
   const warnings = configDirs.flatMap((configDir): Finding | [] => {
     const days = keptDays(configDir);
     const daysLeft = listTranscripts(configDir)
-      .flatMap(({ path: file, isSubagent }) => (isSubagent ? [] : (statOf(file)?.mtimeMs ?? [])))
+      .flatMap(({ path: file, sessionId, isSubagent }) =>
+        isSubagent || kept.has(sessionId) ? [] : (statOf(file)?.mtimeMs ?? []),
+      )
       .map((usedAt) => days - (Date.now() - usedAt) / DAY_MS)
       .filter((left) => left < WARNING_DAYS);
     if (daysLeft.length === 0) return [];
@@ -33,7 +37,7 @@ export async function checkHistory(options: HistoryOptions): Promise<Finding[]> 
   });
   return warnings.length > 0
     ? warnings
-    : [ok('history', 'Claude Code deletes no session within a week. The archive is off.')];
+    : [ok('history', "No session is lost to Claude Code's sweep within a week. The archive is off.")];
 }
 
 function keptDays(configDir: string): number {

@@ -3,9 +3,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { filesBelow } from '../../../src/base/small-files';
 import { projectDir } from '../../../src/claude/config-dir';
+import { Archive } from '../../../src/history/archive/layout';
 import { takeOffer } from '../../../src/history/archive/manage';
 import { checkHistory } from '../../../src/setup/doctor/history';
+import { CLI } from '../../support/project';
 import { jsonLines, record } from '../../support/staged-session';
+import { needsTmux, startPane } from '../../support/terminal';
 import { waitFor } from '../../support/wait';
 import { spent, tokens, useHistory } from './support';
 
@@ -34,6 +37,25 @@ describe('the archive', () => {
     await box.json(['history']);
     sweep();
     assert.deepEqual([titles(), takeOffer(options()), takeOffer(options())], [[], true, false]);
+  });
+
+  describe('in a terminal', () => {
+    needsTmux();
+
+    it('is offered under the first history, and not under the next', async () => {
+      write([prompt('Listed')]);
+      const pane = startPane(box, [
+        'sh',
+        '-c',
+        '"$@"; echo AGAIN; "$@"; echo END',
+        '-',
+        process.execPath,
+        CLI,
+        'history',
+      ]);
+      await pane.waitForText(/END/);
+      assert.match(pane.screen(), /Listed[^]*hailtree archive on[^]*AGAIN[^]*Listed.*\s+END/);
+    });
   });
 
   it('keeps sessions with their subagents at no cost, and counts them once before the sweep and after', async () => {
@@ -67,11 +89,33 @@ describe('the archive', () => {
     assert.deepEqual(titles().sort(), ['First', 'Second']);
   });
 
-  it('copies to another disk, and keeps the copy up', async function () {
-    if (!fs.existsSync('/dev/shm') || fs.statSync('/dev/shm').dev === fs.statSync(box.root).dev) this.skip();
+  function onAnotherDisk(test) {
+    if (!fs.existsSync('/dev/shm') || fs.statSync('/dev/shm').dev === fs.statSync(box.root).dev) test.skip();
     const home = fs.mkdtempSync('/dev/shm/hailtree-');
     box.defer(() => fs.rmSync(home, { recursive: true }));
-    const elsewhere = { env: { HAILTREE_HOME: home } };
+    return { env: { HAILTREE_HOME: home } };
+  }
+
+  it("prefers an agent's copy where its own has fallen behind", async function () {
+    const elsewhere = onAnotherDisk(this);
+    const { file, append, sessionId } = write([prompt('Start')]);
+    await box.json(['archive', 'on'], elsewhere);
+    await box.json(['archive', 'off'], elsewhere);
+    append(prompt('narwhal'));
+    const whole = fs.readFileSync(file, 'utf8');
+    box.write(path.join(elsewhere.env.HAILTREE_HOME, 'agents', 'dev', 'transcripts', path.basename(file)), whole);
+    sweep();
+    assert.equal((await box.json(['search', 'narwhal'], elsewhere)).length, 1);
+    const { transcript } = await box.json(['archive', 'restore', sessionId], elsewhere);
+    assert.equal(fs.readFileSync(transcript, 'utf8'), whole);
+    assert.match(
+      (await box.hailtree(['archive', 'remove', sessionId], elsewhere)).stdout,
+      /The agent dev still has it/,
+    );
+  });
+
+  it('copies to another disk, and keeps the copy up', async function () {
+    const elsewhere = onAnotherDisk(this);
     const { file, append } = write([prompt('Start')]);
     const { bytes, ownBytes } = await box.json(['archive', 'on'], elsewhere);
     assert.equal(ownBytes, bytes);
@@ -82,16 +126,76 @@ describe('the archive', () => {
     assert.equal(fs.readFileSync((await box.json(['history'], elsewhere))[0].transcript, 'utf8'), whole);
   });
 
-  it('has a session that moved once, and loses nothing to another file under its name', async () => {
+  it('has a session that moved once', async () => {
     const { file } = write([prompt('Moves'), spent('m1', 1, 1)]);
     await box.json(['archive', 'on']);
     const moved = path.join(box.folder(projectDir(box.configDir, path.join(box.home, 'api'))), path.basename(file));
     fs.renameSync(file, moved);
     assert.equal((await box.json(['archive', 'status'])).sessions, 1);
-    fs.rmSync(moved);
-    box.write(moved, jsonLines([prompt('Only what came after the sweep')]));
-    await box.json(['archive', 'status']);
-    assert.ok(holds('Moves', path.join(box.paths.home, 'archive')));
+    assert.equal(filesBelow(path.join(box.paths.home, 'archive')).filter((kept) => kept.endsWith('.jsonl')).length, 1);
+  });
+
+  it('keeps both branches of a session whose folder was copied', async () => {
+    const first = write([prompt('Start'), spent('m1', 1000, 1)]);
+    const copy = path.join(projectDir(box.configDir, path.join(box.home, 'api')), path.basename(first.file));
+    box.write(
+      copy,
+      fs.readFileSync(first.file, 'utf8') + jsonLines([prompt('walrus '.repeat(200)), spent('m2', 200, 1)]),
+    );
+    first.append(prompt('narwhal'), spent('m3', 30, 1));
+    await box.json(['archive', 'on']);
+    for (const file of [first.file, copy]) {
+      fs.rmSync(file);
+      await box.json(['archive', 'status']);
+      assert.deepEqual([titles().length, found('narwhal').length, found('walrus').length], [1, 1, 1]);
+      assert.deepEqual(totals(), tokens(1230, 3));
+    }
+  });
+
+  it('searches and counts both parts of sessions that were swept while open, however many processes fill it', async () => {
+    const open = Array.from({ length: 200 }, (_, n) => write([prompt('narwhal'), spent(`early-${n}`, 10, 1)]));
+    await box.json(['archive', 'on']);
+    sweep();
+    for (const [n, { append }] of open.entries()) append(prompt('walrus'), spent(`late-${n}`, 1, 1));
+    await Promise.all([1, 2, 3].map(() => box.json(['archive', 'status'])));
+    const read = () => [titles().length, found('narwhal').length, found('walrus').length, totals()];
+    assert.deepEqual(read(), [200, 200, 200, tokens(2200, 400)]);
+    sweep();
+    assert.deepEqual(read(), [200, 200, 200, tokens(2200, 400)]);
+  });
+
+  it('resumes a swept session that has left only a note under its name', async () => {
+    const { file, sessionId } = write([prompt('narwhal')]);
+    const whole = fs.readFileSync(file, 'utf8');
+    await box.json(['archive', 'on']);
+    sweep();
+    box.write(file, jsonLines([{ type: 'last-prompt', lastPrompt: 'narwhal', sessionId }]));
+    assert.equal((await box.json(['history']))[0].title, 'narwhal');
+    await box.json(['archive', 'restore', sessionId]);
+    assert.equal(fs.readFileSync(file, 'utf8'), whole);
+  });
+
+  it('is still read when its config folder has moved', async () => {
+    const { sessionId } = write([prompt('narwhal')]);
+    await box.json(['archive', 'on']);
+    sweep();
+    assert.deepEqual(titles(), ['narwhal']);
+    const moved = path.join(box.home, 'dotfiles');
+    fs.renameSync(box.configDir, moved);
+    const there = { env: { CLAUDE_CONFIG_DIR: moved } };
+    assert.equal((await box.json(['history'], there))[0].configDir, moved);
+    assert.ok((await box.json(['archive', 'restore', sessionId], there)).transcript.startsWith(moved));
+  });
+
+  it('leaves out a session that was removed before it was on, or while it was being filled', async () => {
+    const { file, sessionId } = write([prompt('narwhal')]);
+    await box.json(['archive', 'remove', sessionId]);
+    const { folder } = await box.json(['archive', 'on']);
+    assert.equal(holds('narwhal', folder), false);
+    const [part] = new Archive(box.paths.home).parts;
+    box.write(path.join(part, path.relative(box.configDir, file)), fs.readFileSync(file));
+    await box.json(['history']);
+    assert.equal(holds('narwhal', folder), false);
   });
 
   it('removes a session for good: its files, its text in the index, and it is not kept again', async () => {
@@ -104,7 +208,7 @@ describe('the archive', () => {
     assert.equal(found('walrus').length, 1);
     await box.json(['archive', 'remove', swept.sessionId.slice(0, 8)]);
     assert.deepEqual([holds('narwhal'), holds('walrus'), titles()], [false, false, ['Stays']]);
-    assert.match((await box.hailtree(['archive', 'remove', swept.sessionId])).stderr, /has no session/);
+    assert.match((await box.hailtree(['archive', 'remove', swept.sessionId])).stderr, /No conversation has the id/);
   });
 
   it('gives a swept session back, for Claude Code itself and for an agent', async () => {
@@ -163,12 +267,15 @@ describe('the archive', () => {
   it('is what the doctor advises when the sweep is near, by the days that the user has set', async () => {
     age(write([prompt('Old')]).file, 26.5);
     write([prompt('New')]);
+    const { file } = write([prompt("An agent's")]);
+    age(file, 29);
+    box.write(path.join(box.paths.home, 'agents', 'dev', 'transcripts', path.basename(file)), fs.readFileSync(file));
     const [{ status, message }] = await checkHistory(options());
     assert.equal(status, 'warning');
     assert.match(message, /will delete 1 session within a week, the first in 3 days\. `hailtree archive on`/);
     box.write(path.join(box.configDir, 'settings.json'), '{"cleanupPeriodDays": 90}');
     assert.equal((await checkHistory(options()))[0].status, 'ok');
     await box.json(['archive', 'on']);
-    assert.match((await checkHistory(options()))[0].message, /is on\. It holds 2 sessions/);
+    assert.match((await checkHistory(options()))[0].message, /is on\. It holds 3 sessions/);
   });
 });

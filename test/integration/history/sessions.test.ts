@@ -161,6 +161,19 @@ describe('past sessions', () => {
       assert.deepEqual(totals(), tokens(1000, 40));
     });
 
+    it('whose estimates are all alike, or have a tool result after them', () => {
+      const estimate = (id, input) => {
+        const block = spent(id, input, 1);
+        return { ...block, message: { ...block.message, stop_reason: null } };
+      };
+      write([1000, 2000, 4000].flatMap((input) => [prompt('Go'), estimate('relay', 1), spent('relay', input, 10)]));
+      const start = [prompt('Go'), estimate('m1', 100)];
+      write([...start, result(), spent('m1', 250, 80)]);
+      // A fork that was made in the middle of the answer.
+      write(start);
+      assert.deepEqual(totals(), tokens(7250, 110));
+    });
+
     it("of an advisor, under its own model, and not those of the answer's other iterations", () => {
       const block = spent('m1', 100, 10);
       block.message.usage.iterations = [
@@ -188,6 +201,7 @@ describe('past sessions', () => {
       assert.deepEqual([cwd, project, more], [worktree, repo, []]);
       box.git(repo, 'worktree', 'remove', worktree);
       session.append(answer('Later'));
+      fs.rmSync(path.dirname(box.paths.historyIndex), { recursive: true });
       assert.deepEqual(
         ask((index) => index.usage('project')).groups.map(({ key }) => key),
         [repo],
