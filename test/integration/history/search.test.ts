@@ -126,6 +126,11 @@ describe('`search`', () => {
     write([prompt('Hello'), answer(written)]);
     for (const typed of ['set the retry_after header as the docs say,', '**the `retry', 'example.invalid', '2 * 3 * 4'])
       assert.equal(found(typed).length, 1, typed);
-    assert.deepEqual(found('retryafter'), []);
+    for (const typed of ['retryafter', '\u0301']) assert.deepEqual(found(typed), []);
+  });
+
+  it('says that --file takes no pattern', async () => {
+    write([prompt('Edits'), edit('c1', inShop('a.ts'))]);
+    assert.match((await box.hailtree(['search', '--file', '*.ts'])).stdout, /no pattern/);
   });
 });
