@@ -105,7 +105,7 @@ async function build() {
       'cli',
       'src/cli/main.ts',
       (file) => /^src\/(cli\/|api\/wire|base\/rpc)/.test(file),
-      (file) => /^src\/(cli\/connection|cli\/machine|api\/wire|sessions\/list)$/.test(file),
+      (file) => /^src\/(cli\/connection|cli\/machine|api\/wire|sessions\/list|history\/history-index)$/.test(file),
     ),
     buildInParts('extension', 'src/extension.ts', (file) => file.startsWith('src/')),
     buildWebview(),

@@ -11,6 +11,7 @@ const KEEP_MS = 3_600_000;
 export function archiveService(context: RunnerContext): Omit<Service, 'handlers'> {
   const { env, log, bundles } = context;
   const configDirs = new Set([claudeConfigDir(env)]);
+  let added: string[] = [];
   const history = new HistoryClient(() => ({ env, configDirs: [...configDirs] }), bundles);
   let isOn = false;
   let timer: NodeJS.Timeout | undefined;
@@ -31,7 +32,9 @@ export function archiveService(context: RunnerContext): Omit<Service, 'handlers'
 
   context.on('config/changed', ({ archive, accounts }) => {
     isOn = archive;
-    add(accounts);
+    // An account that was removed is kept no longer, though a client has brought it before.
+    for (const folder of added) configDirs.delete(folder);
+    add([claudeConfigDir(env), ...(added = accounts)]);
     void keep();
   });
   context.onDidConnect((peer) => add(peer.configDirs) && void keep());

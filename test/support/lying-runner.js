@@ -5,6 +5,8 @@ const readline = require('node:readline');
 
 const file = process.argv[2];
 const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+// It waits for each write, since a backlog would end it with ENOBUFS.
+const flood = () => process.stdout.write('x'.repeat(1 << 20), flood);
 
 send({ method: 'follow/ready', params: {} });
 readline.createInterface({ input: process.stdin }).on('line', (line) => {
@@ -14,7 +16,7 @@ readline.createInterface({ input: process.stdin }).on('line', (line) => {
   if (method === 'follow/start') return send({ id, result: picture });
   if (method !== 'guest/call') return method && send({ id, result: { idleMs: 0 } });
   before.forEach(send);
-  if (endless) setInterval(() => process.stdout.write('x'.repeat(1 << 20)));
+  if (endless) flood();
   else send({ id, ...(answer ?? { result: params }) });
 });
 process.stdin.on('end', () => process.exit());

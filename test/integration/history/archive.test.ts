@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { filesBelow } from '../../../src/base/small-files';
@@ -87,6 +88,19 @@ describe('the archive', () => {
     await waitFor('the runner to keep it', () => holds('Second', path.join(box.paths.home, 'archive')));
     sweep();
     assert.deepEqual(titles().sort(), ['First', 'Second']);
+  });
+
+  it('takes in nothing of an account that has been removed', async () => {
+    const work = box.folder('work-account');
+    box.write(path.join(work, 'projects', 'shop', `${randomUUID()}.jsonl`), jsonLines([prompt('narwhal')]));
+    await box.json(['account', 'add', work]);
+    await box.connect();
+    await box.json(['account', 'remove', work]);
+    const { folder } = await box.json(['archive', 'on']);
+    const { file } = write([prompt('Later')]);
+    await box.json(['away', 'on']);
+    await waitFor('the runner to keep it', () => fs.statSync(file).nlink === 2);
+    assert.deepEqual([holds('narwhal', folder), new Archive(box.paths.home).parts.length], [false, 1]);
   });
 
   function onAnotherDisk(test) {
