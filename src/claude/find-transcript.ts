@@ -34,6 +34,11 @@ export function findTranscript(configDir: string, sessionId: string, cwd?: strin
     .find((file) => fs.existsSync(file));
 }
 
+/** The same in the first of these config folders that has it. */
+export function findTranscriptAmong(configDirs: string[], sessionId: string): string | undefined {
+  return configDirs.map((configDir) => findTranscript(configDir, sessionId)).find(Boolean);
+}
+
 /** Where a transcript is now. A session that moves to another folder takes it along, with its subagents'. */
 export function followMove(transcript: string): string {
   if (fs.existsSync(transcript)) return transcript;

@@ -9,3 +9,8 @@ export function count(text: string): number {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number, or 0 for all.');
   return Math.min(Number(text), 2 ** 31 - 1);
 }
+
+/** Unlike a variadic option, a repeated one cannot swallow the text that follows it. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}

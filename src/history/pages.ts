@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import type { Page, PageRequest, Source } from '../api/conversations';
 import { errorCode, errorMessage, HailtreeError, isHailtreeError } from '../base/errors';
-import { findTranscript, followMove } from '../claude/find-transcript';
+import { findTranscriptAmong, followMove } from '../claude/find-transcript';
 import { withCommandsFirst } from '../claude/record-events';
 import { readPageAfter, readPageBefore, type TranscriptPage } from '../claude/transcript-events';
 import type { ConversationEvent } from '../conversation/events';
@@ -22,11 +22,10 @@ type Match = NonNullable<Page['match']>;
 /** With Hailtree's `home`, it also finds a session that only Hailtree still has. */
 export function transcriptOf(source: Exclude<Source, { agent: string }>, configDirs: string[], home?: string): string {
   if ('transcript' in source) return followMove(source.transcript);
-  const [file = home && findKept(home, configDirs, source.sessionId)[0]?.path] = configDirs.flatMap(
-    (configDir) => findTranscript(configDir, source.sessionId) ?? [],
-  );
+  const { sessionId } = source;
+  const file = findTranscriptAmong(configDirs, sessionId) ?? (home && findKept(home, configDirs, sessionId)[0]?.path);
   if (file) return file;
-  throw new HailtreeError('session-not-found', `No conversation has the id "${oneLine(source.sessionId, 60)}".`);
+  throw new HailtreeError('session-not-found', `No conversation has the id "${oneLine(sessionId, 60)}".`);
 }
 
 /** Without a file, as for an agent that has not run, the conversation is empty. */

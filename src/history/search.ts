@@ -20,6 +20,7 @@ interface Source {
 /** A term with the bytes that stand for it in the index. One of them has to be there. */
 interface Wanted extends Term {
   needles: Buffer[];
+  folded: string;
 }
 
 /** The sessions that meet all terms, newest first. A title can meet a text. */
@@ -45,7 +46,7 @@ export function search(store: IndexStore, terms: Term[], { limit, ...query }: Se
     const isMet = (term: Wanted): boolean => {
       const last = term === rarest && !hasRarest ? undefined : find(store, { id, cuts }, term);
       if (last) found.push(last);
-      return Boolean(last) || (term.kind === 'text' && fold(title ?? '').includes(fold(term.text) || term.text));
+      return Boolean(last) || (term.kind === 'text' && fold(title ?? '').includes(term.folded));
     };
     const session = wanted.every(isMet) && sessionWithId(store, id);
     if (!session) continue;
@@ -57,7 +58,10 @@ export function search(store: IndexStore, terms: Term[], { limit, ...query }: Se
 }
 
 function withNeedles(term: Term): Wanted {
-  return { ...term, needles: needlesOf(term).map((needle) => Buffer.from(needle)) };
+  // An accent by itself folds to nothing, which everything would have.
+  const folded = fold(term.text) || term.text;
+  const spellings = term.kind === 'edit' ? pathSpellings(term.text) : [folded];
+  return { ...term, folded, needles: spellings.map((spelling) => Buffer.from(spelling)) };
 }
 
 /** Also if it is only in what no longer counts. */
@@ -66,11 +70,9 @@ function filesWith(store: IndexStore, { kind, needles }: Wanted): number[] {
   return needles.flatMap((needle) => store.all<{ file: number }>(sql, kind, needle)).map(({ file }) => file);
 }
 
-function needlesOf({ kind, text }: Term): string[] {
-  // An accent by itself folds to nothing, which everything would have.
-  if (kind !== 'edit') return [fold(text) || text];
-  // Claude Code may have been given the path with its links, or without.
-  return (path.isAbsolute(text) ? [...new Set([text, realPath(text)])] : [text]).map(pathPassage);
+/** Claude Code may have been given the path with its links, or without. */
+function pathSpellings(file: string): string[] {
+  return (path.isAbsolute(file) ? [...new Set([file, realPath(file)])] : [file]).map(pathPassage);
 }
 
 function find(store: IndexStore, session: Source, term: Wanted): Found | undefined {

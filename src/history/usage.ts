@@ -6,6 +6,12 @@ import type { IndexStore } from './index/store';
 import { addTokens, COUNTED, ensureTally, noTokens } from './index/tally';
 import type { Usage, UsageGrouping } from './types';
 
+const KEY_OF: Record<UsageGrouping, (spending: Spending, project: string | null) => string> = {
+  day: ({ quarter }) => localDay(new Date(quarter * QUARTER_MS)),
+  model: ({ model }) => model,
+  project: (_, project) => project ?? 'unknown',
+};
+
 /** Tokens in groups: days in order, projects and models with the largest first. */
 export function usage(store: IndexStore, by: UsageGrouping): Usage {
   ensureTally(store);
@@ -20,12 +26,7 @@ export function usage(store: IndexStore, by: UsageGrouping): Usage {
   const sums = new Map<string, Tokens>();
   for (const [spendings, project] of slices) {
     for (const spending of spendings) {
-      const key =
-        by === 'day'
-          ? localDay(new Date(spending.quarter * QUARTER_MS))
-          : by === 'model'
-            ? spending.model
-            : (project ?? 'unknown');
+      const key = KEY_OF[by](spending, project);
       let tokens = sums.get(key);
       if (!tokens) sums.set(key, (tokens = noTokens()));
       addTokens(tokens, spending);

@@ -8,6 +8,7 @@ import { addOptionFlags, dollars, updateFlagNames } from '../agents/option-flags
 import type { RunOptions } from '../agents/run';
 import { ALL_FLAG, JSON_FLAG } from '../flags';
 import type { AllOptions, OutputOptions } from '../output';
+import { collect } from '../parsers';
 import type { MergeOptions } from '../work/merge';
 import type { SetupOptions } from '../work/setup';
 import type { UndoOptions } from '../work/undo';
@@ -210,11 +211,6 @@ function addAsks(program: Command): void {
 }
 
 const DECISIONS: Answer['decision'][] = ['allow', 'always', 'deny'];
-
-/** Unlike a variadic option, a repeated one cannot swallow the prompt that follows it. */
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
 
 function count(text: string): number {
   if (/^\d{1,9}$/.test(text)) return Number(text);

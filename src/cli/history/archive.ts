@@ -1,5 +1,5 @@
 import { abbreviateHome, hailtreePaths } from '../../base/paths';
-import { findTranscript } from '../../claude/find-transcript';
+import { findTranscriptAmong } from '../../claude/find-transcript';
 import { latestFolder } from '../../claude/latest-folder';
 import { oneLine } from '../../conversation/safe-text';
 import { agentsTranscripts, bringBack, storedSessions } from '../../history/archive/kept';
@@ -39,7 +39,7 @@ export function removeSession(typed: string, { json }: OutputOptions): void {
   const index = new HistoryIndex(options);
   index.refresh();
   index.close();
-  const [original = null] = options.configDirs.flatMap((configDir) => findTranscript(configDir, sessionId) ?? []);
+  const original = findTranscriptAmong(options.configDirs, sessionId) ?? null;
   const agent = agentsTranscripts(hailtreePaths(options.env).home).find((file) => file.sessionId === sessionId)?.agent;
   if (json) return printJson({ sessionId, original, agent: agent ?? null });
   print(`${sessionId} is out of the archive for good.`);

@@ -41,9 +41,9 @@ export class HistoryTree extends RowTree<Row> {
     private readonly history: HistoryClient,
   ) {
     super();
-    host.command('hailtree.showOlderSessions', async (cwd: string | null) => {
-      this.limits.set(cwd, this.limitOf(cwd) + PAGE);
-      await this.fetch(cwd);
+    host.command('hailtree.showOlderSessions', async (folder: string | null) => {
+      this.limits.set(folder, this.limitOf(folder) + PAGE);
+      await this.fetch(folder);
       this.update();
     });
   }
@@ -51,7 +51,7 @@ export class HistoryTree extends RowTree<Row> {
   /** Reads the projects from the index again, and the sessions of those that have been opened. */
   async load(): Promise<void> {
     const projects = await this.history.call('projects');
-    await Promise.all([...this.fetched.keys()].map((cwd) => this.fetch(cwd)));
+    await Promise.all([...this.fetched.keys()].map((folder) => this.fetch(folder)));
     this.projects = projects;
     this.update();
   }
@@ -83,8 +83,8 @@ export class HistoryTree extends RowTree<Row> {
   /** The projects of this window come first, and the first of all is open. */
   protected build(): Row[] {
     const open = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
-    const isHere = ({ folder: cwd }: Project): boolean =>
-      open.some((folder) => !!cwd && path.relative(folder, cwd) === '');
+    const isHere = ({ folder }: Project): boolean =>
+      open.some((each) => !!folder && path.relative(each, folder) === '');
     return this.projects
       .toSorted((a, b) => Number(isHere(b)) - Number(isHere(a)))
       .map((project, index) => this.projectRow(project, index === 0));
@@ -103,24 +103,24 @@ export class HistoryTree extends RowTree<Row> {
 
   protected tooltipOf({ session, project }: Row): vscode.TreeItem['tooltip'] {
     if (!project) return session && sessionTooltip(session);
-    const { sessions, folder: cwd } = project;
-    return `${counted(sessions, 'session')}${cwd ? ` in ${oneLine(cwd, 400)}` : ''}`;
+    const { sessions, folder } = project;
+    return `${counted(sessions, 'session')}${folder ? ` in ${oneLine(folder, 400)}` : ''}`;
   }
 
-  private limitOf(cwd: string | null): number {
-    return this.limits.get(cwd) ?? PAGE;
+  private limitOf(folder: string | null): number {
+    return this.limits.get(folder) ?? PAGE;
   }
 
-  private async fetch(cwd: string | null): Promise<void> {
-    this.fetched.set(cwd, await this.history.call('sessions', { project: cwd, limit: this.limitOf(cwd) }));
+  private async fetch(folder: string | null): Promise<void> {
+    this.fetched.set(folder, await this.history.call('sessions', { project: folder, limit: this.limitOf(folder) }));
   }
 
   private projectRow(project: Project, isOpen: boolean): Row {
-    const { folder: cwd, sessions } = project;
-    const parent = cwd && path.isAbsolute(cwd) && abbreviateHome(path.dirname(cwd), process.env);
+    const { folder, sessions } = project;
+    const parent = folder && path.isAbsolute(folder) && abbreviateHome(path.dirname(folder), process.env);
     return {
-      id: `project ${cwd}`,
-      label: projectName(cwd),
+      id: `project ${folder}`,
+      label: projectName(folder),
       description: parent ? `${sessions} · ${oneLine(parent)}` : `${sessions}`,
       icon: 'folder-library',
       isOpen,
@@ -130,13 +130,13 @@ export class HistoryTree extends RowTree<Row> {
   }
 
   private dayRows(project: Project): Row[] {
-    const { folder: cwd } = project;
-    const sessions = this.fetched.get(cwd);
+    const { folder } = project;
+    const sessions = this.fetched.get(folder);
     if (!sessions) return [];
     const days = new Map<string, Row>();
     for (const session of sessions) {
       const day = new Date(session.modified);
-      const id = `day ${localDay(day)} ${cwd}`;
+      const id = `day ${localDay(day)} ${folder}`;
       const isOpen = days.size < OPEN_DAYS;
       // Without an icon here, VS Code draws the sessions further left than their day.
       const row = days.get(id) ?? { id, label: dayLabel(day), icon: 'calendar', isOpen, children: [] };
@@ -145,13 +145,13 @@ export class HistoryTree extends RowTree<Row> {
       row.description = `${row.children.length}`;
     }
     const older = {
-      id: `older ${cwd}`,
+      id: `older ${folder}`,
       label: 'Show older sessions',
       icon: 'ellipsis',
       olderIn: project,
       children: [],
     };
-    return [...days.values(), ...(project.sessions > this.limitOf(cwd) ? [older] : [])];
+    return [...days.values(), ...(project.sessions > this.limitOf(folder) ? [older] : [])];
   }
 
   private sessionRow(session: Listed): Row {

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { linkOrCopy } from '../../base/link-or-copy';
 import { filesBelow, namesIn, statOf } from '../../base/small-files';
 import { expectedTranscript, projectsDir, sessionIdOf, TRANSCRIPT_EXTENSION } from '../../claude/config-dir';
-import { findTranscript, type ListedTranscript, listTranscripts } from '../../claude/find-transcript';
+import { findTranscriptAmong, type ListedTranscript, listTranscripts } from '../../claude/find-transcript';
 import { latestFolder } from '../../claude/latest-folder';
 import { hasPrompt } from '../../claude/user-records';
 import { holdsAllOf } from './compare';
@@ -45,12 +45,9 @@ function stored(listed: ListedTranscript[], configDir: string, isKept: boolean):
 }
 
 /** Every session that has a transcript, live or past. */
-export function storedSessions(
-  home: string,
-  configDirs: string[],
-): { sessionId: string; transcript: string; configDir: string }[] {
-  return storedTranscripts(home, configDirs).flatMap(({ sessionId, isSubagent, path: transcript, configDir }) =>
-    sessionId && !isSubagent ? { sessionId, transcript, configDir: configDir || (configDirs[0] ?? '') } : [],
+export function storedSessions(home: string, configDirs: string[]): { sessionId: string; transcript: string }[] {
+  return storedTranscripts(home, configDirs).flatMap(({ sessionId, isSubagent, path: transcript }) =>
+    sessionId && !isSubagent ? { sessionId, transcript } : [],
   );
 }
 
@@ -79,7 +76,7 @@ export function findKept(home: string, configDirs: string[], sessionId: string):
 
 /** Gives a swept session back to Claude Code, so that it can be resumed. Returns its transcript there, if it has or gets one. */
 export async function bringBack(home: string, configDirs: string[], sessionId: string): Promise<string | undefined> {
-  const [original] = configDirs.flatMap((configDir) => findTranscript(configDir, sessionId) ?? []);
+  const original = findTranscriptAmong(configDirs, sessionId);
   // A session that was swept while it was open leaves a file with no conversation when it ends.
   if (original && (await hasPrompt(original))) return original;
   for (const kept of findKept(home, configDirs, sessionId)) {

@@ -11,6 +11,7 @@ import type { Marks } from '../../sessions/marks';
 import type { Session } from '../../sessions/session';
 import type { AgentService } from '../agents';
 import { accountsOf, type Peer, type RunnerContext, type Service } from '../service';
+import { scopeOf } from '../sessions/find';
 import type { SessionService } from '../sessions';
 import { type Author, authorsAmong, checkoutOf, inOneRepository } from './authors';
 import { FigureKeeper, type Figures } from './figures';
@@ -66,10 +67,7 @@ export function changeService(
     const options = { env: peer.env, signal: closing.signal };
     const agents = fleet.list();
     const early = needsRows(target, 'worktree') ? await scan(peer) : undefined;
-    const author = await findAuthor(target, agents, early ?? [], {
-      home: context.paths.home,
-      configDirs: peer.configDirs,
-    });
+    const author = await findAuthor(target, agents, early ?? [], scopeOf(context, peer));
     const { top, commonDir } = author.folders;
     const base = await reader.baseOf(author, options);
     const [compared, rows] = await Promise.all([compare({ top, base }, options), early ?? scan(peer)]);
@@ -133,10 +131,7 @@ export function changeService(
       'changes/original': async ({ target, base, path }, peer) => {
         // A review asks for many files at once.
         const rows = needsRows(target, 'worktree', 'folder', 'workspace') ? (keeper.rows ?? (await scan(peer))) : [];
-        const { folders } = await findAuthor(target, fleet.list(), rows, {
-          home: context.paths.home,
-          configDirs: peer.configDirs,
-        });
+        const { folders } = await findAuthor(target, fleet.list(), rows, scopeOf(context, peer));
         const bytes = await fileAt(folders.top, base, path, { env: peer.env, signal: closing.signal });
         return { base64: bytes.toString('base64') };
       },

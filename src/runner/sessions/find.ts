@@ -7,6 +7,12 @@ import { storedSessions } from '../../history/archive/kept';
 import type { Scope } from '../../history/types';
 import type { Session } from '../../sessions/session';
 import { withId } from '../../sessions/session-id';
+import type { Peer, RunnerContext } from '../service';
+
+/** Where a client's past sessions are. */
+export function scopeOf({ paths }: RunnerContext, { configDirs }: Peer): Scope {
+  return { home: paths.home, configDirs };
+}
 
 export function findTarget(typed: string, agents: Agent[], rows: Session[], { home, configDirs }: Scope): Found {
   const agent = agents.find(({ name }) => name === foldAgentName(typed));

@@ -10,7 +10,7 @@ import type { Session } from '../../sessions/session';
 import type { AgentService } from '../agents';
 import type { Peer, RunnerContext, Service } from '../service';
 import { type AgentNews, hasResult, withAgents } from './agent-rows';
-import { findTarget } from './find';
+import { findTarget, scopeOf } from './find';
 import { MarksFile } from './marks-file';
 import { SeenSessions } from './seen';
 import { SessionWatcher } from './watcher';
@@ -99,10 +99,7 @@ export function sessionService(context: RunnerContext, { fleet, store }: AgentSe
       'session/watch': (wish, peer) => watcher.watch(peer, wish),
       'session/list': (_, peer) => listFor(peer),
       'session/find': async ({ target }, peer) =>
-        findTarget(target, fleet.list(), await listFor(peer), {
-          home: context.paths.home,
-          configDirs: peer.configDirs,
-        }),
+        findTarget(target, fleet.list(), await listFor(peer), scopeOf(context, peer)),
       'session/seen': () => seen.list().map(({ watch, ...session }) => session),
       'attention/read': ({ waits }) => marks.markRead(waits),
       'attention/snooze': ({ snoozed, ...wait }) => (snoozed ? marks.snooze(wait) : marks.wake(wait.sessionId)),
