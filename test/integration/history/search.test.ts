@@ -18,7 +18,7 @@ const result = (id, is_error = false) => ({
 const edit = (id, file_path, more = {}) => call(id, 'Edit', { file_path, old_string: 'a', new_string: 'b' }, more);
 
 describe('`search`', () => {
-  const { box, write, found } = useHistory();
+  const { box, ask, write, found, titles: listed } = useHistory();
   const inShop = (file) => path.join(box.home, 'shop', file);
   const titles = async (args, options = {}) =>
     (await box.json(['search', ...args], options)).map(({ title }) => title).sort();
@@ -127,6 +127,20 @@ describe('`search`', () => {
     for (const typed of ['set the retry_after header as the docs say,', '**the `retry', 'example.invalid', '2 * 3 * 4'])
       assert.equal(found(typed).length, 1, typed);
     for (const typed of ['retryafter', '\u0301']) assert.deepEqual(found(typed), []);
+  });
+
+  it('tells of its progress the first time, which the list has not done for it, and not again', () => {
+    const { file } = write([prompt('narwhal')]);
+    listed();
+    const totalsTold = () => {
+      const told = [];
+      ask(
+        (index) => index.search([{ kind: 'text', text: 'narwhal' }]),
+        ({ total }) => told.push(total),
+      );
+      return [...new Set(told)];
+    };
+    assert.deepEqual([totalsTold(), totalsTold()], [[fs.statSync(file).size], []]);
   });
 
   it('says that --file takes no pattern', async () => {
